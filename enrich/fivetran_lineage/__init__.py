@@ -1,3 +1,3 @@
 """Column lineage from the source field through Fivetran and dbt."""
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"

@@ -27,7 +27,9 @@
         {% endfor %}
 
         insert into {{ formats.render() }} (format_version)
-        select {{ fivetran_lineage.store_format() }} where not exists (select 1 from {{ formats.render() }})
+        select {{ fivetran_lineage.store_format() }} where not exists (
+            select 1 from {{ formats.render() }} where format_version >= {{ fivetran_lineage.store_format() }}
+        )
     {% endif %}
 {% endmacro %}
 

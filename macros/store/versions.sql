@@ -1,10 +1,10 @@
 {# The newest format of the store that this package reads: see docs/compatibility.md. #}
 {% macro store_format() %}
-    {{ return(1) }}
+    {{ return(2) }}
 {% endmacro %}
 
 
 {# The version in dbt_project.yml, which a macro cannot read. #}
 {% macro package_version() %}
-    {{ return('0.1.0') }}
+    {{ return('0.2.0') }}
 {% endmacro %}

@@ -58,8 +58,13 @@ def lost_rows(shop, number):
     return {name: list(rows) for name, rows in lost.items() if rows}
 
 
-def test_every_format_up_to_todays_is_frozen():
-    assert list(range(1, FORMAT + 1)) == FORMATS, "Run `python -m tests.compatibility.freeze`."
+def test_every_format_before_todays_is_frozen():
+    """Today's may still change, until it is released."""
+    assert set(range(1, FORMAT)) <= set(FORMATS), "Run `python -m tests.compatibility.freeze`."
+
+
+def test_a_build_raises_the_format_so_that_an_earlier_release_refuses_the_store(upgraded):
+    assert upgraded.values(f"select max(format_version) from {STORE}.formats") == [(FORMAT,)]
 
 
 def test_the_package_and_the_command_state_the_same_versions():

@@ -4,7 +4,7 @@ from fivetran_lineage import __version__
 from fivetran_lineage.errors import InputError
 
 #: The package's macro `store_format` has the same number.
-FORMAT = 1
+FORMAT = 2
 
 
 def require_known_format(found: int | None) -> None:
