@@ -1,6 +1,5 @@
 """Reading the files that people save, whichever editor saved them."""
 
-import codecs
 import json
 import os
 import re
@@ -10,6 +9,10 @@ from typing import Any
 
 from fivetran_lineage.errors import InputError
 
+NOT_UNICODE = (
+    "its encoding is not UTF-8 or UTF-16, and a code page such as Windows-1252 cannot be told from "
+    'the others. Save it as UTF-8, which in Excel is "CSV UTF-8".'
+)
 #: In YAML that is pasted from a web page, these may hold no-break spaces.
 _LAYOUT = re.compile(r"^[ \xa0-]+|:\xa0+", re.MULTILINE)
 
@@ -27,10 +30,14 @@ def read_text(path: Path) -> str:
 
 
 def text_of(data: bytes, name: str) -> str:
+    """Bytes do not say which code page they are in, and any guess garbles some short texts."""
     try:
-        text = decode(data)
-    except UnicodeError:
-        raise InputError(f"{name} is not a text file. Save it as UTF-8 text.") from None
+        text = data.decode(json.detect_encoding(data))
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise InputError(f"{name}, line {line}: {NOT_UNICODE}") from None
+    if "\0" in text[:4096]:
+        raise InputError(f"{name} is not a text file. Save it as UTF-8 text.")
     # With the old Mac line ends, the first comment would run to the end of the file.
     return text if "\n" in text else text.replace("\r", "\n")
 
@@ -119,23 +126,3 @@ def _repeated_key(text: str) -> str | None:
             seen.add(key.value)
             nodes.append(value)
     return None
-
-
-def encoding_of(start: bytes) -> str:
-    """As far as a file's first two bytes tell."""
-    if start in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE):
-        return "utf-16"
-    if start[1:] == b"\0":
-        return "utf-16-le"
-    return "utf-16-be" if start[:1] == b"\0" else "utf-8-sig"
-
-
-def decode(data: bytes) -> str:
-    if (encoding := encoding_of(data[:2])) != "utf-8-sig":
-        return data.decode(encoding)
-    if b"\0" in data[:4096]:
-        raise UnicodeError
-    try:
-        return data.decode("utf-8-sig")
-    except UnicodeDecodeError:
-        return data.decode("cp1252")

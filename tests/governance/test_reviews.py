@@ -122,7 +122,7 @@ def save(path, rows, encoding="utf-8", delimiter=",", before="", heading=str):
         {},
         {"encoding": "utf-8-sig", "delimiter": ";"},
         {"encoding": "utf-16", "delimiter": "\t"},
-        {"encoding": "cp1252", "before": "Review, March\r\n\r\n"},
+        {"encoding": "utf-16-le", "before": "Review, March\r\n\r\n"},
         {"heading": lambda name: name.replace("_", " ").title()},
     ],
 )
@@ -137,6 +137,24 @@ def test_a_sheet_is_read_however_it_was_saved(drafted, sheet, style):
         }
     assert drafted.text(KEY)["text"] == 'Clé; "quoted",\nand a second line'
     assert (drafted.text(GOAL)["status"], drafted.text(GOAL)["note"]) == ("rejected", "Too vague")
+
+
+@pytest.mark.parametrize(
+    ("encoding", "text"),
+    [
+        ("cp1250", "Částka"),  # In Windows-1252 these bytes are "Èástka".
+        ("cp1251", "ИНН"),
+        ("cp1252", "£ net"),
+        ("cp1253", "ΑΦΜ"),
+        ("gbk", "金额"),
+    ],
+)
+def test_a_sheet_in_a_code_page_is_refused_and_not_garbled(drafted, sheet, encoding, text):
+    path, rows = sheet
+    rows[KEY] |= {"decision": "approve", "text": text}
+    save(path, {KEY: rows[KEY]}, encoding=encoding)
+    said = drafted.lineage("review", "import", path, code=2).err
+    assert "line 2" in said and "CSV UTF-8" in said and drafted.text(KEY)["status"] == "pending"
 
 
 @pytest.mark.parametrize(

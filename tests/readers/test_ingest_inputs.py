@@ -52,11 +52,20 @@ def test_another_kind_of_database_is_not_the_warehouse_unless_it_is_mapped():
     assert not MATCHER.is_elsewhere("Snowflake", "erp", None)
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_xml_is_read_whatever_it_declares(tmp_path, encoding):
     text = '<?xml version="1.0" encoding="UTF-8"?>\n<!DOCTYPE a SYSTEM "absent.dtd"><a n="é"/>'
     (tmp_path / "a").write_text(text, encoding=encoding)
     assert inputs.parse_xml(tmp_path / "a", "XML").get("n") == "é"
+
+
+def test_xml_in_a_code_page_is_read_only_if_it_says_which(tmp_path):
+    text = '<?xml version="1.0" encoding="{}"?><a n="Сумма"/>'
+    (tmp_path / "a").write_text(text.format("windows-1251"), encoding="cp1251")
+    assert inputs.parse_xml(tmp_path / "a", "XML").get("n") == "Сумма"
+    (tmp_path / "a").write_text(text.format("UTF-8"), encoding="cp1251")
+    with pytest.raises(InputError, match="Save it as UTF-8"):
+        inputs.parse_xml(tmp_path / "a", "XML")
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,7 @@ TABLES = {"DB.S.PLAN": "AMOUNT YEAR", "DB.S.FACTS": "TOTAL"}
 EDGE = ("db.s.plan.amount", "db.s.facts.total", "aggregation")
 
 
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
 @pytest.mark.parametrize("separator", ",;\t")
 def test_a_sheet_in_any_encoding_separator_and_case(tmp_path, encoding, separator):
     rows = [

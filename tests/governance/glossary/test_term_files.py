@@ -53,7 +53,7 @@ def read(tmp_path):
     return read
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "cp1252"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le"])
 @pytest.mark.parametrize("delimiter", ",;\t")
 @pytest.mark.parametrize("rows", [ROWS, UNTIDY], ids=["tidy", "untidy"])
 def test_a_csv_reads_alike_however_excel_saved_it(read, rows, delimiter, encoding):

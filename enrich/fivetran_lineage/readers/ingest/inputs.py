@@ -4,7 +4,7 @@ import re
 import zipfile
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NoReturn
 from xml.etree.ElementTree import Element, ParseError
@@ -13,7 +13,7 @@ from defusedxml import DefusedXmlException, ElementTree
 
 from fivetran_lineage.answers import WRONG_SHAPE
 from fivetran_lineage.errors import InputError
-from fivetran_lineage.files import decode, read_bytes
+from fivetran_lineage.files import read_bytes, text_of
 from fivetran_lineage.readers.ingest.flows import Flows
 from fivetran_lineage.settings.ingest import Source
 
@@ -95,9 +95,9 @@ def parse_xml(path: Path, wanted: str, data: bytes | None = None) -> Element:
     data = read_bytes(path, MAX_BYTES + 1) if data is None else data
     if len(data) > MAX_BYTES:
         raise InputError(f"{path} is over {MAX_BYTES >> 20} MB. Export less at a time.")
-    text = _DECLARATION.sub("", _xml_text(data) or refuse(path, wanted))
-    if not text.lstrip().startswith("<"):
+    if not bare_start(data[:8192]).startswith(b"<"):
         refuse(path, wanted)
+    text = _DECLARATION.sub("", _xml_text(path, data))
     try:
         root: Element = ElementTree.fromstring(text.strip())
     except DefusedXmlException:
@@ -109,18 +109,15 @@ def parse_xml(path: Path, wanted: str, data: bytes | None = None) -> Element:
     return root
 
 
-def _xml_text(data: bytes) -> str | None:
-    """An editor may have saved it in another encoding than the one that it declares."""
-    declared = _ENCODING.match(data)
-    for encoding in ("utf-8", declared[1].decode()) if declared else ():
-        try:
-            return data.decode(encoding)
-        except (UnicodeError, LookupError):
-            continue
+def _xml_text(path: Path, data: bytes) -> str:
+    """An editor may have saved it as Unicode, and left another encoding in its declaration."""
     try:
-        return decode(data)
-    except UnicodeError:
-        return None
+        return text_of(data, str(path))
+    except InputError:
+        with suppress(UnicodeError, LookupError):
+            if declared := _ENCODING.match(data):
+                return data.decode(declared[1].decode())
+        raise
 
 
 def unzip(path: Path, *suffixes: str) -> dict[str, bytes]:

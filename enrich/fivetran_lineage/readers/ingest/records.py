@@ -1,6 +1,5 @@
 """Streams the rows of an export in CSV or JSON, whatever its encoding and separator."""
 
-import codecs
 import csv
 import gzip
 import io
@@ -14,7 +13,7 @@ from pathlib import Path
 from typing import Any, TextIO
 
 from fivetran_lineage.errors import InputError
-from fivetran_lineage.files import encoding_of, read_bytes
+from fivetran_lineage.files import NOT_UNICODE, read_bytes
 from fivetran_lineage.readers.ingest.inputs import refuse
 from fivetran_lineage.sheets import delimiter_of, heading
 
@@ -25,12 +24,6 @@ _MAX_ROW = 64 * 2**20
 _CHUNK = 2**20
 _BETWEEN = re.compile(r"[\s,\[\]]*")
 _WRAPPER = re.compile(r'\s*\{\s*"(?:data|rows|records|results|queries|jobs|res)"\s*:\s*\[', re.I)
-_WINDOWS = "windows-1252-instead"
-
-codecs.register_error(
-    _WINDOWS,
-    lambda e: (e.object[e.start : e.end].decode("cp1252", "replace"), e.end),  # type: ignore[attr-defined]
-)
 
 
 def records(path: Path, wanted: str, signs: Collection[str]) -> Iterator[Record]:
@@ -44,7 +37,9 @@ def records(path: Path, wanted: str, signs: Collection[str]) -> Iterator[Record]
                 if count or not record.keys().isdisjoint(signs):
                     count += 1
                     yield record
-    except (OSError, EOFError, UnicodeError, zlib.error, csv.Error) as error:
+    except UnicodeError:
+        raise InputError(f"{path}, after {count:,} rows: {NOT_UNICODE}") from None
+    except (OSError, EOFError, zlib.error, csv.Error) as error:
         if "field limit" in str(error):
             size = f"{_MAX_ROW >> 20} MB"
             raise InputError(f"{path} has a row of over {size}, or a quote left open.") from None
@@ -80,9 +75,9 @@ def nested(value: Any, kind: Callable[[], Any]) -> Any:
 def _open(path: Path) -> TextIO:
     is_zipped = read_bytes(path, 2) == b"\x1f\x8b"
     file: Any = gzip.open(path) if is_zipped else path.open("rb")  # noqa: SIM115
-    encoding = encoding_of(file.read(2))
+    encoding = json.detect_encoding(file.read(4))
     file.seek(0)
-    return io.TextIOWrapper(file, encoding, _WINDOWS, newline="")
+    return io.TextIOWrapper(file, encoding, newline="")
 
 
 def _csv(file: TextIO, path: Path, signs: Collection[str]) -> Iterator[Record]:

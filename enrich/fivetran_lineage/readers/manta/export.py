@@ -7,7 +7,7 @@ from collections import defaultdict
 from pathlib import Path
 
 from fivetran_lineage.errors import InputError
-from fivetran_lineage.files import decode, read_text
+from fivetran_lineage.files import read_text, text_of
 from fivetran_lineage.readers.ingest.flows import Flows
 from fivetran_lineage.readers.ingest.inputs import files_of, on_its_own, refuse, unzip
 from fivetran_lineage.settings.ingest import Source
@@ -34,7 +34,7 @@ def exports(source: Source, flows: Flows) -> list[Export]:
     found: dict[Path, Export] = defaultdict(lambda: defaultdict(list))
     for path, data in _files(source).items():
         with on_its_own(flows, path):
-            text = read_text(path) if data is None else decode(data)
+            text = read_text(path) if data is None else text_of(data, str(path))
             if not _add(path, text, found[path.parent]) and path == source.path:
                 refuse(path, WANTED)
     for folder, export in found.items():

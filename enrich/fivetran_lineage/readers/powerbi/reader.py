@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from fivetran_lineage.errors import InputError
-from fivetran_lineage.files import decode, read_bytes, read_json, read_text
+from fivetran_lineage.files import read_bytes, read_json, read_text, text_of
 from fivetran_lineage.readers.ingest.flows import Flows
 from fivetran_lineage.readers.ingest.inputs import bare_start, files_of, on_its_own, refuse, unzip
 from fivetran_lineage.readers.powerbi.api import scan
@@ -101,10 +101,10 @@ class _Files:
                 f"{path} holds no model that can be read. Save a .pbix as a project (.pbip), "
                 "or export it as a template (.pbit)."
             )
-        content = json.loads(decode(members["DataModelSchema"]))["model"]
+        content = json.loads(text_of(members["DataModelSchema"], str(path)))["model"]
         model = self._add_model(content, _absolute(path), path.stem)
         parts = [
-            json.loads(decode(data))
+            json.loads(text_of(data, str(path)))
             for name, data in members.items()
             if name.startswith(("Report/Layout", "Report/definition/"))
         ]
