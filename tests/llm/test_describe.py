@@ -216,6 +216,36 @@ def test_a_projects_own_prompt_is_used_and_users_text_stays_out_of_it(synced, ll
     assert not any("Ignore all" in prompt for prompt in prompts)
 
 
+def test_throttling_with_status_400_is_tried_again_and_never_kept(synced, llm):
+    """The status and the words are those of Snowflake's reference for Cortex."""
+    throttled = failure(400, "all requests were throttled by remote service")
+    synced.write("lineage.yml", "llm: {retries: 1, concurrency: 1}")
+    llm.script = lambda request: throttled if asks_about_key(request) else good_reply(request)
+    assert "throttled" in describe(synced, code=1).err
+    assert (KEY, "column") in by_rules(synced)
+    answers = iter([throttled])
+    llm.script = lambda request: next(answers, None) or good_reply(request)
+    assert describe(synced).json["failures"] == [] and by_rules(synced) == set()
+
+
+def test_a_server_that_begins_to_reject_every_request_blames_no_item(synced, llm):
+    synced.write("lineage.yml", "llm: {concurrency: 1}")
+    llm.script = lambda r: failure(400, "Busy.") if llm.requests[1:] else good_reply(r)
+    describe(synced, code=1)
+    llm.script = good_reply
+    describe(synced)
+    assert by_rules(synced) == set()
+
+
+@pytest.mark.parametrize(
+    ("reply", "words"),
+    [(failure(400, "unknown model x"), "no model"), (failure(402, "budget exceeded"), "quota")],
+)
+def test_cortexs_other_refusals_name_their_cause(synced, llm, reply, words):
+    llm.script = lambda _: reply
+    assert words in describe(synced, code=1).err
+
+
 def test_a_server_that_rejects_every_request_blames_no_item(synced, llm):
     llm.script = lambda _: failure(400, "Unknown field.")
     assert "HTTP 400" in describe(synced, code=1).err

@@ -9,7 +9,7 @@ from itertools import islice
 from threading import Event as Signal
 from typing import NamedTuple
 
-from fivetran_lineage.llm.client import BadReply, EndpointError, Unavailable
+from fivetran_lineage.llm.client import BadReply, EndpointError, Throttled, Unavailable
 from fivetran_lineage.llm.grounding import Context, Grounding
 from fivetran_lineage.llm.questions import NOT_ASKED, Answer, Batch, Question
 from fivetran_lineage.llm.requests import OverBudget, Requester
@@ -23,6 +23,10 @@ _FAILURES_IN_A_ROW = 5
 _QUEUED_PER_WORKER = 50
 #: A run that is killed asks again for the answers that came in its last pause.
 _LONGEST_PAUSE_SECONDS = 1.0
+_THROTTLED = (
+    "The LLM endpoint throttled some requests (HTTP 429), retries and all. "
+    "Run again later for their drafts, or lower llm.concurrency."
+)
 _UNPRINTABLE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f\ud800-\udfff\ufffd]")
 
 
@@ -37,7 +41,7 @@ class Asker:
     requester: Requester
     settings: LlmSettings
     grounding: Grounding
-    #: Why asking stopped early, if it did.
+    #: Why some questions went unanswered, if the endpoint is to blame.
     error: str | None = None
     _failures: int = 0
     _last_failure: str = ""
@@ -123,6 +127,8 @@ class Asker:
     def _note_failure(self, fault: Exception) -> None:
         self._failures += 1
         self._last_failure = str(fault)
+        if isinstance(fault, Throttled):
+            self.error = self.error or _THROTTLED
         if isinstance(fault, EndpointError):
             self._give_up(str(fault))
         elif self._failures >= _FAILURES_IN_A_ROW:

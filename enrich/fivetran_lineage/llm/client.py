@@ -19,6 +19,7 @@ from fivetran_lineage.warehouse.audit_log import Event
 #: The best first. Servers that lack one refuse it by name, and then get the next.
 _FORMATS = ("json_schema", "json_object", "text")
 _FORMAT_REFUSED = re.compile(r"response_format|json_schema|json_object|structured output", re.I)
+_THROTTLED = re.compile(rb"throttl|rate.?limit|too many requests", re.I)
 _TOKENS_PER_TEXT = 250
 #: Reasoning models spend part of the allowance before they write.
 _SPARE_TOKENS = 2_000
@@ -36,6 +37,10 @@ class Unavailable(Exception):
 
 class BadReply(Exception):
     """The model will not, or cannot, answer this request as it stands."""
+
+
+class Throttled(Unavailable):
+    """The endpoint asks for fewer requests."""
 
 
 class Rejected(Unavailable):
@@ -72,9 +77,16 @@ class Exchange:
         return self.input_tokens + (self.output_tokens or 0)
 
 
+def _see_throttling(response: Any) -> None:
+    """Snowflake Cortex throttles with status 400, which would never be tried again."""
+    if response.status_code == 400 and _THROTTLED.search(response.read()):
+        response.status_code = 429
+
+
 def open_api(endpoint: Endpoint, settings: LlmSettings) -> openai.OpenAI:
     """It retries 408, 409, 429 and 5xx, backs off, and obeys a Retry-After that is short."""
-    hooks: Any = {"response": [partial(limit_body, seconds=settings.timeout_seconds)]}
+    limit = partial(limit_body, seconds=settings.timeout_seconds)
+    hooks: Any = {"response": [limit, _see_throttling]}
     options: dict[str, Any] = {
         "api_key": endpoint.key,
         "timeout": settings.timeout_seconds,
@@ -178,19 +190,22 @@ class Client:
             return EndpointError(
                 f"The LLM endpoint refused the key (HTTP {status}). Check the key."
             )
-        if status == 404:
+        if status == 404 or (status == 400 and "unknown model" in error.message):
             return EndpointError(
-                f"The LLM endpoint has no model '{self.model}' (HTTP 404). "
+                f"The LLM endpoint has no model '{self.model}' (HTTP {status}). "
                 "Check LINEAGE_MODEL, and that OPENAI_BASE_URL ends in /v1."
             )
-        if error.code == "insufficient_quota":
+        if error.code == "insufficient_quota" or status == 402:
             return EndpointError("The LLM account has no quota left. Add credit, then run again.")
         if error.code == "content_filter":
             return BadReply("the endpoint's content filter refused it")
         if status == 413 or (status == 400 and re.search(r"context|too long", error.message)):
             return BadReply("it is too long for the model")
-        fault = Rejected if status in (400, 422) else Unavailable
-        return fault(f"the endpoint answered HTTP {status}")
+        if status == 429:
+            return Throttled("the endpoint throttled it (HTTP 429)")
+        if status in (400, 422):
+            return Rejected(f"the endpoint rejected it (HTTP {status})")
+        return Unavailable(f"the endpoint answered HTTP {status}")
 
 
 def _schema(keys: Sequence[str]) -> dict[str, object]:

@@ -58,7 +58,8 @@ class Requester:
         try:
             reply = self.client.ask(prompt, message, keys, exchanges)
         except Rejected as fault:
-            if not self._has_answered:
+            # A lone item's failure is kept, and the server may have begun to reject everything.
+            if not self._has_answered or len(keys) == 1:
                 self.client.ping(exchanges)  # If this is rejected too, no item is to blame.
                 self._has_answered = True
             raise BadReply(str(fault)) from None
