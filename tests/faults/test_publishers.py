@@ -6,6 +6,7 @@ from uuid import uuid4
 import pytest
 from fivetran_lineage.jobs.workspace import Workspace
 from fivetran_lineage.publishers.base import Sources
+from fivetran_lineage.publishers.catalogs.memory import Memory
 from fivetran_lineage.publishers.registry import publisher_for
 from fivetran_lineage.warehouse.project import find_project
 
@@ -133,10 +134,13 @@ def test_after_nonsense_from_a_catalog_the_next_run_finishes(drafted, start, nam
             return warehouse.query(f"select item_key, content from {STORE}.published order by 1")
 
         for _ in ("all is new", "the texts and a hop have changed"):
-            restore = checkpoint(server, warehouse, ["published"])
+            restore = checkpoint(server, warehouse, ["published", "unconfirmed"])
             with spoiling(server) as heard:
                 assert publish().errors == []
-            expected, finish = remembered(), checkpoint(server, warehouse, ["published"])
+            expected, finish = (
+                remembered(),
+                checkpoint(server, warehouse, ["published", "unconfirmed"]),
+            )
             deletions = {r.path for r, _ in heard if r.method == "DELETE"}
             for fault in faults(heard, 1):
                 restore()
@@ -147,6 +151,38 @@ def test_after_nonsense_from_a_catalog_the_next_run_finishes(drafted, start, nam
                 assert (publish().errors, remembered()) == ([], expected), fault
             finish()
             _change(sources.export)
+
+
+@pytest.mark.parametrize("name", sorted(CATALOGS.keys() - {"horizon", "openlineage"}))
+@pytest.mark.parametrize("first", [True, False], ids=["first publish", "later publish"])
+def test_a_text_that_a_killed_run_sent_is_still_ours(drafted, start, monkeypatch, name, first):
+    make, variables, sample, settings = CATALOGS[name]
+    server = start(make, variables)
+    server.keeps_requests = False
+    drafted.write("lineage.yml", {"publish": {name: settings}})
+    with Workspace(find_project(drafted.root)) as workspace:
+        sources = sources_of(workspace)
+        sources.export = sample(drafted, name).export
+        people = next(each for each in sources.export.datasets if each.name.lower() == "people")
+
+        def publish(text):
+            people.description = text
+            people.fields = {id: f._replace(description=text) for id, f in people.fields.items()}
+            return publisher_for(name, sources).publish()
+
+        def copies(text):
+            logs = ("imported", "written")
+            return repr({k: v for k, v in vars(server).items() if k not in logs}).count(text)
+
+        if not first:
+            publish("Earliest.")
+        with monkeypatch.context() as killed:  # All is sent, and none of it is recorded.
+            killed.setattr(Memory, "remember", lambda *_: None)
+            publish("Stranded.")
+        stranded = copies("Stranded.")
+        report = publish("Latest.")
+        assert stranded and (copies("Stranded."), copies("Latest.")) == (0, stranded)
+        assert report.errors == [] and not publish("Latest.").requests
 
 
 def _change(export):

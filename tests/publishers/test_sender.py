@@ -85,6 +85,24 @@ def test_a_bad_token_or_an_interrupt_stops_at_once_and_the_next_run_resumes(draf
     assert len(shelf.received) == 4 and shelf.held == shelf.wanted
 
 
+def test_what_a_killed_run_sent_is_retired_if_it_is_no_longer_wanted(drafted):
+    shelf = Shelf(8)
+    send = shelf.send
+
+    def send_and_die(call):
+        send(call)
+        raise KeyboardInterrupt
+
+    shelf.send = send_and_die
+    with pytest.raises(KeyboardInterrupt):
+        publish(drafted, shelf)
+    shelf.send = send
+    assert "k01" in shelf.held
+    del shelf.wanted["k01"]
+    publish(drafted, shelf)
+    assert shelf.held == shelf.wanted and not publish(drafted, shelf).requests
+
+
 def test_retiring_a_large_share_takes_the_flag(drafted):
     shelf = Shelf(20)
     publish(drafted, shelf)

@@ -28,6 +28,7 @@ _LOGS = {
     "published",
     "sent_messages",
     "sent_notices",
+    "unconfirmed",
 }
 #: What the later steps write, and the earlier ones therefore leave out.
 OF_APPLY = {"tags", "wanted_comments", "written_comments", "written_tags"}

@@ -7,6 +7,7 @@ import json
 import sqlite3
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
+from itertools import groupby
 
 from fivetran_lineage.errors import LineageError
 from fivetran_lineage.publishers.catalogs.catalog import Change, Item
@@ -19,12 +20,17 @@ _TABLES = """
     pragma cache_size = -100000;
     create table sent (key text primary key, stage int, content text, is_in_doubt int);
     create table wanted (key text primary key, stage int, content text);
+    create table unconfirmed (key text, stage int, content text);
 """
 _WANT = """insert into wanted values (?, ?, ?)
     on conflict do update set stage = excluded.stage, content = excluded.content"""
 _NEW = """select key, wanted.stage, wanted.content, sent.content, is_in_doubt
     from wanted left join sent using (key) where wanted.stage = ? order by wanted.rowid"""
 _GONE = "from sent where key not in (select key from wanted)"
+_STRAYS = """select wanted.key is null, iif(wanted.key is null, -stray.stage, stray.stage),
+    row_number() over (partition by stray.key order by stray.content),
+    stray.key, stray.stage, coalesce(wanted.content, 'null'), stray.content, false
+    from unconfirmed as stray left join wanted on wanted.key = stray.key order by 1, 2, 3, 4"""
 
 
 class Difference:
@@ -42,14 +48,22 @@ class Difference:
             gone = f"select key, stage, 'null', content, true {_GONE} and stage = ? order by key"
             yield from _in_parts(rows(gone, [stage]))
 
+    def strays(self) -> Iterator[list[Change]]:
+        """To follow `parts`: what takes back the content that a run sent before it was cut off."""
+        for _, rows in groupby(self._database.execute(_STRAYS), key=lambda row: row[:3]):
+            yield from _in_parts(row[3:] for row in rows)
+
 
 @contextmanager
-def difference(sent: Iterable[Row], items: Iterable[Item]) -> Iterator[Difference]:
+def difference(
+    sent: Iterable[Row], unconfirmed: Iterable[Row], items: Iterable[Item]
+) -> Iterator[Difference]:
     """`sent` has each item's key, stage and text, and whether it is in doubt."""
     try:
         with closing(sqlite3.connect("")) as database:
             database.executescript(_TABLES)
             database.executemany("insert or replace into sent values (?, ?, ?, ?)", sent)
+            database.executemany("insert into unconfirmed values (?, ?, ?)", unconfirmed)
             database.executemany(_WANT, ((i.key, i.stage, json.dumps(i.content)) for i in items))
             yield Difference(database)
     except sqlite3.OperationalError as error:

@@ -9,7 +9,7 @@ from fivetran_lineage.warehouse.audit_log import Event, record
 from fivetran_lineage.warehouse.base import Row
 from fivetran_lineage.warehouse.store import Store, now
 
-_TABLE = "published"
+_TABLE, _UNCONFIRMED = "published", "unconfirmed"
 _FIELDS = ("item_key", "stage", "content")
 _LAST_SENT = "order by sent_at desc nulls last limit 1"
 
@@ -28,6 +28,28 @@ class Memory:
     def sent(self) -> Iterator[Row]:
         """Each item's key, stage and text, and whether it is in doubt."""
         return self._store.stream(_TABLE, [*_FIELDS, "sent_at is null"], self._mine)
+
+    def unconfirmed(self) -> Iterator[Row]:
+        return self._store.stream(_UNCONFIRMED, _FIELDS, self._mine)
+
+    def announce(self, changes: Sequence[Change]) -> None:
+        """Before they are sent, so that what a killed run has sent is still known to be ours."""
+        place = (self._target, self._destination)
+        rows = {
+            self._row_id(c, text): (*place, c.key, c.stage, text)
+            for c in changes
+            if c.content is not None and (text := as_text(c.content))
+        }
+        if rows:
+            with self._store.writing(refresh=False):
+                self._store.delete(_UNCONFIRMED, rows)
+                columns = ["row_id", "target", "destination", *_FIELDS]
+                self._store.insert(_UNCONFIRMED, columns, [(id, *row) for id, row in rows.items()])
+
+    def forget(self, undone: Sequence[Change]) -> None:
+        """The catalog no longer holds the unconfirmed content that these replaced."""
+        with self._store.writing(refresh=False):
+            self._store.delete(_UNCONFIRMED, [self._row_id(c, as_text(c.previous)) for c in undone])
 
     def doubt(self, changes: Sequence[Change]) -> None:
         """Before they are sent. One that is cut off may leave the catalog with neither content.
@@ -49,11 +71,12 @@ class Memory:
         detail = {"to": self._target, "sent": len(rows), "retired": len(done) - len(rows)}
         with store.writing(refresh=False):
             store.delete(_TABLE, list(ids.values()))
+            store.delete(_UNCONFIRMED, [self._row_id(c, as_text(c.content)) for c in done])
             store.insert(_TABLE, ["row_id", "target", "destination", "sent_at", *_FIELDS], rows)
             record(store, [Event("write_back", list(ids), detail)] if done else [])
 
-    def _row_id(self, change: Change) -> str:
-        return digest(self._target, self._destination, change.key)
+    def _row_id(self, change: Change, *content: str) -> str:
+        return digest(self._target, self._destination, change.key, *content)
 
 
 def as_text(content: object) -> str:

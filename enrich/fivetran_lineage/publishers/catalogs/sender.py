@@ -4,6 +4,9 @@ import time
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, closing
+from itertools import chain
+
+from more_itertools import chunked
 
 from fivetran_lineage.errors import InputError
 from fivetran_lineage.http import HttpError
@@ -16,6 +19,8 @@ from fivetran_lineage.publishers.catalogs.memory import Memory
 _ALWAYS_ALLOWED = 5
 #: A run that is killed repeats what it sent in the last so many seconds, which does no harm.
 _SECONDS_BETWEEN_SAVES = 2
+#: Each store write covers this many calls that are about to be sent.
+_CALLS_ANNOUNCED = 50
 _FAILURES_IN_A_ROW, _SHOWN = 5, 5
 
 
@@ -25,7 +30,8 @@ class Sender:
 
     def plan(self) -> PublishReport:
         with self._difference(self._memory()) as changes:
-            calls = (call for part in changes.parts() for call in self._catalog.calls(part))
+            parts = chain(changes.parts(), changes.strays())
+            calls = (call for part in parts for call in self._catalog.calls(part))
             refusal = self._refusal(changes.retired, changes.sent)
             requests = Requests(call.request for call in calls)
         return PublishReport(requests, warnings=[refusal] if refusal else [])
@@ -43,7 +49,8 @@ class Sender:
         return Memory(self._sources.store, self._name, self._catalog.destination())
 
     def _difference(self, memory: Memory) -> AbstractContextManager[Difference]:
-        return difference(memory.sent(), self._catalog.items(self._sources.export))
+        items = self._catalog.items(self._sources.export)
+        return difference(memory.sent(), memory.unconfirmed(), items)
 
     def _calls(self, memory: Memory, changes: Difference) -> Iterator[tuple[Call, list[Change]]]:
         """Each call, with the changes that need no later one."""
@@ -51,9 +58,11 @@ class Sender:
             memory.doubt(part)
             calls = list(self._catalog.calls(part))
             left = Counter(change.key for call in calls for change in call.changes)
-            for call in calls:
-                left.subtract(change.key for change in call.changes)
-                yield call, [change for change in call.changes if not left[change.key]]
+            for some in chunked(calls, _CALLS_ANNOUNCED):
+                memory.announce([change for call in some for change in call.changes])
+                for call in some:
+                    left.subtract(change.key for change in call.changes)
+                    yield call, [change for change in call.changes if not left[change.key]]
 
     def _refusal(self, retired: int, known: int) -> str | None:
         share = self._sources.settings.publish.max_retired
@@ -83,6 +92,7 @@ class Sender:
                 if time.monotonic() - saved_at > _SECONDS_BETWEEN_SAVES:
                     memory.remember(done)
                     done, saved_at = [], time.monotonic()
+            self._take_back_strays(memory, changes, report, whole)
         except Stop as error:
             report.errors.append(str(error))
         finally:
@@ -91,6 +101,23 @@ class Sender:
         report.errors += _some(f"{self._name} rejected", whole.rejected)
         report.warnings += _some(f"In {self._name}, this was left alone:", whole.kept)
         return report
+
+    def _take_back_strays(
+        self, memory: Memory, changes: Difference, report: PublishReport, whole: Outcome
+    ) -> None:
+        """Each item is sent again, as if its stray content were what the catalog last got."""
+        for part in changes.strays():
+            strays = [change for change in part if change.key not in whole.rejected]
+            for change in strays:
+                whole.kept.pop(change.key, None)  # It was taken for a person's.
+            for call in self._catalog.calls(strays) if strays else ():
+                # A rejection is no fault, since the stray content may never have arrived.
+                outcome, has_failed = self._send_one(call)
+                if has_failed:
+                    raise Stop(f"{self._name} failed: {next(iter(outcome.rejected.values()))}")
+                whole.kept.update(outcome.kept)
+                report.requests.append(call.request)
+            memory.forget(strays)
 
     def _send_one(self, call: Call) -> tuple[Outcome, bool]:
         """Also whether the server failed, as it would for any call."""
