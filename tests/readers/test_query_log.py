@@ -270,3 +270,51 @@ def test_the_same_query_follows_each_sessions_own_schema(tmp_path):
 def test_the_columns_of_an_unknown_table_come_in_a_fixed_order(tmp_path):
     found = read(tmp_path, [row(1, "select f, c, g, a, e, b, d from u")])
     assert [column.name for column in found.graph.columns.values()] == list("abcdefg")
+
+
+OLD, NEW = "create table t as select a from old", "insert into t (a) select a from u"
+
+
+@pytest.mark.parametrize(
+    "between",
+    [
+        ["drop table t", "create table t (a int)"],
+        ["drop table if exists x, d.s.t cascade"],
+        ["create or replace table t (a int)"],
+        ["drop schema s"],
+        ["create table t2 (a int)", "insert into t2 (a) select 1", "alter table t2 rename to t"],
+    ],
+)
+def test_edges_end_with_their_table(tmp_path, between):
+    rows = [row(n, sql) for n, sql in enumerate([OLD, *between, NEW])]
+    assert read(tmp_path, rows).edges == COPY
+    earlier = read(tmp_path, rows[:1])
+    assert read(tmp_path, rows[1:], earlier=earlier).edges == COPY
+
+
+@pytest.mark.parametrize(
+    "between",
+    [
+        ["create table if not exists t (a int)"],
+        ["drop table t", "undrop table t"],
+        ["create temporary table t (a int)", "drop table t"],
+        ["create or replace table t as select a from t where a > 0"],
+    ],
+)
+def test_edges_last_while_the_rows_do(tmp_path, between):
+    found = read(tmp_path, [row(n, sql) for n, sql in enumerate([OLD, *between])])
+    assert ("d.s.old.a", "d.s.t.a", "identity") in found.edges
+
+
+def test_a_table_that_something_unlogged_made_after_a_drop_has_no_old_edges(tmp_path):
+    tables = {"D.S.T": "A", "D.S.OLD": "A"}
+    assert read(tmp_path, [row(1, OLD), row(2, "drop table t")], tables=tables).edges == set()
+
+
+def test_what_was_copied_from_a_dropped_table_still_leads_to_its_source(tmp_path):
+    texts = [OLD, "create table kept as select a from t", "drop table t", NEW]
+    former = "query-log://dropped/d.s.t/1/a"
+    assert read(tmp_path, [row(n, sql) for n, sql in enumerate(texts)]).edges == COPY | {
+        ("d.s.old.a", former, "identity"),
+        (former, "d.s.kept.a", "identity"),
+    }

@@ -3,13 +3,14 @@
 import json
 from dataclasses import dataclass
 
-from fivetran_lineage.graph.ids import split_column_id, split_name
+from fivetran_lineage.graph.ids import split_column_id, split_name, table_id
 from fivetran_lineage.graph.model import Kind
 from fivetran_lineage.graph.roles import Role
 from fivetran_lineage.readers.ingest.flows import Flows, Node
 from fivetran_lineage.readers.ingest.usage import Usage, identity
+from fivetran_lineage.readers.query_log.history import History
 from fivetran_lineage.readers.query_log.sessions import Script, Shape, words_of
-from fivetran_lineage.readers.sql.replay import Connection, Replay, head_of
+from fivetran_lineage.readers.sql.replay import Connection, head_of
 from fivetran_lineage.settings.ingest import Source
 from fivetran_lineage.sql.results import Statement
 
@@ -24,7 +25,10 @@ class _Runs:
 class Lineage:
     def __init__(self, source: Source, flows: Flows, usage: Usage) -> None:
         self._source, self._flows, self._usage = source, flows, usage
-        self._replay, self._turn = Replay(flows), 0
+        self._replay, self._turn = History(flows), 0
+        #: The writes that only ACCESS_HISTORY explains, each with its turn in the replay.
+        self._accessed: list[tuple[int, dict[str, list[str]], list[Statement]]] = []
+        self._accessed_whole: list[tuple[int, dict[str, list[str]]]] = []
         self._runs: dict[tuple[Script, str], _Runs] = {}
         for text in flows.reading.take("write ").values():
             (at, turn), access, steps = json.loads(text)
@@ -47,6 +51,10 @@ class Lineage:
         for (script, access), runs in sorted(self._runs.items(), key=lambda item: item[1].last):
             if self._trace(script, access, runs):
                 state[f"write {identity(script, access)}"] = json.dumps([runs.last, access, script])
+        for turn, written, statements in self._accessed:
+            self._add_access(turn, written, statements)
+        for turn, written in self._accessed_whole:
+            self._add_tables(turn, written)
         self._replay.finish()
         for reason in [key.removeprefix("gap ") for key in state if key.startswith("gap ")]:
             flows.gap(job_of_log(flows).id, reason)
@@ -63,9 +71,9 @@ class Lineage:
             for column in sorted(read):
                 self._usage.count(system, column, runs.uncounted, runs.last[0])
         if is_lasting and (has_gaps or not script):
-            self._add_access(written, statements)
+            self._accessed.append((self._replay.turn, written, statements))
         if whole and not script:
-            self._add_tables(whole[0])
+            self._accessed_whole.append((self._replay.turn, whole[0]))
         return is_lasting
 
     def _execute(self, script: Script) -> tuple[list[Statement], bool]:
@@ -78,6 +86,8 @@ class Lineage:
             connection.catalog.schema = step.schema or usual
             if turn < len(script):
                 connection.execute(step.sql)
+        if self._replay.drop(connection, last.sql):
+            return [], True
         head = head_of(last.sql)
         is_named = head.path and not head.is_temporary and not connection.is_temporary(head.path)
         for statement in self._replay.run(connection, last.sql):
@@ -88,19 +98,24 @@ class Lineage:
         statements = connection.latest
         return statements, bool(is_named) or any(s.target and not s.temporary for s in statements)
 
-    def _add_access(self, written: dict[str, list[str]], statements: list[Statement]) -> None:
+    def _add_access(
+        self, turn: int, written: dict[str, list[str]], statements: list[Statement]
+    ) -> None:
         """Snowflake says which columns flow into which, but not how."""
         traced = {c.name.lower() for s in statements for c in s.columns if not c.gaps}
         for target, sources in written.items():
-            if split_column_id(target)[1] not in traced:
+            table, name = split_column_id(target)
+            if name not in traced and self._replay.stands(table_id(*split_name(table)), turn):
                 id = self._column(target)
                 for source in sources:
                     self._flows.edge(self._column(source), id, Role.TRANSFORMATION)
                 if not sources:
                     self._flows.gap(id, "ACCESS_HISTORY names no source of it")
 
-    def _add_tables(self, written: dict[str, list[str]]) -> None:
+    def _add_tables(self, turn: int, written: dict[str, list[str]]) -> None:
         for name, sources in written.items():
+            if not self._replay.stands(table_id(*split_name(name)), turn):
+                continue
             target = self._flows.table(*split_name(name))
             self._flows.gap(target.id, "the log has no text and no columns for a write to it")
             for source in sources:

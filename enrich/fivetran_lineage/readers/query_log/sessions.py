@@ -14,7 +14,8 @@ from fivetran_lineage.sql.tracer import trace_with_trees
 #: Only these are kept. Others move no rows, and some hold passwords outside any quotes.
 _WANTED = re.compile(
     r"(?:select|with|from|insert|update|delete|merge|truncate|copy|unload|export|use"
-    r"|set (?:search_path|schema)|(?:create|alter|drop)(?: \w+){0,5}? (?:table|view)"
+    r"|set (?:search_path|schema)|(?:create|alter|drop|undrop)(?: \w+){0,5}? (?:table|view)"
+    r"|(?:un)?drop (?:schema|database)"
     r"|(?:create|alter)(?: \w+){0,3}? (?:schema|database) .{1,300}? (?:clone|swap with))\b|\(",
     re.I,
 )

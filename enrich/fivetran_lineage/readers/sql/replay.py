@@ -1,8 +1,8 @@
 """Traces statements in turn, and gives each table what went into it, through renames and swaps."""
 
 import re
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from fivetran_lineage.graph.ids import split_name
@@ -17,15 +17,16 @@ from fivetran_lineage.sql.schema import TableSchema
 from fivetran_lineage.sql.tracer import trace_with_trees
 
 _PART = r"""(?:"[^"]+"|`[^`]+`|\[[^\]]+\]|#*\w[\w$-]*)"""
+NAME = rf"{_PART}(?:\.{_PART})*"
 _HEAD = re.compile(
     r"(?:(create)(?: or \w+)?((?: \w+){0,3}?) (table|view)(?: if not exists)?"
     r"|(insert|merge|copy|delete|bulk insert)(?: overwrite)?(?: into| from)?(?: table)?"
     r"|(update|truncate|alter|drop)(?: table| view)?(?: if exists| only)?)"
-    rf" (?!(?:all|first|into|from|table|identifier)\b)({_PART}(?:\.{_PART})*)(?![.{{\w])",
+    rf" (?!(?:all|first|into|from|table|identifier)\b)({NAME})(?![.{{\w])",
     re.I,
 )
 _SELECT_INTO = re.compile(rf"\binto (?:temp\w* (?:table )?({_PART})|(#+\w+))", re.I)
-_MOVE = re.compile(rf" (swap with|rename to) ({_PART}(?:\.{_PART})*)$", re.I)
+_MOVE = re.compile(rf" (swap with|rename to) ({NAME})$", re.I)
 _SCHEMA_SWAP = re.compile(r"alter (?:schema|database) .{1,300}? swap with ", re.I)
 _FILLED = re.compile(r"\b(?:select|from|clone|copy|location|external)\b|\bas\s+[^(\s]", re.I)
 
@@ -43,17 +44,17 @@ class Head(NamedTuple):
 
 def head_of(sql: str) -> Head:
     if found := _HEAD.match(sql):
-        path, move = _path(found[6]), _MOVE.search(sql[found.end() :][:600])
+        path, move = path_of(found[6]), _MOVE.search(sql[found.end() :][:600])
         words = (found[2] or "").lower()
         is_temporary = "temp" in words or "volatile" in words or path[-1].startswith("#")
         verb = (move[1] if move else found[1] or found[4] or found[5]).split()[0].lower()
         is_view = (found[3] or "").lower() == "view"
-        return Head(verb, path, is_temporary, is_view, _path(move[2]) if move else ())
+        return Head(verb, path, is_temporary, is_view, path_of(move[2]) if move else ())
     into = _SELECT_INTO.search(sql)
-    return Head("create", _path(into[1] or into[2]), True) if into else Head()
+    return Head("create", path_of(into[1] or into[2]), True) if into else Head()
 
 
-def _path(name: str) -> tuple[str, ...]:
+def path_of(name: str) -> tuple[str, ...]:
     return tuple(split_name(re.sub(r"[\[\]]", '"', name.replace("`", "")).lower())) or (name,)
 
 
@@ -67,6 +68,8 @@ class Connection(Session):
         super().__init__(replay.flows, dialect, database, schema, system=system)
         self._made = replay.made
         self.latest: list[Statement] = []
+        #: What some names meant to the statement that is being added, and no longer do.
+        self.former: Mapping[str, Node] = {}
         self.catalog = Catalog(rules_for(dialect), self._find, database, schema, {})
 
     def execute(self, sql: str) -> list[Statement]:
@@ -74,6 +77,9 @@ class Connection(Session):
         self._made.update(self.catalog.made)
         self.latest = [without_places(statement) for statement, _ in traced]
         return self.latest
+
+    def table(self, id: str) -> Node:
+        return self.former.get(id) or super().table(id)
 
     def id_of(self, path: Sequence[str]) -> str:
         return self.catalog.find(path).id
@@ -85,10 +91,12 @@ class Connection(Session):
         return self.lookup(id) or self._made.get(id)
 
 
-class _Fill(NamedTuple):
+@dataclass(eq=False)
+class Fill:
     connection: Connection
     statement: Statement
     job: Node | None
+    is_view: bool
 
 
 class Replay:
@@ -97,7 +105,7 @@ class Replay:
         #: The tables that the statements created, for when the warehouse does not know them.
         self.made: dict[str, TableSchema] = {}
         #: By table, with the last that was filled at the end.
-        self._fills: dict[str, list[_Fill]] = {}
+        self.fills: dict[str, list[Fill]] = {}
         #: Tables that were given another's rows. If one is dropped, it was only in the way.
         self._moved: set[str] = set()
 
@@ -113,10 +121,8 @@ class Replay:
         statements = connection.execute(sql)
         if id and head.other and self._move(id, head.verb == "swap", statements):
             return []
-        if id and head.verb == "drop" and id in self._moved:
-            self._fills.pop(id, None)
-        if id and head.is_view and statements:
-            self._fills.pop(id, None)
+        if id:
+            self.before_fill(id, head, sql, statements)
         if id and head.verb == "create" and not head.is_view and not _FILLED.search(sql):
             return []  # An empty table has no lineage, even if its options do not parse.
         rest = []
@@ -125,29 +131,44 @@ class Replay:
             if not target or (doubts and each.temporary):
                 rest.append(replace(each, gaps=(*each.gaps, *doubts)) if each.target else each)
             elif not each.temporary:
-                fill = _Fill(connection, replace(each, gaps=(*each.gaps, *doubts)), job)
-                self._fills[target] = self._fills.pop(target, [])
-                self._fills[target].append(fill)
+                fill = Fill(
+                    connection, replace(each, gaps=(*each.gaps, *doubts)), job, head.is_view
+                )
+                self.fills[target] = self.fills.pop(target, [])
+                self.fills[target].append(fill)
         return rest
+
+    def before_fill(self, id: str, head: Head, sql: str, statements: list[Statement]) -> None:
+        """Nothing says in which order scripts run, so a drop may come before any other's fill."""
+        if (head.verb == "drop" and id in self._moved) or (head.is_view and statements):
+            self.fills.pop(id, None)
+
+    def vacate(self, id: str) -> None:
+        """Another table takes this name."""
 
     def _move(self, old: str, is_swap: bool, statements: list[Statement]) -> bool:
         """False if nothing is known of either's rows, so that the move itself is the lineage."""
         new = next((s.target for s in statements if s.target != old and not s.temporary), None)
-        if not new or not (old in self._fills or (is_swap and new in self._fills)):
+        if not new or not (old in self.fills or (is_swap and new in self.fills)):
             self._moved.update([new] if new else [])
             return False
         # Only the table that was filled last is the new one. The other's name is what lasts.
-        if is_swap and next(id for id in reversed(self._fills) if id in (old, new)) == new:
+        if is_swap and next(id for id in reversed(self.fills) if id in (old, new)) == new:
             old, new = new, old
-        self._fills.setdefault(new, []).extend(self._fills.pop(old))
+        self.vacate(new)
+        self.fills.setdefault(new, []).extend(self.fills.pop(old))
         self._moved.discard(old)
         self._moved.update([] if is_swap else [new])
         return True
 
     def finish(self) -> None:
-        for id, fills in self._fills.items():
-            for connection, statement, job in fills:
-                target = connection.table(id)
-                connection.add(statement, target)
-                if job:
-                    self.flows.reads(target, job)
+        for id, fills in self.fills.items():
+            for fill in fills:
+                self.add(fill, fill.connection.table(id), {})
+
+    def add(self, fill: Fill, target: Node, former: Mapping[str, Node]) -> None:
+        fill.connection.former = former
+        fill.connection.add(fill.statement, target)
+        fill.connection.former = {}
+        if fill.job:
+            self.flows.reads(target, fill.job)
