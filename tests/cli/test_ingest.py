@@ -1,5 +1,7 @@
 """What other systems say, in the graph of a built project."""
 
+import json
+
 import pytest
 from fivetran_lineage.graph.model import Kind
 from fivetran_lineage.graph.roles import Role
@@ -179,3 +181,18 @@ def test_data_that_goes_round_in_a_circle_stops_nothing(shop):
     assert shop.values(pii) == [("email",)]
     assert "people" in shop.lineage("impact", EMAIL).out
     assert "people" in shop.lineage("report", "lineage").out
+
+
+def test_a_bare_name_does_not_make_another_tool_fill_a_dbt_model(drafted):
+    stream = {"stream": {"name": "totals", "jsonSchema": {"properties": {"total": {}}}}}
+    connection = {"connectionId": "c1", "name": "Shop", "destinationId": "d1"}
+    connection |= {"namespaceDefinition": "destination", "syncCatalog": {"streams": [stream]}}
+    drafted.write("airbyte.json", json.dumps({"connections": [connection]}))
+    drafted.write("load.sql", "insert into totals (total) select goal from manual.targets")
+    before = {edge for edge in drafted.edges() if ".main.totals" in edge[1]}
+    drafted.lineage("ingest", "airbyte", drafted.root / "airbyte.json")
+    drafted.lineage("ingest", "sql", drafted.root / "load.sql")
+    assert {edge for edge in drafted.edges() if ".main.totals" in edge[1]} == before
+    gaps = {row["subject_id"]: row["reason"] for row in drafted.rows("lineage__gaps")}
+    assert "does not say where" in gaps["airbyte://destinations/d1/totals"]
+    assert "Nearest: warehouse.main.totals" in gaps["totals"]

@@ -69,7 +69,8 @@ def matcher_for(workspace: Workspace) -> Matcher:
     settings = workspace.settings.ingest
     places = (*settings.connections.values(), *settings.databases.values())
     workspace.include_databases(place.partition(".")[0] for place in places)
-    return Matcher(settings, workspace.catalog, workspace.target.type)
+    models = {node.id for node in workspace.manifest.users_nodes("model", "snapshot")}
+    return Matcher(settings, workspace.catalog, workspace.target.type, models)
 
 
 def preview(sources: Sequence[Source], workspace: Workspace | None) -> tuple[Graph, list[str]]:

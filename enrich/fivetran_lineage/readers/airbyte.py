@@ -22,6 +22,9 @@ from fivetran_lineage.settings.ingest import Source
 _CLOUD = "https://api.airbyte.com/v1"
 _PAGE = 100
 _WAREHOUSES = ("snowflake", "postgres", "redshift", "bigquery", "databricks", "duckdb")
+_NO_DESTINATION = (
+    "Airbyte's reply does not say where this stream lands. Pass --database and --schema"
+)
 
 
 class Stream(NamedTuple):
@@ -143,13 +146,19 @@ def _landed_table(connection: Json, stream: Stream, source: Source, flows: Flows
     table = (connection.get("prefix") or "") + (
         stream.config.get("destinationObjectName") or stream.name
     )
-    return flows.table(
-        given.get("database") or given.get("project_id") or source.database,
-        schema and _landed_name(schema),
-        _landed_name(table),
-        system=next((each for each in _WAREHOUSES if each in kind.lower()), kind.lower() or None),
-        connection=destination.get("name"),
-    )
+    database = given.get("database") or given.get("project_id") or source.database
+    parts = (database, schema and _landed_name(schema), _landed_name(table))
+    system = next((each for each in _WAREHOUSES if each in kind.lower()), kind.lower() or None)
+    name, matcher = destination.get("name"), flows.matcher
+    match = matcher.match(parts, name)
+    is_model = match.relation and match.relation.id in matcher.models
+    is_placed = len(match.path) > (2 if is_model else 1)
+    if is_placed or matcher.is_elsewhere(system, name, database):
+        return flows.table(*parts, system=system, connection=name)
+    place = str(name or connection.get("destinationId") or "destination")
+    unknown = flows.outside(Kind.UPSTREAM, "airbyte", "destinations", place, *match.path)
+    flows.gap(unknown.id, _NO_DESTINATION)
+    return unknown
 
 
 def _add_fields(stream: Stream, upstream: Node, landed: Node, flows: Flows) -> None:

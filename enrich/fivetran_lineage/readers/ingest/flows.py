@@ -187,6 +187,8 @@ class Flows:
 
     def finish(self) -> Reading:
         graph = self._graph
+        if self.evidence != "manual":
+            self._doubt_writes_to_models()
         graph.edges = list({edge[:4]: edge for edge in reversed(graph.edges)}.values())[::-1]
         graph.dependencies = list(dict.fromkeys(graph.dependencies))
         self._settle(self._constants, Status.CONSTANT)
@@ -202,6 +204,20 @@ class Flows:
         graph.gaps = list(dict.fromkeys(graph.gaps))
         self.reading.uses = list(self._uses.values())
         return self.reading
+
+    def _doubt_writes_to_models(self) -> None:
+        """dbt fills its own models, so a bare name is too little to say that another tool does."""
+        graph = self._graph
+        written = {id for _, id in graph.dependencies if id in self.matcher.models}
+        for node in (self._nodes[id] for id in sorted(written)):
+            if not node.match or node.match.confidence == 1:
+                continue
+            other = self._warehouse_table(Match(node.match.path, candidates=(node.id,)))
+            names = {id: name for name, id in node.columns.items()}
+            moved = {edge.to_id for edge in graph.edges} & names.keys()
+            ends = {id: self.column(other, names[id]) for id in sorted(moved)} | {node.id: other.id}
+            graph.edges = [e._replace(to_id=ends.get(e.to_id, e.to_id)) for e in graph.edges]
+            graph.dependencies = [Dependency(a, ends.get(b, b)) for a, b in graph.dependencies]
 
     def _settle(self, ids: Iterable[str], status: Status) -> None:
         columns = self._graph.columns

@@ -1,6 +1,6 @@
 """Which table of the warehouse another system's name means."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from difflib import get_close_matches
 from typing import NamedTuple
 
@@ -31,9 +31,11 @@ class Matcher:
         settings: IngestSettings | None = None,
         catalog: Catalog | None = None,
         warehouse: str | None = None,
+        models: Collection[str] = (),
     ) -> None:
+        """`models` are the ids of the tables that dbt builds."""
         settings = settings or IngestSettings()
-        self.catalog, self.warehouse = catalog, warehouse
+        self.catalog, self.warehouse, self.models = catalog, warehouse, models
         self._connections = {k.lower(): split_name(v) for k, v in settings.connections.items()}
         self._databases = {name.lower(): ours for name, ours in settings.databases.items()}
         self._index: dict[str, list[Relation]] = {}
