@@ -169,6 +169,33 @@ def test_dsar_finds_a_persons_rows_and_no_one_elses(demo, warehouse):
     ):
         expected = warehouse.execute(f"from {table} where customer_id = {id}").fetchall()
         assert expected and results[f"demo.{table}"] == expected
+    orders = f"select order_id from analytics.fct_orders where customer_id = {id}"
+    for table in ("shop_public.order_items", "analytics.stg_shop__order_items"):
+        expected = warehouse.execute(f"from {table} where order_id in ({orders})").fetchall()
+        assert expected and sorted(results[f"demo.{table}"]) == sorted(expected)
+    products = "demo.analytics.stg_shop__products"
+    assert products not in places and products in rows(found["Joined, and not searched"])
+
+
+def test_dsar_follows_keys_through_any_number_of_tables_and_casts(shop):
+    shop.execute(
+        "insert into shop.customers (id, email_address) values (1, 'a@x.io'), (2, 'b@x.io')",
+        "create table shop.tickets as from (values (10, 1), (20, 2)) t(id, customer_id)",
+        "create table shop.replies as from (values (100, 10), (200, 20)) t(id, ticket_id)",
+        "create table shop.files as from (values ('mine', '100'), ('other', '200')) t(label, post)",
+    )
+    tables = [{"name": name} for name in ("tickets", "replies", "files")]
+    shop.write("models/desk.yml", {"sources": [{"name": "shop", "tables": tables}]})
+    shop.write(
+        "models/attached.sql",
+        "with r as (select cast(id as text) as id from {{ source('shop', 'replies') }}) "
+        "select f.label from {{ source('shop', 'files') }} f join r on r.id = f.post",
+    )
+    shop.dbt("run", "--select", "attached")
+    shop.lineage("sync")
+    queries = sections(shop.root, "dsar")["Queries"]["code"].split("\n\n")
+    (sql,) = (each for each in queries if each.splitlines()[0].endswith('"files"'))
+    assert shop.values(sql.replace(":email", "'A@x.io'")) == [("mine", "100")]
 
 
 def test_the_story_of_a_dashboard(demo):
