@@ -6,9 +6,12 @@
     {% if execute %}
         {% set formats = source('fivetran_lineage_store', 'formats') %}
         {% set found = fivetran_lineage.read_store_contents() %}
-        {# Postgres takes no database before a schema that it is to create. #}
-        {% set schema = formats.include(database=target.type != 'postgres', identifier=false) %}
-        create schema if not exists {{ schema.render() }};
+        {# Even `if not exists` needs the right to create a schema, which its owner may lack. #}
+        {% if not found.tables and not adapter.check_schema_exists(formats.database, formats.schema) %}
+            {# Postgres takes no database before a schema that it is to create. #}
+            {% set schema = formats.include(database=target.type != 'postgres', identifier=false) %}
+            create schema if not exists {{ schema.render() }};
+        {% endif %}
 
         {% for table in graph.sources.values() if table.source_name == 'fivetran_lineage_store' %}
             {% set relation = formats.replace_path(identifier=table.identifier) %}
@@ -25,6 +28,11 @@
                 );
             {% endif %}
         {% endfor %}
+
+        {# Format 1 kept a throttled request as a lasting failure, under these words. #}
+        delete from {{ formats.replace_path(identifier='llm_replies').render() }}
+        where problem = 'the endpoint answered HTTP 400'
+            and (select max(format_version) from {{ formats.render() }}) = 1;
 
         insert into {{ formats.render() }} (format_version)
         select {{ fivetran_lineage.store_format() }} where not exists (

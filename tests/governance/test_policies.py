@@ -246,16 +246,17 @@ def test_masking_sql_has_the_form_of_snowflakes_reference(kind, altered, data_ty
 def test_a_masking_policy_that_is_in_force_ends_the_finding():
     class Snowflake:
         def query(self, sql):
-            assert (
-                """ref_entity_name => '"db"."x_marts"."people"', ref_entity_domain => 'table'"""
-                in sql
-            )
+            assert "from snowflake.account_usage.policy_references" in sql and "= 'db'" in sql
             return rows
 
     relation = Relation("db", "x_marts", "people", columns=(RelationColumn("email", "TEXT"),))
-    made = estate(relation={MART: relation}.get, masked=lambda r: masked_columns(Snowflake(), r))
-    rows = [("other",)]
+    made = estate(relation={MART: relation}.get, masked=lambda d: masked_columns(Snowflake(), d))
+    rows = [("x_marts", "people", "other"), ("x_marts", "others", "email")]
     (finding,), _ = run("no_clear_pii: {schemas: marts}", made)
     assert 'modify column "email" set masking policy' in finding.masking_sql
-    rows = [("email",)]
+    assert "unknown" not in finding.message
+    rows = [("x_marts", "people", "email")]
     assert subjects("no_clear_pii: {schemas: marts}", made) == []
+    made.masked = lambda _: None
+    (finding,), _ = run("no_clear_pii: {schemas: marts}", made)
+    assert "unknown whether a masking policy" in finding.message

@@ -4,6 +4,8 @@ import subprocess
 
 import pytest
 import yaml
+from fivetran_lineage.warehouse.dbt_runner import run_dbt
+from fivetran_lineage.warehouse.project import find_project
 from fivetran_lineage.warehouse.store import Store
 
 from tests.support.cli import lineage
@@ -136,3 +138,15 @@ def test_a_table_of_another_owner_costs_only_itself(server, demo, tmp_path):
 def test_a_wrong_password_is_not_shown(server, demo, tmp_path):
     message = lineage("run", *as_user(server, demo, tmp_path, **{"pass": "wr0ng"}), code=2).err
     assert "authentication failed" in message and "wr0ng" not in message
+
+
+def test_a_role_that_owns_the_stores_schema_need_not_create_one(server, demo, tmp_path):
+    server.run(
+        f"create role tenant login password '{PASSWORD}'",
+        "create schema rented_lineage authorization tenant",
+        "create schema rented_lineage_store authorization tenant",
+    )
+    as_user(server, demo, tmp_path, user="tenant", schema="rented")
+    only = ("--select", "int_fivetran_lineage__store", "--target-path", tmp_path / "target")
+    run_dbt(find_project(demo, tmp_path), "run", *only)
+    assert server.run("select count(*) from rented_lineage_store.formats") == [(1,)]

@@ -34,16 +34,19 @@ def masking_statements(relation: Relation, column: RelationColumn) -> list[str]:
     ]
 
 
-def masked_columns(warehouse: Warehouse, relation: Relation) -> set[str]:
-    """The names of the columns with a policy in force, set directly or through a tag."""
-    name = literal(quote(relation.database, relation.schema, relation.name))
-    rows = warehouse.query(
-        "select ref_column_name "
-        f"from table({quote(relation.database)}.information_schema.policy_references("
-        f"ref_entity_name => {name}, ref_entity_domain => '{_domain(relation)}')) "
-        "where policy_kind = 'MASKING_POLICY' and policy_status = 'ACTIVE'"
+def masked_columns(warehouse: Warehouse, database: str) -> set[tuple[str, ...]]:
+    """The schema, table and name of each column with a policy in force, directly or by a tag.
+
+    The information schema's function of this name shows a role only the policies that it may apply.
+    """
+    return set(
+        warehouse.query(
+            "select ref_schema_name, ref_entity_name, ref_column_name "
+            "from snowflake.account_usage.policy_references "
+            f"where ref_database_name = {literal(database)} "
+            "and policy_kind = 'MASKING_POLICY' and policy_status = 'ACTIVE'"
+        )
     )
-    return {column for (column,) in rows}
 
 
 def _domain(relation: Relation) -> str:

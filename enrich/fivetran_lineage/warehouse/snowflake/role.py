@@ -55,7 +55,7 @@ def role_script(
         "-- The names, types and comments of your columns, and none of their rows.",
         *_on_metadata(theirs),
         *_tags(home, tags, dbt_role),
-        "-- Optional: other people's tags, as evidence of personal data.",
+        "-- Masking policies, and other people's tags as evidence of personal data.",
         f"grant database role snowflake.governance_viewer to role {ROLE};",
         "-- Only an owner may comment. For each role whose tables should get comments:",
         f"-- grant role <owner> to role {ROLE};",
