@@ -73,7 +73,7 @@ models:
       - name: table_kind
         description: >
           upstream (in a source system), landed (synced, but no dbt source), source, seed, model,
-          snapshot, external (used, but not declared in dbt) or dataset (in a BI or ETL tool).
+          snapshot, external (used, but not declared in dbt), leftover (dbt no longer builds it) or dataset (in a BI or ETL tool).
       - name: data_type
         description: Its type. Null until its table is built.
       - name: status

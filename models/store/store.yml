@@ -219,6 +219,26 @@ sources:
           - {name: pii_class, data_type: text}
           - {name: pii_handling, data_type: text}
           - {name: origin_id, data_type: text}
+          - {name: is_left_over, data_type: boolean}
+
+      - name: leftovers
+        description: Each column whose old rows hold values that its definition no longer gives it.
+        columns:
+          - {name: row_id, data_type: text}
+          - {name: column_id, data_type: text}
+          - {name: from_id, data_type: text}
+          - {name: pii_handling, data_type: text}
+          - {name: pii_class, data_type: text}
+          - {name: origin_id, data_type: text}
+          - {name: is_from_own_sql, data_type: boolean}
+          - {name: since, data_type: timestamp}
+
+      - name: watched
+        description: Each relation of dbt's whose rows have been followed since an earlier sync.
+        columns:
+          - {name: row_id, data_type: text}
+          - {name: table_id, data_type: text}
+          - {name: odd_build_at, data_type: timestamp}
 
       - name: subjects
         description: Each text that is wanted, with a hash of the lineage that it has to describe.
@@ -470,6 +490,16 @@ sources:
           - {name: target, data_type: text}
           - {name: destination, data_type: text}
           - {name: sent_at, data_type: timestamp, description: Null while a change to it is unconfirmed.}
+          - {name: item_key, data_type: text}
+          - {name: stage, data_type: integer}
+          - {name: content, data_type: text}
+
+      - name: unconfirmed
+        description: What a catalog may have been sent by a run that was cut off. It is ours too.
+        columns:
+          - {name: row_id, data_type: text}
+          - {name: target, data_type: text}
+          - {name: destination, data_type: text}
           - {name: item_key, data_type: text}
           - {name: stage, data_type: integer}
           - {name: content, data_type: text}

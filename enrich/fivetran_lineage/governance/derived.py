@@ -8,8 +8,9 @@ from fivetran_lineage.governance.drafting.priority import Priority, priorities
 from fivetran_lineage.governance.drafting.suggested_edges import subject_of
 from fivetran_lineage.governance.history import History
 from fivetran_lineage.governance.inheritance import Chains, Heir, is_ours_to_describe
-from fivetran_lineage.governance.pii import Pii, find_pii
+from fivetran_lineage.governance.pii import Pii
 from fivetran_lineage.governance.pii.classes import NONE
+from fivetran_lineage.governance.pii.leftovers import Leftover, find_held_pii
 from fivetran_lineage.governance.subjects import CHOICES, Subject, TextKind, subjects_of
 from fivetran_lineage.governance.texts import Draft, Suggestion, new_draft
 from fivetran_lineage.graph.fingerprint import column_fingerprints
@@ -25,9 +26,11 @@ class Derived(NamedTuple):
     subjects: list[Subject]
 
 
-def _derive(index: Index, history: History, decided_columns: set[str]) -> Derived:
+def _derive(
+    index: Index, history: History, decided_columns: set[str], leftovers: list[Leftover]
+) -> Derived:
     fingerprints, chains = column_fingerprints(index), Chains(index)
-    pii = find_pii(_with_overrides(index, history, fingerprints))
+    pii = find_held_pii(_with_overrides(index, history, fingerprints), leftovers)
     # Once a steward has decided on a column itself, it keeps a text of its own.
     of_text = chains.description_heirs(decided_columns)
     of_term = chains.term_heirs(history.decided(TextKind.GLOSSARY_TERM))
@@ -62,7 +65,8 @@ def save_derived(store: Store, index: Index | None = None) -> Derived:
         index = index or Index(load_graph(store))
         # Most drafts describe a column, and of those it only matters which were decided.
         history = History.where(store, f"kind <> '{TextKind.COLUMN}'")
-        derived = _derive(index, history, _decided_columns(store))
+        leftovers = store.read("leftovers", Leftover)
+        derived = _derive(index, history, _decided_columns(store), leftovers)
         store.append("drafts", list(_texts_of_former_heirs(store, derived.subjects)))
         store.replace("pii_columns", Pii, derived.pii.values())
         store.replace("heirs", Heir, derived.heirs)

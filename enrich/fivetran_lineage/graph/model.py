@@ -18,6 +18,8 @@ class Kind(StrEnum):
     SNAPSHOT = "snapshot"
     #: A table that SQL reads and this project neither builds nor declares.
     EXTERNAL = "external"
+    #: A table that dbt no longer builds, and that still holds personal data.
+    LEFTOVER = "leftover"
     #: Fields that another tool computes: a BI data source, or a step of an ETL job.
     DATASET = "dataset"
     #: Another tool's script or task. It reads tables, and those that it writes read it.

@@ -11,7 +11,6 @@ from fivetran_lineage.governance.policies.findings import OPEN, Finding
 from fivetran_lineage.governance.policies.gaps import open_gaps, read_accepted, write_accepted
 from fivetran_lineage.governance.policies.rules import evaluate
 from fivetran_lineage.graph.index import Index
-from fivetran_lineage.graph.relations import Relation
 from fivetran_lineage.jobs.workspace import Workspace
 from fivetran_lineage.warehouse.base import WarehouseError
 from fivetran_lineage.warehouse.snowflake.masking import masked_columns
@@ -61,15 +60,25 @@ def accept_gaps(workspace: Workspace) -> int:
     return len(gaps)
 
 
+def never_refreshed(workspace: Workspace) -> set[str]:
+    nodes = workspace.records.nodes
+    return {
+        id
+        for id, node in nodes.items()
+        if node.materialization == "incremental" and node.config.get("full_refresh") is False
+    }
+
+
 def _estate(workspace: Workspace, estate: Estate, report: CheckReport) -> Estate:
     """Reads only what the rules that are on will look at."""
     store = workspace.store
     nodes = workspace.records.nodes
     estate.meta = workspace.records.all_meta
     estate.custom_schemas = {id: str(s) for id, n in nodes.items() if (s := n.config.get("schema"))}
+    estate.never_refreshed = never_refreshed(workspace)
     estate.relation = lambda id: workspace.catalog.get(id)
     if workspace.target.type == "snowflake":
-        estate.masked = cache(lambda relation: _masked(workspace, relation, report.warnings))
+        estate.masked = cache(lambda database: _masked(workspace, database, report.warnings))
     if "allowed_regions" in report.rules and workspace.settings.fivetran.enabled:
         estate.regions = workspace.records.regions
     if "minimum_coverage" in report.rules:
@@ -80,11 +89,14 @@ def _estate(workspace: Workspace, estate: Estate, report: CheckReport) -> Estate
     return estate
 
 
-def _masked(workspace: Workspace, relation: Relation, warnings: list[str]) -> Collection[str]:
+def _masked(
+    workspace: Workspace, database: str, warnings: list[str]
+) -> Collection[tuple[str, ...]] | None:
     try:
-        return masked_columns(workspace.warehouse, relation)
+        return masked_columns(workspace.warehouse, database)
     except WarehouseError as error:
         warnings.append(
-            f"Cannot read the masking policies of {relation.id}, so none count: {error}"
+            f"It is unknown which columns of {database} are masked: {error} To read that, "
+            "GRANT DATABASE ROLE snowflake.governance_viewer TO ROLE <the profile's role>."
         )
-        return ()
+        return None

@@ -12,8 +12,10 @@ from fivetran_lineage.governance.coverage import record_coverage
 from fivetran_lineage.governance.derived import save_derived
 from fivetran_lineage.governance.drafting.suggested_edges import add_approved_edges
 from fivetran_lineage.governance.history import History
-from fivetran_lineage.governance.lookups import TracedSql
+from fivetran_lineage.governance.lookups import TracedSql, read_sql
+from fivetran_lineage.governance.pii import Pii
 from fivetran_lineage.governance.pii.evidence import adopt_evidence
+from fivetran_lineage.governance.pii.leftovers import remedy
 from fivetran_lineage.governance.pii.samples import Sample, take_samples
 from fivetran_lineage.governance.review.remarks import apply_remarks, read_remarks, remarks_in
 from fivetran_lineage.governance.review.sql_decisions import take_sql_decisions
@@ -22,7 +24,7 @@ from fivetran_lineage.governance.write_back.comments import adopt_comments
 from fivetran_lineage.graph.index import Index
 from fivetran_lineage.graph.model import BUILT_BY_DBT, Graph, Status
 from fivetran_lineage.graph.reach import Reach, reach
-from fivetran_lineage.jobs.check import accepted_gaps, check, save_findings
+from fivetran_lineage.jobs.check import accepted_gaps, check, never_refreshed, save_findings
 from fivetran_lineage.jobs.checkpoints import OF_APPLY, OF_DESCRIBE, Checkpoint
 from fivetran_lineage.jobs.dbt import compile_what_is_missing, lost_sources, read_dbt
 from fivetran_lineage.jobs.fivetran import FivetranReport, require_evidence
@@ -33,6 +35,7 @@ from fivetran_lineage.readers.dbt.reader import DbtRead
 from fivetran_lineage.readers.fivetran.stored import PLATFORM_MODELS
 from fivetran_lineage.settings.ingest import Source
 from fivetran_lineage.warehouse.graph_store import LastSync, last_sync, mark_synced, save_graph
+from fivetran_lineage.wording import count
 
 
 @dataclass
@@ -135,6 +138,7 @@ def _derive_and_save(inputs: Inputs, use_cache: bool, before: LastSync | None) -
             report.fivetran, dialect = fivetran.report, workspace.manifest.dialect
             record_impacts(store, Whole(index, sql, dialect), cache(lambda: Stored(store, dialect)))
         inputs.ingestion.save()
+        inputs.leftovers.save()
         record_edits(store, graph)
         report.edges_added, report.edges_removed = save_graph(store, graph)
         store.replace("graph_reach", Reach, reach(index))
@@ -148,7 +152,7 @@ def _derive_and_save(inputs: Inputs, use_cache: bool, before: LastSync | None) -
         if last_sync(store) == mine:  # Else those of a later sync stand.
             save_findings(store, checked)
     record_coverage(store)
-    report.warnings += checked.warnings
+    report.warnings += checked.warnings + _old_rows(workspace, index, pii)
     report.pii_columns, report.findings = len(pii), len(checked.open)
     _count(graph, report)
     return report
@@ -160,12 +164,14 @@ def _build_graph(
     store, ingestion = workspace.store, inputs.ingestion
     lost = lost_sources(workspace)
     graph, sql = read_dbt(workspace, lost, inputs.compiled_by_us, use_cache)
+    traced = list(graph.edges)
     if inputs.fivetran:
         inputs.fivetran.add_to(graph, lost)
     ingestion.add_to(graph)
     warnings += apply_remarks(graph, [*read_remarks(store), *remarks_in(ingestion.readings)])
     warnings += add_approved_edges(graph, History.of_edges(store), ingestion.unmatched)
     adopt_comments(graph, inputs.comments)
+    inputs.leftovers.follow(graph, traced, read_sql(store))
     return DbtRead(graph, sql)
 
 
@@ -175,6 +181,14 @@ def _samples(workspace: Workspace, graph: Graph, warnings: list[str]) -> list[Sa
         return []
     known = workspace.store.read("samples", Sample)
     return take_samples(workspace.warehouse, graph, workspace.catalog, rows, known, warnings)
+
+
+def _old_rows(workspace: Workspace, index: Index, pii: dict[str, Pii]) -> list[str]:
+    ids = sorted(id for id, p in pii.items() if p.is_left_over and p.pii_handling != "hashed")
+    if not ids:
+        return []
+    fix = remedy(index, pii, ids, never_refreshed(workspace))
+    return [f"Old rows may hold readable personal data in {count(len(ids), 'column')}. {fix}"]
 
 
 def _count(graph: Graph, report: SyncReport) -> None:

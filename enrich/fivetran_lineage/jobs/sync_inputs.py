@@ -7,6 +7,7 @@ from fivetran_lineage.governance.write_back.comments import peoples_comments
 from fivetran_lineage.jobs.checkpoints import digest_of
 from fivetran_lineage.jobs.fivetran import FivetranSync
 from fivetran_lineage.jobs.ingest import Ingestion
+from fivetran_lineage.jobs.leftovers import Leftovers
 from fivetran_lineage.jobs.workspace import Workspace
 
 
@@ -20,6 +21,7 @@ class Inputs:
     #: What people wrote in the warehouse, by the id of a table or a column.
     comments: dict[str, str]
     foreign_tags: dict[str, dict[str, str]]
+    leftovers: Leftovers
 
     def key(self) -> str:
         """What a checkpoint compares. Each input must be here or in `has_news`."""
@@ -33,6 +35,7 @@ class Inputs:
             self.foreign_tags,
             sorted(self.accepted_gaps),
             self.compiled_by_us,
+            self.leftovers.key(),
             sorted(value for value in secret_values() if value in statements),
             api and (api.api_connections_read, dict(api.api_skipped), api.error),
             workspace.settings.policies.allowed_regions and workspace.records.destination_regions,
@@ -45,6 +48,7 @@ class Inputs:
         return (
             bool(self.compiled_by_us or settings.pii.sample_rows or reads_masks)
             or self.ingestion.has_news()
+            or self.leftovers.has_news()
             or bool(self.fivetran and self.fivetran.has_news())
         )
 
@@ -55,7 +59,10 @@ def read_inputs(
     fivetran = FivetranSync(workspace) if workspace.settings.fivetran.enabled else None
     ingestion.read_listed()
     ingestion.read_posted()
+    leftovers = Leftovers(workspace)
     comments = peoples_comments(workspace.store, workspace.catalog)
     databases = sorted({relation.database for relation in workspace.catalog.values()})
     tags = workspace.warehouse.foreign_column_tags(databases)
-    return Inputs(workspace, ingestion, accepted_gaps, compiled_by_us, fivetran, comments, tags)
+    return Inputs(
+        workspace, ingestion, accepted_gaps, compiled_by_us, fivetran, comments, tags, leftovers
+    )

@@ -11,6 +11,11 @@ from fivetran_lineage.errors import LineageError
 from fivetran_lineage.graph.relations import Catalog, Relation, RelationColumn, catalog_of
 
 Row = tuple[Any, ...]
+#: MD5 and the SHAs, in hex or in base64.
+_HASH = (
+    r"^((\\x)?([0-9a-fA-F]{32}|[0-9a-fA-F]{40}|[0-9a-fA-F]{56}|([0-9a-fA-F]{32}){2,4})"
+    r"|[A-Za-z0-9+/]{22}==|[A-Za-z0-9+/]{27}=|[A-Za-z0-9+/]{43}=|[A-Za-z0-9+/]{86}==)$"
+)
 
 
 class WarehouseError(LineageError):
@@ -126,6 +131,35 @@ class Warehouse(ABC):
     def explain(self, error: WarehouseError, relation: Relation) -> str:
         """Why a comment was refused, with the remedy if there is one."""
         return str(error)
+
+    def holds_only(
+        self,
+        table: Relation,
+        column: str,
+        hashes: bool,
+        copies_of: tuple[Relation, str] | None,
+        or_nothing: bool,
+    ) -> bool:
+        """Whether each value has the shape of a hash, or is one of another column's values.
+
+        No value leaves the warehouse. It is false if that cannot be known, and for a relation with
+        nothing in it unless `or_nothing`.
+        """
+        value = f"cast(held.{self.quote(column)} as varchar)"
+        others = [f"{value} is not null", *[f"{value} !~ {self.literal(_HASH)}"] * hashes]
+        if copies_of:
+            source = f"cast(source.{self.quote(copies_of[1])} as varchar)"
+            rows = f"select 1 from {self.name(copies_of[0])} as source where {source} = {value}"
+            others.append(f"not exists ({rows})")
+        rows = f"select 1 from {self.name(table)} as held"
+        # A view of nulls says nothing of the rows that it will show.
+        some = f"{rows} where {others[0]}" if table.kind == "view" else rows
+        test = f"not exists ({rows} where {' and '.join(others)})"
+        return self.is_true_of_all_rows(test if or_nothing else f"{test} and exists ({some})")
+
+    def is_true_of_all_rows(self, condition: str) -> bool:
+        """False unless it is certain that no policy hides a row or masks a value."""
+        return False
 
     def catalog(self, databases: Iterable[str], schemas: Collection[str] = ()) -> Catalog:
         unique = {database.lower(): database for database in databases}

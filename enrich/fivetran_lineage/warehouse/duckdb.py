@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from contextlib import chdir, contextmanager
+from contextlib import chdir, contextmanager, suppress
 from functools import cache
 from itertools import chain
 from pathlib import Path
@@ -98,6 +98,11 @@ class DuckDB(Warehouse):
             for each in self._attached
             if each.get("read_only") or (each.get("options") or {}).get("read_only")
         )
+
+    def is_true_of_all_rows(self, condition: str) -> bool:
+        with suppress(WarehouseError):
+            return bool(self.query(f"select {condition}")[0][0])
+        return False
 
     def checksum(self, columns: Sequence[str]) -> str:
         return f"sum(hash(row({', '.join(columns)})))"

@@ -85,6 +85,12 @@ class Postgres(Warehouse):
         if keys:
             yield f"{column} in (select unnest(array[{', '.join(map(self.literal, keys))}]))"
 
+    def is_true_of_all_rows(self, condition: str) -> bool:
+        with suppress(WarehouseError), self.transaction():
+            self.query("set local row_security = off")  # A policy then fails the query.
+            return bool(self.query(f"select {condition}")[0][0])
+        return False
+
     def checksum(self, columns: Sequence[str]) -> str:
         return f"sum(hashtextextended(cast(row({', '.join(columns)}) as text), 0))"
 

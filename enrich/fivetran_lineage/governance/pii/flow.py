@@ -20,6 +20,8 @@ class Pii(NamedTuple):
     pii_class: str
     pii_handling: str
     origin_id: str
+    #: True if old rows make it this exposed, and its definition would not.
+    is_left_over: bool = False
 
 
 def find_pii(index: Index) -> dict[str, Pii]:
@@ -32,8 +34,8 @@ def find_pii(index: Index) -> dict[str, Pii]:
         if _is_cleared(index, columns[id], cleared):
             cleared.add(id)
         elif _may_enter(index, id, found) and _class_of(index, columns[id]):
-            _spread(index, _entry(index, columns[id]), found)
-    _doubt_what_is_untraced(index, found)
+            spread(index, _entry(index, columns[id]), found)
+    doubt_what_is_untraced(index, found)
     return found
 
 
@@ -45,7 +47,7 @@ def _may_enter(index: Index, column_id: str, found: dict[str, Pii]) -> bool:
     return found[column_id].pii_handling == "hashed" and any(e.from_id not in found for e in plain)
 
 
-def _doubt_what_is_untraced(index: Index, found: dict[str, Pii]) -> None:
+def doubt_what_is_untraced(index: Index, found: dict[str, Pii]) -> None:
     """Personal data may flow into any gap in a model that reads it. That is never "clean"."""
     columns = index.graph.columns
     holders = {columns[id].table_id: pii.origin_id for id, pii in sorted(found.items())}
@@ -56,8 +58,8 @@ def _doubt_what_is_untraced(index: Index, found: dict[str, Pii]) -> None:
         for model in _models_that_read(index, table_id):
             for id in _untraced_columns(index, model):
                 doubt = found.get(id, Pii(id, UNKNOWN, UNKNOWN, origin_id))
-                spread = _spread(index, doubt._replace(pii_handling=UNKNOWN), found)
-                reached += [columns[each].table_id for each in spread]
+                changed = spread(index, doubt._replace(pii_handling=UNKNOWN), found)
+                reached += [columns[each].table_id for each in changed]
             # If even its columns are unknown, the doubt passes on to the models after it.
             reached += [] if index.columns_of(model) else [model]
         for table in reached:
@@ -133,7 +135,7 @@ def _entry(index: Index, column: Column) -> Pii:
     return Pii(first.column_id, pii_class, "hashed" if is_hash else "clear", first.column_id)
 
 
-def _spread(index: Index, entry: Pii, found: dict[str, Pii]) -> list[str]:
+def spread(index: Index, entry: Pii, found: dict[str, Pii]) -> list[str]:
     """Returns the columns that it changed."""
     columns = index.graph.columns
     queue, changed = deque([entry]), []
@@ -160,7 +162,9 @@ def _merged(known: Pii, new: Pii) -> Pii:
         return HANDLINGS.index(pii.pii_handling)
 
     worst = max(known, new, key=lambda pii: (sensitivity(pii.pii_class), exposure(pii)))
-    return worst._replace(pii_handling=max(known, new, key=exposure).pii_handling)
+    exposed = max(known, new, key=exposure)
+    is_left_over = worst.is_left_over or exposed.is_left_over
+    return worst._replace(pii_handling=exposed.pii_handling, is_left_over=is_left_over)
 
 
 def _handling_after(index: Index, edge: Edge, before: str) -> str:

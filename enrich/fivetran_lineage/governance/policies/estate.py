@@ -32,10 +32,12 @@ class Estate:
     accepted_gaps: Collection[str] = ()
     #: Landed columns that Fivetran blocks, and that still hold values.
     blocked_with_values: Collection[str] = ()
+    #: Incremental models that `--full-refresh` leaves as they are.
+    never_refreshed: Collection[str] = ()
     #: A table as the warehouse spells it. Asked only about tables at fault, as is `masked`.
     relation: Callable[[str], Relation | None] = lambda table_id: None
-    #: The names of a table's columns that have a masking policy.
-    masked: Callable[[Relation], Collection[str]] = lambda relation: ()
+    #: The schema, table and name of a database's masked columns. None if they cannot be read.
+    masked: Callable[[str], Collection[tuple[str, ...]] | None] = lambda database: ()
 
     def pii_of(self, table_id: str) -> list[Pii]:
         ids = (column.column_id for column in self.index.columns_of(table_id))

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from fivetran_lineage.governance.pii import Pii
+from fivetran_lineage.governance.pii.leftovers import remedy
 from fivetran_lineage.governance.policies.estate import Estate
 from fivetran_lineage.governance.policies.findings import Finding
 from fivetran_lineage.governance.policies.paths import path_to
@@ -31,14 +32,21 @@ def no_clear_pii(_: Scope, covered: Covered, estate: Estate) -> Iterator[Finding
                 if exposure_id and exposure_id not in users:
                     continue
                 # Only a hash is proof of protection, so any other handling counts as readable.
-                if pii.pii_handling != "hashed" and not _is_masked(estate, table, pii):
-                    yield _readable(estate, table, pii, exposure_id)
+                if pii.pii_handling != "hashed":
+                    yield from _unless_masked(estate, table, pii, exposure_id)
 
 
-def _is_masked(estate: Estate, table: Table, pii: Pii) -> bool:
+def _unless_masked(
+    estate: Estate, table: Table, pii: Pii, exposure_id: str | None
+) -> Iterator[Finding]:
     relation = estate.relation(table.table_id)
-    name = estate.index.graph.columns[pii.column_id].name
-    return relation is not None and name in estate.masked(relation)
+    column = relation and relation.columns_by_id().get(pii.column_id)
+    masked = estate.masked(relation.database) if relation else ()
+    if relation and column and (relation.schema, relation.name, column.name) in (masked or ()):
+        return
+    finding = _readable(estate, table, pii, exposure_id)
+    doubt = " It is unknown whether a masking policy hides it." if masked is None else ""
+    yield finding._replace(message=finding.message + doubt)
 
 
 def _readable(estate: Estate, table: Table, pii: Pii, exposure_id: str | None) -> Finding:
@@ -47,7 +55,11 @@ def _readable(estate: Estate, table: Table, pii: Pii, exposure_id: str | None) -
         if exposure_id
         else f"The schema {split_name(table.table_id)[-2]} holds"
     )
-    if pii.pii_class == "unknown":
+    if pii.is_left_over:
+        doubt = "may be" if pii.pii_handling == "unknown" else "is"
+        what = f"personal data ({pii.pii_class}) that {doubt} readable in rows built earlier"
+        fix = remedy(estate.index, estate.pii, [pii.column_id], estate.never_refreshed)
+    elif pii.pii_class == "unknown":
         what = "a column that is not traced, and may be personal data"
         fix = "Close its gap (see lineage__gaps), or set `meta: {pii: false}` on the column."
     else:

@@ -17,6 +17,10 @@ class Result(NamedTuple):
     status: str
     #: Can quote SQL, secrets and users' data.
     message: str | None = None
+    relation_name: str | None = None
+    sql: str | None = None
+    #: When dbt began to run its SQL.
+    started_at: datetime | None = None
 
     @property
     def failed(self) -> bool:
@@ -29,6 +33,7 @@ class Run(NamedTuple):
     results: list[Result]
     #: Known only if it was given on dbt's command line.
     target: str | None = None
+    is_full_refresh: bool = False
 
     @property
     def built_nothing(self) -> bool:
@@ -46,6 +51,7 @@ def read_run(path: Path) -> Run:
             parse_moment(raw["metadata"].get("generated_at")),
             [_result(each) for each in raw["results"]],
             arguments.get("target"),
+            bool(arguments.get("full_refresh")),
         )
     except (KeyError, TypeError, AttributeError):
         raise InputError(f"{path} is not dbt's run_results.json, or is damaged.") from None
@@ -53,4 +59,12 @@ def read_run(path: Path) -> Run:
 
 def _result(raw: dict[str, Any]) -> Result:
     message = raw.get("message")
-    return Result(str(raw["unique_id"]), raw["status"].lower(), str(message) if message else None)
+    starts = {step["name"]: step.get("started_at") for step in raw.get("timing") or []}
+    return Result(
+        str(raw["unique_id"]),
+        raw["status"].lower(),
+        str(message) if message else None,
+        raw.get("relation_name"),
+        raw.get("compiled_code"),
+        parse_moment(starts.get("execute")),
+    )

@@ -1,0 +1,184 @@
+"""Handling follows what built the rows. The oracle is whether an address can be selected."""
+
+import json
+import re
+import shlex
+import shutil
+
+import pytest
+
+from tests.support.once import built_once
+from tests.support.shop import Shop
+
+ONLY_OURS = ("--exclude", "package:fivetran_lineage")
+STAGING = "select id, {} as email, tax_id from {{{{ source('app', 'clients') }}}}"
+#: No name here gives the address away, so only lineage can.
+COPY = "{{{{ config({}) }}}} select id, {} as reach from {{{{ ref('{}') }}}}"
+COLUMNS = ["stg_customers.email", "mart.reach", "far.reach", "log.reach", "history.reach"]
+SNAPSHOT = """{% snapshot history %}
+{{ config(unique_key='id', strategy='check', check_cols='all') }}
+select id, email as reach from {{ ref('stg_customers') }}
+{% endsnapshot %}"""
+
+
+@pytest.fixture
+def team(built_shop, tmp_path_factory, tmp_path):
+    """A view, and after it two tables, an incremental model and a snapshot, all readable."""
+
+    def build(folder):
+        shop = built_shop.copy_to(folder)
+        shop.execute("insert into shop.customers (id, email_address) values (1, 'a@example.com')")
+        shop.write("models/mart.sql", COPY.format("materialized='table'", "email", "stg_customers"))
+        shop.write("models/far.sql", COPY.format("materialized='table'", "reach", "mart"))
+        shop.write("models/log.sql", COPY.format("materialized='incremental'", "reach", "mart"))
+        shop.write("snapshots/history.sql", SNAPSHOT)
+        shop.write("lineage.yml", {"policies": {"no_clear_pii": {"schemas": ["main"]}}})
+        unhashed = [{"schema": "public", "table": "Customer", "columns": ["EmailAddress"]}]
+        event = json.dumps({"properties": {"UNHASHED_COLUMNS": unhashed}})
+        shop.execute(
+            "insert into fivetran_metadata.log by name select * replace "
+            f"('log_2' as id, '{event}' as message_data) from fivetran_metadata.log"
+        )
+        shop.dbt("build", "--exclude-resource-type", "test", "--exclude-resource-type", "unit_test")
+        shop.lineage("sync")
+
+    return Shop.at(built_once(tmp_path_factory, "team", build)).copy_to(tmp_path / "team")
+
+
+def hash_staging(shop, formula="md5(email_address)"):
+    shop.write("models/stg_customers.sql", STAGING.format(formula))
+
+
+def handling(shop):
+    rows = shop.rows("lineage__pii")
+    return {r["column_id"].removeprefix("warehouse.main."): r["pii_handling"] for r in rows}
+
+
+def shows_addresses(shop, name):
+    table, column = name.split(".")
+    return bool(shop.values(f"select 1 from {table} where {column} like '%@%'"))
+
+
+def assert_true_to_the_rows(shop, readable):
+    shop.lineage("sync")
+    assert {name for name in COLUMNS if shows_addresses(shop, name)} == set(readable)
+    found = handling(shop)
+    assert {name: found[name] for name in COLUMNS} == {
+        name: "clear" if name in readable else "hashed" for name in COLUMNS
+    }
+
+
+def fix_of(shop, name):
+    findings = shop.lineage("check", "--no-sync", "--format", "json", code=1).json["findings"]
+    (fix,) = (f["fix"] for f in findings if f["subject_id"] == f"warehouse.main.{name}")
+    return fix
+
+
+def follow(shop, fix):
+    for command in re.findall("`(.*?)`", fix):
+        if command.startswith("dbt "):
+            shop.dbt(*shlex.split(command)[1:])
+        else:
+            shop.execute(command)
+
+
+def test_each_relation_turns_hashed_when_its_rows_are_rebuilt(team):
+    # Too short to be told from its shape, so that only the evidence of builds can tell.
+    hash_staging(team, "left(md5(email_address), 8)")
+    team.dbt("compile", *ONLY_OURS)
+    assert_true_to_the_rows(team, COLUMNS)
+    assert fix_of(team, "far.reach") == "Run `dbt build --select stg_customers mart far`."
+
+    team.dbt("build", "--select", "mart")  # Before the view, and so from the old one.
+    team.dbt("build", "--select", "stg_customers")
+    assert_true_to_the_rows(team, COLUMNS[1:])
+    before = team.everything()
+    assert "Old rows may hold" in team.lineage("sync").err and team.everything() == before
+
+    team.dbt("build", *ONLY_OURS)
+    team.dbt("compile", *ONLY_OURS)  # It overwrites the build's results.
+    assert_true_to_the_rows(team, ["log.reach", "history.reach"])
+
+    assert fix_of(team, "log.reach") == "Run `dbt build --full-refresh --select log`."
+    follow(team, fix_of(team, "log.reach") + fix_of(team, "history.reach"))
+    assert_true_to_the_rows(team, [])
+
+
+def test_a_failed_build_replaces_nothing(team):
+    hash_staging(team)
+    broken = "case when id = 1 then error('no') else email end"
+    team.write("models/mart.sql", COPY.format("materialized='table'", broken, "stg_customers"))
+    team.dbt("build", *ONLY_OURS, succeeds=False)
+    assert_true_to_the_rows(team, COLUMNS[1:])
+    (team.root / "target/run_results.json").unlink()
+    assert_true_to_the_rows(team, COLUMNS[1:])
+    shutil.rmtree(team.root / "logs")
+    assert_true_to_the_rows(team, COLUMNS[1:])
+
+
+def test_with_no_trace_of_the_build_the_warehouse_tells(team):
+    hash_staging(team)
+    team.dbt("build", *ONLY_OURS)
+    for trace in ("target/run", "logs"):
+        shutil.rmtree(team.root / trace)
+    (team.root / "target/run_results.json").unlink()
+    assert_true_to_the_rows(team, ["log.reach", "history.reach"])
+    team.execute("update history set reach = md5(reach) where reach like '%@%'")
+    assert_true_to_the_rows(team, ["log.reach"])
+
+
+def test_rows_that_no_sync_saw_built_are_in_doubt(team):
+    """As on the first run in a project, or the first after an upgrade."""
+    hash_staging(team)
+    team.dbt("build", *ONLY_OURS)
+    emptied = ("graph_edges", "graph_tables", "pii_columns", "watched", "last_sync")
+    team.execute(*(f"delete from main_lineage_store.{name}" for name in emptied))
+    team.lineage("sync")
+    found = handling(team)
+    assert [found[name] for name in COLUMNS] == ["hashed"] * 3 + ["unknown"] * 2
+    assert "--full-refresh" in fix_of(team, "log.reach")
+
+
+def test_a_build_with_other_vars_between_two_syncs(team):
+    formula = "{{ 'email' if var('plain', false) else 'md5(email)' }}"
+    team.write("models/mart.sql", COPY.format("materialized='table'", formula, "stg_customers"))
+    team.dbt("build", *ONLY_OURS)
+    team.lineage("sync")
+    assert handling(team)["mart.reach"] == "hashed"
+    team.dbt("build", "--select", "mart", "--vars", "{plain: true}")
+    team.dbt("compile", *ONLY_OURS)
+    team.lineage("sync")
+    assert shows_addresses(team, "mart.reach") and handling(team)["mart.reach"] == "unknown"
+
+
+def test_what_is_taken_out_of_the_project_is_listed_until_it_leaves_the_warehouse(team):
+    (team.root / "models/far.sql").unlink()
+    team.write("models/log.sql", COPY.format("materialized='incremental'", "'none'", "mart"))
+    team.dbt("build", *ONLY_OURS)
+    team.lineage("run")
+    assert all(map(shows_addresses, [team] * 2, ["far.reach", "log.reach"]))
+    assert (handling(team)["far.reach"], handling(team)["log.reach"]) == ("clear", "clear")
+    assert not [edge for edge in team.edges() if edge[1].startswith("warehouse.main.far")]
+    tags = {(t["subject_id"], t["tag_name"], t["tag_value"]) for t in team.rows("lineage__tags")}
+    assert ("warehouse.main.far.reach", "pii_class", "email") in tags
+
+    follow(team, fix_of(team, "far.reach") + fix_of(team, "log.reach"))
+    team.lineage("sync")
+    assert not {"far.reach", "log.reach"} & handling(team).keys()
+
+
+def test_a_stewards_word_holds_for_old_rows_too(team):
+    formula = "select id, {} as email, {} as extra from {{{{ source('app', 'clients') }}}}"
+    team.write("models/people.sql", "select 1 as one")
+    team.write("models/stg_customers.sql", formula.format("email_address", "data"))
+    team.dbt("build", "--select", "stg_customers")
+    team.lineage("sync")
+    team.write("models/stg_customers.sql", formula.format("md5(email_address)", "md5(data)"))
+    team.dbt("compile", *ONLY_OURS)
+    team.lineage("sync")
+    assert "stg_customers.extra" not in handling(team)
+
+    team.lineage("review", "pii", "warehouse.shop.customers.data", "health")
+    assert handling(team)["stg_customers.extra"] == "clear"
+    team.lineage("review", "pii", "warehouse.main.far.reach", "none")
+    assert "far.reach" not in handling(team) and handling(team)["mart.reach"] == "clear"
