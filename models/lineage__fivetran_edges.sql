@@ -13,12 +13,13 @@
 with edges as (
     select {{ columns }}
     from {{ fivetran_lineage.store_table('landings') }}
+    where not coalesce(is_superseded, false)
 
     union all
 
     select {{ columns }}
     from {{ ref('int_fivetran_lineage__platform_edges').render() }} as platform
-    where not exists (
+    where not is_superseded and not exists (
         select 1
         from {{ fivetran_lineage.store_table('landings') }} as merged
         where merged.connection_id = platform.connection_id

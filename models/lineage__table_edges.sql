@@ -9,7 +9,8 @@ with merged as (
         link_status,
         evidence,
         confidence,
-        state
+        state,
+        coalesce(is_superseded, false) as is_superseded
     from {{ fivetran_lineage.store_table('landings') }}
     where source_table is not null
 ),
@@ -17,7 +18,7 @@ with merged as (
 landed as (
     select connection_id, from_id, to_id, link_status, evidence, confidence
     from merged
-    where state not in ('disabled', 'dropped')
+    where state not in ('disabled', 'dropped') and not is_superseded
     union all
     select connection_id, from_id, to_id, link_status, 'platform', 1
     from {{ ref('int_fivetran_lineage__landed_tables').render() }} as platform
@@ -42,11 +43,33 @@ edges as (
     union all
     select from_id, to_id, from_kind, to_kind, null, from_unique_id, to_unique_id, 'dbt', 1
     from {{ ref('int_fivetran_lineage__dbt_edges').render() }}
+    union all
+    -- What a model's SQL reads without ref() or source(), as `lineage sync` last traced it.
+    select
+        parent.table_id,
+        child.table_id,
+        case when parent.kind = 'external' and fed.to_id is not null then 'landed_table' else parent.kind end,
+        child.kind,
+        null,
+        parent.node_id,
+        child.node_id,
+        'sql',
+        1
+    from {{ fivetran_lineage.store_table('graph_dependencies') }} as dependencies
+    inner join {{ fivetran_lineage.store_table('graph_tables') }} as parent
+        on dependencies.from_id = parent.table_id
+    inner join {{ fivetran_lineage.store_table('graph_tables') }} as child
+        on dependencies.to_id = child.table_id
+    left join (select distinct to_id from merged) as fed
+        on parent.table_id = fed.to_id
+    where parent.kind in ('external', 'source', 'seed', 'model', 'snapshot')
+        and child.kind in ('model', 'snapshot')
+        and parent.table_id not in ({{ fivetran_lineage.text_literals(fivetran_lineage.own_table_ids() or ['']) }})
 ),
 
 -- One table can be several nodes: two sources, or a source and the seed that fills it.
 hops as (
-    {{ fivetran_lineage.first_rows('edges', key='from_id, to_id', order_by='confidence desc, evidence desc, from_unique_id, to_unique_id, connection_id') }}
+    {{ fivetran_lineage.first_rows('edges', key='from_id, to_id', order_by="confidence desc, evidence = 'sql', evidence desc, from_unique_id, to_unique_id, connection_id") }}
 )
 
 select

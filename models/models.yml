@@ -70,9 +70,11 @@ models:
       - name: pii_handling
         description: >
           `blocked`, `hashed` or `clear` where the REST API or the log says so, else `unknown`. It
-          describes new values: older rows may hold clear text.
+          describes the values that this connection writes now. lineage__pii says what the column holds.
       - name: holds_old_values
-        description: For a blocked column, whether it still holds values. Null if not checked.
+        description: >
+          For a blocked column, whether it still holds values. For a hashed one that was once
+          unhashed, whether it still holds values that are no hashes. Null if not checked.
       - name: sync_mode
         description: "`history`, `soft_delete` or `live`, from the REST API or the system columns, else `unknown`."
       - name: evidence
@@ -96,17 +98,17 @@ models:
       - name: to_id
         description: "`database.schema.table` in lower case, or `exposure://<package>/<name>`."
       - name: from_kind
-        description: "`source_table` (in a source system), or dbt's `source`, `seed`, `model` or `snapshot`."
+        description: "`source_table` (in a source system); dbt's `source`, `seed`, `model` or `snapshot`; or, for a table that only SQL names, `landed_table` if Fivetran writes it and else `external`."
       - name: to_kind
         description: "`landed_table` (no dbt source names it), or dbt's `source`, `model`, `snapshot` or `exposure`."
       - name: connection_id
         description: The Fivetran connection that makes the hop. Null for a hop within dbt.
       - name: from_unique_id
-        description: dbt's id of the parent node. Null for a Fivetran hop.
+        description: dbt's id of the parent node. Null for a Fivetran hop, and for a table that only SQL names.
       - name: to_unique_id
         description: dbt's id of the child node. Null for a Fivetran hop.
       - name: evidence
-        description: "As in lineage__fivetran_edges, or `dbt` for a ref(), source() or depends_on."
+        description: "As in lineage__fivetran_edges, `dbt` for a ref(), source() or depends_on, or `sql` for a table that the last `lineage sync` found a model to read without one."
       - *confidence
 
   - name: lineage__schema_changes

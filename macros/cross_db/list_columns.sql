@@ -1,21 +1,26 @@
 {# Rows of (database, schema, table, column, type) for a schema named in any case; none if it is absent. #}
 {% macro list_columns(database, schema) %}
-    {{ return(adapter.dispatch('list_columns', 'fivetran_lineage')(database, schema)) }}
+    {% set columns = fivetran_lineage.columns_in_schemas(database, [schema]) %}
+    {{ return(run_query(columns ~ ' order by 1, 2, 3, 4').rows if columns else []) }}
 {% endmacro %}
 
-{% macro default__list_columns(database, schema) %}
-    {% set query %}
-        select table_catalog, table_schema, table_name, column_name, data_type
-        from information_schema.columns
-        where lower(table_catalog) = lower({{ fivetran_lineage.text_literal(database) }})
-            and lower(table_schema) = lower({{ fivetran_lineage.text_literal(schema) }})
-        order by 1, 2, 3, 4
-    {% endset %}
-    {{ return(run_query(query).rows) }}
+
+{# A query for those rows in several schemas, or none if the database is absent. #}
+{% macro columns_in_schemas(database, schemas) %}
+    {{ return(adapter.dispatch('columns_in_schemas', 'fivetran_lineage')(database, schemas)) }}
+{% endmacro %}
+
+{% macro default__columns_in_schemas(database, schemas) %}
+    select table_catalog, table_schema, table_name, column_name, data_type
+    from information_schema.columns
+    where lower(table_catalog) = lower({{ fivetran_lineage.text_literal(database) }})
+        and lower(table_schema) in (
+            {%- for schema in schemas %}lower({{ fivetran_lineage.text_literal(schema) }}){{ ', ' if not loop.last }}{% endfor -%}
+        )
 {% endmacro %}
 
 {# Snowflake's information schema is inside the database, so a missing database would be an error. #}
-{% macro snowflake__list_columns(database, schema) %}
+{% macro snowflake__columns_in_schemas(database, schemas) %}
     {% set found = [] %}
     {% for row in run_query('show terse databases like ' ~ fivetran_lineage.text_literal(database)) %}
         {% if row['name'] | lower == database | lower %}
@@ -23,15 +28,12 @@
         {% endif %}
     {% endfor %}
     {% if not found %}
-        {{ return([]) }}
+        {{ return(none) }}
     {% endif %}
     {% set spelled = fivetran_lineage.quoted_name(database if database in found else found[0]) %}
+    {% set spellings = schemas + schemas | map('upper') | list + schemas | map('lower') | list %}
     {# Exact names: by lower(), Snowflake would search the whole database, and refuse a large one. #}
-    {% set query %}
-        select table_catalog, table_schema, table_name, column_name, data_type
-        from {{ spelled }}.information_schema.columns
-        where table_schema in ({{ fivetran_lineage.text_literals([schema, schema | upper, schema | lower]) }})
-        order by 1, 2, 3, 4
-    {% endset %}
-    {{ return(run_query(query).rows) }}
+    select table_catalog, table_schema, table_name, column_name, data_type
+    from {{ spelled }}.information_schema.columns
+    where table_schema in ({{ fivetran_lineage.text_literals(spellings) }})
 {% endmacro %}

@@ -9,6 +9,40 @@
 {% endmacro %}
 
 
+{# A query: which tables the sources' schemas hold, there and in the Platform's database. #}
+{% macro tables_in_source_schemas() %}
+    {% set schemas = {} %}
+    {% for _, database, schema, _ in fivetran_lineage.dbt_source_rows().rows if database and schema %}
+        {% for each in (database, fivetran_lineage.platform_database()) %}
+            {% do schemas.setdefault(each, {}).update({schema: true}) %}
+        {% endfor %}
+    {% endfor %}
+    select
+        lower(table_catalog) as database_key,
+        lower(table_schema) as schema_key,
+        lower(table_name) as table_key,
+        max(case when lower(column_name) = '_fivetran_synced' then 1 else 0 end) = 1 as is_synced
+    from (
+        select '' as table_catalog, '' as table_schema, '' as table_name, '' as column_name, '' as data_type
+        {%- for database, names in schemas | dictsort %}
+            {%- set columns = fivetran_lineage.columns_in_schemas(database, names | sort) %}
+            {{ 'union all ' ~ columns if columns else '' }}
+        {%- endfor %}
+    ) as listed
+    group by 1, 2, 3
+{% endmacro %}
+
+
+{% macro own_table_ids() %}
+    {% set ids = [] %}
+    {% for node in (graph.nodes.values() if execute else [])
+        if node.package_name == 'fivetran_lineage' and node.resource_type == 'model' %}
+        {% do ids.append(fivetran_lineage.node_id(node)) %}
+    {% endfor %}
+    {{ return(ids | sort) }}
+{% endmacro %}
+
+
 {% macro dbt_edge_rows() %}
     {% set nodes = {} %}
     {% set ids = {} %}
@@ -45,7 +79,9 @@
 {% macro node_path(node) %}
     {% set path = [] %}
     {% for name in [node.database, node.schema, node.get('identifier') or node.get('alias') or node.name] %}
-        {% do path.append(fivetran_lineage.unquoted_name(name)) %}
+        {# White space around a name, as a folded YAML scalar leaves, counts only if dbt quotes it. #}
+        {% set is_exact = not name or '"' ~ name ~ '"' in (node.get('relation_name') or '') %}
+        {% do path.append(fivetran_lineage.unquoted_name(name if is_exact else name | trim)) %}
     {% endfor %}
     {{ return(path) }}
 {% endmacro %}

@@ -1,11 +1,11 @@
 {# The source in models/staging/sources.yml repeats these two defaults: YAML cannot call a macro. #}
 {% macro platform_database() %}
-    {{ return(fivetran_lineage.unquoted_name((var('fivetran_platform_database', none) or target.database) | string)) }}
+    {{ return(fivetran_lineage.unquoted_name((var('fivetran_platform_database', none) or target.database) | string | trim)) }}
 {% endmacro %}
 
 
 {% macro platform_schema() %}
-    {{ return(fivetran_lineage.unquoted_name((var('fivetran_platform_schema', none) or 'fivetran_metadata') | string)) }}
+    {{ return(fivetran_lineage.unquoted_name((var('fivetran_platform_schema', none) or 'fivetran_metadata') | string | trim)) }}
 {% endmacro %}
 
 

@@ -1,6 +1,5 @@
 with landed_tables as (
     select * from {{ ref('int_fivetran_lineage__landed_tables').render() }}
-    where not is_superseded
 ),
 
 landed_columns as (
@@ -140,6 +139,15 @@ select
     -- Only `lineage sync` looks at the landed tables themselves.
     cast(null as text) as warehouse_type,
     cast(null as boolean) as holds_old_values,
+    cast(null as {{ fivetran_lineage.type_name('timestamp') }}) as hashed_since,
+    -- A deleted connection still accounts for the columns that no live one writes.
+    edges.is_connection_deleted and max(case when edges.is_connection_deleted then 0 else 1 end) over (
+        partition by
+            coalesce(edges.to_table_id, edges.destination_id),
+            lower(edges.destination_schema),
+            lower(edges.destination_table),
+            lower(edges.destination_column)
+    ) = 1 as is_superseded,
     case
         when column_disabled.is_on then 'blocked'
         when column_hashed.is_on then 'hashed'

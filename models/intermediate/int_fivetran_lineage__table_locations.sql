@@ -19,6 +19,10 @@ dbt_sources as (
     group by 1, 2, 3
 ),
 
+warehouse_tables as (
+    {{ fivetran_lineage.tables_in_source_schemas() }}
+),
+
 holdings as (
     select
         held.*,
@@ -43,7 +47,8 @@ rivals as (
     group by 1, 2
 ),
 
--- The dbt sources on a schema.table that the var does not give to some destination.
+-- The dbt sources on a schema.table that the var does not give to some destination. A table
+-- without `_fivetran_synced` is someone else's, unless it is all that the home destination can mean.
 open_sources as (
     select
         dbt_sources.schema_key,
@@ -56,7 +61,20 @@ open_sources as (
         on dbt_sources.schema_key = holdings.schema_key
         and dbt_sources.table_key = holdings.table_key
         and dbt_sources.database_key = lower(holdings.mapped_database)
-    where holdings.table_key is null
+    left join rivals
+        on dbt_sources.schema_key = rivals.schema_key and dbt_sources.table_key = rivals.table_key
+    left join warehouse_tables as named
+        on dbt_sources.database_key = named.database_key
+        and dbt_sources.schema_key = named.schema_key
+        and dbt_sources.table_key = named.table_key
+    left join warehouse_tables as at_home
+        on at_home.database_key = lower({{ platform_database }})
+        and dbt_sources.schema_key = at_home.schema_key
+        and dbt_sources.table_key = at_home.table_key
+    where holdings.table_key is null and (
+        coalesce(named.is_synced, true)
+        or (rivals.includes_home = 1 and not coalesce(at_home.is_synced, false))
+    )
     group by 1, 2
 ),
 

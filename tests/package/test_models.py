@@ -168,10 +168,11 @@ class TestFivetranEdges:
             ("fivetran://unlisted_id/s/t/id",)
         ]
 
-    def test_a_deleted_connection_keeps_only_tables_that_no_live_one_feeds(self, edges):
+    def test_a_deleted_connection_keeps_only_columns_that_no_live_one_feeds(self, edges):
         columns = "to_id connection_id is_connection_deleted is_active"
         assert pick(edges, columns, destination_schema="billing") == [
             ("warehouse.billing.charge.id", "new_id", False, True),
+            ("warehouse.billing.charge.legacy", "old_id", True, False),
             ("warehouse.billing.coupon.id", "old_id", True, False),
         ]
 

@@ -14,8 +14,10 @@ from fivetran_lineage.graph.relations import Catalog
 from fivetran_lineage.jobs.workspace import Workspace
 from fivetran_lineage.readers.dbt.layout import platform_source
 from fivetran_lineage.readers.fivetran import stored
+from fivetran_lineage.readers.fivetran.handling import unchecked, with_old_values
 from fivetran_lineage.readers.fivetran.linking import Matches, add_fivetran
 from fivetran_lineage.readers.fivetran.merge import merge
+from fivetran_lineage.readers.fivetran.places import landed_table_id
 from fivetran_lineage.readers.fivetran.records import Landing, State, TableConfig
 
 if TYPE_CHECKING:
@@ -57,13 +59,13 @@ class FivetranSync:
         workspace.include_databases(place.database_name for place in places)
 
     def has_news(self) -> bool:
-        """Whether the API, or a blocked column's count of values, differs from the store."""
+        """Whether the API, or a column's count of old values, differs from the store."""
         accounts = zip(vars(self._account).values(), vars(self._last_account).values(), strict=True)
         if any(set(new) != set(old) for new, old in accounts):
             return True
         store, catalog = self._workspace.store, self._workspace.catalog
-        blocked = stored.read_landings(store, f"state = '{State.BLOCKED}'")
-        return stored.with_old_values(store.warehouse, catalog, blocked) != blocked
+        protected = stored.read_protected(store)
+        return with_old_values(store.warehouse, catalog, protected) != protected
 
     def add_to(self, graph: Graph, lost: Catalog) -> None:
         """`lost` has the sources that are out of sight, as they were last seen."""
@@ -72,8 +74,11 @@ class FivetranSync:
         platform = stored.read_platform(store)
         built = {id for id, table in graph.tables.items() if table.kind not in _LANDABLE}
         catalog = {id: r for id, r in (workspace.catalog | lost).items() if id not in built}
-        merged = merge(platform, self._account, catalog, sources, stored.read_landings(store))
-        self._landings = stored.with_old_values(store.warehouse, catalog, merged.landings)
+        earlier, noticed = stored.read_landings(store), stored.read_noticed_hashing(store)
+        merged = merge(platform, self._account, catalog, sources, earlier, noticed)
+        self._landings = with_old_values(store.warehouse, catalog, merged.landings)
+        # SQL can name a table that is no source, as a union over several schemas does.
+        read = sources | {id for id, table in graph.tables.items() if table.kind == Kind.EXTERNAL}
         self.report.matches = add_fivetran(graph, self._landings, catalog)
         kept = {"columns": merged.kept_columns, "connections": merged.kept_connections}
         self.report.warnings += [
@@ -82,7 +87,7 @@ class FivetranSync:
             for things, number in kept.items()
             if number
         ]
-        self._report_findings(has_lineage=any(each.from_id for each in platform.landings))
+        self._report_findings(read, has_lineage=any(each.from_id for each in platform.landings))
 
     def save(self) -> None:
         changes = stored.save(self._workspace.store, self._account, self._landings)
@@ -104,7 +109,12 @@ class FivetranSync:
     def _wants_columns(self, sources: set[str]) -> Callable[[TableConfig], bool]:
         choice = self._workspace.settings.fivetran.list_columns
         read = (self._workspace.catalog[id] for id in sources if id in self._workspace.catalog)
-        names = {table_id(relation.schema, relation.name) for relation in read}
+        # The API may leave the connection's name out of `<connection>_<schema>`.
+        names = {
+            table_id(relation.schema.split("_", cuts)[-1], relation.name)
+            for relation in read
+            for cuts in range(relation.schema.count("_") + 1)
+        }
         return lambda table: (
             choice == "all"
             or (
@@ -113,12 +123,28 @@ class FivetranSync:
             )
         )
 
-    def _report_findings(self, has_lineage: bool) -> None:
+    def _report_findings(self, read_tables: set[str], has_lineage: bool) -> None:
         report, matches = self.report, self.report.matches
+        old = [landing for landing in self._landings if landing.holds_old_values]
         report.blocked_with_old_values = sorted(
-            {str(landing.to_id) for landing in self._landings if landing.holds_old_values}
+            {str(each.to_id) for each in old if each.state == State.BLOCKED}
         )
-        read = [landing for landing in self._landings if landing.link_status == "dbt_source"]
+        if unhashed := [str(each.to_id) for each in old if each.state != State.BLOCKED]:
+            report.warnings.append(
+                f"Hashed in Fivetran, but older rows are still readable: {_few(unhashed)}. Run a "
+                "historical re-sync of the table, then delete the soft-deleted and history rows "
+                "that it leaves unhashed."
+            )
+        if unread := unchecked(self._landings):
+            report.warnings.append(
+                "Hashed in Fivetran, but this role cannot check the older rows, so they count as "
+                f"readable: {_few(unread)}. Grant it select on the table."
+            )
+        read = [
+            each
+            for each in self._landings
+            if not each.is_superseded and landed_table_id(each) in read_tables
+        ]
         findings = {
             "Blocked in Fivetran, but still holding old values": report.blocked_with_old_values,
             "Dropped at the source, so dbt reads NULL in new rows": [
@@ -134,7 +160,8 @@ class FivetranSync:
             ],
         }
         report.warnings += [f"{what}: {_few(ids)}." for what, ids in findings.items() if ids]
-        if not matches.matched_tables:
+        reaches_dbt = any(x.from_id and x.warehouse_type and x.state == State.SYNCED for x in read)
+        if not matches.matched_tables and not reaches_dbt:
             unmatched = matches.unmatched_tables or matches.unmatched_columns
             why = matches.main_reason(unmatched)[1] if unmatched else "the project has no source"
             report.warnings.append(

@@ -28,7 +28,8 @@ def connection(name, service="postgres", destination="prod", state=None):
 def merged(relations, connections=(), destinations=(HOME,), rows=(), settings=(), account=None):
     platform = Platform(list(rows), list(connections), list(destinations), list(settings))
     catalog = catalog_of(relations)
-    return merge(platform, account or Account(), catalog, set(catalog), []).landings
+    landings = merge(platform, account or Account(), catalog, set(catalog), [], {}).landings
+    return [each for each in landings if not each.is_superseded]
 
 
 def edges(landings):

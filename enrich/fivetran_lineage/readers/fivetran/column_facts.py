@@ -1,16 +1,19 @@
 """What the API, the log and the warehouse say of a landed column."""
 
 from collections.abc import Iterator
+from itertools import product
 
 from fivetran_lineage.graph.ids import id_part, outside_id
 from fivetran_lineage.graph.relations import Relation, RelationColumn
 from fivetran_lineage.readers.fivetran.feeds import table_key
+from fivetran_lineage.readers.fivetran.handling import EXPOSURE
 from fivetran_lineage.readers.fivetran.naming import is_system_column, landed_names
 from fivetran_lineage.readers.fivetran.places import Places, landed_table_id
 from fivetran_lineage.readers.fivetran.records import (
     Account,
     ColumnConfig,
     Landing,
+    LoggedSetting,
     Platform,
     State,
     TableConfig,
@@ -27,7 +30,10 @@ class ColumnFacts:
     def __init__(
         self, platform: Platform, account: Account, places: Places, earlier: list[Landing]
     ) -> None:
-        self._handled = {(each.connection_id, each.to_id): each.pii_handling for each in earlier}
+        self._handled = {
+            (each.connection_id, each.to_id): each.pii_handling
+            for each in sorted(earlier, key=lambda each: EXPOSURE.index(each.pii_handling))
+        }
         self._places = places
         self.connections = {
             c.connection_id: c for c in (*platform.connections, *account.connections)
@@ -36,12 +42,10 @@ class ColumnFacts:
         self._columns: dict[tuple[str | None, ...], dict[str, ColumnConfig]] = {}
         for column in account.columns:
             self._columns.setdefault(column[:3], {})[column.source_column] = column
-        self._logged: dict[tuple[str, ...], bool] = {
-            (each.connection_id, table, column, each.setting): each.is_on
-            for each in platform.settings
-            for table in landed_names(each.source_table)
-            for column in landed_names(each.source_column)
-        }
+        self._logged: dict[tuple[str, ...], list[LoggedSetting]] = {}
+        for each in platform.settings:
+            for names in product(landed_names(each.source_table), landed_names(each.source_column)):
+                self._logged.setdefault((each.connection_id, *names), []).append(each)
         self._built: dict[str, dict[str, RelationColumn]] = {}
 
     def listed_by_api(self, feed: Landing) -> Iterator[Landing]:
@@ -70,13 +74,24 @@ class ColumnFacts:
             if table and table.lists_all_columns:
                 yield feed._replace(destination_column=name, evidence="api")
             else:
-                yield feed._replace(
+                guess = feed._replace(
                     source_column=name,
                     destination_column=name,
                     evidence="inferred",
                     confidence=TABLE_GUESSED if feed.evidence == "inferred" else COLUMN_GUESSED,
-                    pii_handling=self._handling_in_log(feed, name.lower()),
                 )
+                yield guess._replace(pii_handling=self._handling_in_log(guess))
+
+    def logged(self, landing: Landing, setting: str = "hashed") -> list[LoggedSetting]:
+        """The log's switches of one setting of its source column, the oldest first."""
+        table, column = landing.source_table or "", landing.source_column or ""
+        schema = (landing.source_schema or "").lower()
+        return [
+            each
+            for each in self._logged.get((landing.connection_id, table.lower(), column.lower()), [])
+            if each.setting == setting
+            and (not schema or not each.source_schema or schema in landed_names(each.source_schema))
+        ]
 
     def completed(self, landing: Landing) -> Landing:
         relation = self._places.relation(landing)
@@ -89,7 +104,7 @@ class ColumnFacts:
             )
         if landing.pii_handling == "unknown":  # The log is cut short, or emptied, now and then.
             known = self._handled.get((landing.connection_id, to_id), "unknown")
-            if known != "blocked" or not self._was_unblocked(landing):
+            if known != "blocked" or self._is_on(landing, "disabled") is not False:
                 landing = landing._replace(pii_handling=known)
         source = (landing.source_schema, landing.source_table, landing.source_column)
         path = (landing.connection_name, *filter(None, source))
@@ -125,17 +140,14 @@ class ColumnFacts:
             pii_handling="blocked" if state == State.BLOCKED else handling,
         )
 
-    def _handling_in_log(self, feed: Landing, column: str) -> str:
-        key = (feed.connection_id, feed.destination_table.lower(), column)
-        if self._logged.get((*key, "disabled")):
+    def _handling_in_log(self, landing: Landing) -> str:
+        if self._is_on(landing, "disabled"):
             return "blocked"
-        return {True: "hashed", False: "clear", None: "unknown"}[self._logged.get((*key, "hashed"))]
+        return {True: "hashed", False: "clear", None: "unknown"}[self._is_on(landing, "hashed")]
 
-    def _was_unblocked(self, landing: Landing) -> bool:
-        names = (landing.source_table or "", landing.source_column or "")
-        return (
-            self._logged.get((landing.connection_id, *map(str.lower, names), "disabled")) is False
-        )
+    def _is_on(self, landing: Landing, setting: str) -> bool | None:
+        events = self.logged(landing, setting)
+        return events[-1].is_on if events else None
 
     def _find(
         self, landing: Landing, relation: Relation | None

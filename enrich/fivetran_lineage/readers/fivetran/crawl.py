@@ -177,9 +177,16 @@ class _ConfigReader:
             for name, about in listed.items()
         ]
         # A column that is no longer listed keeps its name. Only a full list says that it is gone.
+        # Short of that it is back to the defaults, since a hashed or blocked column is listed.
         for old in self._earlier.get(table[:3], []):
-            if old.source_column not in listed:
-                columns.append(old._replace(state=State.DROPPED) if is_all else old)
+            if old.source_column in listed:
+                continue
+            if is_all or old.state == State.DROPPED:
+                columns.append(old._replace(state=State.DROPPED))
+            elif table.state == State.SYNCED:
+                columns.append(old._replace(state=State.SYNCED, is_hashed=False))
+            else:
+                columns.append(old)
         return columns
 
 

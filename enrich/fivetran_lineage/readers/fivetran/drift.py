@@ -52,7 +52,10 @@ def find_drift(
 
 def _by_column(landings: list[Landing]) -> dict[str, Landing]:
     """Of several rows for one landed column, one that still syncs speaks for it."""
-    ordered = sorted(landings, key=lambda each: (each.state == State.SYNCED, str(each.from_id)))
+    ordered = sorted(
+        (each for each in landings if not each.is_superseded),
+        key=lambda each: (each.state == State.SYNCED, str(each.from_id), each.connection_id),
+    )
     return {landing.to_id: landing for landing in ordered if landing.to_id}
 
 

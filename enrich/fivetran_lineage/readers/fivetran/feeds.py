@@ -8,7 +8,13 @@ from collections.abc import Iterable, Iterator, Mapping
 from fivetran_lineage.graph.index import grouped
 from fivetran_lineage.graph.relations import Relation
 from fivetran_lineage.readers.fivetran.naming import is_database
-from fivetran_lineage.readers.fivetran.places import AMBIGUOUS, ELSEWHERE, Places, landed_table_id
+from fivetran_lineage.readers.fivetran.places import (
+    AMBIGUOUS,
+    ELSEWHERE,
+    Places,
+    is_written_by_fivetran,
+    landed_table_id,
+)
 from fivetran_lineage.readers.fivetran.records import Connection, Landing, TableConfig
 
 
@@ -21,14 +27,32 @@ def feed_of(landing: Landing) -> Landing:
 
 
 def api_feeds(
-    tables: Iterable[TableConfig], connections: Mapping[str, Connection], places: Places
+    tables: Iterable[TableConfig],
+    connections: Mapping[str, Connection],
+    places: Places,
+    recorded: Iterable[Landing],
 ) -> list[Landing]:
+    on_record = {(each.connection_id, each.destination_schema.lower()) for each in recorded}
+    names = {(each.destination_id, each.connection_name.lower()) for each in connections.values()}
+
+    def with_prefix(feed: Landing) -> Landing:
+        """The API may leave the connection's name out of `<connection>_<schema>`."""
+        name, bare = feed.connection_name.lower(), feed.destination_schema.lower()
+        if bare == name or (feed.connection_id, bare) in on_record:
+            return feed
+        full = f"{name}_{bare}"
+        prefixed = places.locate(feed._replace(destination_schema=full))
+        is_there = places.has_schema(prefixed) and (feed.destination_id, full) not in names
+        is_anothers = is_database(feed.source_system) and (feed.destination_id, bare) in names
+        lacks_prefix = is_there or (is_anothers and not bare.startswith(f"{name}_"))
+        return prefixed if lacks_prefix or (feed.connection_id, full) in on_record else feed
+
     feeds = []
     for table in tables:
         landed = (table.destination_schema, table.destination_table)
         feed = _feed(connections[table.connection_id], *landed, "api")
         source = feed._replace(source_schema=table.source_schema, source_table=table.source_table)
-        feeds.append(places.locate(source))
+        feeds.append(with_prefix(places.locate(source)))
     return _without_rivals(feeds, places)
 
 
@@ -39,14 +63,10 @@ def inferred_feeds(
     by_name = grouped(connections, lambda connection: connection.connection_name.lower())
     feeds = []
     for relation in relations:
-        if relation.kind != "view" and _is_written_by_fivetran(relation):
+        if relation.kind != "view" and is_written_by_fivetran(relation):
             found = (places.locate(feed) for feed in _named_after(relation, by_name))
             feeds += [feed for feed in found if landed_table_id(feed) in (relation.id, None)]
     return _without_rivals(list(dict.fromkeys(feeds)), places)
-
-
-def _is_written_by_fivetran(relation: Relation) -> bool:
-    return any(column.name.lower() == "_fivetran_synced" for column in relation.columns)
 
 
 def _named_after(relation: Relation, by_name: dict[str, list[Connection]]) -> Iterator[Landing]:
@@ -76,16 +96,13 @@ def _feed(connection: Connection, schema: str, table: str, evidence: str) -> Lan
 
 
 def _without_rivals(feeds: list[Landing], places: Places) -> list[Landing]:
-    """Where several connections claim a table, only the best-founded claim may draw edges."""
-
-    def strength(feed: Landing) -> tuple[int, bool]:
-        return places.certainty(feed.destination_id), feed.connection_state != "deleted"
-
+    """Where several destinations claim a table, only the best-founded claims may draw edges."""
     settled = []
     for id, claims in grouped(feeds, lambda feed: landed_table_id(feed) or "").items():
-        best = max(map(strength, claims))
-        claims = [feed for feed in claims if not id or strength(feed) == best]
-        destinations = {feed.destination_id for feed in claims}
+        best = max(places.certainty(feed.destination_id) for feed in claims)
+        claims = [f for f in claims if not id or places.certainty(f.destination_id) == best]
+        live = [feed for feed in claims if feed.connection_state != "deleted"]
+        destinations = {feed.destination_id for feed in live or claims}
         if id and len(destinations) > 1 and not places.is_stated(claims[0].destination_id):
             claims = [f._replace(destination_database=None, link_status=AMBIGUOUS) for f in claims]
         settled += claims

@@ -7,6 +7,7 @@ from fivetran_lineage.graph.ids import table_id
 from fivetran_lineage.graph.model import Column, Dependency, Edge, Gap, Graph, Kind, Status, Table
 from fivetran_lineage.graph.relations import Catalog
 from fivetran_lineage.graph.roles import Role
+from fivetran_lineage.readers.fivetran.handling import EXPOSURE, by_landed_column, landed_handling
 from fivetran_lineage.readers.fivetran.naming import is_system_column
 from fivetran_lineage.readers.fivetran.places import AMBIGUOUS, landed_table_id
 from fivetran_lineage.readers.fivetran.records import Landing, State
@@ -49,12 +50,14 @@ def add_fivetran(graph: Graph, landings: list[Landing], catalog: Catalog) -> Mat
     known = {id for landing in landings if (id := landed_table_id(landing))}
     for id in sorted(known & catalog.keys() - graph.tables.keys()):
         _add_landed_table(graph, id, catalog)
-    for landing in sorted(landings, key=lambda each: (str(each.from_id), str(each.to_id))):
+    writers = by_landed_column(landings)
+    shown = (landing for landing in landings if not landing.is_superseded)
+    for landing in sorted(shown, key=lambda each: (str(each.from_id), str(each.to_id))):
         if landing.from_id and landing.to_id and landing.to_id in graph.columns:
             if landing.state in _ENDED:
                 ended[landing.to_id] = _ENDED[landing.state]
             else:
-                _link(graph, landing, landing.from_id, landing.to_id)
+                _link(graph, landing, landing.from_id, landing.to_id, writers[landing.to_id])
                 evidence[landing.to_id] = landing.evidence
     graph.edges[:] = dict.fromkeys(graph.edges)
     graph.dependencies[:] = dict.fromkeys(graph.dependencies)
@@ -64,7 +67,7 @@ def add_fivetran(graph: Graph, landings: list[Landing], catalog: Catalog) -> Mat
     counts = Counter(how for id, how in evidence.items() if graph.columns[id].table_id in sources)
     matches = Matches(len(sources), len(sources & fed), dict(counts.most_common()))
     matches.unmatched_tables = _why_unmatched(sources - known, landings, catalog)
-    _account_for_every_column(graph, matches, ended)
+    _account_for_every_column(graph, matches, ended, known)
     return matches
 
 
@@ -75,7 +78,8 @@ def _add_landed_table(graph: Graph, id: str, catalog: Catalog) -> None:
         graph.columns[column_id] = column
 
 
-def _link(graph: Graph, landing: Landing, from_id: str, to_id: str) -> None:
+def _link(graph: Graph, landing: Landing, from_id: str, to_id: str, writers: list[Landing]) -> None:
+    handling = landed_handling(writers)
     upstream = from_id.rpartition("/")[0]
     graph.tables[upstream] = Table(
         upstream,
@@ -84,6 +88,8 @@ def _link(graph: Graph, landing: Landing, from_id: str, to_id: str) -> None:
         source_system=landing.source_system,
         connection_name=landing.connection_name,
     )
+    # A source column can land in several places. It has the most exposed of their handlings.
+    elsewhere = graph.columns[from_id].pii_handling if from_id in graph.columns else None
     graph.columns[from_id] = Column(
         from_id,
         upstream,
@@ -91,17 +97,18 @@ def _link(graph: Graph, landing: Landing, from_id: str, to_id: str) -> None:
         0,
         Status.ORIGIN,
         landing.source_type,
-        pii_handling=landing.pii_handling,
+        pii_handling=max(handling, elsewhere or handling, key=EXPOSURE.index),
     )
-    hashed = landing.pii_handling == "hashed"
-    role = Role.TRANSFORMATION if hashed else Role.IDENTITY
+    hashes = any(x.from_id == from_id and x.pii_handling == "hashed" for x in writers)
+    role = Role.TRANSFORMATION if hashes else Role.IDENTITY
+    masks = hashes and handling == "hashed"
     graph.edges.append(
-        Edge(from_id, to_id, role, hashed, evidence=landing.evidence, confidence=landing.confidence)
+        Edge(from_id, to_id, role, masks, evidence=landing.evidence, confidence=landing.confidence)
     )
     landed = graph.columns[to_id]
     graph.dependencies.append(Dependency(upstream, landed.table_id))
-    if landed.status == Status.ORIGIN:
-        graph.columns[to_id] = landed._replace(status=Status.TRACED)
+    status = Status.TRACED if landed.status == Status.ORIGIN else landed.status
+    graph.columns[to_id] = landed._replace(status=status, pii_handling=handling)
 
 
 def _why_unmatched(sources: set[str], landings: list[Landing], catalog: Catalog) -> dict[str, str]:
@@ -120,10 +127,14 @@ def _why_unmatched(sources: set[str], landings: list[Landing], catalog: Catalog)
     return {id: reason(id) for id in sorted(sources)}
 
 
-def _account_for_every_column(graph: Graph, matches: Matches, ended: dict[str, str]) -> None:
+def _account_for_every_column(
+    graph: Graph, matches: Matches, ended: dict[str, str], landed: set[str]
+) -> None:
     for id, column in graph.columns.items():
         kind = graph.tables[column.table_id].kind
-        if kind not in (Kind.SOURCE, Kind.LANDED) or column.status == Status.TRACED:
+        is_read_by_name = kind == Kind.EXTERNAL and column.table_id in landed
+        is_fivetrans = kind in (Kind.SOURCE, Kind.LANDED) or is_read_by_name
+        if not is_fivetrans or column.status == Status.TRACED:
             continue
         if is_system_column(column.name):
             graph.columns[id] = column._replace(status=Status.CONSTANT)

@@ -1,18 +1,22 @@
 """One answer for each landed column: the Platform tables', else the API's, else a guess by name."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
+from datetime import datetime
 
+from fivetran_lineage.graph.index import grouped
 from fivetran_lineage.graph.relations import Catalog
-from fivetran_lineage.readers.fivetran.column_facts import ColumnFacts
+from fivetran_lineage.readers.fivetran.column_facts import TABLE_GUESSED, ColumnFacts
 from fivetran_lineage.readers.fivetran.feeds import api_feeds, feed_of, inferred_feeds, table_key
-from fivetran_lineage.readers.fivetran.places import Places, landed_table_id
+from fivetran_lineage.readers.fivetran.handling import with_switch_times
+from fivetran_lineage.readers.fivetran.places import Places, landed_column_key, landed_table_id
 from fivetran_lineage.readers.fivetran.records import (
     Account,
     Connection,
     Landing,
     Platform,
 )
+from fivetran_lineage.warehouse.store import now
 
 _PLATFORM_CONNECTOR = "fivetran_log"
 
@@ -31,6 +35,7 @@ def merge(
     catalog: Catalog,
     sources: Collection[str],
     earlier: list[Landing],
+    noticed_hashing: Mapping[str, datetime],
 ) -> Merged:
     """`catalog` leaves out what dbt builds, and `sources` has the ids of dbt's sources."""
     places = Places([*platform.destinations, *account.destinations], catalog, sources)
@@ -39,21 +44,42 @@ def merge(
     facts = ColumnFacts(platform, account, places, earlier)
     vanished = _vanished(platform.landings, earlier)
     recorded = [
-        places.locate(each) if places.is_stated(each.destination_id) else each
+        places.confirm(each)._replace(is_superseded=False, holds_old_values=None, hashed_since=None)
         for each in (*platform.landings, *vanished)
     ]
-    feeds = {table_key(feed): feed for feed in api_feeds(account.tables, facts.connections, places)}
+    configured = api_feeds(account.tables, facts.connections, places, recorded)
+    feeds = {table_key(feed): feed for feed in configured}
     feeds |= {table_key(each): feed_of(each) for each in _one_per_table(recorded)}
-    taken = {landed_table_id(feed) for feed in feeds.values()}
-    unclaimed = (relation for id, relation in catalog.items() if id not in taken)
-    guessed = inferred_feeds(unclaimed, facts.connections.values(), places)
+    guessed = _guessed_feeds(feeds.values(), catalog, facts.connections.values(), places)
     wanted = [
         feed
         for feed in (*feeds.values(), *guessed)
         if feed.source_system != _PLATFORM_CONNECTOR or feed.link_status == "dbt_source"
     ]
-    landings = _best_evidence(recorded, wanted, facts)
-    return Merged([facts.completed(landing) for landing in landings], len(vanished), len(forgotten))
+    completed = map(facts.completed, _best_evidence(recorded, wanted, facts))
+    landings = list(_with_superseded(completed))
+    dated = with_switch_times(landings, earlier, facts.logged, noticed_hashing, now())
+    return Merged(list(dated), len(vanished), len(forgotten))
+
+
+def _guessed_feeds(
+    known: Collection[Landing], catalog: Catalog, connections: Iterable[Connection], places: Places
+) -> list[Landing]:
+    """A connection of which only the name is known may also write a table that another does."""
+    taken = {landed_table_id(feed) for feed in known}
+    shared = {(feed.destination_id, landed_table_id(feed)) for feed in known}
+    described = {feed.connection_id for feed in known}
+    connections = list(connections)
+    unclaimed = (relation for id, relation in catalog.items() if id not in taken)
+    claimed = (relation for id, relation in catalog.items() if id in taken)
+    return inferred_feeds(unclaimed, connections, places) + [
+        feed
+        for feed in inferred_feeds(claimed, connections, places)
+        if feed.connection_id not in described
+        and feed.connection_state != "incomplete"
+        and feed.destination_database
+        and (feed.destination_id, landed_table_id(feed)) in shared
+    ]
 
 
 def _forgotten_connections(now: list[Connection], earlier: list[Landing]) -> list[Connection]:
@@ -97,18 +123,56 @@ def _column_key(landing: Landing) -> tuple[str | None, ...]:
 def _best_evidence(
     recorded: list[Landing], feeds: list[Landing], facts: ColumnFacts
 ) -> list[Landing]:
+    """Each source table's claim on a column is settled apart, since several may write to it."""
     landings = [landing for landing in recorded if landing.source_column]
-    decided = set(map(_column_key, landings))
     has_lineage = {landing.connection_id for landing in landings}
+    traced = set(map(table_key, landings))
+    claims: dict[tuple[str | None, ...], list[Landing]] = {}
+
+    def add(new: list[Landing]) -> None:
+        for each in new:
+            claims.setdefault(_column_key(each), []).append(each)
+
+    def own_claims(landing: Landing) -> list[Landing]:
+        found = claims.get(_column_key(landing), [])
+        return [each for each in found if table_key(each) == table_key(landing)]
+
+    def is_open(landing: Landing) -> bool:
+        return _column_key(landing) not in claims
+
+    def is_unclaimed(landing: Landing) -> bool:
+        rivals = claims.get(_column_key(landing), [])
+        return all(each.connection_id != landing.connection_id for each in rivals)
+
+    def may_also_write(guess: Landing) -> bool:
+        is_unlisted = guess.source_column and table_key(guess) not in traced
+        rivals = claims[_column_key(guess)]
+        return bool(is_unlisted) and not own_claims(guess) and any(x.source_column for x in rivals)
+
+    add(landings)
+    listed = [(x, own_claims(x)) for feed in feeds for x in facts.listed_by_api(feed)]
+    add(
+        [
+            landing._replace(is_superseded=bool(own))
+            for landing, own in listed
+            if all(each.source_column != landing.source_column for each in own)
+        ]
+    )
     sourceless = [landing for landing in recorded if not landing.source_column]
-    for candidates in (
-        [landing for feed in feeds for landing in facts.listed_by_api(feed)],
-        # Where Fivetran records lineage, its "no source" is an answer that names must not overrule.
-        [landing for landing in sourceless if landing.connection_id in has_lineage],
-        [landing for feed in feeds for landing in facts.guessed(feed)],
-        sourceless,
-    ):
-        new = [landing for landing in candidates if _column_key(landing) not in decided]
-        decided.update(map(_column_key, new))
-        landings += new
-    return landings
+    # Where Fivetran records lineage, its "no source" is an answer that names must not overrule.
+    add([each for each in sourceless if each.connection_id in has_lineage and is_unclaimed(each)])
+    add([x for feed in feeds for x in facts.guessed(feed) if is_open(x) or may_also_write(x)])
+    add(list(filter(is_open, sourceless)))
+    return [landing for found in claims.values() for landing in found]
+
+
+def _with_superseded(landings: Iterable[Landing]) -> Iterator[Landing]:
+    """A guess by names gives way to a record, and a deleted connection to a live one."""
+
+    def rank(landing: Landing) -> tuple[bool, ...]:
+        is_named = bool(landing.source_column) and not landing.is_superseded
+        return is_named, landing.confidence > TABLE_GUESSED, landing.connection_state != "deleted"
+
+    for rivals in grouped(landings, landed_column_key).values():
+        best = max(map(rank, rivals))
+        yield from (x._replace(is_superseded=True) if rank(x) < best else x for x in rivals)

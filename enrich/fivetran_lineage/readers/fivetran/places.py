@@ -19,6 +19,7 @@ class Places:
         self._catalog = catalog
         self._sources = sources
         self._by_name = grouped(catalog.values(), lambda r: table_id(r.schema, r.name))
+        self._schemas = {table_id(r.database, r.schema) for r in catalog.values()}
         here = {relation.database.lower() for relation in catalog.values()}
         ranked = sorted(destinations, key=lambda each: _AUTHORITY.index(each.placed_by))
         self._home = next((d.database_name for d in ranked if d.placed_by == "home"), None)
@@ -33,13 +34,33 @@ class Places:
 
     def certainty(self, destination_id: str | None) -> int:
         found = self._destinations.get(destination_id)
-        return _AUTHORITY.index(found.placed_by if found else "undecided")
+        # The var outranks the API on one destination, but two that they place are equally sure.
+        placed_by = found.placed_by if found else "undecided"
+        return _AUTHORITY.index("api" if placed_by == "var" else placed_by)
 
     def is_stated(self, destination_id: str | None) -> bool:
         return self.certainty(destination_id) >= _AUTHORITY.index("api")
 
     def relation(self, landing: Landing) -> Relation | None:
         return self._catalog.get(landed_table_id(landing) or "")
+
+    def has_schema(self, landing: Landing) -> bool:
+        database = landing.destination_database
+        return (
+            table_id(database, landing.destination_schema) in self._schemas if database else False
+        )
+
+    def confirm(self, landing: Landing) -> Landing:
+        """A landing that `dbt build` placed, checked against what is known now."""
+        if self.is_stated(landing.destination_id):
+            return self.locate(landing)
+        relation = self.relation(landing)
+        if relation and not self._is_home(landing) and not is_written_by_fivetran(relation):
+            return landing._replace(destination_database=None, link_status=ELSEWHERE)
+        return landing
+
+    def _is_home(self, landing: Landing) -> bool:
+        return self.certainty(landing.destination_id) == _AUTHORITY.index("home")
 
     def candidate(self, landing: Landing) -> Relation | None:
         """A table that an ambiguous landing may be."""
@@ -72,8 +93,21 @@ class Places:
 
     def _holders(self, landing: Landing) -> list[Relation]:
         name = table_id(landing.destination_schema, landing.destination_table)
-        holders = self._by_name.get(name, [])
+        namesakes = self._by_name.get(name, [])
+        holders = list(filter(is_written_by_fivetran, namesakes))
+        if not holders and self._is_home(landing):
+            holders = namesakes
         return [relation for relation in holders if relation.id in self._sources] or holders
+
+
+def is_written_by_fivetran(relation: Relation) -> bool:
+    return any(column.name.lower() == "_fivetran_synced" for column in relation.columns)
+
+
+def landed_column_key(landing: Landing) -> str:
+    """Its id, or what stands in for that where its database is not known."""
+    names = (landing.destination_schema, landing.destination_table, landing.destination_column)
+    return landing.to_id or repr((landing.destination_id, *names)).lower()
 
 
 def landed_table_id(landing: Landing) -> str | None:

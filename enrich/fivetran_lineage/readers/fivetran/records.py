@@ -1,6 +1,7 @@
 """What is known of a Fivetran account. Each record's fields are also its table's columns."""
 
 from dataclasses import dataclass, field
+from datetime import datetime
 from enum import StrEnum
 from typing import NamedTuple
 
@@ -46,6 +47,11 @@ class Landing(NamedTuple):
     #: The column's type in the warehouse, or None if it is not there.
     warehouse_type: str | None = None
     holds_old_values: bool | None = None
+    #: The latest time at which the landed column's hashing can have been switched on. None if
+    #: nothing says that it was ever off.
+    hashed_since: datetime | None = None
+    #: Another landing speaks for its column. It draws no edge, but its rows may be there.
+    is_superseded: bool = False
 
 
 class Connection(NamedTuple):
@@ -96,6 +102,8 @@ class LoggedSetting(NamedTuple):
     source_column: str
     setting: str
     is_on: bool
+    source_schema: str | None = None
+    logged_at: datetime | None = None
 
 
 @dataclass

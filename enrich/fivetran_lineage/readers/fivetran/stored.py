@@ -1,8 +1,8 @@
 """Fivetran's records in the warehouse: the package's models, and the store's tables."""
 
-from fivetran_lineage.graph.relations import Catalog
+from datetime import datetime
+
 from fivetran_lineage.readers.fivetran.drift import Change, find_drift
-from fivetran_lineage.readers.fivetran.places import landed_table_id
 from fivetran_lineage.readers.fivetran.records import (
     Account,
     ColumnConfig,
@@ -14,11 +14,7 @@ from fivetran_lineage.readers.fivetran.records import (
     State,
     TableConfig,
 )
-from fivetran_lineage.warehouse.base import Warehouse, WarehouseError
 from fivetran_lineage.warehouse.store import Store, now
-
-_COUNTS_PER_QUERY = 500
-
 
 PLATFORM_MODELS = [
     f"int_fivetran_lineage__{name}"
@@ -54,6 +50,20 @@ def read_landings(store: Store, where: str = "true") -> list[Landing]:
     return store.read("landings", Landing, where)
 
 
+def read_protected(store: Store) -> list[Landing]:
+    """All landings of each column that may hold old values."""
+    may = f"state = '{State.BLOCKED}' or hashed_since is not null"
+    return read_landings(
+        store, f"to_id in (select to_id from {store.name('landings')} where {may})"
+    )
+
+
+def read_noticed_hashing(store: Store) -> dict[str, datetime]:
+    """When a sync last found each landed column hashed that an earlier one had found unhashed."""
+    rows = store.select("drift", ["subject_id", "detected_at"], "change_type = 'column_hashed'")
+    return dict(sorted(rows))
+
+
 def save(store: Store, account: Account, landings: list[Landing]) -> list[Change]:
     """Returns what has changed. Within a transaction, so that two runs report it only once."""
     store.replace("api_destinations", Destination, account.destinations)
@@ -66,36 +76,3 @@ def save(store: Store, account: Account, landings: list[Landing]) -> list[Change
     store.append("drift", changes)
     store.replace("landings", Landing, landings)
     return changes
-
-
-def with_old_values(
-    warehouse: Warehouse, catalog: Catalog, landings: list[Landing]
-) -> list[Landing]:
-    """Finds the blocked columns that still hold values. Only a count leaves the warehouse."""
-    blocked = {
-        str(landing.to_id): table
-        for landing in landings
-        if landing.state == State.BLOCKED
-        and (table := catalog.get(str(landed_table_id(landing))))
-        and landing.to_id in table.columns_by_id()
-    }
-    counts = [
-        f"select {warehouse.literal(id)}, count({warehouse.quote(table.columns_by_id()[id].name)}) "
-        f"from {warehouse.name(table)}"
-        for id, table in blocked.items()
-    ]
-    found: dict[str | None, bool] = {}
-    for start in range(0, len(counts), _COUNTS_PER_QUERY):
-        found |= _count(warehouse, counts[start : start + _COUNTS_PER_QUERY])
-    return [
-        each._replace(holds_old_values=found[each.to_id]) if each.to_id in found else each
-        for each in landings
-    ]
-
-
-def _count(warehouse: Warehouse, counts: list[str]) -> dict[str | None, bool]:
-    try:
-        return {id: number > 0 for id, number in warehouse.query(" union all ".join(counts))}
-    except WarehouseError:  # A table that this role may not read stays unknown, and only that one.
-        half = len(counts) // 2
-        return _count(warehouse, counts[:half]) | _count(warehouse, counts[half:]) if half else {}
