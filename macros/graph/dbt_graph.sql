@@ -1,8 +1,8 @@
-{# The project's graph as rows, without this package's own nodes. `graph` is empty while dbt parses. #}
+{# The project's graph as rows, without this package's own nodes. `graph` is empty while dbt parses, and in unit tests. #}
 
 {% macro dbt_source_rows() %}
     {% set rows = [] %}
-    {% for node in (graph.sources.values() if execute else []) if node.package_name != 'fivetran_lineage' %}
+    {% for node in (graph.get('sources', {}).values() if execute else []) if node.package_name != 'fivetran_lineage' %}
         {% do rows.append([node.unique_id] + fivetran_lineage.node_path(node)) %}
     {% endfor %}
     {{ return({'columns': ['unique_id', 'database_name', 'schema_name', 'table_name'], 'rows': rows}) }}
@@ -35,7 +35,7 @@
 
 {% macro own_table_ids() %}
     {% set ids = [] %}
-    {% for node in (graph.nodes.values() if execute else [])
+    {% for node in (graph.get('nodes', {}).values() if execute else [])
         if node.package_name == 'fivetran_lineage' and node.resource_type == 'model' %}
         {% do ids.append(fivetran_lineage.node_id(node)) %}
     {% endfor %}

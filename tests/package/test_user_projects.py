@@ -92,9 +92,8 @@ def test_old_upper_case_tables_that_lack_columns_in_another_database(tmp_path):
         None,
     )
     assert "linked 1 of 2 landed tables to dbt sources; 1 named by no dbt source" in output
-    assert (tmp_path / "logs" / "dbt.log").read_text().count(
-        "lower(table_catalog) = lower('meta')"
-    ) == 1
+    logged = (tmp_path / "logs" / "dbt.log").read_text().lower()
+    assert logged.count("lower(table_schema) in (lower('fivetran_log'))") == 1
 
     project.dbt("docs", "generate")
     manifest = json.loads((tmp_path / "target" / "manifest.json").read_text())
