@@ -133,6 +133,8 @@ sources:
           - {name: sync_mode, data_type: text}
           - {name: warehouse_type, data_type: text}
           - {name: holds_old_values, data_type: boolean}
+          - {name: hashed_since, data_type: timestamp}
+          - {name: is_superseded, data_type: boolean}
 
       - name: drift
         description: Each schema change that a sync found. Append-only.

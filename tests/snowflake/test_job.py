@@ -72,8 +72,8 @@ def test_dbt_names_the_schema_whose_columns_it_lists(stages):
     """Otherwise Snowflake searches the whole database, and refuses if that is large."""
     sent = json.loads((stages / "build.json").read_text())
     listings = [sql for sql in sent if "information_schema.columns" in sql]
-    # The Platform schema's, and the store's: once to create it, and once for all the hooks.
-    assert len(listings) == 3
+    # The Platform schema's, the sources', and the store's: to create it, and for all the hooks.
+    assert len(listings) == 4
     assert all(re.search(r"where table_schema in \('", sql) for sql in listings)
 
 

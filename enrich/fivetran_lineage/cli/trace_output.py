@@ -64,8 +64,9 @@ def _use(graph: Graph, id: str, exposure_id: str) -> str:
 
 
 def _note(graph: Graph, edge: Edge) -> str:
-    source = graph.columns.get(edge.from_id)
-    handling = source.pii_handling if source else None
+    source, landed = graph.columns.get(edge.from_id), graph.columns.get(edge.to_id)
+    is_fivetrans = source and source.pii_handling and "://" in edge.from_id
+    handling = landed.pii_handling if landed and is_fivetrans else None
     # Only Fivetran's columns have a handling, and not those of a past day.
     if edge.evidence == "platform" or (handling and edge.evidence in LOADED):
         notes = (note for note in (edge.evidence, handling) if note in _WORTH_NOTING)

@@ -93,7 +93,8 @@ class Column(NamedTuple):
     #: What dbt's `meta` or `tags` say of personal data: a class, "personal" or "none".
     declared_pii: str | None = None
     glossary_term: str | None = None
-    #: What Fivetran does with a source column: clear, hashed, blocked or unknown.
+    #: What a column that Fivetran lands holds: clear, hashed, blocked or unknown. Its source
+    #: column has the most exposed of its landings', which marks it as Fivetran's.
     pii_handling: str | None = None
     is_from_comment: bool = False
     #: Set once an edit has changed how it is computed.

@@ -84,7 +84,9 @@ def _estate(workspace: Workspace, estate: Estate, report: CheckReport) -> Estate
     if "minimum_coverage" in report.rules:
         estate.coverage = {row.table_id: row for row in store.read("lineage__coverage", Coverage)}
     if "no_blocked_values" in report.rules and workspace.settings.fivetran.enabled:
-        rows = store.select("landings", ["distinct to_id"], "holds_old_values")
+        rows = store.select(
+            "landings", ["distinct to_id"], "holds_old_values and state = 'blocked'"
+        )
         estate.blocked_with_values = sorted(id for (id,) in rows)
     return estate
 

@@ -225,7 +225,8 @@ class FactFinder:
 
     def _system(self, table_id: str) -> str:
         table = self.index.graph.tables[table_id]
-        if any(column.pii_handling for column in self.index.columns_of(table_id)[:1]):
+        columns = self.index.columns_of(table_id) if table.kind == Kind.UPSTREAM else []
+        if any(column.pii_handling for column in columns[:1]):
             return f" in {table.source_system} (Fivetran connection {table.connection_name})"
         if table.source_system:
             return f" in {table.source_system}"

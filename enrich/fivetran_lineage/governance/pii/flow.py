@@ -171,5 +171,7 @@ def _handling_after(index: Index, edge: Edge, before: str) -> str:
     if edge.masking or before == "hashed":
         return "hashed"
     if index.is_loaded(edge):
-        return index.graph.columns[edge.from_id].pii_handling or "unknown"
+        # Only Fivetran's source columns have a handling, and the landed column's is what counts.
+        source, landed = (index.graph.columns[id] for id in (edge.from_id, edge.to_id))
+        return (source.pii_handling and landed.pii_handling) or "unknown"
     return before

@@ -59,8 +59,9 @@ def _source_values(origins: frozenset[Table]) -> list[tuple[str, str]]:
 
 def _protection(index: Index, column_id: str) -> str | None:
     """That Fivetran hashes or blocks a column is worth a tag, whatever its name suggests."""
-    sources = (index.graph.columns[edge.from_id] for edge in index.edges_into(column_id))
-    return next((s.pii_handling for s in sources if s.pii_handling in ("hashed", "blocked")), None)
+    handling = index.graph.columns[column_id].pii_handling
+    is_landed = index.table_of(column_id).kind != Kind.UPSTREAM
+    return handling if is_landed and handling in ("hashed", "blocked") else None
 
 
 def _value(names: Iterable[str]) -> str:

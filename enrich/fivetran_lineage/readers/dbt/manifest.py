@@ -31,9 +31,13 @@ class Node:
         self.config: Json = raw.get("config") or {}
         self.depends_on: list[str] = (raw.get("depends_on") or {}).get("nodes") or []
         self.sql: str | None = raw.get("compiled_code") or raw.get("compiled_sql")
-        self.database: str = raw.get("database") or ""
-        self.schema: str = raw.get("schema") or ""
-        self.identifier: str = raw.get("identifier") or raw.get("alias") or self.name
+        self.database = self._name(raw.get("database") or "")
+        self.schema = self._name(raw.get("schema") or "")
+        self.identifier = self._name(raw.get("identifier") or raw.get("alias") or self.name)
+
+    def _name(self, name: str) -> str:
+        """White space around a name, as a folded YAML scalar leaves, counts only within quotes."""
+        return name if f'"{name}"' in (self.raw.get("relation_name") or "") else name.strip()
 
     @cached_property
     def id(self) -> str:
