@@ -7,6 +7,7 @@ import shutil
 
 import pytest
 
+from tests.support.fivetran_api import column, schema, table
 from tests.support.once import built_once
 from tests.support.shop import Shop
 
@@ -55,8 +56,8 @@ def handling(shop):
 
 
 def shows_addresses(shop, name):
-    table, column = name.split(".")
-    return bool(shop.values(f"select 1 from {table} where {column} like '%@%'"))
+    relation, field = name.split(".")
+    return bool(shop.values(f"select 1 from {relation} where {field} like '%@%'"))
 
 
 def assert_true_to_the_rows(shop, readable):
@@ -182,3 +183,16 @@ def test_a_stewards_word_holds_for_old_rows_too(team):
     assert handling(team)["stg_customers.extra"] == "clear"
     team.lineage("review", "pii", "warehouse.main.far.reach", "none")
     assert "far.reach" not in handling(team) and handling(team)["mart.reach"] == "clear"
+
+
+def test_a_re_sync_hashes_the_landed_rows_and_none_of_their_copies(team, api, clock):
+    customer = table("customers", {"EmailAddress": column("email_address", hashed=True)})
+    api.connect("shop", {"public": schema("shop", {"Customer": customer})})
+    assert_true_to_the_rows(team, COLUMNS)
+    fix = fix_of(team, "far.reach")
+    assert fix.startswith("Run a historical re-sync of warehouse.shop.customers in Fivetran")
+
+    team.execute("update shop.customers set email_address = sha256(email_address)")
+    assert_true_to_the_rows(team, COLUMNS[1:])
+    follow(team, fix)
+    assert_true_to_the_rows(team, ["log.reach", "history.reach"])

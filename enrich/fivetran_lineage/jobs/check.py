@@ -12,6 +12,7 @@ from fivetran_lineage.governance.policies.gaps import open_gaps, read_accepted, 
 from fivetran_lineage.governance.policies.rules import evaluate
 from fivetran_lineage.graph.index import Index
 from fivetran_lineage.jobs.workspace import Workspace
+from fivetran_lineage.readers.fivetran.records import State
 from fivetran_lineage.warehouse.base import WarehouseError
 from fivetran_lineage.warehouse.snowflake.masking import masked_columns
 from fivetran_lineage.warehouse.store import Store, now
@@ -83,11 +84,10 @@ def _estate(workspace: Workspace, estate: Estate, report: CheckReport) -> Estate
         estate.regions = workspace.records.regions
     if "minimum_coverage" in report.rules:
         estate.coverage = {row.table_id: row for row in store.read("lineage__coverage", Coverage)}
-    if "no_blocked_values" in report.rules and workspace.settings.fivetran.enabled:
-        rows = store.select(
-            "landings", ["distinct to_id"], "holds_old_values and state = 'blocked'"
-        )
-        estate.blocked_with_values = sorted(id for (id,) in rows)
+    if report.rules and workspace.settings.fivetran.enabled:
+        rows = store.select("landings", ["distinct to_id", "state"], "holds_old_values")
+        estate.blocked_with_values = sorted({id for id, state in rows if state == State.BLOCKED})
+        estate.unhashed_with_values = {id for id, state in rows if state != State.BLOCKED}
     return estate
 
 

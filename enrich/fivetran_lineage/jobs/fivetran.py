@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Callable
 from contextlib import closing
 from dataclasses import dataclass, field
+from datetime import datetime
 from typing import TYPE_CHECKING
 
 from fivetran_lineage.environment import read_variable
@@ -57,6 +58,10 @@ class FivetranSync:
         self._crawl({node.id for node in workspace.manifest.users_nodes("source")})
         places = (*stored.read_destinations(workspace.store), *self._account.destinations)
         workspace.include_databases(place.database_name for place in places)
+
+    def switch_times(self) -> dict[str, datetime]:
+        """When hashing began, for each landed column that was once readable."""
+        return {x.to_id: x.hashed_since for x in self._landings if x.to_id and x.hashed_since}
 
     def has_news(self) -> bool:
         """Whether the API, or a column's count of old values, differs from the store."""

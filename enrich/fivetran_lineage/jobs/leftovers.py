@@ -9,7 +9,7 @@ from datetime import datetime
 from functools import cached_property
 from typing import NamedTuple
 
-from fivetran_lineage.governance.lookups import read_pii
+from fivetran_lineage.governance.lookups import read_pii, read_sql
 from fivetran_lineage.governance.pii import UNKNOWN, Pii, carries_data, find_pii
 from fivetran_lineage.governance.pii.leftovers import Leftover, held_by
 from fivetran_lineage.graph.ids import split_column_id, split_name
@@ -75,12 +75,14 @@ class Leftovers:
         exposed = f"is_left_over and pii_handling <> 'hashed' and column_id in ({traced})"
         return bool(self._rows and self._store.select("pii_columns", ["1"], exposed))
 
-    def follow(self, graph: Graph, traced: list[Edge], earlier_sql: Mapping[str, str]) -> None:
+    def follow(
+        self, graph: Graph, traced: list[Edge], switch_times: Mapping[str, datetime]
+    ) -> None:
         """Adds forgotten tables to the graph. `traced` has dbt's edges, suppressed ones too."""
         self._index = Index(graph)
         self._before = read_pii(self._store)
-        rows = [*self._rows, *self._of_lost_edges(traced), *self._of_hashed_landings()]
-        self._rows = self._without_replaced([*rows, *self._of_unseen_builds(earlier_sql)])
+        rows = [*self._rows, *self._of_lost_edges(traced), *self._of_hashed_landings(switch_times)]
+        self._rows = self._without_replaced([*rows, *self._of_unseen_builds()])
         self._add_forgotten(graph)
 
     def save(self) -> None:
@@ -114,14 +116,25 @@ class Leftovers:
             if from_id or id in self._before:
                 yield self._as_last_seen(id, from_id, last.changed_at)
 
-    def _of_hashed_landings(self) -> Iterator[Leftover]:
+    def _of_hashed_landings(self, switch_times: Mapping[str, datetime]) -> Iterator[Leftover]:
         """A re-sync hashes the landed rows, and none that dbt has copied from them."""
-        exposed = self._store.select("graph_columns", ["column_id"], "pii_handling = 'clear'")
-        ids = {id for id, pii in self._before.items() if pii.pii_handling in ("clear", "blocked")}
-        for id in sorted(ids.union(*exposed) & self._index.graph.columns.keys()):
-            if self._index.graph.columns[id].pii_handling == "hashed":
-                for edge in filter(self._index.is_loaded, self._index.edges_into(id)):
+        columns = self._index.graph.columns
+        hashed = [
+            id for id in switch_times if id in columns and columns[id].pii_handling == "hashed"
+        ]
+        before = {
+            id: handling
+            for where in self._workspace.warehouse.among("column_id", hashed)
+            for id, handling in self._store.select(
+                "graph_columns", ["column_id", "pii_handling"], where
+            )
+        }
+        for id in (id for id in hashed if before.get(id) != "hashed"):
+            for edge in filter(self._index.is_loaded, self._index.edges_into(id)):
+                if before.get(id):
                     yield self._as_last_seen(id, edge.from_id, self._now)
+                else:
+                    yield Leftover(id, edge.from_id, UNKNOWN, None, None, True, switch_times[id])
 
     def _as_last_seen(self, id: str, from_id: str | None, since: datetime) -> Leftover:
         if pii := self._before.get(id):
@@ -130,9 +143,9 @@ class Leftovers:
             )
         return Leftover(id, from_id, "clear", None, None, True, since)
 
-    def _of_unseen_builds(self, earlier_sql: Mapping[str, str]) -> Iterator[Leftover]:
+    def _of_unseen_builds(self) -> Iterator[Leftover]:
         """A hash is in doubt where rows may stem from SQL that no sync has traced."""
-        watched, self._watched = self._watched, {}
+        watched, self._watched, earlier_sql = self._watched, {}, read_sql(self._store)
         for id, node in self._nodes.items():
             if not node.is_ephemeral and id not in self._workspace.catalog:
                 continue
@@ -194,8 +207,9 @@ class Leftovers:
             return row.since
         if node and (built_at := self._rebuilt_at(node, row)):
             return built_at
-        is_hashed_by_fivetran = column and column.pii_handling == "hashed"
-        if not relation or row.column_id not in relation.columns_by_id() or is_hashed_by_fivetran:
+        if column and column.pii_handling == "hashed":  # Its own old rows were looked for already.
+            return row.since
+        if not relation or row.column_id not in relation.columns_by_id():
             return self._now
         return self._now if self._is_mended(row) else None
 

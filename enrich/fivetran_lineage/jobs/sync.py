@@ -12,7 +12,7 @@ from fivetran_lineage.governance.coverage import record_coverage
 from fivetran_lineage.governance.derived import save_derived
 from fivetran_lineage.governance.drafting.suggested_edges import add_approved_edges
 from fivetran_lineage.governance.history import History
-from fivetran_lineage.governance.lookups import TracedSql, read_sql
+from fivetran_lineage.governance.lookups import TracedSql
 from fivetran_lineage.governance.pii import Pii
 from fivetran_lineage.governance.pii.evidence import adopt_evidence
 from fivetran_lineage.governance.pii.leftovers import remedy
@@ -171,7 +171,9 @@ def _build_graph(
     warnings += apply_remarks(graph, [*read_remarks(store), *remarks_in(ingestion.readings)])
     warnings += add_approved_edges(graph, History.of_edges(store), ingestion.unmatched)
     adopt_comments(graph, inputs.comments)
-    inputs.leftovers.follow(graph, traced, read_sql(store))
+    inputs.leftovers.follow(
+        graph, traced, inputs.fivetran.switch_times() if inputs.fivetran else {}
+    )
     return DbtRead(graph, sql)
 
 

@@ -95,14 +95,19 @@ def remedy(
     column_ids: Iterable[str],
     never_refreshed: Collection[str],
 ) -> str:
-    """What rids these columns of old rows. `never_refreshed` are tables that refuse the flag."""
+    """What rids these columns, and those before them, of what is left over."""
     reached = list(column_ids)
     seen = set(reached)
     for id in reached:
         inputs = {edge.from_id for edge in index.edges_into(id) if carries_data(edge)} - seen
         seen |= inputs
         reached += [each for each in inputs if each in pii and pii[each].is_left_over]
-    in_order = tables_in_order(index, set(map(index.table_id_of, reached)))
+    return rebuilding(index, reached, never_refreshed)
+
+
+def rebuilding(index: Index, column_ids: Iterable[str], never_refreshed: Collection[str]) -> str:
+    """How to replace all rows of their tables. `never_refreshed` ignore `--full-refresh`."""
+    in_order = tables_in_order(index, set(map(index.table_id_of, column_ids)))
     tables = [t for id in in_order if (t := index.graph.tables[id]).materialization != "ephemeral"]
     built = [table for table in tables if table.kind in BUILT_BY_DBT and not table.is_foreign]
     steps = [_by_hand(table, never_refreshed) for table in tables]

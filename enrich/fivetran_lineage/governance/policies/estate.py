@@ -32,6 +32,8 @@ class Estate:
     accepted_gaps: Collection[str] = ()
     #: Landed columns that Fivetran blocks, and that still hold values.
     blocked_with_values: Collection[str] = ()
+    #: Landed columns that Fivetran hashes, and that still hold values from before it did.
+    unhashed_with_values: Collection[str] = ()
     #: Incremental models that `--full-refresh` leaves as they are.
     never_refreshed: Collection[str] = ()
     #: A table as the warehouse spells it. Asked only about tables at fault, as is `masked`.

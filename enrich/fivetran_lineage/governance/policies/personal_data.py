@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from fivetran_lineage.governance.pii import Pii
-from fivetran_lineage.governance.pii.leftovers import remedy
+from fivetran_lineage.governance.pii.leftovers import rebuilding, remedy
 from fivetran_lineage.governance.policies.estate import Estate
 from fivetran_lineage.governance.policies.findings import Finding
 from fivetran_lineage.governance.policies.paths import path_to
@@ -55,7 +55,16 @@ def _readable(estate: Estate, table: Table, pii: Pii, exposure_id: str | None) -
         if exposure_id
         else f"The schema {split_name(table.table_id)[-2]} holds"
     )
-    if pii.is_left_over:
+    path, sql = path_to(estate, pii), _masking_sql(estate, table, pii.column_id)
+    hops = path.split(ARROW)
+    if landed := next((id for id in hops if id in estate.unhashed_with_values), None):
+        what = f"personal data ({pii.pii_class}) that landed before Fivetran began to hash it"
+        after = rebuilding(estate.index, hops[hops.index(landed) + 1 :], estate.never_refreshed)
+        fix = (
+            f"Run a historical re-sync of {estate.table_id_of(landed)} in Fivetran, and delete the "
+            f"soft-deleted and history rows that it leaves unhashed. {after}"
+        ).strip()
+    elif pii.is_left_over:
         doubt = "may be" if pii.pii_handling == "unknown" else "is"
         what = f"personal data ({pii.pii_class}) that {doubt} readable in rows built earlier"
         fix = remedy(estate.index, estate.pii, [pii.column_id], estate.never_refreshed)
@@ -65,7 +74,6 @@ def _readable(estate: Estate, table: Table, pii: Pii, exposure_id: str | None) -
     else:
         what = f"personal data ({pii.pii_class}){_WHY_READABLE.get(pii.pii_handling, '')}"
         fix = f"{_remedy(table, pii)} If it is not personal, set `meta: {{pii: false}}` on it."
-    path, sql = path_to(estate, pii), _masking_sql(estate, table, pii.column_id)
     return Finding(pii.column_id, f"{where} {what}.", fix, path, exposure_id, sql)
 
 
