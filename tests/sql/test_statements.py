@@ -104,9 +104,53 @@ def test_variables_set_together_stay_apart(dialect, sql):
         ("duckdb", "create macro g(x) as (select max(w) from v); create macro f(x) as g(x)"),
     ],
 )
-def test_a_function_with_a_query_inside_is_a_gap(dialect, definition):
+def test_a_function_has_the_lineage_of_the_query_inside(dialect, definition):
     statement = one(f"{definition}; select f(a) as z from t", dialect)
-    assert statement.columns[0].gaps == ("the query inside f() is not traced",)
+    assert [source[:2] for source in statement.columns[0].sources] == [("v.w", "aggregation")]
+    assert not statement.columns[0].gaps and statement.tables == ("t", "v")
+
+
+@pytest.mark.parametrize(
+    ("dialect", "definition", "call"),
+    [
+        ("duckdb", "create macro f(x, y) as y", "f(a, b)"),
+        ("duckdb", "create macro f(x, y) as y", "f(y := b, x := a)"),
+        ("duckdb", "create macro f(x, y) as y", "a.f(b)"),
+        ("duckdb", "create macro f(x) as x, (x, y) as y", "f(a, b)"),
+        ("duckdb", "create macro s.f(x, y) as y", "db.s.f(a, b)"),
+        ("duckdb", "create macro f(x, y) as x; create or replace macro f(x, y) as y", "f(a, b)"),
+        ("duckdb", "create macro sha1(x) as (select b from t limit 1)", "sha1(a)"),
+        ("postgres", "create function f(int, int) returns int as $$ select $2 $$", "f(a, b)"),
+        ("snowflake", "create function f(x int, y int) returns int as 'y + 1'", "f(a, b)"),
+        ("databricks", "create function f(x int, y int) returns int return y", "f(a, b)"),
+        ("bigquery", "create function `p.d.f`(x int64, y int64) as (y)", "`p.d.f`(a, b)"),
+    ],
+)
+def test_a_function_reads_the_arguments_that_its_body_does(dialect, definition, call):
+    assert last(f"{definition}; select {call} as z from t", dialect) == "z<t.b:transformation"
+
+
+@pytest.mark.parametrize(
+    ("dialect", "definition"),
+    [
+        ("duckdb", "create macro f(x, y := 5) as (select max(w) from v)"),
+        ("duckdb", "create macro f(x) as f(x)"),
+        ("postgres", "create function f(x int) returns int as $$ select 1; select 2 $$"),
+        (
+            "postgres",
+            "create function f(x int) returns int language plpgsql "
+            "as $$ begin return (select max(w) from v); end $$",
+        ),
+    ],
+)
+def test_a_function_whose_body_cannot_be_traced_is_a_gap(dialect, definition):
+    statement = script(f"{definition}; select f(a) as z from t", dialect)[-1]
+    assert "f()" in " ".join(all_gaps(statement))
+
+
+def test_a_table_macro_is_read_like_a_subquery():
+    sql = "create macro f(x) as table select w as z from v where k = x; select z from f(1)"
+    assert last(sql, "duckdb") == "v.k:filter z<v.w:identity"
 
 
 def test_a_function_of_its_arguments_is_no_gap():

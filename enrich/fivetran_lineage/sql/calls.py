@@ -11,6 +11,7 @@ from sqlglot import exp
 from fivetran_lineage.graph.roles import Role
 from fivetran_lineage.sql import vocabulary as words
 from fivetran_lineage.sql.names import dotted_path, function_name
+from fivetran_lineage.sql.paths import keys_in, paths_taken
 from fivetran_lineage.sql.relations import Columns, Field
 from fivetran_lineage.sql.scope import Scope
 from fivetran_lineage.sql.values import (
@@ -20,6 +21,8 @@ from fivetran_lineage.sql.values import (
     CONSTANT,
     COUNTED,
     HASHED,
+    READ,
+    TALLY,
     TRANSFORMATION,
     WINDOW,
     Site,
@@ -36,11 +39,12 @@ _MODIFIERS = (exp.Filter, exp.WithinGroup, exp.IgnoreNulls, exp.RespectNulls)
 _SKETCHING = ("init", "merge")
 
 
-def _tests(*keys: str) -> Handler:
+def _tests(*keys: str, is_blind: bool = False) -> Handler:
     """The handler of a node that only tests the arguments with these keys."""
 
     def handle(reader: Reader, node: exp.Expr, step: Step) -> None:
         tested = step.through(CONDITIONAL)
+        tested = tested.blind() if is_blind else tested
         for key, argument in node.args.items():
             if argument is not None:
                 reader.visit(argument, tested if key in keys else step)
@@ -61,9 +65,40 @@ def _if(reader: Reader, node: exp.If, step: Step) -> None:
 def _decode(reader: Reader, node: exp.Expr, step: Step) -> None:
     arguments = node.expressions
     last = len(arguments) - 1
+    tested = step.through(CONDITIONAL)
+    if all(map(_is_blank, arguments[1:last:2])):
+        tested = tested.blind()
     for position, argument in enumerate(arguments):
         is_tested = position == 0 or (position % 2 == 1 and position < last)
-        reader.visit(argument, step.through(CONDITIONAL) if is_tested else step)
+        reader.visit(argument, tested if is_tested else step)
+
+
+def _is_blank(node: exp.Expr | None) -> bool:
+    return isinstance(node, exp.Null) or (node is not None and node.is_string and not node.name)
+
+
+def _comparison(reader: Reader, node: exp.Expr, step: Step) -> None:
+    """Whether a value is null or empty says nothing of what it is."""
+    is_null_test = _is_blank(node.args.get("expression")) or _is_blank(node.args.get("this"))
+    reader.arguments(node, step.blind() if is_null_test else step)
+
+
+def _extract(reader: Reader, node: exp.Expr, step: Step) -> None:
+    if isinstance(node, exp.Anonymous):
+        document, *others = node.expressions
+        keys = others
+    else:
+        document = node.this
+        others = [each for each in node.iter_expressions() if each is not document]
+        keys = [each for each in (node.expression, node.args.get("path")) if each]
+        keys += node.expressions
+    paths = paths_taken(node, keys)
+    if paths is None:
+        # Any key may be meant, and so those that follow it say nothing of the document.
+        reader.visit(document, step._replace(path=()))
+    for path in paths or ():
+        reader.visit(document, step.into(path))
+    reader.visit(others, step._replace(path=()))
 
 
 def _step_into(reader: Reader, node: exp.Expr, step: Step) -> Step:
@@ -73,6 +108,8 @@ def _step_into(reader: Reader, node: exp.Expr, step: Step) -> Step:
         return step
     is_called_over_rows = node.arg_key == "this" and isinstance(node.parent, _OVER_ROWS)
     if isinstance(node, exp.AggFunc) or name in words.AGGREGATES or is_called_over_rows:
+        if name in words.TALLIES and step.tells == READ:
+            step = step._replace(tells=TALLY)
         return _aggregate(reader, node, step, mask)
     return step.through(TRANSFORMATION, mask) if mask else step
 
@@ -101,12 +138,13 @@ def _counts_rows(argument: exp.Expr | None, scope: Scope) -> bool:
 
 
 def anonymous(reader: Reader, node: exp.Anonymous, step: Step) -> None:
-    name, context = function_name(node), reader.scope.context
-    if name in context.catalog.querying_functions:
-        reader.reads.append((context.gap(f"the query inside {name}() is not traced"), step))
+    name = function_name(node)
     if name in words.SET_RETURNING:
         _set_returning(reader, node, step)
+    elif name in words.EXTRACTORS and node.expressions:
+        _extract(reader, node, step)
     else:
+        step = step.blind() if name in words.NULL_TESTS else step
         step = _step_into(reader, node, step)
         for position, argument in enumerate(node.expressions):
             if not _is_date_word(argument, reader.scope):
@@ -203,7 +241,7 @@ def _within_group(reader: Reader, node: exp.WithinGroup, step: Step) -> None:
 
 def _filter(reader: Reader, node: exp.Filter, step: Step) -> None:
     reader.visit(node.this, step)
-    reader.visit(node.expression, step.through(CONDITIONAL)._replace(in_aggregate=True))
+    reader.visit(node.expression, step.through(CONDITIONAL).blind()._replace(in_aggregate=True))
 
 
 def _lambda(reader: Reader, node: exp.Lambda, step: Step) -> None:
@@ -217,7 +255,11 @@ def _lambda(reader: Reader, node: exp.Lambda, step: Step) -> None:
     )
     if is_json_path:
         name = scope.context.name(node.expressions[0])
-        reader.reads.append((scope.read_name(name, step.in_aggregate), step))
+        keys = [
+            key for text in node.this.find_all(exp.Literal, bfs=False) for key in keys_in(text.name)
+        ]
+        keys += [part.name for part in node.this.find_all(exp.JSONPathKey, bfs=False)]
+        reader.reads.append((scope.read_name(name, step.in_aggregate), step.into(keys)))
         reader.visit(node.this, step)
         return
     if function in words.FILTER_BY_LAMBDA:
@@ -271,10 +313,13 @@ def method(reader: Reader, node: exp.Dot, step: Step) -> None:
 
 HANDLERS: dict[type, Handler] = {
     exp.Case: _first_is_tested,
-    exp.Nvl2: _first_is_tested,
+    exp.Nvl2: _tests("this", is_blind=True),
     exp.Nullif: _tests("expression"),
-    exp.HavingMax: _tests("expression"),
+    exp.HavingMax: _tests("expression", is_blind=True),
     exp.If: _if,
+    **dict.fromkeys(
+        (exp.Is, exp.EQ, exp.NEQ, exp.NullSafeEQ, exp.NullSafeNEQ, exp.EqualNull), _comparison
+    ),
     exp.DecodeCase: _decode,
     exp.Extract: _with_unit,
     exp.Window: _window,
@@ -293,6 +338,8 @@ def handler_for(kind: type[exp.Expr]) -> Handler | None:
     name = kind.__name__.lower()
     if name in words.SET_RETURNING:
         return _set_returning
+    if name in words.EXTRACTORS:
+        return _extract
     if issubclass(kind, exp.AggFunc) or name in words.HASHES or name in words.AGGREGATES:
         return _function
     return _with_unit if "unit" in kind.arg_types else None

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection, Mapping, Sequence
 from functools import lru_cache
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from sqlglot import exp
 
@@ -14,6 +14,9 @@ from fivetran_lineage.sql.excerpts import Excerpts
 from fivetran_lineage.sql.relations import Columns, Field, Relation, Rest
 from fivetran_lineage.sql.schema import Lookup, TableSchema
 from fivetran_lineage.sql.values import Rows, Value, input_value
+
+if TYPE_CHECKING:
+    from fivetran_lineage.sql.functions import Function
 
 _NAME_PART = re.compile(r'"((?:[^"]|"")*)"|`([^`]*)`|([^.\s]+)')
 
@@ -47,9 +50,12 @@ class Catalog:
         #: Script variables, by lower-case name, and the text of those that hold a string.
         self.variables: dict[str, tuple[Value, Ledger]] = {}
         self.strings: dict[str, str] = {}
-        #: The lower-case names of the functions that the script defined with a query inside.
-        self.querying_functions: set[str] = set()
-        #: The trees that may have filled a temporary table or a variable, by `id`, and their text.
+        #: The functions that the script defined, by the last part of their name in lower case.
+        self.functions: dict[str, list[Function]] = {}
+        #: The result of the last query, if the caller asks that it be kept.
+        self.keeps_last_query = False
+        self.last_query: Temporary | None = None
+        #: By `id`, each tree that may have made a temporary, variable or function, and its text.
         self.earlier: dict[int, tuple[exp.Expr, Excerpts]] = {}
 
     def path(self, table: exp.Expr, context: Context) -> list[str] | None:

@@ -9,10 +9,19 @@ from fivetran_lineage.graph.ids import id_part
 from fivetran_lineage.sql import limits
 from fivetran_lineage.sql.excerpts import Excerpts
 from fivetran_lineage.sql.relations import Columns, Field, Relation, Rest
-from fivetran_lineage.sql.values import CONSTANT, Value, either, input_value, untraced
+from fivetran_lineage.sql.values import (
+    CONSTANT,
+    PASSED,
+    Value,
+    derive,
+    either,
+    input_value,
+    untraced,
+)
 
 if TYPE_CHECKING:
     from fivetran_lineage.sql.catalog import Catalog
+    from fivetran_lineage.sql.functions import Function
     from fivetran_lineage.sql.scope import Scope
 
 
@@ -54,6 +63,8 @@ class Context:
         self.ledger = Ledger()
         #: (table, lower-case column) that the statement has shown an unknown table to have.
         self.proven: set[tuple[str | None, str]] = set()
+        #: The functions whose bodies are being read, with the values of their parameters.
+        self.calls: list[tuple[Function, list[Value]]] = []
         self._steps = 0
 
     def name(self, node: exp.Expr) -> str:
@@ -110,6 +121,8 @@ class Context:
 
     def supply(self, rest: Rest, name: str) -> Field:
         """The column of this name, now known to be among the unknown ones."""
+        if rest.are_fields:
+            return Field(name, derive([(rest.value, PASSED.into([name]))], None))
         if rest.table is None:
             return Field(name, rest.value)
         self.proven.add((rest.table, name.lower()))

@@ -1,10 +1,9 @@
 """CREATE, ALTER, DROP and TRUNCATE: the statements that change which tables there are."""
 
-import re
-
 from sqlglot import exp
 
 from fivetran_lineage.graph.ids import id_part
+from fivetran_lineage.sql import functions
 from fivetran_lineage.sql.catalog import Temporary, table_columns
 from fivetran_lineage.sql.context import Context, Ledger
 from fivetran_lineage.sql.limits import UntraceableError
@@ -17,8 +16,6 @@ from fivetran_lineage.sql.schema import TableSchema
 from fivetran_lineage.sql.scope import Scope
 from fivetran_lineage.sql.values import CONSTANT, Rows, Value, either, input_value, untraced
 from fivetran_lineage.sql.writes import target_path
-
-_QUERY = re.compile(r"\bselect\b.*\bfrom\b", re.IGNORECASE | re.DOTALL)
 
 
 def define(path: list[str], relation: Relation, temporary: bool, context: Context) -> Statement:
@@ -59,7 +56,7 @@ def create(node: exp.Create, scope: Scope) -> list[Statement]:
         if kind in ("TASK", "PIPE", "TRIGGER") or node.args.get("clone"):
             raise UntraceableError(f"not traced: this CREATE {kind} statement may move data")
         if kind in ("FUNCTION", "MACRO"):
-            _note_function(node, context)
+            functions.define(node, context)
         return []
     path = target_path(node.this, scope)
     properties = node.args["properties"].expressions if node.args.get("properties") else []
@@ -92,21 +89,6 @@ def _queried(node: exp.Create, scope: Scope) -> Relation:
     columns, rows = context.query(query, scope.sibling())
     listed = [c for c in _listed(node) if isinstance(c, (exp.Identifier, exp.ColumnDef))]
     return Relation(renamed(columns, list(map(context.name, listed)), context), rows)
-
-
-def _note_function(node: exp.Create, context: Context) -> None:
-    """A function that reads tables must not pass for one that reads only its arguments."""
-    name, body = node.this.find(exp.Table), node.expression
-    if name is None or body is None:
-        return
-    functions = context.catalog.querying_functions
-    is_text = isinstance(body, (exp.Literal, exp.Heredoc, exp.RawString))
-    if (
-        body.find(exp.Table)
-        or (is_text and _QUERY.search(body.name))
-        or any(call.name.lower() in functions for call in body.find_all(exp.Anonymous))
-    ):
-        functions.add(name.name.lower())
 
 
 def refill(key: str, contents: Temporary, context: Context) -> None:

@@ -6,8 +6,10 @@ from sqlglot import exp
 
 from fivetran_lineage.sql import calls
 from fivetran_lineage.sql.calls import Handler
+from fivetran_lineage.sql.functions import find_call, inside
 from fivetran_lineage.sql.keywords import is_bare_function
 from fivetran_lineage.sql.names import column_path, dotted_path, unwrapped
+from fivetran_lineage.sql.paths import keys_in
 from fivetran_lineage.sql.relations import Columns, Field
 from fivetran_lineage.sql.scope import Scope, all_values
 from fivetran_lineage.sql.stars import at_position, expand_star, is_star, match_columns
@@ -111,10 +113,12 @@ class Reader:
 
     def visit(self, root: Any, step: Step) -> None:
         """Operators are walked in a loop, since a chain of them can be thousands deep."""
-        stack = [root]
+        stack, functions = [root], self.scope.context.catalog.functions
         while stack:
             node = stack.pop()
             if node is None or node is False:
+                continue
+            if functions and isinstance(node, (exp.Func, exp.Dot)) and _call(self, node, step):
                 continue
             kind = type(node)
             handler = _HANDLERS.get(kind) or _classify(kind)
@@ -140,6 +144,29 @@ def _descend(reader: Reader, node: exp.Expr, step: Step) -> None:
     reader.arguments(node, step)
 
 
+def _call(reader: Reader, node: exp.Expr, step: Step) -> bool:
+    """Reads the call of a function that the script has defined, if it is one."""
+    scope = reader.scope
+    call = find_call(node, scope)
+    if call is None:
+        return False
+    if call.function.body is None:
+        if call.function.gap:
+            reader.reads.append((scope.context.gap(call.function.gap), step))
+        return False
+
+    def read(part: exp.Expr, where: Scope) -> Value:
+        inner = Reader(where, reader.chosen)
+        value = inner.value(part, node)
+        reader.aggregates |= inner.aggregates
+        reader.windowed |= inner.windowed
+        reader.matched = inner.matched or reader.matched
+        return value
+
+    reader.reads.append((inside(call, scope, lambda argument: read(argument, scope), read), step))
+    return True
+
+
 def _column(reader: Reader, node: exp.Column, step: Step) -> None:
     scope = reader.scope
     this = node.args["this"]
@@ -149,8 +176,7 @@ def _column(reader: Reader, node: exp.Column, step: Step) -> None:
     elif is_bare_function(node, scope):
         reader.reads.append((CONSTANT, step))
     elif type(this) is exp.Identifier:
-        value, _ = scope.read(column_path(node, scope.context), step.in_aggregate)
-        reader.reads.append((value, step))
+        reader.reads.append(scope.read_path(column_path(node, scope.context), step))
     elif isinstance(this, exp.Star):
         _star(reader, node, step)
     elif isinstance(this, exp.Parameter) and this.name.isdigit():
@@ -178,6 +204,9 @@ def _parameter(reader: Reader, node: exp.Expr, step: Step) -> None:
     scope = reader.scope
     if not node.name.isdigit():
         reader.reads.append((scope.context.variable(node.name), step))
+    elif scope.context.calls and not isinstance(node, exp.PositionalColumn):
+        position = int(node.name)
+        reader.reads += [(v, step) for v in scope.context.calls[-1][1][position - 1 : position]]
     elif isinstance(node, exp.PositionalColumn) or scope.context.rules.name == "snowflake":
         reader.reads.append((at_position(scope.star(), int(node.name), scope).value, step))
 
@@ -212,7 +241,7 @@ def _dot(reader: Reader, node: exp.Dot, step: Step) -> None:
     elif isinstance(node.expression, exp.Func):
         calls.method(reader, node, step)
     elif path := dotted_path(node, context):
-        reader.reads.append((reader.scope.read(path, step.in_aggregate)[0], step))
+        reader.reads.append(reader.scope.read_path(path, step))
     elif field_name(node):
         _field(reader, node, step)
     else:
@@ -223,17 +252,19 @@ def _field(reader: Reader, node: exp.Expr, step: Step) -> None:
     """One field of a struct that the statement built has only its own sources."""
     name, whole, start = field_name(node), unwrapped(node.this), len(reader.reads)
     if name is None:
-        reader.arguments(node, step)
+        reader.visit(node.this, step)
+        indexes = [each for each in node.iter_expressions() if each is not node.this]
+        reader.visit(indexes, step._replace(path=()))
         return
     if is_struct(whole):
         built = reader.struct(whole, node, Step(in_aggregate=step.in_aggregate))
         reader.reads[start:] = [(built, step)]
     else:
-        reader.visit(whole, step)
+        reader.visit(whole, step.into(keys_in(name)))
     if keeps_fields(whole) and reader.reads[start:]:
         (value, how), context = reader.reads[start], reader.scope.context
         if value.members and (found := context.find(value.members, name)):
-            reader.reads[start] = (context.use(found), how)
+            reader.reads[start] = (context.use(found), how._replace(path=step.path))
 
 
 def _subquery(reader: Reader, node: exp.Expr, step: Step) -> None:
@@ -255,7 +286,10 @@ def _subquery(reader: Reader, node: exp.Expr, step: Step) -> None:
 def _exists(reader: Reader, node: exp.Exists, step: Step) -> None:
     if isinstance(unwrapped(node.this), exp.Query | exp.Values):
         rows = reader.scope.context.query(unwrapped(node.this), reader.scope.inner()).rows
-        reader.reads.append((Value({}, (), (rows,)), step))
+        # Whether a looked-up row passes a test tells of what it was looked up by.
+        tested = (value.shown().items() for value, _, _ in rows.deciders)
+        shows = {shown: mask for each in tested for shown, mask in each if shown.key is not None}
+        reader.reads.append((Value({}, (), (rows,), shows=shows), step))
     else:
         reader.arguments(node, step)
 

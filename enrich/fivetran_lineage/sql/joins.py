@@ -6,6 +6,7 @@ from sqlglot import exp
 
 from fivetran_lineage.graph.roles import Role
 from fivetran_lineage.sql.expressions import value_of
+from fivetran_lineage.sql.lookups import note_condition, note_shared_names
 from fivetran_lineage.sql.names import alias_of
 from fivetran_lineage.sql.pivots import pivot_clause
 from fivetran_lineage.sql.relations import (
@@ -88,11 +89,15 @@ class FromClause:
         for join in joins:
             args, right = join.args, self._mark()
             self._item(join.this)
+            note_condition(args.get("on"), scope)
+            is_by_name = args.get("using") or join.text("method").upper() == "NATURAL"
+            if is_by_name:
+                note_shared_names([key.name for key in args.get("using") or ()] or None, scope)
             for key in ("on", "match_condition"):
                 if args.get(key):
                     self._conditions.append((args[key], self._view()))
             is_semi = join.text("kind").upper() in ("SEMI", "ANTI")
-            if args.get("using") or join.text("method").upper() == "NATURAL":
+            if is_by_name:
                 self._join_by_name(join, left, right[0], is_semi)
             elif not any(args.get(key) for key in ("on", "kind", "side", "method")):
                 left = right[0] if scope.context.rules.name in ("postgres", "duckdb") else left
@@ -120,6 +125,7 @@ class FromClause:
                 scope.rows.decide(field.value, Role.JOIN, site)
         if not is_semi:
             scope.parts[start:] = [_merged(left, right, pairs, join.text("side"), site, scope)]
+            scope.joined.add(scope.parts[start])
 
     def _pivot(self, pivots: list[exp.Expr] | None, since: Mark) -> None:
         scope = self.scope

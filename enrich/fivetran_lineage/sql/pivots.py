@@ -15,7 +15,7 @@ from fivetran_lineage.sql.scope import Scope, all_values
 from fivetran_lineage.sql.stars import expand_star, is_star, match_columns
 from fivetran_lineage.sql.values import (
     CONSTANT,
-    TESTED,
+    PIVOTED,
     Step,
     Value,
     derive,
@@ -65,7 +65,7 @@ def _pivot(
     node: exp.Expr, fields: list[exp.Expr], aggregates: list[exp.Expr], scope: Scope
 ) -> Columns:
     keys = [field.this if isinstance(field, exp.In) else field.unalias() for field in fields]
-    tested = [(value_of(key, scope), TESTED) for key in keys]
+    tested = [(value_of(key, scope), PIVOTED) for key in keys]
     if node.args.get("default_on_null"):
         tested.append((value_of(node.args["default_on_null"], scope), Step()))
     groups = _groups(node, keys + aggregates, scope)

@@ -135,7 +135,13 @@ def _fixed_point(body: exp.Union, key: str, names: list[str], scope: Scope) -> R
 def _signature(columns: Columns, context: Context) -> list[object]:
     def lineage(value: Value) -> object:
         edges = {key: edge[:2] for key, edge in value.edges.items()}
-        return edges, set(value.gaps), value.members and _signature(value.members, context)
+        members = value.members and _signature(value.members, context)
+        return (
+            edges,
+            set(value.gaps),
+            members,
+            {s._replace(path=s.path[-1:]) for s in value.shown()},
+        )
 
     context.spend(len(columns.fields))
     return [lineage(field.value) for field in columns.fields]

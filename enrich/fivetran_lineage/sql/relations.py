@@ -30,6 +30,8 @@ class Rest(NamedTuple):
     hidden: frozenset[str] = NOTHING
     #: True if there may well be none, as for the fields of an array's elements.
     unlikely: bool = False
+    #: True if they are the fields of `value`.
+    are_fields: bool = False
 
 
 class Columns:

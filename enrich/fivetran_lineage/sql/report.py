@@ -1,10 +1,17 @@
 """Turns a resolved statement into its result."""
 
+from collections.abc import Iterator
+from functools import lru_cache
+
+from fivetran_lineage.graph.disclosures import Disclosure, encoded
 from fivetran_lineage.graph.roles import Role
 from fivetran_lineage.sql.context import Context, Ledger
 from fivetran_lineage.sql.relations import Relation
 from fivetran_lineage.sql.results import Output, Source, Statement
-from fivetran_lineage.sql.values import COUNTED, IDENTITY, ROLES, Rows, Site, Value
+from fivetran_lineage.sql.values import COUNTED, IDENTITY, ROLES, WINDOW, Rows, Shows, Site, Value
+
+#: Few differ, and one is made for each edge.
+_disclosure = lru_cache(maxsize=1_000)(Disclosure)
 
 
 def refusal(reason: str) -> Statement:
@@ -30,7 +37,7 @@ def report(
     return Statement(
         target,
         outputs,
-        (*(source for _, source in sorted(builder.deciders.items())), *unused),
+        (*builder.row_sources(), *unused),
         tables,
         tuple(builder.gaps),
         complete=not columns.rests,
@@ -48,6 +55,8 @@ class _Builder:
         self.reached: set[str] = set()
         self.deciders: dict[tuple[str, Role], Source] = {}
         self.gaps: dict[str, None] = {}
+        #: By input column, each way in which it looks a row up, and the outputs from that row.
+        self._lookups: dict[str, dict[Disclosure, list[str]]] = {}
 
     def _text(self, site: Site) -> str:
         text = self._texts.get(id(site))
@@ -58,18 +67,39 @@ class _Builder:
     def output(self, name: str, value: Value) -> Output:
         edges = value.edges
         sources = []
+        disclosed = None if value.shows is None else self._disclosures(name, value.shows)
         for key in sorted(edges) if len(edges) > 1 else edges:
             if key[1] != IDENTITY and (key[0], IDENTITY) in edges:
                 # `conditional` and `window` are for columns whose value does not flow.
                 continue
             role, mask, site = edges[key]
             text = "" if site is None else self._text(site)
-            sources.append(Source(key[0], ROLES[role], mask > 0, mask == COUNTED, text))
+            how, discloses = (ROLES[role], mask > 0, mask == COUNTED), None
+            if disclosed is not None and role != WINDOW:
+                discloses = encoded(disclosed.get(key[0], ()), *how)
+            sources.append(Source(key[0], *how, text, discloses))
             self.reached.add(key[0])
         if value.rows or value.gaps:
             self._pending += value.rows
             self._output_gaps.update(value.gaps)
         return Output(name, tuple(sources), value.gaps)
+
+    def _disclosures(self, name: str, shows: Shows) -> dict[str, tuple[Disclosure, ...]]:
+        found: dict[str, tuple[Disclosure, ...]] = {}
+        for (column, path, tested, key), mask in shows.items():
+            disclosure = _disclosure(path, mask > 0, tested, key)
+            if key is None:
+                found[column] = (*found.get(column, ()), disclosure)
+            else:
+                self._lookups.setdefault(column, {}).setdefault(disclosure, []).append(name.lower())
+        return found
+
+    def row_sources(self) -> Iterator[Source]:
+        for (column, role), source in sorted(self.deciders.items()):
+            if role in (Role.FILTER, Role.JOIN) and (lookups := self._lookups.get(column)):
+                found = (each._replace(outputs=tuple(names)) for each, names in lookups.items())
+                source = source._replace(discloses=encoded(tuple(found), role, False, False))
+            yield source
 
     def add_rows(self, root: Rows) -> None:
         stack, seen = [*self._pending, root], set()

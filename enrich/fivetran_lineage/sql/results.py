@@ -17,6 +17,8 @@ class Source(NamedTuple):
     counted: bool = False
     #: The SQL that made the edge. Empty for a column that is passed on as it is.
     expression: str = ""
+    #: As in `Edge`.
+    discloses: str | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,3 +50,7 @@ class Statement:
     named: tuple[str, ...] = ()
     #: True if the target lasts only for the script. Later statements see through it.
     temporary: bool = False
+    #: For a dbt node: what its hooks write to lasting tables, and why they may have changed any
+    #: of its columns in a way that is not traced.
+    writes: tuple["Statement", ...] = ()
+    doubts: tuple[str, ...] = ()

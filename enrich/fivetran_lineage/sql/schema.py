@@ -14,5 +14,15 @@ class TableSchema(NamedTuple):
     types: tuple[str, ...] = ()
 
 
+class Routine(NamedTuple):
+    """A scalar function that was defined before the script."""
+
+    path: tuple[str, ...]
+    parameters: tuple[str, ...]
+    #: An expression or a query. With none, `gap` says why a call cannot be traced.
+    body: str | None
+    gap: str | None = None
+
+
 #: Finds a table by the id of its name, which is as full as the statement and the defaults make it.
 Lookup = Callable[[str], TableSchema | None]

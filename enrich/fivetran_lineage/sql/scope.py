@@ -8,7 +8,7 @@ from sqlglot import exp
 
 from fivetran_lineage.sql.context import Context, Ledger, candidate
 from fivetran_lineage.sql.relations import Columns, Field, Relation, Rest, labels, side_by_side
-from fivetran_lineage.sql.values import CONSTANT, Rows, Value, either, transformed, untraced
+from fivetran_lineage.sql.values import CONSTANT, Rows, Step, Value, either, transformed, untraced
 
 
 class Range(NamedTuple):
@@ -36,6 +36,7 @@ class Scope:
         "in_aggregate",
         "is_barrier",
         "items",
+        "joined",
         "keys",
         "outer",
         "parts",
@@ -63,6 +64,8 @@ class Scope:
         self.in_aggregate = False
         #: The columns that USING made, which DuckDB prefers to others of the same name.
         self.keys: list[Field] = []
+        #: The parts that a condition has joined already.
+        self.joined: set[Columns] = set()
         #: Whether names from further out are found, but are an error to read.
         self.is_barrier = False
         self.windows: dict[str, exp.Window] = {}
@@ -83,10 +86,19 @@ class Scope:
         return Scope(self.context, self.outer, self.ctes)
 
     def add(self, path: tuple[str, ...], columns: Columns) -> None:
+        if columns in self.parts:  # A table that is read twice is two items.
+            columns = Columns(columns.fields, columns.rests, columns.placed)
         self.parts.append(columns)
         if path:
             key = path[-1].lower()
             self.ranges[key] = [*self.ranges.get(key, ()), Range(path, columns)]
+
+    def replace(self, old: Columns, new: Columns) -> None:
+        if old in self.parts:
+            self.parts[self.parts.index(old)] = new
+        for key, ranges in self.ranges.items():
+            if len(ranges) > 1 or ranges[0].columns is old:
+                self.ranges[key] = [Range(r.path, new) if r.columns is old else r for r in ranges]
 
     def star(self) -> Columns:
         return side_by_side(self.parts)
@@ -152,6 +164,11 @@ class Scope:
             if scope._visible(path[0], exact=False):
                 return self._member(self.read_name(path[0], in_aggregate), path[1:])
         return self._read_unlisted(path, searched), len(path) - 1
+
+    def read_path(self, path: Sequence[str], step: Step) -> tuple[Value, Step]:
+        """The column that a dotted name starts with, and the step into the fields that follow."""
+        value, depth = self.read(path, step.in_aggregate)
+        return value, step.into(path[len(path) - depth :])
 
     def _member(self, value: Value, names: Sequence[str]) -> tuple[Value, int]:
         """Steps into a struct for as long as the statement itself built it."""

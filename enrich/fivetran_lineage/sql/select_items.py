@@ -126,7 +126,7 @@ def _unnested_struct(node: exp.Explode, scope: Scope) -> Columns | None:
     scope.rows.decide(value, Role.JOIN, node)
     if isinstance(node.parent, exp.Alias) and not element:
         return None
-    return struct_columns(Value(value.edges, value.gaps, value.rows, element), "a struct", node)
+    return struct_columns(value.typed(element), "a struct", node)
 
 
 def _for_each_match(item: exp.Expr, node: exp.Expr, matched: Columns, scope: Scope) -> Columns:

@@ -7,6 +7,7 @@ from sqlglot import exp
 from fivetran_lineage.graph.roles import Role
 from fivetran_lineage.sql.expressions import value_of
 from fivetran_lineage.sql.joins import FromClause
+from fivetran_lineage.sql.lookups import note_condition
 from fivetran_lineage.sql.names import unwrapped
 from fivetran_lineage.sql.relations import Columns, Field, Relation, common_needs
 from fivetran_lineage.sql.scope import Scope, all_values
@@ -24,6 +25,7 @@ _HIERARCHY = Columns(
 def resolve_select(node: exp.Select, scope: Scope) -> Relation:
     args = node.args
     tables = FromClause(scope).read_clauses(node)
+    note_condition(args.get("where"), scope)
     if args.get("connect"):
         _connect_by(args["connect"], scope)
     for window in args.get("windows") or ():

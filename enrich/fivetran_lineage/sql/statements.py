@@ -49,6 +49,8 @@ def _query(node: exp.Expr, scope: Scope) -> list[Statement]:
         first = first.this
     into = first.args.get("into") if isinstance(first, exp.Select) else None
     if not into:
+        if scope.context.catalog.keeps_last_query:
+            scope.context.catalog.last_query = Temporary(relation, scope.context.ledger)
         return [report(relation, scope.context)]
     path = writes.target_path(into.this, scope)
     return [definitions.define(path, relation, bool(into.args.get("temporary")), scope.context)]
@@ -70,6 +72,14 @@ def _written(write: writes.Write) -> Statement:
     rows = Rows([before.relation.rows, relation.rows])
     definitions.refill(key, Temporary(Relation(columns, rows), ledger), context)
     return statement
+
+
+def either_table(before: Temporary, after: Temporary) -> Temporary:
+    """What a table holds after statements that may not have run."""
+    ledger = Ledger()
+    ledger.reads += [before.ledger, after.ledger]
+    columns = _after_write(before.relation.columns, after.relation.columns, overwrites=False)
+    return Temporary(Relation(columns, Rows([before.relation.rows, after.relation.rows])), ledger)
 
 
 def _after_write(before: Columns, written: Columns, overwrites: bool) -> Columns:

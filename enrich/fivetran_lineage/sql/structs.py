@@ -3,8 +3,8 @@
 import re
 from collections.abc import Sequence
 
-from fivetran_lineage.sql.relations import Columns, Field, unknown_columns
-from fivetran_lineage.sql.values import Site, Value, transformed
+from fivetran_lineage.sql.relations import Columns, Field, Rest
+from fivetran_lineage.sql.values import TRANSFORMED, Site, Value, derive
 
 _ARRAY = re.compile(r"array\s*[<(](.*)[>)]|(.*)\[\d*\]", re.IGNORECASE | re.DOTALL)
 _STRUCT = re.compile(r"(?:struct|row|object)\s*[<(](.*)[>)]", re.IGNORECASE | re.DOTALL)
@@ -26,6 +26,13 @@ def members(sql_type: str) -> list[tuple[str, str]]:
     return [(m[1] or m[2] or m[3], m[4]) for m in found if m]
 
 
+def field_paths(sql_type: str) -> list[tuple[str, ...]]:
+    """The way to each field of a struct, and of the structs and arrays inside it."""
+    while element := element_type(sql_type):
+        sql_type = element
+    return [(name, *rest) for name, kind in members(sql_type) for rest in ((), *field_paths(kind))]
+
+
 def _split(text: str) -> list[str]:
     pieces, depth, start = [], 0, 0
     for position, character in enumerate(text):
@@ -36,22 +43,22 @@ def _split(text: str) -> list[str]:
     return [*pieces, text[start:]]
 
 
-def part_of(value: Value, sql_type: str, site: Site) -> Value:
+def part_of(value: Value, sql_type: str, site: Site, field: str = "") -> Value:
     """A field or an element of a value. Its lineage is that of the whole."""
-    part = transformed([value], site)
-    return Value(part.edges, part.gaps, part.rows, sql_type)
+    return derive([(value, TRANSFORMED.into([field] if field else []))], site).typed(sql_type)
 
 
 def field_of(value: Value, names: Sequence[str], site: Site) -> Value:
     """The field `a.b.c` of a struct, with its type if that is known."""
     for name in names:
         types = {member.lower(): kind for member, kind in members(value.type)}
-        value = part_of(value, types.get(name.lower(), ""), site)
+        value = part_of(value, types.get(name.lower(), ""), site, name)
     return value
 
 
 def struct_columns(value: Value, label: str, site: Site) -> Columns:
     if value.members:
         return value.members
-    fields = [Field(name, part_of(value, kind, site)) for name, kind in members(value.type)]
-    return Columns(fields) if fields else unknown_columns(label, part_of(value, "", site))
+    fields = [Field(name, part_of(value, kind, site, name)) for name, kind in members(value.type)]
+    rest = Rest(label, value=part_of(value, "", site), are_fields=True)
+    return Columns(fields) if fields else Columns([], (rest,))

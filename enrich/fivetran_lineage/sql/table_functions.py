@@ -6,6 +6,7 @@ from sqlglot import exp
 
 from fivetran_lineage.sql.expressions import Reader, value_of
 from fivetran_lineage.sql.names import function_name, unwrapped
+from fivetran_lineage.sql.paths import keys_in
 from fivetran_lineage.sql.relations import Columns, Field, Rest, unknown_columns
 from fivetran_lineage.sql.scope import Scope
 from fivetran_lineage.sql.structs import element_type, members, part_of, struct_columns
@@ -64,7 +65,8 @@ def elements(array: Value, name: str, site: Site) -> tuple[Columns, Value]:
         return struct_columns(element, name, site), element
     if element.type or not element.edges:
         return Columns([Field(name, element)]), element
-    rest = Rest(f"the elements of {name}, if they are structs", value=element, unlikely=True)
+    label = f"the elements of {name}, if they are structs"
+    rest = Rest(label, value=element, unlikely=True, are_fields=True)
     return Columns([Field(name, element)], (rest,)), element
 
 
@@ -81,6 +83,11 @@ def function_columns(call: exp.Expr, names: list[str], scope: Scope) -> tuple[Co
         fields = [
             Field("unnest", part_of(value, "", call)) for value in values[: len(call.expressions)]
         ]
+        return _named(Columns(fields), names, source), source
+    if name == "json_tuple":
+        keys = [keys_in(key.name) if key.is_string else () for key in arguments[1:]]
+        parts = [derive([(source, TRANSFORMED.into(path))], call) for path in keys]
+        fields = [Field(f"c{index}", part) for index, part in enumerate(parts)]
         return _named(Columns(fields), names, source), source
     if name.startswith("inline"):
         return _named(_inline(call, arguments[0], values[0], scope), names, source), source
@@ -109,8 +116,6 @@ def _default_names(call: exp.Expr, values: list[Value], scope: Scope) -> Sequenc
         return ("id" if dialect == "databricks" else "range" if is_range else "generate_series",)
     if name in ("json_each", "json_tree") and dialect == "duckdb":
         return _DUCKDB_JSON
-    if name == "json_tuple":
-        return [f"c{index}" for index in range(len(values) - 1)]
     if name in ("generator", "jsontable", "xmltable"):
         return ()
     names = SET_RETURNING.get(name)

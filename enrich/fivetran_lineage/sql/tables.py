@@ -8,6 +8,7 @@ from fivetran_lineage.graph.roles import Role
 from fivetran_lineage.sql.catalog import read_table
 from fivetran_lineage.sql.context import Context
 from fivetran_lineage.sql.expressions import value_of
+from fivetran_lineage.sql.functions import find_call, inside
 from fivetran_lineage.sql.names import alias_of, function_name
 from fivetran_lineage.sql.relations import Columns, Field, Relation, side_by_side, unknown_columns
 from fivetran_lineage.sql.renaming import renamed, without_repeats
@@ -37,7 +38,7 @@ def read_item(node: exp.Expr, scope: Scope) -> None:
         _partiql(body, scope)
     elif isinstance(body, exp.Unnest) and context.rules.name == "bigquery":
         _bigquery_unnest(body, scope)
-    else:
+    elif not _defined_function(node, body, scope):
         _function(node, body, scope)
 
 
@@ -165,6 +166,29 @@ def _partiql(node: exp.Expr, scope: Scope) -> None:
     _multiplies(source, node, scope)
     value = transformed([source], node)
     scope.add((), Columns([Field(scope.context.name(name), value) for name in names]))
+
+
+def _defined_function(node: exp.Expr, body: exp.Expr, scope: Scope) -> bool:
+    """Adds the rows of a table function whose body is known, if it is one."""
+    context = scope.context
+    if not context.catalog.functions:
+        return False
+    is_table = isinstance(body, exp.Table)
+    qualifier = [name for key in ("catalog", "db") if is_table and (name := body.text(key))]
+    call = find_call(body.this if is_table else body, scope, qualifier)
+    if not call or not call.function.is_table or not isinstance(call.function.body, exp.Query):
+        return False
+    columns, rows = inside(
+        call,
+        scope,
+        lambda argument: value_of(argument, scope),
+        lambda query, parameters: context.query(query, parameters.inner()),
+    )
+    alias, names = alias_of(node if node.args.get("alias") else body, context)
+    scope.rows.inputs.append(rows)
+    columns = renamed(columns, call.function.columns, context)
+    scope.add(alias or call.function.path[-1:], renamed(columns, names, context))
+    return True
 
 
 def _function(node: exp.Expr, body: exp.Expr, scope: Scope) -> None:

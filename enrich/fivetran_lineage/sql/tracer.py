@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from sqlglot import exp
 from sqlglot.tokenizer_core import Token
 
-from fivetran_lineage.sql import limits
+from fivetran_lineage.sql import functions, limits
 from fivetran_lineage.sql.catalog import Catalog, Temporary
 from fivetran_lineage.sql.context import Context, Ledger
 from fivetran_lineage.sql.dialects import rules_for
@@ -28,6 +28,11 @@ _RECURSION_LIMIT = 60 * limits.MAX_NESTING
 _FILLS_TABLE = re.compile(
     r"(?:create (?:or replace )?(?:local |global )?(temp\w* )?(?:table|view) (?:if not exists )?"
     r"|(?:insert|merge|copy) (?:overwrite )?(?:into )?|update )((?:[^ ]+ \. )*[^ ]+)",
+    re.IGNORECASE,
+)
+_DEFINES_FUNCTION = re.compile(
+    r"create (?:or replace )?(?:\w+ ){0,2}?(?:function|macro) (?:if not exists )?"
+    r"(?:[^ ]+ \. )*([^ (]+)",
     re.IGNORECASE,
 )
 
@@ -58,7 +63,7 @@ def trace_with_trees(sql: str, dialect: str, catalog: Catalog) -> list[_Traced]:
     if len(sql) > limits.MAX_SCRIPT_CHARACTERS:
         reason = f"not traced: longer than {limits.MAX_SCRIPT_CHARACTERS:,} characters"
         return [(refusal(reason), None)]
-    with _quiet_and_deep():
+    with quiet_and_deep():
         script = Script(sql, dialect)
         results = []
         for tokens, codes in script.statements():
@@ -71,7 +76,9 @@ def _trace(tokens: list[Token], codes: str, script: Script, catalog: Catalog) ->
         tree = script.parse(tokens, codes)
         context = Context(catalog, script.excerpts, resolve_query)
         statements = trace_statement(tree, Scope(context, None, {})) if tree else []
-        if tree and (catalog.temporaries or catalog.variables):
+        if tree and any(
+            (catalog.temporaries, catalog.variables, catalog.functions, catalog.last_query)
+        ):
             catalog.earlier[id(tree)] = (tree, script.excerpts)
         return [(statement, tree) for statement in statements]
     except limits.UntraceableError as error:
@@ -87,7 +94,10 @@ def _trace(tokens: list[Token], codes: str, script: Script, catalog: Catalog) ->
 
 def _spoil_temporary(tokens: list[Token], reason: str, catalog: Catalog) -> None:
     """A temporary table that an untraced statement fills must not look traced to later ones."""
-    match = _FILLS_TABLE.match(" ".join(token.text for token in tokens[:16]))
+    start = " ".join(token.text for token in tokens[:16])
+    if function := _DEFINES_FUNCTION.match(start):
+        functions.spoil(function[1], reason, catalog)
+    match = _FILLS_TABLE.match(start)
     path = catalog.spelled_path(exp.Literal.string(match[2])) if match else None
     if match and path and (match[1] or catalog.temporary_key(path) in catalog.temporaries):
         doubt = untraced(f"{path[-1]} was filled by a statement that has a gap ({reason})")
@@ -96,7 +106,7 @@ def _spoil_temporary(tokens: list[Token], reason: str, catalog: Catalog) -> None
 
 
 @contextmanager
-def _quiet_and_deep() -> Iterator[None]:
+def quiet_and_deep() -> Iterator[None]:
     """Silences sqlglot's warnings, and makes room on the stack for the nesting that we allow."""
     logger = logging.getLogger("sqlglot")
     was_disabled, limit = logger.disabled, sys.getrecursionlimit()

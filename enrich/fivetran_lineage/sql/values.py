@@ -1,6 +1,7 @@
 """The lineage of one value, and how it changes on its way through a statement."""
 
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from typing import TYPE_CHECKING, NamedTuple
 
 from sqlglot import exp
@@ -20,6 +21,23 @@ CLEAR, HASHED, COUNTED = range(3)
 Site = exp.Expr | None
 #: (input column, lane) -> (role, mask, site). The three value roles share the lane IDENTITY.
 Edges = dict[tuple[str, int], tuple[int, int, Site]]
+# How much of a value the result gives away. A tally of a test tells no more than a count does.
+READ, CHOICE, TALLY, NOTHING = range(4)
+
+
+class Shown(NamedTuple):
+    """A part of an input column that can be read from a value. See `Disclosure`."""
+
+    column: str
+    path: tuple[str, ...] = ()
+    tested: bool = False
+    key: str | None = None
+
+
+#: Each with its mask, which is CLEAR or HASHED.
+Shows = dict[Shown, int]
+#: A recursive CTE could go deeper without end.
+_MAX_PATH = 8
 
 
 class Step(NamedTuple):
@@ -28,24 +46,42 @@ class Step(NamedTuple):
     role: int = TRANSFORMATION
     mask: int = CLEAR
     in_aggregate: bool = False
+    #: These three say what the result gives away, which the role does not.
+    tells: int = READ
+    hashes: bool = False
+    path: tuple[str, ...] = ()
 
     def through(self, role: int, mask: int = CLEAR) -> "Step":
         """The step of an argument, when this is the step of its function's result."""
         in_aggregate = self.in_aggregate or role == AGGREGATION
+        tells, hashes = self.tells, self.hashes or mask == HASHED
+        if role == WINDOW or mask == COUNTED or (role == CONDITIONAL and tells == TALLY):
+            tells = NOTHING
+        elif role == CONDITIONAL and tells == READ:
+            tells = CHOICE
+        path = () if role == CONDITIONAL or mask else self.path
         if self.role >= CONDITIONAL:
-            return Step(self.role, CLEAR, in_aggregate)
-        return Step(max(self.role, role), max(self.mask, mask), in_aggregate)
+            return Step(self.role, CLEAR, in_aggregate, tells, hashes, path)
+        return Step(max(self.role, role), max(self.mask, mask), in_aggregate, tells, hashes, path)
+
+    def blind(self) -> "Step":
+        """The step of an argument whose value the result does not give away."""
+        return self._replace(tells=NOTHING)
+
+    def into(self, keys: Sequence[str]) -> "Step":
+        """The step of a document, when this is the step of what these keys take out of it."""
+        return self._replace(path=(*keys, *self.path)) if keys else self
 
 
 PASSED = Step(IDENTITY)
 TRANSFORMED = Step(TRANSFORMATION)
-TESTED = Step(CONDITIONAL)
+PIVOTED = Step(CONDITIONAL, tells=NOTHING)
 
 
 class Value:
     """Never changed once built, so a column that is passed on shares its input's."""
 
-    __slots__ = ("edges", "gaps", "members", "rows", "type")
+    __slots__ = ("edges", "gaps", "members", "rows", "shows", "type")
 
     def __init__(
         self,
@@ -54,6 +90,7 @@ class Value:
         rows: tuple["Rows", ...] = (),
         sql_type: str = "",
         members: "Columns | None" = None,
+        shows: Shows | None = None,
     ) -> None:
         self.edges = edges
         self.gaps = gaps
@@ -62,13 +99,31 @@ class Value:
         self.type = sql_type
         #: The fields, if it is a struct or a row that the statement built.
         self.members = members
+        #: None for an input column as it is, and for a constant.
+        self.shows = shows
+
+    def shown(self) -> Shows:
+        if self.shows is not None:
+            return self.shows
+        return _whole(next(iter(self.edges))[0]) if self.edges else {}
+
+    def showing(self, more: Shows) -> "Value":
+        if not more:
+            return self
+        shows = dict(self.shown())
+        for shown, mask in more.items():
+            show(shows, shown, mask)
+        return Value(self.edges, self.gaps, self.rows, self.type, self.members, shows)
+
+    def typed(self, sql_type: str) -> "Value":
+        return Value(self.edges, self.gaps, self.rows, sql_type, None, self.shows)
 
     def with_members(self, members: "Columns | None") -> "Value":
-        return Value(self.edges, self.gaps, self.rows, self.type, members)
+        return Value(self.edges, self.gaps, self.rows, self.type, members, self.shows)
 
     def given(self, rows: "Rows") -> "Value":
         """The same, taken from the rows of a subquery."""
-        return Value(self.edges, self.gaps, (*self.rows, rows))
+        return Value(self.edges, self.gaps, (*self.rows, rows), shows=self.shows)
 
 
 CONSTANT = Value({})
@@ -76,6 +131,11 @@ CONSTANT = Value({})
 
 def input_value(column: str, sql_type: str = "") -> Value:
     return Value({(column, IDENTITY): (IDENTITY, CLEAR, None)}, (), (), sql_type)
+
+
+@lru_cache(maxsize=10_000)
+def _whole(column: str) -> Shows:
+    return {Shown(column): CLEAR}
 
 
 def untraced(reason: str) -> Value:
@@ -87,7 +147,10 @@ def derive(reads: Iterable[tuple[Value, Step]], site: Site) -> Value:
     edges: Edges = {}
     gaps: list[str] = []
     rows: list[Rows] = []
+    shows: Shows = {}
     for value, step in reads:
+        if step.tells != NOTHING:
+            _add_shown(shows, value, step)
         if step.role >= CONDITIONAL:
             for column, _ in value.edges:
                 edges[column, step.role] = (step.role, CLEAR, site)
@@ -99,11 +162,32 @@ def derive(reads: Iterable[tuple[Value, Step]], site: Site) -> Value:
         edges,
         tuple(dict.fromkeys(gaps)) if gaps else (),
         tuple(dict.fromkeys(rows)) if rows else (),
+        shows=shows,
     )
 
 
+def show(shows: Shows, shown: Shown, mask: int) -> None:
+    if mask == CLEAR or shown not in shows:
+        shows[shown] = mask
+
+
+def _add_shown(shows: Shows, value: Value, step: Step) -> None:
+    inputs = value.shown()
+    if not shows and step.tells == READ and not step.path and not step.hashes:
+        shows.update(inputs)
+        return
+    for shown, mask in inputs.items():
+        if shown.tested:
+            if step.tells == TALLY:
+                continue
+        elif step.path or step.tells == CHOICE:
+            path = (*shown.path, *step.path)[-_MAX_PATH:]
+            shown = Shown(shown.column, path, step.tells == CHOICE)
+        show(shows, shown, HASHED if step.hashes else mask)
+
+
 def _add_flows(edges: Edges, inputs: Edges, step: Step, site: Site) -> None:
-    step_role, step_mask, _ = step
+    step_role, step_mask = step.role, step.mask
     for key, edge in inputs.items():
         role, mask, made_by = edge
         if role >= CONDITIONAL:

@@ -22,6 +22,21 @@ COUNTS = _words("""
     approximate_count_distinct
 """)
 
+#: Over a condition, as in `sum(case when … then 1 end)`, these are counts by another name.
+TALLIES = _words("sum avg try_sum try_avg")
+
+NULL_TESTS = _words("isnull isnotnull is_null_value")
+
+#: Functions that take a part out of their first argument, by a key or a path.
+EXTRACTORS = _words("""
+    jsonextract jsonextractscalar jsonextractarray jsonbextract jsonbextractscalar jsonvalue
+    jsonvaluearray getextract getignorecase xmlget json_value json_query json_extract
+    json_extract_string json_extract_scalar json_extract_path json_extract_path_text
+    jsonb_extract_path jsonb_extract_path_text jsonb_path_query_first jsonb_path_query_array
+    json_extract_string_array json_query_array get_json_object get get_path get_ignore_case
+    variant_get try_variant_get map_extract map_extract_value element_at try_element_at
+""")
+
 #: Aggregates that some dialect or version of sqlglot does not know as such.
 AGGREGATES = COUNTS | _words("""
     any_value approx_percentile approx_quantile arbitrary arg_max arg_max_null arg_min arg_min_null

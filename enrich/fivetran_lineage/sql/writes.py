@@ -9,6 +9,7 @@ from fivetran_lineage.sql.catalog import table_columns
 from fivetran_lineage.sql.expressions import value_of
 from fivetran_lineage.sql.joins import FromClause
 from fivetran_lineage.sql.limits import UntraceableError
+from fivetran_lineage.sql.lookups import chosen_by, note_condition
 from fivetran_lineage.sql.names import alias_of, dotted_path, unwrapped
 from fivetran_lineage.sql.queries import define_ctes
 from fivetran_lineage.sql.relations import Columns, Field, Relation, Rest
@@ -90,11 +91,13 @@ class Write:
             self.put(f"${index + 1}", either([source.fields[index].value, doubt]))
         self._rests += (Rest(self.context.catalog.id_of(self.path), value=doubt),)
 
-    def assign(self, assignments: list[exp.Expr], scope: Scope, alias: str) -> None:
+    def assign(
+        self, assignments: list[exp.Expr], scope: Scope, alias: str, where: exp.Expr | None = None
+    ) -> None:
         for assignment in assignments:
             left, right = unwrapped(assignment.this), assignment.expression
             if not isinstance(left, exp.Tuple):
-                self._assign_one(left, right, scope, alias)
+                self._assign_one(left, right, scope, alias, where)
                 continue
             names = [self._assigned(column, alias)[0] for column in left.expressions]
             if isinstance(right, exp.Subquery):
@@ -104,8 +107,11 @@ class Write:
                 columns = _row(right.expressions, scope)
             self.put_by_position(columns, names)
 
-    def _assign_one(self, left: exp.Expr, right: exp.Expr, scope: Scope, alias: str) -> None:
+    def _assign_one(
+        self, left: exp.Expr, right: exp.Expr, scope: Scope, alias: str, where: exp.Expr | None
+    ) -> None:
         value = CONSTANT if is_default(right) else value_of(right, scope, right)
+        value = chosen_by(value, where, scope)
         name, *fields = self._assigned(left, alias)
         brackets = list(left.find_all(exp.Bracket))
         if fields or brackets:
@@ -237,13 +243,15 @@ def update(node: exp.Update | exp.Delete, scope: Scope) -> Iterator[Write]:
     for other in others:
         tables.read(other, [])
     tables.finish()
-    write.assign(node.expressions, scope, _alias(target, write))
+    note_condition(node.args.get("where"), scope)
+    write.assign(node.expressions, scope, _alias(target, write), node.args.get("where"))
     filter_by(node.args.get("where"), "where", scope)
     for item in node.args["returning"].expressions if node.args.get("returning") else ():
         # It is written nowhere, but the statement does not bind without it.
         value_of(item, scope)
-    write.overwrites = not others and _is_always(node.args.get("where"))
-    write.empties = write.overwrites and isinstance(node, exp.Delete)
+    is_always = not others and _is_always(node.args.get("where"))
+    write.overwrites = is_always or (not others and _skips_only_nulls(node))
+    write.empties = is_always and isinstance(node, exp.Delete)
     if not write.empties:
         write.rows.inputs.append(scope.rows)
     yield write
@@ -252,6 +260,21 @@ def update(node: exp.Update | exp.Delete, scope: Scope) -> Iterator[Write]:
 def _is_always(where: exp.Expr | None) -> bool:
     """BigQuery requires a WHERE, so its users write `WHERE true`."""
     return where is None or where.this == exp.true()
+
+
+def _skips_only_nulls(node: exp.Expr) -> bool:
+    """`SET a = md5(a) WHERE a IS NOT NULL` leaves no value of a as it was."""
+    test = unwrapped(node.args["where"].this)
+    is_negated = isinstance(test, exp.Not)
+    test = unwrapped(test.this) if is_negated else test
+    if not isinstance(test, exp.Is) or is_negated == bool(test.args.get("negate")):
+        return False
+    columns = [test.this, *(assignment.this for assignment in node.expressions)]
+    return (
+        isinstance(test.expression, exp.Null)
+        and all(type(column) is exp.Column for column in columns)
+        and len({column.name.lower() for column in columns}) == 1
+    )
 
 
 def _joined(table: exp.Expr) -> list[exp.Expr]:
@@ -276,6 +299,7 @@ def merge(node: exp.Merge, scope: Scope) -> Iterator[Write]:
             scope.ranges[key] = [*scope.ranges.get(key, ()), *ranges]
     write.rows.inputs += [target.rows, source.rows, scope.rows]
     if node.args.get("on"):
+        note_condition(node.args["on"], scope)
         scope.rows.decide(value_of(node.args["on"], scope), Role.JOIN, node.args["on"])
     for key in node.args.get("using_cond") or ():
         for side in (target, source):
@@ -309,7 +333,7 @@ def _merge_action(
     if is_by_name or (is_starred and scope.context.rules.name != "duckdb"):
         write.put_by_name(source, only_known=True)
     elif isinstance(action, exp.Update) and items and not is_starred:
-        write.assign(items, scope, alias)
+        write.assign(items, scope, alias, action.parent and action.parent.args.get("condition"))
     else:
         names = [write.context.name(column) for column in listed]
         values = action.expression

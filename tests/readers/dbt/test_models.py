@@ -220,15 +220,6 @@ def test_a_ref_to_a_model_that_the_manifest_lacks(project):
     assert "model.core.p" in found.gaps("a")
 
 
-@pytest.mark.parametrize(
-    ("hook", "is_gap"),
-    [("update {{ this }} set id = 1", True), ("grant select on {{ this }} to r", False)],
-)
-def test_a_hook_that_changes_rows_is_a_gap(project, hook, is_gap):
-    project.model("a", "select id from {orders}", config={"post-hook": [{"sql": hook}]})
-    assert ("hook" in project.read().gaps("a")) == is_gap
-
-
 def test_this_packages_own_models_are_left_out(project):
     project.model("lineage__gaps", "select 1 as reason", package_name="fivetran_lineage")
     project.model("a", "select reason from {lineage__gaps}")

@@ -19,6 +19,19 @@ SPECIAL = (
     "sexuality",
     "criminal",
 )
+#: One value of these is one person's, so a join on it finds that person's other rows.
+IDENTIFYING = (
+    "name",
+    "email",
+    "phone",
+    "ip_address",
+    "device_id",
+    "online_id",
+    "national_id",
+    "payment",
+    "credential",
+    "biometric",
+)
 CLASSES = (
     "name",
     "email",

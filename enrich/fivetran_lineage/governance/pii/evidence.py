@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Mapping
 
 from fivetran_lineage.governance.pii.classes import CLASSES, NONE, PERSONAL
-from fivetran_lineage.governance.pii.names import classify
+from fivetran_lineage.governance.pii.names import classify, is_named_as_hash
 from fivetran_lineage.governance.pii.samples import Sample
 from fivetran_lineage.graph.model import Graph
 
@@ -27,6 +27,10 @@ def adopt_evidence(
 ) -> None:
     """dbt's YAML outranks a tag, and a tag outranks a sample."""
     found = {sample.column_id: sample.pii_class for sample in samples}
+    # A name may call it a hash, but its values were read.
+    for id in graph.columns.keys() & {id for id, pii_class in found.items() if pii_class}:
+        if is_named_as_hash(graph.columns[id].name):
+            graph.columns[id] = graph.columns[id]._replace(pii_handling="clear")
     found |= {id: said for id, of_column in tags.items() if (said := class_in_tags(of_column))}
     for id, pii_class in found.items():
         if pii_class and id in graph.columns and not graph.columns[id].declared_pii:

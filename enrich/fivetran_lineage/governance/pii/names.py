@@ -27,13 +27,27 @@ _NAME_OF_A_THING = re.compile(rf"{v.NOT_A_PERSON} (full|profile|nick) name")
 _OWN_NAME = re.compile(rf"\b{v.NAMED_THING}s? (full|nick) name$")
 _FLAG_OR_SUM, _PAPERWORK = re.compile(rf"{v.FLAG_OR_SUM} "), re.compile(rf"\b{v.PAPERWORK}\b")
 _LAYER = re.compile(r"( (history|snapshot|tmp|base|raw|data|details?|info|master|scd|v|\d+))+$")
-_NAMED_AS_HASH = re.compile(r"\b(hash|hashed|md 5|sha)\b")
+_HASH = r"(hash|hashed|md 5|sha( \d+)*)"
+_NAMED_AS_HASH = re.compile(rf"^{_HASH} |\bhashed |\b{_HASH}( (value|hex|digest|key|id|v|\d+))*$")
+#: With these a name is of what goes into a hash, or of what stands beside one.
+_NOT_YET_HASHED = re.compile(
+    r"""\b(pre|un|non|not|no|never|to|for|before|without|de|prior|pending|needs?|should|will|be|is
+    |raw|plain|plaintext|clear|cleartext|original|input|source|src|preimage|or|and|maybe|skip)\b""",
+    re.VERBOSE,
+)
+_AROUND_A_HASH = re.compile(
+    r" (un ?hashed|pre ?hash(ed)?|(not|non) hashed|(to|for|before|without) (be )?hash(ed|ing)?"
+    r"|hash (input|source))$"
+)
+_DOCUMENT = re.compile(
+    r"\b(payload|data|json|properties|attributes|raw|doc|document|body|record|traits|info|details)$"
+)
 #: A shop has these too, and they are then not personal.
 _ALSO_OF_THINGS = ("phone", "address", "location", "demographic", "financial", "ip_address")
 
 
 def classify(name: str, table: str = "", data_type: str | None = None) -> str | None:
-    words, entity = words_of(name), _entity(table)
+    words, entity = _AROUND_A_HASH.sub("", words_of(name)), _entity(table)
     special, by_last_words, of_people = _matches(words)
     if special:
         return special
@@ -57,7 +71,32 @@ def is_doubtful(name: str, table: str = "", data_type: str | None = None) -> boo
 
 
 def is_named_as_hash(name: str) -> bool:
-    return bool(_NAMED_AS_HASH.search(words_of(name)))
+    words = words_of(name)
+    return bool(_NAMED_AS_HASH.search(words)) and not _NOT_YET_HASHED.search(words)
+
+
+def holds_people(table: str) -> bool:
+    entity = _entity(table)
+    return bool(_PERSON.fullmatch(entity) or _ABOUT_A_PERSON.fullmatch(entity))
+
+
+@cache
+def classify_key(path: tuple[str, ...], column: str, table: str) -> str | None:
+    """The class of a key in a document. What holds the key counts as a column's table does."""
+    *holders, key = (column, *path)
+    if _DOCUMENT.search(words_of(column)):
+        holders[0] = table
+    # The street of a company's address is the company's.
+    owners = (each for each in reversed(holders) if holds_people(each) or _is_a_thing(each))
+    owner = next(owners, holders[-1])
+    within = owner if _is_a_thing(owner) else holders[-1]
+    return classify(key, within) or (
+        classify(f"{holders[-1]}_{key}", owner) if len(path) > 1 or holders[0] == column else None
+    )
+
+
+def _is_a_thing(name: str) -> bool:
+    return bool(_NOT_A_PERSON.fullmatch(_entity(name)))
 
 
 def may_hold_text(data_type: str | None) -> bool:

@@ -1,7 +1,9 @@
-"""What people say about a column in dbt's YAML."""
+"""What people say about a column or a table in dbt's YAML."""
+
+from collections.abc import Iterable
 
 from fivetran_lineage.answers import Json
-from fivetran_lineage.readers.dbt.manifest import meta_of, tags_of
+from fivetran_lineage.readers.dbt.manifest import Node, meta_of, tags_of
 
 _PII_KEYS = ("pii_class", "pii", "contains_pii", "is_pii")
 _NO = ("false", "no", "none", "0")
@@ -15,6 +17,23 @@ def annotations(column: Json) -> tuple[str | None, str | None]:
         return None, None
     term = meta.get("glossary_term")
     return _declared_pii(meta, tags), str(term) if term else None
+
+
+def table_pii(node: Node, columns: Iterable[str]) -> str | None:
+    """What a table's `meta` or tags say of all its columns."""
+    if (listed := listed_columns(node)) and listed.keys() <= set(map(str.lower, columns)):
+        return None
+    return _declared_pii(meta_of(node.raw), []) or _declared_pii(node.meta, tags_of(node.raw))
+
+
+def listed_columns(node: Node) -> Json:
+    """By lower-case name, the columns in a table's `pii: [a, b]` or `pii: {a: email}`."""
+    given = next((v for key, v in node.meta.items() if str(key).lower() == "pii"), None)
+    if isinstance(given, dict) and isinstance(given.get("columns"), (list, dict)):
+        given = given["columns"]
+    if isinstance(given, list):
+        given = dict.fromkeys(map(str, given), True)
+    return {str(k).lower(): v for k, v in given.items()} if isinstance(given, dict) else {}
 
 
 def _declared_pii(meta: Json, tags: list[str]) -> str | None:

@@ -7,14 +7,14 @@ column of the model before, so this goes on until nothing is left to ask.
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
+from fivetran_lineage.graph.disclosures import combined
 from fivetran_lineage.graph.ids import split_column_id
 from fivetran_lineage.readers.dbt.built import not_among
+from fivetran_lineage.readers.dbt.manifest import quoted
 from fivetran_lineage.readers.dbt.requests import Request
 from fivetran_lineage.readers.dbt.snapshots import with_snapshot_rules
 from fivetran_lineage.readers.dbt.tracing import ProjectTracer
-from fivetran_lineage.sql.results import Statement
-
-_BACKTICK_DIALECTS = ("bigquery", "databricks")
+from fivetran_lineage.sql.results import Source, Statement
 
 
 def look_behind_stars(tracer: ProjectTracer, tested: Iterable[str]) -> None:
@@ -52,16 +52,22 @@ def _ask(tracer: ProjectTracer, wanted: dict[str, list[str]]) -> Iterator[Statem
     for key, (node, _) in requests.items():
         before, asked = tracer.statements[node.id], set(map(str.lower, wanted[node.id]))
         columns = tuple(column for column in answers[key].columns if column.name.lower() in asked)
-        after = replace(before, columns=before.columns + columns)
+        rows = _with_lookups(before.table_sources, answers[key].table_sources)
+        after = replace(before, columns=before.columns + columns, table_sources=rows)
         is_snapshot = node.kind == "snapshot"
         tracer.statements[node.id] = with_snapshot_rules(node, after) if is_snapshot else after
         yield replace(before, columns=columns, table_sources=())
 
 
+def _with_lookups(sources: tuple[Source, ...], more: tuple[Source, ...]) -> tuple[Source, ...]:
+    """The joins are the same, but now look the new columns up too."""
+    others = {source[:2]: source for source in more if source.discloses}
+    return tuple(combined(s, others[s[:2]]) if s[:2] in others else s for s in sources)
+
+
 def _selecting(request: Request, names: list[str]) -> Request:
-    quote = "`" if request.dialect in _BACKTICK_DIALECTS else '"'
-    quoted = (quote + name.replace(quote, quote * 2) + quote for name in names)
-    return request.selecting(", ".join(f"lineage_query.{name}" for name in quoted))
+    columns = (f"lineage_query.{quoted(name, request.dialect)}" for name in names)
+    return request.selecting(", ".join(columns))
 
 
 def _columns_read(statements: Iterable[Statement]) -> Iterator[str]:

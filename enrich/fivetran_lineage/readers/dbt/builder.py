@@ -1,8 +1,7 @@
 """Builds the graph of a traced project, in which every column is traced, constant or a gap."""
 
-import re
-
 from fivetran_lineage.answers import Json
+from fivetran_lineage.graph.disclosures import combined
 from fivetran_lineage.graph.ids import column_ids, split_column_id
 from fivetran_lineage.graph.model import (
     BUILT_BY_DBT,
@@ -17,17 +16,14 @@ from fivetran_lineage.graph.model import (
     Table,
 )
 from fivetran_lineage.graph.roles import Role
-from fivetran_lineage.readers.dbt.annotations import annotations
+from fivetran_lineage.readers.dbt.annotations import annotations, listed_columns, table_pii
 from fivetran_lineage.readers.dbt.built import not_among
 from fivetran_lineage.readers.dbt.consumers import Consumer
 from fivetran_lineage.readers.dbt.deferral import lost_refs
 from fivetran_lineage.readers.dbt.manifest import PACKAGE, Node
 from fivetran_lineage.readers.dbt.tracing import ProjectTracer
-from fivetran_lineage.sql.results import Output, Statement
+from fivetran_lineage.sql.results import Output, Source, Statement
 
-_WRITES_TO_ITSELF = re.compile(
-    r"\b(update|insert\s+into|merge\s+into|delete\s+from)\s+{{-?\s*this\s*-?}}", re.IGNORECASE
-)
 _UNTRACED = "its model could not be traced"
 _OTHER_TABLE = "reads a table outside the project instead, which may be a deferred copy"
 
@@ -39,8 +35,14 @@ def build_graph(tracer: ProjectTracer, consumers: list[Consumer]) -> Graph:
         builder.add_node(id, node)
     for consumer in consumers:
         builder.add_consumer(consumer)
+    for id, statement in tracer.hooked.items():
+        if id in tracer.nodes:
+            builder.add_doubts(id, statement)
+    writes = [w for s in (*tracer.statements.values(), *tracer.hooked.values()) for w in s.writes]
+    builder.tables_read.update(id for w in writes for id in (w.target, *w.tables) if id)
     for id in sorted(builder.tables_read - graph.tables.keys()):
         builder.add_external(id)
+    builder.add_writes(writes)
     read = {edge[0] for edge in graph.edges} | {id for id, _ in graph.dependencies}
     for id in sorted(read - graph.columns.keys() - graph.tables.keys()):
         builder.add_column_that_is_only_read(id)
@@ -66,6 +68,7 @@ class _Builder:
             tracer.manifest.owner_of(node),
             is_foreign=node.is_stub or bool(node.raw.get("deferred")),
             column_policy=_column_policy(node),
+            declared_pii=self._declared_pii(id),
         )
         if node.kind in ("source", "seed"):
             self._add_columns(id, dict.fromkeys(tracer.built[id].columns, Status.ORIGIN))
@@ -104,6 +107,38 @@ class _Builder:
         if relation:
             self._add_columns(id, dict.fromkeys(self._tracer.built[id].columns, Status.ORIGIN))
 
+    def add_doubts(self, id: str, hooked: Statement) -> None:
+        graph = self.graph
+        graph.gaps += [Gap(id, reason) for reason in hooked.gaps]
+        for column_id in column_ids(id, self._tracer.built[id].columns) if hooked.doubts else ():
+            graph.columns[column_id] = graph.columns[column_id]._replace(status=Status.GAP)
+            graph.gaps += [Gap(column_id, reason) for reason in hooked.doubts]
+
+    def add_writes(self, writes: list[Statement]) -> None:
+        """What a hook writes to a table comes on top of what that table holds anyway."""
+        graph = self.graph
+        for write in writes:
+            id, named = write.target or "", set(write.named)
+            self._add_reads(id, list(write.tables))
+            graph.gaps += [Gap(id, reason) for reason in write.gaps]
+            graph.edges += [_edge(source, id, named) for source in write.table_sources]
+            ids = column_ids(id, [output.name for output in write.columns])
+            for ordinal, (column_id, output) in enumerate(zip(ids, write.columns, strict=True), 1):
+                new = Column(column_id, id, output.name, ordinal, Status.CONSTANT)
+                column = graph.columns.get(column_id, new)
+                if output.gaps or (output.sources and column.status != Status.GAP):
+                    column = column._replace(status=Status.GAP if output.gaps else Status.TRACED)
+                graph.columns[column_id] = column
+                graph.edges += [_edge(source, column_id, named) for source in output.sources]
+                graph.gaps += [Gap(column_id, reason) for reason in output.gaps]
+        if writes:
+            edges: dict[tuple[str, str, str], Edge] = {}
+            for edge in graph.edges:
+                known = edges.get(edge[:3])
+                edges[edge[:3]] = combined(known, edge) if known else edge
+            graph.edges = list(edges.values())
+            graph.dependencies = list(dict.fromkeys(graph.dependencies))
+
     def add_column_that_is_only_read(self, column_id: str) -> None:
         table_id, name = split_column_id(column_id)
         if table_id not in self.graph.tables:
@@ -118,6 +153,11 @@ class _Builder:
             is_traced = self._tracer.is_traced(table_id)
             reason = "other SQL reads it, but its model lacks it" if is_traced else _UNTRACED
             self.graph.gaps.append(Gap(column_id, reason))
+
+    def _declared_pii(self, id: str) -> str | None:
+        columns = self._tracer.schemas[id].columns
+        said = (table_pii(node, columns) for node in reversed(self._tracer.namesakes[id]))
+        return next(filter(None, said), None)
 
     def _add_reads(self, id: str, tables: list[str]) -> list[str]:
         tables = list(dict.fromkeys(tables))
@@ -138,8 +178,6 @@ class _Builder:
         )
         for parent in lost_refs(self._tracer.manifest, node, outside):
             gaps.append(f"it refers to {parent.unique_id}, but {_OTHER_TABLE}")
-        if any(map(_WRITES_TO_ITSELF.search, _hooks(node))):
-            gaps.append("a hook changes its rows, and hooks are not traced")
         return gaps
 
     def _add_traced(self, id: str, statement: Statement) -> None:
@@ -152,15 +190,12 @@ class _Builder:
         statuses: dict[str, Status] = {}
         named = set(statement.named)
         for column_id, output in zip(ids, outputs.values(), strict=False):
-            for source, role, masking, counted, expression in output.sources:
-                how = (role, masking, counted, expression)
-                edges.append(Edge(source, column_id, *how, "sql", 1.0, source not in named))
+            edges += [_edge(source, column_id, named) for source in output.sources]
             statuses[output.name] = Status.TRACED if output.sources else Status.CONSTANT
             if output.gaps:
                 gaps += [Gap(column_id, reason) for reason in output.gaps]
                 statuses[output.name] = Status.GAP
-        for source, *how_used in statement.table_sources:
-            edges.append(Edge._make((source, id, *how_used, "sql", 1.0, source not in named)))
+        edges += [_edge(source, id, named) for source in statement.table_sources]
         if len(outputs) < len(statement.columns):
             self._add_repeats(id, statement, outputs)
         reason = "it is in the warehouse, but its model's SQL lacks it"
@@ -204,7 +239,16 @@ class _Builder:
         docs: dict[str, Json] = {}
         for node in self._tracer.namesakes.get(id, ()):
             docs |= node.documented_columns
+            for name, said in listed_columns(node).items():
+                if not annotations(own := docs.get(name, {}))[0]:
+                    docs[name] = own | {"meta": {**(own.get("meta") or {}), "pii": said}}
         return docs
+
+
+def _edge(source: Source, to_id: str, named: set[str]) -> Edge:
+    column, role, masking, counted, expression, discloses = source
+    how = (role, masking, counted, expression, "sql", 1.0, column not in named, discloses)
+    return Edge(column, to_id, *how)
 
 
 def _with_docs(column: Column, docs: Json) -> Column:
@@ -223,12 +267,6 @@ def _column_policy(node: Node) -> ColumnPolicy | None:
         return ColumnPolicy.KEPT if node.kind == "snapshot" else None
     policies = {"append_new_columns": ColumnPolicy.KEPT, "sync_all_columns": None}
     return policies.get(node.config.get("on_schema_change") or "", ColumnPolicy.FIXED)
-
-
-def _hooks(node: Node) -> list[str]:
-    settings = filter(None, (node.config.get("pre-hook"), node.config.get("post-hook")))
-    hooks = (hook for s in settings for hook in (s if isinstance(s, list) else [s]))
-    return [str(hook.get("sql") if isinstance(hook, dict) else hook) for hook in hooks]
 
 
 def _why_no_sql(node: Node) -> str:

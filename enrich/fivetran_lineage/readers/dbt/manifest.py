@@ -10,6 +10,7 @@ from fivetran_lineage.answers import Json
 from fivetran_lineage.errors import InputError
 from fivetran_lineage.files import read_json
 from fivetran_lineage.graph.ids import outside_id, table_id
+from fivetran_lineage.graph.index import grouped
 from fivetran_lineage.readers.dbt.shapes import check_node
 
 PACKAGE = "fivetran_lineage"
@@ -17,6 +18,7 @@ PACKAGE = "fivetran_lineage"
 _DIALECTS = {"spark": "databricks", "sqlserver": "tsql", "synapse": "tsql"}
 #: These hold no rows, so what reads one reads its inputs.
 _GO_BETWEENS = ("metrics", "semantic_models", "saved_queries", "functions")
+_CALLS = {"ref": ("model", "seed", "snapshot"), "source": ("source",), "function": ("function",)}
 
 
 class Node:
@@ -86,10 +88,40 @@ class Manifest:
     macros: dict[str, Json] = field(default_factory=dict)
     #: Since dbt 1.6.
     project_name: str | None = None
+    #: Since dbt 1.11.
+    functions: list[Node] = field(default_factory=list)
 
     @property
     def dialect(self) -> str:
         return _DIALECTS.get(self.adapter, self.adapter)
+
+    @cached_property
+    def macros_by_name(self) -> dict[str, dict[str, Json]]:
+        """And then by package."""
+        found: dict[str, dict[str, Json]] = {}
+        for unique_id, macro in self.macros.items():
+            if isinstance(macro, dict) and isinstance(macro.get("macro_sql"), str):
+                package, _, name = unique_id.removeprefix("macro.").partition(".")
+                found.setdefault(name, {})[package] = macro
+        return found
+
+    @cached_property
+    def macro_packages(self) -> set[str]:
+        return {package for namesakes in self.macros_by_name.values() for package in namesakes}
+
+    def named(self, call: str, names: list[str], version: object) -> Node | None:
+        """What `ref`, `source` or `function` gives for these arguments."""
+        for node in self._by_name.get(names[-1], ()):
+            raw = node.raw
+            holder = raw.get("source_name") or node.package
+            is_version = str(raw.get("version")) == str(version or raw.get("latest_version"))
+            if node.kind in _CALLS[call] and names[:-1] in ([], [holder]) and is_version:
+                return node
+        return None
+
+    @cached_property
+    def _by_name(self) -> dict[str, list[Node]]:
+        return grouped((*self.nodes.values(), *self.functions), lambda node: node.name)
 
     def users_nodes(self, *kinds: str) -> Iterator[Node]:
         """The nodes of these kinds, but for this package's own."""
@@ -97,11 +129,19 @@ class Manifest:
 
     def contents(self) -> list[object]:
         """All that it says of the user's project, less the times at which dbt parsed it."""
-        nodes = (node.raw for node in self.nodes.values() if node.package != PACKAGE)
+        nodes = (n.raw for n in (*self.nodes.values(), *self.functions) if n.package != PACKAGE)
         items = (*nodes, *self.semantic_layer.values(), *self.groups.values())
         timeless = {str(item.get("unique_id")): item | {"created_at": None} for item in items}
         reads = {id: node.depends_on for id, node in self.nodes.items()}
-        return [self.adapter, self.project_name, sorted(timeless.items()), sorted(reads.items())]
+        # A hook is stored as it was typed, so a change to a macro that it calls shows only here.
+        macros = sorted(
+            (name, package, macro["macro_sql"])
+            for name, namesakes in self.macros_by_name.items()
+            for package, macro in namesakes.items()
+            if package != PACKAGE
+        )
+        about = [self.adapter, self.project_name]
+        return [*about, sorted(timeless.items()), sorted(reads.items()), macros]
 
     def own_nodes(self, kind: str) -> Iterator[Node]:
         return (n for n in self.nodes.values() if n.kind == kind and n.package == PACKAGE)
@@ -146,6 +186,9 @@ def read_manifest(path: Path) -> Manifest:
             # dbt switches off the tests of a disabled model, but leaves them among the nodes.
             if (node.get("config") or {}).get("enabled") is not False
         }
+        functions = [
+            Node(id, check_node(each)) for id, each in (raw.get("functions") or {}).items()
+        ]
         groups = {group["name"]: group for group in (raw.get("groups") or {}).values()}
         _skip_go_betweens(nodes, raw)
         semantic_layer = (raw.get("semantic_models") or {}) | (raw.get("metrics") or {})
@@ -154,7 +197,8 @@ def read_manifest(path: Path) -> Manifest:
     _tell_apart(list(nodes.values()))
     adapter = str(raw["metadata"].get("adapter_type") or "")
     name = raw["metadata"].get("project_name")
-    return Manifest(adapter, nodes, groups, semantic_layer, raw.get("macros") or {}, name)
+    macros = raw.get("macros") or {}
+    return Manifest(adapter, nodes, groups, semantic_layer, macros, name, functions)
 
 
 def _skip_go_betweens(nodes: dict[str, Node], raw: Json) -> None:
@@ -206,6 +250,11 @@ def meta_of(item: Json) -> Json:
 def tags_of(item: Json) -> list[str]:
     places = (item.get("tags") or [], (item.get("config") or {}).get("tags") or [])
     return [str(tag) for tags in places for tag in ([tags] if isinstance(tags, str) else tags)]
+
+
+def quoted(name: str, dialect: str) -> str:
+    quote = "`" if dialect in ("bigquery", "databricks") else '"'
+    return quote + name.replace(quote, quote * 2) + quote
 
 
 def unquoted(name: str) -> str:

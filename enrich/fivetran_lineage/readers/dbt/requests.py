@@ -1,5 +1,6 @@
 """One query of a dbt project as the tracer needs it, and the tracing of that."""
 
+import re
 from collections.abc import Container, Mapping
 from dataclasses import replace
 from typing import NamedTuple
@@ -9,7 +10,40 @@ from fivetran_lineage.readers.dbt.ephemerals import ephemerals_of, without_ctes
 from fivetran_lineage.readers.dbt.manifest import Manifest, Node
 from fivetran_lineage.readers.dbt.trace_cache import Trace
 from fivetran_lineage.sql.results import Statement
-from fivetran_lineage.sql.schema import Lookup, TableSchema
+from fivetran_lineage.sql.schema import Lookup, Routine, TableSchema
+
+#: Stands in rendered Jinja for what only a run knows.
+RUN_TIME = "run_time_value"
+#: SQL, or Jinja that makes SQL, which may put values into a table or define something.
+WRITES = re.compile(
+    rf"""\bupdate\s(?:(?!\bupdate\s).){{1,500}}?\bset\s|\binsert\s+(or\s+\w+\s+)?(into|overwrite|all|first)\b
+    |\b(merge|copy)\s+(into\b|\S+\s+(\w+\s+){{0,2}}(using|from)\b)
+    |\bcreate[\s_]+(or\s+replace\s+)?(\w+\s+){{0,2}}(table|view|macro|function)(\b|_as)
+    |\bswap\s+with\b|\brename\s+(to|column)\b|\balter\s+column\s[^;]*\busing\s(?!\()
+    |(^|;|\n)\s*((call|exec|execute)\s|do\s+\$)|(^|;)\s*{RUN_TIME}""",
+    re.IGNORECASE | re.VERBOSE | re.DOTALL,
+)
+
+
+class Hook(NamedTuple):
+    #: How a gap names it.
+    label: str
+    sql: str
+    #: False if only a run can tell whether this is the SQL that runs.
+    is_certain: bool = True
+    #: If False, `sql` is its Jinja and that of its macros.
+    is_rendered: bool = True
+
+
+class Hooks(NamedTuple):
+    """What runs around a node's query."""
+
+    table: tuple[str, ...]
+    before: tuple[Hook, ...]
+    after: tuple[Hook, ...]
+    #: The functions that it may call: dbt's own, and the hooks that define others.
+    routines: tuple[Routine, ...]
+    definitions: tuple[Hook, ...]
 
 
 class Request(NamedTuple):
@@ -21,6 +55,7 @@ class Request(NamedTuple):
     ephemerals: tuple[tuple[str, str], ...]
     #: The select lists of the queries to put around the SQL, from the inside out.
     around: tuple[str, ...] = ()
+    hooks: Hooks | None = None
 
     def selecting(self, columns: str) -> "Request":
         return self._replace(around=(*self.around, columns))
@@ -75,16 +110,17 @@ def _trace(request: Request, lookup: Lookup) -> Statement:
     for columns in request.around:
         sql = f"select {columns} from ({sql.rstrip().rstrip(';')}\n) as lineage_query"
     stand_ins = {name: lookup(id) or TableSchema(id, (), False) for name, id in request.ephemerals}
-    statements = trace(
-        sql,
-        # An adapter that sqlglot does not know is read as standard SQL.
-        request.dialect if is_dialect(request.dialect) else "",
-        lookup,
-        database=request.database or None,
-        schema=request.schema or None,
-        stand_ins=stand_ins,
+    # An adapter that sqlglot does not know is read as standard SQL.
+    dialect = request.dialect if is_dialect(request.dialect) else ""
+    database, schema = request.database or None, request.schema or None
+    if request.hooks:
+        from fivetran_lineage.readers.dbt.builds import Build
+
+        build = Build(request.hooks, dialect, (database, schema), stand_ins)
+        return build.trace(sql, lookup, _the_query)
+    return _the_query(
+        trace(sql, dialect, lookup, database=database, schema=schema, stand_ins=stand_ins)
     )
-    return _the_query(statements)
 
 
 def _repeats_a_name(statement: Statement) -> bool:

@@ -12,6 +12,7 @@ _NODE: Shape = {
     **dict.fromkeys(_TEXTS + _LONG_TEXTS, str),
     **dict.fromkeys(_MAPPINGS, dict),
     "extra_ctes": list,
+    "tags": (list, str),
 }
 _CONFIG: Shape = {"meta": dict, "tags": (list, str), "group": str, "materialized": str}
 _COLUMN: Shape = {"description": str, "meta": dict, "config": dict, "tags": (list, str)}
@@ -26,6 +27,8 @@ def check_node(node: Any) -> Any:
     for name in (node["name"], *((node.get("depends_on") or {}).get("nodes") or ())):
         if not isinstance(name, str):
             raise TypeError(name)
+    for argument in node.get("arguments") or ():
+        _check({"name": argument["name"]}, {"name": str})
     for cte in node.get("extra_ctes") or ():
         _check(cte, _CTE)
     for column in (node.get("columns") or {}).values():

@@ -9,7 +9,7 @@ from contextlib import suppress
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 from zlib import crc32
 
 from fivetran_lineage import __version__
@@ -64,19 +64,27 @@ class TraceCache:
 
 
 def encode(trace: Trace) -> bytes:
-    s = trace.statement
-    columns = [(column.name, column.sources, column.gaps) for column in s.columns]
-    fields = (columns, s.table_sources, s.tables, s.gaps, s.complete, s.named, trace.inputs)
+    fields = (_fields(trace.statement), trace.inputs)
     return json.dumps(fields, separators=(",", ":"), check_circular=False).encode()
 
 
+def _fields(s: Statement) -> tuple[object, ...]:
+    columns = [(column.name, column.sources, column.gaps) for column in s.columns]
+    hooks = (list(map(_fields, s.writes)), s.doubts)
+    return (s.target, columns, s.table_sources, s.tables, s.gaps, s.complete, s.named, *hooks)
+
+
 def decode(document: bytes) -> Trace:
-    columns, table_sources, tables, gaps, complete, named, inputs = json.loads(document.decode())
+    fields, inputs = json.loads(document.decode())
+    return Trace(_statement(fields), inputs)
+
+
+def _statement(fields: list[Any]) -> Statement:
+    target, columns, table_sources, tables, gaps, complete, named, writes, doubts = fields
     source = Source._make
     outputs = tuple([Output(name, (*map(source, s),), (*why,)) for name, s, why in columns])
-    row_sources = tuple(map(source, table_sources))
-    statement = Statement(None, outputs, row_sources, (*tables,), (*gaps,), complete, (*named,))
-    return Trace(statement, inputs)
+    own = (outputs, (*map(source, table_sources),), (*tables,), (*gaps,), complete, (*named,))
+    return Statement(target, *own, writes=(*map(_statement, writes),), doubts=(*doubts,))
 
 
 def _key(request: Iterable[object]) -> bytes:

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
+from fivetran_lineage.graph.model import EARLIER_SQL
 from fivetran_lineage.graph.relations import Catalog, Relation
 from fivetran_lineage.readers.dbt.built import (
     catalog_schema,
@@ -12,6 +13,7 @@ from fivetran_lineage.readers.dbt.built import (
     with_types,
 )
 from fivetran_lineage.readers.dbt.deferral import follow_deferrals
+from fivetran_lineage.readers.dbt.hooks import ProjectHooks
 from fivetran_lineage.readers.dbt.manifest import Manifest, Node
 from fivetran_lineage.readers.dbt.requests import Request, is_refused, request_for
 from fivetran_lineage.readers.dbt.scheduler import Scheduler
@@ -55,6 +57,9 @@ class ProjectTracer:
         #: The same, with what the SQL says. SQL may know a deferred model by either of its names.
         self.schemas = self.built | {old: self.built[new] for old, new in moved.items()}
         self.statements: dict[str, Statement] = {}
+        #: What the hooks of seeds, Python models and the project do.
+        self.hooked: dict[str, Statement] = {}
+        self._hooks = ProjectHooks(manifest, self.relations)
         self._old_ids = {new: old for old, new in moved.items()}
         self._sql: dict[str, str] = {}
         self._guessed_complete: set[str] = set()
@@ -79,11 +84,12 @@ class ProjectTracer:
             unsettled = self._trace_all()
         for id, gaps in (faults | broken).items():
             if self.is_traced(id):
-                self._add_gaps(id, *(f"{g}; its edges are those of its earlier SQL" for g in gaps))
+                self._add_gaps(id, *(f"{g}; {EARLIER_SQL}" for g in gaps))
             else:
                 self.statements[id] = replace(self.statements[id], gaps=gaps)
         for id in unsettled:
             self._add_gaps(id, "its columns depend on themselves, and never settle")
+        self._trace_hooks_alone()
 
     def trace_queries(self, requests: Mapping[str, tuple[Node, Request]]) -> dict[str, Statement]:
         """Traces queries that build no table, each under a key that is no table's id."""
@@ -98,6 +104,7 @@ class ProjectTracer:
     def request(self, node: Node) -> Request:
         sql = self._sql.get(node.id) or node.sql or ""
         request = request_for(self.manifest, node, sql, self._sql)
+        request = request._replace(hooks=self._hooks.of(node, request.sql))
         return request.selecting(snapshot_columns(node)) if node.kind == "snapshot" else request
 
     def parents(self, node: Node) -> list[str]:
@@ -113,6 +120,20 @@ class ProjectTracer:
         requests = {id: self.request(self.nodes[id]) for id in self._sql}
         parents = {id: self.parents(self.nodes[id]) for id in requests}
         return self._scheduler.trace_all(requests, parents, self._record)
+
+    def _trace_hooks_alone(self) -> None:
+        manifest = self.manifest
+        nodes = [n for id, n in self.nodes.items() if id not in self._sql and n.kind != "source"]
+        # A package's own hooks fill its own tables, with what only a run knows.
+        operations = manifest.users_nodes("operation")
+        nodes += [node for node in operations if manifest.project_name in (None, node.package)]
+        requests = {}
+        for node in nodes:
+            if hooks := self._hooks.of(node, ""):
+                request = Request("", manifest.dialect, node.database, node.schema, (), hooks=hooks)
+                requests[f"hooks of {node.unique_id}"] = node, request
+        for key, statement in self.trace_queries(requests).items():
+            self.hooked[requests[key][0].id] = statement
 
     def _add_gaps(self, id: str, *gaps: str) -> None:
         self.statements[id] = replace(self.statements[id], gaps=(*gaps, *self.statements[id].gaps))
