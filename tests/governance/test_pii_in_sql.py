@@ -68,6 +68,11 @@ def test_a_condition_spreads_what_it_reveals(tmp_path, expression, expected):
         assert of_model(tmp_path, sql, "snowflake").get("x") == expected
 
 
+def test_a_name_says_what_a_condition_spells_out(tmp_path):
+    sql = "select if(plan = 1, 'a', 'b') as faith, if(plan = 1, 'a', 'b') as phone from {people}"
+    assert of_model(tmp_path, sql) == {"faith": RELIGION}
+
+
 def test_a_null_test_stays_blind_through_a_later_condition(tmp_path):
     sql = """with a as (select email is null as lacks, religion = 1 as one from {people})
         select if(lacks, 'a', 'b') as email, if(one, 'a', 'b') as y from a"""

@@ -157,10 +157,10 @@ class _Search:
         by_name = classify(column.name, table.name, column.data_type)
         if declared or not by_name:
             return by_name or declared
-        # A column that is chosen by conditions holds what they reveal, whatever its name.
+        # Conditions can spell out a religion, but no one's own address.
         shown = (each for edge in self._inputs(column.column_id) for each in disclosures_of(edge))
-        has_values = column.status != Status.TRACED or any(not each.tested for each in shown)
-        return by_name if has_values and column.status != Status.CONSTANT else None
+        can_hold_it = any(not each.tested or by_name not in IDENTIFYING for each in shown)
+        return by_name if can_hold_it or column.status in (Status.ORIGIN, Status.GAP) else None
 
     def _is_cleared(self, column: Column) -> bool:
         """Whether a person marked this column, or all that it is made of, as free of it."""
