@@ -44,6 +44,7 @@ sources:
           - {name: is_from_comment, data_type: boolean}
           - {name: column_policy, data_type: text}
           - {name: revision, data_type: text}
+          - {name: declared_pii, data_type: text}
 
       - name: graph_columns
         description: Each column in the graph.
@@ -76,6 +77,7 @@ sources:
           - {name: evidence, data_type: text}
           - {name: confidence, data_type: double precision}
           - {name: via_star, data_type: boolean}
+          - {name: discloses, data_type: text}
           - {name: first_seen, data_type: timestamp}
           - {name: last_seen, data_type: date}
           - {name: removed_at, data_type: timestamp}
@@ -221,7 +223,12 @@ sources:
           - {name: pii_class, data_type: text}
           - {name: pii_handling, data_type: text}
           - {name: origin_id, data_type: text}
-          - {name: is_left_over, data_type: boolean}
+
+      - name: old_rows
+        description: Each of those that old rows make more exposed than its definition would.
+        columns:
+          - {name: row_id, data_type: text}
+          - {name: column_id, data_type: text}
 
       - name: leftovers
         description: Each column whose old rows hold values that its definition no longer gives it.

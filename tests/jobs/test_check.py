@@ -30,8 +30,10 @@ def test_it_exits_1_with_the_path_and_the_view_agrees(shop):
     shop.edit_compiled_sql("people", 'email as "Mail', 'md5(email) as "Mail')
     assert check(shop, "--no-sync", code=1)["findings"] == [finding]
     assert shop.everything() == before
-    shop.lineage("sync")
-    assert shop.rows("lineage__findings") == []
+    shop.lineage("sync")  # The table is as it was.
+    assert [row["fix"] for row in shop.rows("lineage__findings")] == [
+        "Run `dbt build --select people`."
+    ]
 
 
 def test_a_waiver_holds_until_it_expires(shop):

@@ -36,7 +36,7 @@ def edges_json(edges: Iterable[Edge]) -> list[dict[str, object]]:
             "evidence": evidence,
             "confidence": confidence,
         }
-        for from_id, to_id, role, masking, _, expression, evidence, confidence, _ in edges
+        for from_id, to_id, role, masking, _, expression, evidence, confidence, *_ in edges
     ]
 
 

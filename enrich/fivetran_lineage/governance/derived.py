@@ -10,7 +10,7 @@ from fivetran_lineage.governance.history import History
 from fivetran_lineage.governance.inheritance import Chains, Heir, is_ours_to_describe
 from fivetran_lineage.governance.pii import Pii
 from fivetran_lineage.governance.pii.classes import NONE
-from fivetran_lineage.governance.pii.leftovers import Leftover, find_held_pii
+from fivetran_lineage.governance.pii.leftovers import Leftover, OldRows, find_held_pii
 from fivetran_lineage.governance.subjects import CHOICES, Subject, TextKind, subjects_of
 from fivetran_lineage.governance.texts import Draft, Suggestion, new_draft
 from fivetran_lineage.graph.fingerprint import column_fingerprints
@@ -22,6 +22,7 @@ from fivetran_lineage.warehouse.store import Store
 
 class Derived(NamedTuple):
     pii: dict[str, Pii]
+    old_rows: list[OldRows]
     heirs: list[Heir]
     subjects: list[Subject]
 
@@ -30,7 +31,7 @@ def _derive(
     index: Index, history: History, decided_columns: set[str], leftovers: list[Leftover]
 ) -> Derived:
     fingerprints, chains = column_fingerprints(index), Chains(index)
-    pii = find_held_pii(_with_overrides(index, history, fingerprints), leftovers)
+    pii, old_rows = find_held_pii(_with_overrides(index, history, fingerprints), leftovers)
     # Once a steward has decided on a column itself, it keeps a text of its own.
     of_text = chains.description_heirs(decided_columns)
     of_term = chains.term_heirs(history.decided(TextKind.GLOSSARY_TERM))
@@ -56,7 +57,7 @@ def _derive(
         if kind == TextKind.EDGE and (column := index.graph.columns.get(id))
         if column.status == Status.GAP or history.approval(id, kind)
     ]
-    return Derived(pii, heirs, subjects)
+    return Derived(pii, old_rows, heirs, subjects)
 
 
 def save_derived(store: Store, index: Index | None = None) -> Derived:
@@ -69,6 +70,7 @@ def save_derived(store: Store, index: Index | None = None) -> Derived:
         derived = _derive(index, history, _decided_columns(store), leftovers)
         store.append("drafts", list(_texts_of_former_heirs(store, derived.subjects)))
         store.replace("pii_columns", Pii, derived.pii.values())
+        store.replace("old_rows", OldRows, derived.old_rows)
         store.replace("heirs", Heir, derived.heirs)
         store.replace("subjects", Subject, derived.subjects)
         ids = {subject.subject_id for subject in derived.subjects}

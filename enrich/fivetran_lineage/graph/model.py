@@ -79,6 +79,8 @@ class Table(NamedTuple):
     column_policy: str | None = None
     #: Set once an edit has changed which rows it has.
     revision: str | None = None
+    #: What dbt's `meta` or `tags` say of personal data in all its columns.
+    declared_pii: str | None = None
 
 
 class Column(NamedTuple):
@@ -116,6 +118,8 @@ class Edge(NamedTuple):
     confidence: float = 1.0
     #: True if the SQL never names the column, and so would still run without it.
     via_star: bool = False
+    #: What it gives away of its input, if its role does not say. See disclosures.py.
+    discloses: str | None = None
 
 
 class Dependency(NamedTuple):
@@ -129,6 +133,8 @@ class Dependency(NamedTuple):
 UNMATCHED = "unmatched"
 #: The reason of the gap at which a graph was cut down to some schemas. It looks both ways.
 CUT_OFF = "its lineage goes on in a schema that you may not see"
+#: Ends the reason of a model's gap when the SQL that it has now could not be traced.
+EARLIER_SQL = "its edges are those of its earlier SQL"
 
 
 class Gap(NamedTuple):

@@ -76,6 +76,7 @@ def _estate(workspace: Workspace, estate: Estate, report: CheckReport) -> Estate
     nodes = workspace.records.nodes
     estate.meta = workspace.records.all_meta
     estate.custom_schemas = {id: str(s) for id, n in nodes.items() if (s := n.config.get("schema"))}
+    estate.old_rows = {id for (id,) in store.select("old_rows", ["column_id"])}
     estate.never_refreshed = never_refreshed(workspace)
     estate.relation = lambda id: workspace.catalog.get(id)
     if workspace.target.type == "snowflake":

@@ -11,8 +11,10 @@ from typing import NamedTuple
 
 from fivetran_lineage.governance.lookups import read_pii, read_sql
 from fivetran_lineage.governance.pii import UNKNOWN, Pii, carries_data, find_pii
+from fivetran_lineage.governance.pii.flow import covers
 from fivetran_lineage.governance.pii.leftovers import Leftover, held_by
-from fivetran_lineage.graph.ids import split_column_id, split_name
+from fivetran_lineage.graph.disclosures import disclosures_of
+from fivetran_lineage.graph.ids import column_ids, split_column_id, split_name
 from fivetran_lineage.graph.index import Index, grouped
 from fivetran_lineage.graph.model import (
     BUILT_BY_DBT,
@@ -28,7 +30,7 @@ from fivetran_lineage.graph.order import upstream_first
 from fivetran_lineage.graph.relations import Relation
 from fivetran_lineage.graph.roles import Role
 from fivetran_lineage.jobs.workspace import Workspace
-from fivetran_lineage.readers.dbt.builds import Build, Builds
+from fivetran_lineage.readers.dbt.last_builds import Build, Builds
 from fivetran_lineage.readers.dbt.manifest import Node
 from fivetran_lineage.warehouse.graph_store import LIVE, last_sync
 from fivetran_lineage.warehouse.store import now
@@ -72,7 +74,8 @@ class Leftovers:
     def has_news(self) -> bool:
         """Someone may have mended old rows by hand, which only the warehouse can say."""
         traced = f"select column_id from {self._store.name('graph_columns')} where status <> 'gap'"
-        exposed = f"is_left_over and pii_handling <> 'hashed' and column_id in ({traced})"
+        old = f"select column_id from {self._store.name('old_rows')} where column_id in ({traced})"
+        exposed = f"pii_handling <> 'hashed' and column_id in ({old})"
         return bool(self._rows and self._store.select("pii_columns", ["1"], exposed))
 
     def follow(
@@ -104,12 +107,13 @@ class Leftovers:
         lost = {
             _hop(edge): edge
             for edge in stored
-            if edge not in self._index.edges_into(edge.to_id) and carries_data(edge)
-            if edge.evidence == "sql" and split_column_id(edge.to_id)[0] in built
+            if edge not in self._index.edges_into(edge.to_id) and edge.evidence == "sql"
+            if edge.to_id in built or split_column_id(edge.to_id)[0] in built
         }
         for edge in (*traced, *self._index.graph.edges) if lost else ():
-            lost.pop(_hop(edge), None)
-        sources = [(e.to_id, None if e.masking else e.from_id) for e in lost.values()]
+            if (old := lost.get(_hop(edge))) and old.discloses in (None, edge.discloses):
+                del lost[_hop(edge)]
+        sources = [source for edge in lost.values() for source in _filled_by(edge)]
         forgotten = built - self._nodes.keys()
         sources += [(id, None) for id in self._before if split_column_id(id)[0] in forgotten]
         for id, from_id in sources:
@@ -185,13 +189,16 @@ class Leftovers:
         table = self._index.graph.tables.get(split_column_id(id)[0])
         is_inlined = bool(table and table.materialization == "ephemeral")
         row = row._replace(is_from_own_sql=row.is_from_own_sql and is_inlined)
-        for edge in filter(carries_data, self._index.edges_from(id)):
+        for edge in self._index.edges_from(id):
             if self._index.table_id_of(edge.to_id) == self._index.table_id_of(id):
                 continue
-            if not edge.masking:
-                yield row._replace(column_id=edge.to_id)
-            elif row.pii_class:
-                yield row._replace(column_id=edge.to_id, from_id=None, pii_handling="hashed")
+            for reader, shown in _filled_by(edge):
+                if shown:
+                    yield row._replace(column_id=reader)
+                elif row.pii_class and reader in self._before:
+                    yield self._as_last_seen(reader, None, row.since)._replace(
+                        is_from_own_sql=row.is_from_own_sql
+                    )
         for old in old_copies:
             if not old.pii_class and not old.is_doubt and old.column_id != id:
                 yield row._replace(column_id=old.column_id)
@@ -233,7 +240,7 @@ class Leftovers:
         held = [
             pii
             for pii in held_by(row, self._index, self._before | self._defined)
-            if not defined or (defined.pii_handling == "hashed" != pii.pii_handling)
+            if not covers(defined, pii)
         ]
         if not held:
             return False
@@ -242,7 +249,7 @@ class Leftovers:
         return self._workspace.warehouse.holds_only(
             table,
             table.columns_by_id()[row.column_id].name,
-            hashes=all(pii.pii_class not in _OPAQUE for pii in held),
+            hashes=bool(defined) and all(pii.pii_class not in _OPAQUE for pii in held),
             copies_of=source,
             or_nothing=row.is_doubt and table.kind != "view",
         )
@@ -279,6 +286,15 @@ class Leftovers:
             name, data_type, _ = columns[id]
             position = list(columns).index(id) + 1
             graph.columns[id] = Column(id, table_id, name, position, Status.GAP, data_type)
+
+
+def _filled_by(edge: Edge) -> Iterator[tuple[str, str | None]]:
+    """Each column that shows something of the edge's input, with that input if it is all shown."""
+    for each in disclosures_of(edge):
+        if each.key is None:
+            yield edge.to_id, None if each.hashed or each.path else edge.from_id
+        else:
+            yield from ((id, None) for id in column_ids(edge.to_id, each.outputs))
 
 
 def _hop(edge: Edge) -> tuple[object, ...]:

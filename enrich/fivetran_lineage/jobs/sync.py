@@ -15,7 +15,7 @@ from fivetran_lineage.governance.history import History
 from fivetran_lineage.governance.lookups import TracedSql
 from fivetran_lineage.governance.pii import Pii
 from fivetran_lineage.governance.pii.evidence import adopt_evidence
-from fivetran_lineage.governance.pii.leftovers import remedy
+from fivetran_lineage.governance.pii.leftovers import OldRows, remedy
 from fivetran_lineage.governance.pii.samples import Sample, take_samples
 from fivetran_lineage.governance.review.remarks import apply_remarks, read_remarks, remarks_in
 from fivetran_lineage.governance.review.sql_decisions import take_sql_decisions
@@ -143,7 +143,7 @@ def _derive_and_save(inputs: Inputs, use_cache: bool, before: LastSync | None) -
         report.edges_added, report.edges_removed = save_graph(store, graph)
         store.replace("graph_reach", Reach, reach(index))
         store.replace("samples", Sample, samples)
-        pii = save_derived(store, index).pii
+        pii, old_rows, *_ = save_derived(store, index)
         store.replace("traced_sql", TracedSql, map(TracedSql._make, sql.items()))
         mark_synced(store)
         mine = last_sync(store)
@@ -152,7 +152,7 @@ def _derive_and_save(inputs: Inputs, use_cache: bool, before: LastSync | None) -
         if last_sync(store) == mine:  # Else those of a later sync stand.
             save_findings(store, checked)
     record_coverage(store)
-    report.warnings += checked.warnings + _old_rows(workspace, index, pii)
+    report.warnings += checked.warnings + _old_rows(workspace, index, pii, old_rows)
     report.pii_columns, report.findings = len(pii), len(checked.open)
     _count(graph, report)
     return report
@@ -185,11 +185,13 @@ def _samples(workspace: Workspace, graph: Graph, warnings: list[str]) -> list[Sa
     return take_samples(workspace.warehouse, graph, workspace.catalog, rows, known, warnings)
 
 
-def _old_rows(workspace: Workspace, index: Index, pii: dict[str, Pii]) -> list[str]:
-    ids = sorted(id for id, p in pii.items() if p.is_left_over and p.pii_handling != "hashed")
+def _old_rows(
+    workspace: Workspace, index: Index, pii: dict[str, Pii], old_rows: list[OldRows]
+) -> list[str]:
+    ids = {id for (id,) in old_rows if pii[id].pii_handling != "hashed"}
     if not ids:
         return []
-    fix = remedy(index, pii, ids, never_refreshed(workspace))
+    fix = remedy(index, ids, ids, never_refreshed(workspace))
     return [f"Old rows may hold readable personal data in {count(len(ids), 'column')}. {fix}"]
 
 

@@ -95,7 +95,7 @@ def save_graph(store: Store, graph: Graph) -> EdgeChanges:
 
 def _save_edges(store: Store, edges: list[Edge]) -> EdgeChanges:
     name, moment = "graph_edges", now()
-    wanted = {digest(*edge): edge for edge in edges}
+    wanted = {_row_id(edge): edge for edge in edges}
     missing, outdated = dict(wanted), []
     for row in store.stream(name, ["row_id", "edge_id", "first_seen"], LIVE):
         missing.pop(row[0], None)
@@ -116,6 +116,11 @@ def _save_edges(store: Store, edges: list[Edge]) -> EdgeChanges:
         [(row_id, id, ages.get(id, moment), *edge) for row_id, (id, edge) in new.items()],
     )
     return EdgeChanges(len(new) - len(ages), len(removed))
+
+
+def _row_id(edge: Edge) -> str:
+    """An edge that discloses no more than its role says has the id that it had in format 1."""
+    return digest(*(edge[:-1] if edge.discloses is None else edge))
 
 
 def _edge_id(edge: Edge) -> str:

@@ -120,4 +120,4 @@ def _recipients(
 
 
 def _column(records: Records, pii: Pii) -> tuple[str | None, ...]:
-    return (*pii[:4], records.text(pii.column_id, "pii_narrative"))
+    return (*pii, records.text(pii.column_id, "pii_narrative"))

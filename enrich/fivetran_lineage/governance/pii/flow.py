@@ -2,7 +2,7 @@
 
 import re
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from fivetran_lineage.governance.pii.classes import (
@@ -44,11 +44,8 @@ class Pii(NamedTuple):
 
 
 def find_pii(index: Index) -> dict[str, Pii]:
-    search = _Search(index)
-    search.enter_by_columns()
-    search.enter_by_tables()
-    search.doubt_what_is_untraced()
-    return search.found
+    """What the definitions put in each column."""
+    return Search(index).found
 
 
 def carries_data(edge: Edge) -> bool:
@@ -56,7 +53,7 @@ def carries_data(edge: Edge) -> bool:
     return edge.role in COLUMN_ROLES and bool(disclosures_of(edge))
 
 
-class _Search:
+class Search:
     def __init__(self, index: Index) -> None:
         self._index, self._columns = index, index.graph.columns
         self.found: dict[str, Pii] = {}
@@ -70,13 +67,26 @@ class _Search:
             for id, reason in index.graph.gaps
             if reason.endswith(EARLIER_SQL) and "not compiled" not in reason
         }
+        self._enter_by_columns()
+        self._enter_by_tables()
+        self._doubt_what_is_untraced()
 
-    def enter_by_columns(self) -> None:
+    def add(self, held: Iterable[Pii]) -> bool:
+        """Follows what columns hold besides. Returns whether any of it was news."""
+        news = [pii for pii in held if not covers(self.found.get(pii.column_id), pii)]
+        changed = [id for pii in news for id in self._spread(pii)]
+        if changed:
+            self._doubt_what_is_untraced()
+        return bool(changed)
+
+    def _enter_by_columns(self) -> None:
         index = self._index
         # Origins go first. What they leave is derived from something that did not look personal,
         # and is followed from its earliest column.
         for id in sorted(upstream_first(index), key=lambda id: bool(index.edges_into(id))):
             column = self._columns[id]
+            if index.table_of(id).kind == Kind.LEFTOVER:  # What built it says more than its name.
+                continue
             if self._is_cleared(column):
                 self._cleared.add(id)
                 continue
@@ -85,7 +95,7 @@ class _Search:
             if self._may_enter(id) and (pii_class := self._class_of(column)):
                 self._spread(self._entry(self._copied_from(id), pii_class))
 
-    def enter_by_tables(self) -> None:
+    def _enter_by_tables(self) -> None:
         """A table's mark says nothing of the models before it, which may hold more than it."""
         index = self._index
         if not any(table.declared_pii for table in index.graph.tables.values()):
@@ -102,7 +112,7 @@ class _Search:
             elif not self._holds_no_data(column) and not _BOOKKEEPING.match(column.name):
                 self._spread(self._entry(self._copied_from(id, only_loads=True), declared))
 
-    def doubt_what_is_untraced(self) -> None:
+    def _doubt_what_is_untraced(self) -> None:
         """Personal data may flow into any gap in a model that reads it. That is never "clean"."""
         index, columns = self._index, self._columns
         holders = {columns[id].table_id: pii.origin_id for id, pii in sorted(self.found.items())}
@@ -288,7 +298,9 @@ class _Search:
         if how.hashed or before == "hashed":
             return "hashed"
         if self._index.is_loaded(edge):
-            return self._columns[edge.from_id].pii_handling or "unknown"
+            # Only Fivetran's source columns have a handling, and the landed column's is what counts.
+            source, landed = self._columns[edge.from_id], self._columns[edge.to_id]
+            return (source.pii_handling and landed.pii_handling) or "unknown"
         return before
 
 
@@ -312,6 +324,11 @@ def _models_that_read(index: Index, table_id: str) -> Iterator[str]:
     return (
         r.table_id for r in readers if r.kind in COMPUTED or (is_job and r.kind not in CONSUMERS)
     )
+
+
+def covers(known: Pii | None, new: Pii) -> bool:
+    """Whether what is known of a column is as sensitive, and as exposed, as this."""
+    return known is not None and _merged(known, new) == known
 
 
 def _merged(known: Pii, new: Pii) -> Pii:

@@ -5,14 +5,7 @@ from datetime import datetime
 from typing import NamedTuple
 
 from fivetran_lineage.governance.pii.classes import NONE, UNKNOWN
-from fivetran_lineage.governance.pii.flow import (
-    HANDLINGS,
-    Pii,
-    carries_data,
-    doubt_what_is_untraced,
-    find_pii,
-    spread,
-)
+from fivetran_lineage.governance.pii.flow import HANDLINGS, Pii, Search, carries_data
 from fivetran_lineage.graph.index import Index
 from fivetran_lineage.graph.model import BUILT_BY_DBT, Kind, Table
 from fivetran_lineage.graph.order import tables_in_order
@@ -40,20 +33,24 @@ class Leftover(NamedTuple):
         return not self.pii_class and self.pii_handling == UNKNOWN
 
 
-def find_held_pii(index: Index, leftovers: Collection[Leftover]) -> dict[str, Pii]:
+class OldRows(NamedTuple):
+    """A column that old rows make more exposed than its definition would."""
+
+    column_id: str
+
+
+def find_held_pii(
+    index: Index, leftovers: Collection[Leftover]
+) -> tuple[dict[str, Pii], list[OldRows]]:
     """What the relations hold: all that their definitions give them, and what is left over."""
-    found, columns = find_pii(index), index.graph.columns
-    standing = sorted((each for each in leftovers if each.column_id in columns), key=str)
-    for each in standing:
-        if index.table_of(each.column_id).kind == Kind.LEFTOVER:
-            found.pop(each.column_id, None)  # What built it says more than its name does.
-    is_changed = bool(standing)
-    while is_changed:  # One leftover may be a copy of another.
-        held = [pii for each in standing for pii in held_by(each, index, found)]
-        is_changed = any([spread(index, pii, found) for pii in held])  # noqa: C419
-    if standing:
-        doubt_what_is_untraced(index, found)
-    return found
+    search = Search(index)
+    standing = sorted((x for x in leftovers if x.column_id in index.graph.columns), key=str)
+    if not standing:
+        return search.found, []
+    found, defined = search.found, dict(search.found)
+    while search.add([pii for each in standing for pii in held_by(each, index, found)]):
+        pass  # One leftover may be a copy of another.
+    return found, [OldRows(id) for id, pii in found.items() if pii != defined.get(id)]
 
 
 def held_by(leftover: Leftover, index: Index, found: Mapping[str, Pii]) -> Iterator[Pii]:
@@ -63,17 +60,17 @@ def held_by(leftover: Leftover, index: Index, found: Mapping[str, Pii]) -> Itera
     if leftover.pii_class and leftover.origin_id:
         origin = found.get(leftover.origin_id)
         if origin and origin.origin_id == leftover.origin_id and leftover.pii_class != UNKNOWN:
-            yield Pii(id, origin.pii_class, handling, origin.origin_id, True)
+            yield Pii(id, origin.pii_class, handling, origin.origin_id)
         elif not _was_cleared(index, leftover.origin_id, found):
             known = leftover.origin_id if leftover.origin_id in index.graph.columns else id
-            yield Pii(id, leftover.pii_class, handling, known, True)
+            yield Pii(id, leftover.pii_class, handling, known)
     if source and index.table_of(id).materialization == "view" and not leftover.is_doubt:
-        yield source._replace(column_id=id, is_left_over=True)  # It shows its input as that is now.
+        yield source._replace(column_id=id)  # It shows its input as that is now.
     elif source and not leftover.pii_class:
         least = min(handling, source.pii_handling, key=HANDLINGS.index)
-        yield Pii(id, source.pii_class, least, source.origin_id, True)
+        yield Pii(id, source.pii_class, least, source.origin_id)
     elif not leftover.pii_class and (own := found.get(id)) and _enters_after(index, own, leftover):
-        yield own._replace(pii_handling=UNKNOWN, is_left_over=True)
+        yield own._replace(pii_handling=UNKNOWN)
 
 
 def _enters_after(index: Index, pii: Pii, leftover: Leftover) -> bool:
@@ -91,7 +88,7 @@ def _was_cleared(index: Index, origin_id: str, found: Mapping[str, Pii]) -> bool
 
 def remedy(
     index: Index,
-    pii: Mapping[str, Pii],
+    with_old_rows: Collection[str],
     column_ids: Iterable[str],
     never_refreshed: Collection[str],
 ) -> str:
@@ -101,7 +98,7 @@ def remedy(
     for id in reached:
         inputs = {edge.from_id for edge in index.edges_into(id) if carries_data(edge)} - seen
         seen |= inputs
-        reached += [each for each in inputs if each in pii and pii[each].is_left_over]
+        reached += [each for each in inputs if each in with_old_rows]
     return rebuilding(index, reached, never_refreshed)
 
 

@@ -34,6 +34,8 @@ class Estate:
     blocked_with_values: Collection[str] = ()
     #: Landed columns that Fivetran hashes, and that still hold values from before it did.
     unhashed_with_values: Collection[str] = ()
+    #: Columns that old rows make more exposed than their definitions would.
+    old_rows: Collection[str] = ()
     #: Incremental models that `--full-refresh` leaves as they are.
     never_refreshed: Collection[str] = ()
     #: A table as the warehouse spells it. Asked only about tables at fault, as is `masked`.

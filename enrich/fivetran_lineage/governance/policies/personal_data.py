@@ -64,10 +64,10 @@ def _readable(estate: Estate, table: Table, pii: Pii, exposure_id: str | None) -
             f"Run a historical re-sync of {estate.table_id_of(landed)} in Fivetran, and delete the "
             f"soft-deleted and history rows that it leaves unhashed. {after}"
         ).strip()
-    elif pii.is_left_over:
+    elif pii.column_id in estate.old_rows:
         doubt = "may be" if pii.pii_handling == "unknown" else "is"
         what = f"personal data ({pii.pii_class}) that {doubt} readable in rows built earlier"
-        fix = remedy(estate.index, estate.pii, [pii.column_id], estate.never_refreshed)
+        fix = remedy(estate.index, estate.old_rows, [pii.column_id], estate.never_refreshed)
     elif pii.pii_class == "unknown":
         what = "a column that is not traced, and may be personal data"
         fix = "Close its gap (see lineage__gaps), or set `meta: {pii: false}` on the column."

@@ -150,13 +150,14 @@ class Flows:
         masking: bool = False,
         counted: bool = False,
         via_star: bool = False,
+        discloses: str | None = None,
     ) -> None:
         """From a column to a column, or to a node whose rows it decides. Drop secrets first."""
         if from_id == to_id:
             return
         ends = [self._node_of(from_id), self._node_of(to_id)]
         sure = min(node.match.confidence if node.match else 1.0 for node in ends)
-        how = (masking, counted, expression, self.evidence, sure, via_star)
+        how = (masking, counted, expression, self.evidence, sure, via_star, discloses)
         self._graph.edges.append(Edge(from_id, to_id, role, *how))
         self.reads(ends[1], ends[0])
 

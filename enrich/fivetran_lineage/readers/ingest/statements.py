@@ -98,6 +98,7 @@ class Session:
                 masking=source.masking,
                 counted=source.counted,
                 via_star=source.column not in named,
+                discloses=source.discloses,
             )
 
         for output in statement.columns:

@@ -46,7 +46,14 @@ def holds_readings(store: Store, readings: Mapping[str, Reading]) -> bool:
 
 def _rows(readings: Mapping[str, Reading]) -> Iterator[_Row]:
     for origin, reading in readings.items():
-        yield from (_Row(origin, part, json.dumps(record)) for part, record in _records(reading))
+        yield from (_Row(origin, part, _text(record)) for part, record in _records(reading))
+
+
+def _text(record: object) -> str:
+    """A table or an edge with no use for the field that format 2 added keeps its row."""
+    if isinstance(record, (Table, Edge)) and record[-1] is None:
+        return json.dumps(record[:-1])
+    return json.dumps(record)
 
 
 def save_readings(store: Store, readings: Mapping[str, Reading]) -> None:

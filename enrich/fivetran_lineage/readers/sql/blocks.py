@@ -22,7 +22,7 @@ _CONTROL_WORDS = """begin end if else elsif elseif while for loop repeat until c
 _CONTROL = frozenset(_CONTROL_WORDS.split())
 _HARMLESS = re.compile(
     r"(?:grant|revoke|comment|with nowait|exec\w* (?:\w+ \. )?sp_\w*extendedproperty"
-    r"|(?:create|alter|drop) "
+    r"|(?:create|alter|drop(?! schema| database)) "
     r"(?:or replace )?(?:unique |clustered |nonclustered |bitmap )*(?:index|database|schema|type"
     r"|domain|sequence|role|user|login|stage|file format|aggregate|warehouse|session|default)"
     r"|alter .* (?:owner to|constraint|primary key|foreign key|attach partition))\b"
