@@ -16,7 +16,11 @@
             {% if wanted.tags %}
                 {% do fivetran_lineage.restore_tags(built, ids, wanted.tags) %}
             {% endif %}
-            {% do fivetran_lineage.restore_comments(built, ids, wanted.comments) %}
+            {# Tagging takes a while, in which a person may have written a comment. #}
+            {% set now = fivetran_lineage.describe_relation(this) if wanted.tags and wanted.comments else built %}
+            {% if now %}
+                {% do fivetran_lineage.restore_comments(now, fivetran_lineage.subject_ids(now), wanted.comments) %}
+            {% endif %}
         {% endif %}
     {% endif %}
     {{ return('') }}

@@ -1,4 +1,6 @@
 import duckdb
+import pytest
+from fivetran_lineage.governance.write_back import apply
 from fivetran_lineage.warehouse.duckdb import DuckDB
 
 from tests.support.shop import CUSTOMERS, PEOPLE, STAGING, TOTALS
@@ -152,3 +154,66 @@ def test_sources_can_be_left_alone(drafted):
     drafted.lineage("apply")
     tables = {name.partition(".")[0] for name in drafted.comments()}
     assert tables == {"stg_customers", "people", "totals"}
+
+
+def test_a_comment_that_a_person_writes_during_a_run_is_kept(drafted, monkeypatch):
+    for column in ("key", "tax_id"):
+        edit(drafted, f"{PEOPLE}.{column}", "Ours.")
+    drafted.lineage("apply")
+    edit(drafted, f"{PEOPLE}.key", "To replace it.")
+    edit(drafted, f"{PEOPLE}.order", "To fill it.")
+    edit(drafted, PEOPLE, "A table.", "table")
+    drafted.lineage("review", "reject", drafted.text(f"{PEOPLE}.tax_id")["description_id"])
+    real = apply.log_writes
+
+    def meanwhile(store, *rest):
+        for column in ("key", "tax_id", '"order"'):
+            store.warehouse.query(f"comment on column people.{column} is 'Theirs.'")
+        real(store, *rest)
+
+    monkeypatch.setattr(apply, "log_writes", meanwhile)
+    report = drafted.lineage("apply", "--format", "json").json
+    theirs = {f"people.{column}": "Theirs." for column in ("key", "tax_id", "order")}
+    assert drafted.comments() == theirs | {"people": "A table."}
+    assert sorted(report["left_alone"]) == [f"{PEOPLE}.key", f"{PEOPLE}.order"]
+
+
+@pytest.mark.parametrize(
+    ("statements", "alias", "column"),
+    [
+        ("alter table people rename to persons", "persons", "key"),
+        ("alter table people rename key to code", "people", "code"),
+        ("alter table people rename to p; alter table p rename key to code", "p", "code"),
+        (
+            "create table twin as from people; comment on table twin is 'A table.';"
+            "comment on column twin.key is 'Ours.'",
+            "twin",
+            "key",
+        ),
+    ],
+    ids=["a table", "a column", "both", "a clone"],
+)
+def test_our_comments_are_still_ours_under_a_new_name(drafted, statements, alias, column):
+    edit(drafted, f"{PEOPLE}.key", "Ours.")
+    edit(drafted, PEOPLE, "A table.", "table")
+    drafted.lineage("apply")
+    drafted.execute(statements)
+    drafted.edit_manifest("people", lambda node: node.update(alias=alias))
+    drafted.edit_compiled_sql("people", "as key", f"as {column}")
+    for command in ("sync", "sync", "describe"):
+        drafted.lineage(command)
+    table = f"warehouse.main.{alias}"
+    assert drafted.text(table, "table")["status"] != "documented"
+    edit(drafted, f"{table}.{column}", "Newer.")
+    assert not drafted.lineage("apply", "--format", "json").json["left_alone"]
+    assert drafted.comments()[f"{alias}.{column}"] == "Newer."
+
+
+def test_the_same_words_from_a_person_stay_theirs(drafted):
+    edit(drafted, f"{PEOPLE}.tax_id", "The number.")
+    drafted.lineage("apply")
+    places = ("shop.customers.tax_id", "people.key", "manual.targets.goal")
+    drafted.execute(*(f"comment on column {place} is 'The number.'" for place in places))
+    drafted.lineage("run")
+    assert {"customers.tax_id", "people.key", "targets.goal"} <= set(drafted.comments())
+    assert drafted.text(f"{CUSTOMERS}.tax_id")["status"] == "documented"

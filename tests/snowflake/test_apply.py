@@ -5,6 +5,7 @@ from collections import Counter
 from pathlib import Path
 
 import pytest
+from fivetran_lineage.governance.write_back import object_tags
 
 from tests.support.cli import lineage
 from tests.support.snowflake_demo import CHARGES, CUSTOMERS, HOSTILE, ORDERS, STORE, apply, text_id
@@ -148,3 +149,30 @@ def test_a_role_that_cannot_create_tags_is_given_the_grant(approved):
         'GRANT CREATE TAG ON SCHEMA "DEMO"."ANALYTICS_LINEAGE_STORE" TO ROLE "TRANSFORMER";'
     )
     assert f"{ORDERS}.ORDER_ID" in approved.comments()
+
+
+def test_a_tag_that_a_person_sets_during_a_run_is_kept(applied, monkeypatch):
+    alter, real = f"alter table {CUSTOMERS} alter column email", object_tags.log_writes
+    applied.run(f"{alter} unset tag {STORE}.pii_class")
+
+    def meanwhile(*arguments):
+        applied.run(f"{alter} set tag {STORE}.pii_class = 'theirs'")
+        real(*arguments)
+
+    monkeypatch.setattr(object_tags, "log_writes", meanwhile)
+    assert apply()["tags_left_alone"] == [f"{CUSTOMERS.lower()}.email (pii_class)"]
+    assert applied.tags()[f"{CUSTOMERS}.EMAIL"]["PII_CLASS"] == "theirs"
+
+
+@pytest.mark.slow
+def test_tags_that_came_with_a_renamed_column_are_still_ours(applied):
+    table = "DEMO.ANALYTICS.AD_AUDIENCE"
+    tags = applied.tags()[f"{table}.AUDIENCE_KEY"]
+    # As a rename leaves them, which the emulator's tags do not follow.
+    applied.run(f"alter table {table} rename column audience_key to code")
+    for name, value in tags.items():
+        applied.run(f"alter table {table} alter column code set tag {STORE}.{name} = '{value}'")
+    manifest = Path("target/manifest.json")
+    manifest.write_text(manifest.read_text().replace("md5(email) as audience_key", "email as code"))
+    assert apply()["tags_left_alone"] == []
+    assert applied.tags()[f"{table}.CODE"]["PII_HANDLING"] != tags["PII_HANDLING"] == "hashed"

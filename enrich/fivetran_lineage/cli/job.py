@@ -1,11 +1,13 @@
 """The main job, and its three steps."""
 
+from collections.abc import Collection
 from dataclasses import asdict
 from typing import TYPE_CHECKING
 
 import click
 
 from fivetran_lineage.cli import job_output
+from fivetran_lineage.cli.catching_up import catch_up
 from fivetran_lineage.cli.dbt_yaml import apply_yaml
 from fivetran_lineage.cli.options import Where, no_cache_option, project_options
 from fivetran_lineage.cli.output import print_json, progress_bar
@@ -16,6 +18,7 @@ from fivetran_lineage.errors import LineageError
 if TYPE_CHECKING:
     from fivetran_lineage.governance.drafting.describe import DescribeReport
     from fivetran_lineage.governance.drafting.llm_drafts import Llm
+    from fivetran_lineage.governance.history import Key
     from fivetran_lineage.governance.write_back.report import ApplyReport
     from fivetran_lineage.jobs.sync import SyncReport
     from fivetran_lineage.jobs.workspace import Workspace
@@ -87,10 +90,11 @@ def apply(where: Where, as_json: bool, dry_run: bool, to_yaml: bool) -> None:
     with where.open(read_only=dry_run) as workspace:
         if not dry_run:
             take_decisions(workspace.store)
+        outdated = catch_up(workspace, as_json, dry_run)
         if to_yaml:
-            apply_yaml(workspace, as_json, dry_run)
+            apply_yaml(workspace, as_json, dry_run, outdated)
             return
-        report = _apply(workspace, as_json, dry_run, use_cache=True)
+        report = _apply(workspace, as_json, dry_run, use_cache=True, outdated=outdated)
     if as_json:
         print_json(asdict(report))
     _fail_on(_refusal(report))
@@ -132,10 +136,16 @@ def _describe(
     return report
 
 
-def _apply(workspace: "Workspace", as_json: bool, dry_run: bool, use_cache: bool) -> "ApplyReport":
+def _apply(
+    workspace: "Workspace",
+    as_json: bool,
+    dry_run: bool,
+    use_cache: bool,
+    outdated: Collection["Key"] = (),
+) -> "ApplyReport":
     from fivetran_lineage.jobs.applying import apply
 
-    report = apply(workspace, dry_run, use_cache)
+    report = apply(workspace, dry_run, use_cache, outdated)
     job_output.print_apply(report, as_json)
     return report
 

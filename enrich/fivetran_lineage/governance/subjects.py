@@ -7,7 +7,7 @@ from typing import NamedTuple
 from fivetran_lineage.governance.drafting.routes import is_mart, routes_to
 from fivetran_lineage.governance.inheritance import is_ours_to_describe
 from fivetran_lineage.governance.pii import UNKNOWN, Pii, carries_data
-from fivetran_lineage.graph.fingerprint import digest, table_fingerprint
+from fivetran_lineage.graph.fingerprint import digest, table_fingerprint, with_rows
 from fivetran_lineage.graph.index import Index
 from fivetran_lineage.graph.model import Kind, Table
 from fivetran_lineage.graph.reach import shortest_paths
@@ -52,22 +52,27 @@ def subjects_of(
             id = column.column_id
             upstream = fingerprints[id]
             if not column.description and id not in heirs:
-                basis = digest(upstream, documentation[id]) if id in documentation else upstream
-                yield Subject(id, TextKind.COLUMN, basis)
+                yield Subject(id, TextKind.COLUMN, basis_of(table, upstream, documentation.get(id)))
             if (found := pii.get(id)) and found.pii_class != UNKNOWN:
                 flow = digest(upstream, *found, *flow_of(index, id, pii))
                 yield Subject(id, TextKind.PII_NARRATIVE, flow)
 
 
+def basis_of(table: Table, fingerprint: str, documentation: str | None) -> str:
+    """A column's own text tells of its table's rows. One from docs upstream tells of theirs."""
+    return digest(fingerprint, documentation) if documentation else with_rows(fingerprint, table)
+
+
 def _table_subjects(index: Index, table: Table) -> Iterator[Subject]:
     id = table.table_id
+    logic = with_rows(table_fingerprint(index, id), table)
     if not table.description:
-        yield Subject(id, TextKind.TABLE, table_fingerprint(index, id))
+        yield Subject(id, TextKind.TABLE, logic)
     elif table.kind in (Kind.MODEL, Kind.SNAPSHOT):
-        yield Subject(id, TextKind.LOGIC, table_fingerprint(index, id))
+        yield Subject(id, TextKind.LOGIC, logic)
     if is_mart(index, table) and (routes := routes_to(index, id)):
         exposures = [exposure.name for exposure in index.readers_of(id, Kind.EXPOSURE)]
-        yield Subject(id, TextKind.STORY, digest(*routes, *exposures))
+        yield Subject(id, TextKind.STORY, with_rows(digest(*routes, *exposures), table))
 
 
 def flow_of(index: Index, column_id: str, pii: Mapping[str, Pii]) -> tuple[list[str], list[str]]:

@@ -1,11 +1,12 @@
 """Short hashes that change when lineage does, and not when SQL is only reformatted."""
 
 import re
+from collections.abc import Mapping
 from functools import lru_cache
 from hashlib import blake2b
 
 from fivetran_lineage.graph.index import Index
-from fivetran_lineage.graph.model import Edge
+from fivetran_lineage.graph.model import Column, Edge, Table
 from fivetran_lineage.graph.order import edges_from_other_tables, upstream_first
 from fivetran_lineage.graph.roles import ROW_ROLES
 
@@ -21,28 +22,42 @@ def column_fingerprints(index: Index) -> dict[str, str]:
     """For each column, a hash of every hop that leads to it."""
     done: dict[str, str] = {}
     for id in upstream_first(index):
-        edges = edges_from_other_tables(index, id)
-        hops = (_hop(edge) + done.get(edge.from_id, "") for edge in edges)
-        done[id] = digest(index.graph.columns[id].revision, *hops)
+        done[id] = _as_before(own_fingerprint(index, id, done), index.graph.columns[id])
     return done
 
 
 def table_fingerprint(index: Index, table_id: str) -> str:
     """A hash of the tables that a table reads, and of what decides its rows."""
-    # An incremental model's filters come and go between its first build and the next.
-    steady = index.graph.tables[table_id].materialization != "incremental"
-    edges = [edge for edge in index.edges_into(table_id) if steady and edge.role in ROW_ROLES]
-    return digest(
-        index.graph.tables[table_id].revision, *index.inputs_of(table_id), *map(_hop, edges)
-    )
+    return _as_before(own_fingerprint(index, table_id, {}), index.graph.tables[table_id])
+
+
+def own_fingerprint(index: Index, id: str, upstream: Mapping[str, str]) -> str:
+    """Of a column or a table, whatever hash it had before."""
+    if column := index.graph.columns.get(id):
+        edges = edges_from_other_tables(index, id)
+        return digest(column.revision, *(_hop(e) + upstream.get(e.from_id, "") for e in edges))
+    # An incremental model's filters may hold the day of the run. Its revision shows an edit.
+    steady = index.graph.tables[id].materialization != "incremental"
+    edges = [edge for edge in index.edges_into(id) if steady and edge.role in ROW_ROLES]
+    return digest(index.graph.tables[id].revision, *index.inputs_of(id), *map(_hop, edges))
+
+
+def with_rows(fingerprint: str, table: Table) -> str:
+    """For a text that tells which rows a table has."""
+    return digest(fingerprint, table.rows_revision) if table.rows_revision else fingerprint
+
+
+def _as_before(fingerprint: str, subject: Table | Column) -> str:
+    new, _, former = (subject.former_hash or "").partition(" ")
+    return former if fingerprint == new else fingerprint
 
 
 def _hop(edge: Edge) -> str:
-    return f"{edge.from_id} {edge.role} {edge.masking} {_without_layout(edge.expression)} "
+    return f"{edge.from_id} {edge.role} {edge.masking} {without_layout(edge.expression)} "
 
 
 @lru_cache(maxsize=10_000)
-def _without_layout(expression: str) -> str:
+def without_layout(expression: str) -> str:
     """Drops spaces, table aliases and letter case, except within string literals."""
     pieces = _TEXT_OR_LAYOUT.split(expression)
     return "".join(p if i % 2 else p.lower() for i, p in enumerate(pieces) if p)

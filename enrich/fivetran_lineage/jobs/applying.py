@@ -1,16 +1,21 @@
 """`lineage apply`."""
 
+from collections.abc import Collection
+
+from fivetran_lineage.governance.history import Key
 from fivetran_lineage.governance.write_back.apply import write_back
 from fivetran_lineage.governance.write_back.report import ApplyReport
 from fivetran_lineage.jobs.checkpoints import Checkpoint
 from fivetran_lineage.jobs.workspace import Workspace
 
 
-def apply(workspace: Workspace, dry_run: bool, use_cache: bool) -> ApplyReport:
+def apply(
+    workspace: Workspace, dry_run: bool, use_cache: bool, outdated: Collection[Key] = ()
+) -> ApplyReport:
     store, catalog, settings = workspace.store, workspace.catalog, workspace.settings.apply
     # Snowflake's tags are outside the store, and dbt wipes them, so they must be read each time.
     if dry_run or workspace.target.type == "snowflake":
-        return write_back(store, catalog, dry_run, settings.sources)
+        return write_back(store, catalog, dry_run, settings.sources, outdated)
     checkpoint = Checkpoint(workspace, ApplyReport)
     if use_cache and (report := checkpoint.report(_key(workspace))):
         return report

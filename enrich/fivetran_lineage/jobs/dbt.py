@@ -1,12 +1,15 @@
 """The dbt half of a sync, in which nothing that is out of reach costs an edge."""
 
+from collections.abc import Iterator, Mapping
+
 from fivetran_lineage.errors import InputError, LineageError
 from fivetran_lineage.governance.lookups import read_sql
-from fivetran_lineage.governance.revisions import add_revisions
+from fivetran_lineage.governance.revisions import Edit, add_revisions
 from fivetran_lineage.governance.secrets import Secrets
 from fivetran_lineage.graph.index import grouped
 from fivetran_lineage.graph.model import BUILT_BY_DBT, Column, Gap
 from fivetran_lineage.graph.relations import Catalog, Relation, RelationColumn
+from fivetran_lineage.jobs.incremental import find_sides, note_single_sides, sides_at_last_sync
 from fivetran_lineage.jobs.workspace import Workspace
 from fivetran_lineage.readers.dbt.compiling import (
     compile_missing,
@@ -16,18 +19,26 @@ from fivetran_lineage.readers.dbt.compiling import (
 )
 from fivetran_lineage.readers.dbt.manifest import Node
 from fivetran_lineage.readers.dbt.reader import DbtRead, read_project
+from fivetran_lineage.readers.dbt.sides import reads_itself, set_sides, sides_in, sides_of
+from fivetran_lineage.readers.dbt.templates import Templates
 from fivetran_lineage.readers.dbt.trace_cache import FILE_NAME
 from fivetran_lineage.warehouse.profiles import dbt_directory
 
 
 def compile_what_is_missing(workspace: Workspace, warnings: list[str]) -> list[str]:
-    """Comes before the warehouse is opened, because dbt cannot share a DuckDB file."""
+    """Comes first, since it closes the warehouse for dbt. Returns the models that had no SQL."""
+    missing = _compile_models(workspace, warnings)
+    find_sides(workspace, warnings)
+    return missing
+
+
+def _compile_models(workspace: Workspace, warnings: list[str]) -> list[str]:
     project, target = workspace.project, workspace.target
     if not (missing := uncompiled(workspace.manifest)):
         return []
     # dbt would create a database that is missing, so the set-up is checked first.
-    with Workspace(project, read_only=True) as trial:
-        trial.store  # noqa: B018
+    workspace.store  # noqa: B018
+    workspace.release()
     try:
         compile_missing(workspace.manifest, project, dbt_directory(target, project.directory))
     except LineageError as error:
@@ -41,11 +52,14 @@ def read_dbt(
     workspace: Workspace, lost: Catalog, compiled_by_us: list[str], use_cache: bool
 ) -> DbtRead:
     earlier_sql = read_sql(workspace.store)
+    earlier_sides = sides_at_last_sync(workspace.store, earlier_sql)
     secrets = Secrets(node.sql for node in workspace.manifest.nodes.values() if node.sql)
     nodes = (workspace.manifest.nodes[unique_id] for unique_id in compiled_by_us)
     unbuilt = [n for n in nodes if _is_ahead_of_build(workspace, n, earlier_sql.get(n.id), secrets)]
     for node in unbuilt:
         node.sql = earlier_sql[node.id]
+        if sides_of(node) and was_edited_since_built(workspace.project, node):
+            set_sides(node, earlier_sides.get(node.id))
     read = read_project(
         workspace.manifest,
         workspace.catalog | lost,
@@ -61,8 +75,37 @@ def read_dbt(
     read.graph.gaps += [Gap(node.id, reason) for node in edited]
     secrets.hide_in(read.graph)
     sql = {id: secrets.hide(text) for id, text in read.sql.items()}
-    add_revisions(workspace.store, read.graph, earlier_sql, sql, workspace.manifest.dialect)
+    edits = dict(edits_since_sync(workspace, earlier_sql, sql))
+    two_sided = {sides.table_id for sides in sides_in(workspace.manifest)}
+    seen_whole = (two_sided & earlier_sql.keys() & sql.keys()) - earlier_sides.keys()
+    add_revisions(workspace.store, read.graph, edits, seen_whole, workspace.manifest.dialect)
+    note_single_sides(workspace.manifest, sql)
     return DbtRead(read.graph, sql)
+
+
+def edits_since_sync(
+    workspace: Workspace, earlier_sql: Mapping[str, str], sql: Mapping[str, str]
+) -> Iterator[tuple[str, Edit]]:
+    """The models whose SQL differs. Each side of `is_incremental()` is compared with itself."""
+    templates = Templates(workspace.manifest)
+    earlier_sides = sides_at_last_sync(workspace.store, earlier_sql)
+    two_sided = {node.id for node in templates.two_sided()}
+    settings = workspace.project.config.get("vars")
+    for node in workspace.manifest.users_nodes("model", "snapshot"):
+        if not (old := earlier_sql.get(node.id)) or not (new := sql.get(node.id)):
+            continue
+        was, now = earlier_sides.get(node.id), sides_of(node)
+        if now:
+            was = was or now.having(old)
+            pairs = [(was.first_sql, now.first_sql), (was.later_sql, now.later_sql)]
+        elif was and was.first_sql != was.later_sql:
+            pairs = [(was.first_sql, new), (was.later_sql, new)]
+        elif node.id in two_sided and reads_itself(node, old) != reads_itself(node, new):
+            continue  # Two different sides, of which only the later one reads its own table.
+        else:
+            pairs = [(old, new)]
+        if not all(templates.is_same_but_for_the_run(node, *pair, settings) for pair in pairs):
+            yield node.id, pairs
 
 
 def _is_ahead_of_build(

@@ -1,12 +1,23 @@
 """`lineage publish`, and what `lineage run` sends."""
 
+from collections.abc import Collection
+
 from fivetran_lineage.errors import InputError
+from fivetran_lineage.governance.history import Key
 from fivetran_lineage.jobs.workspace import Workspace
 from fivetran_lineage.publishers.base import PublishReport, Sources
 from fivetran_lineage.publishers.registry import publisher_for
 
 
-def publish(workspace: Workspace, target: str, dry_run: bool, may_retire: bool) -> PublishReport:
+def publish(
+    workspace: Workspace,
+    target: str,
+    dry_run: bool,
+    may_retire: bool,
+    outdated: Collection[Key] = (),
+) -> PublishReport:
+    for key in outdated:
+        workspace.records.texts.pop(key, None)
     publisher = publisher_for(target, _sources(workspace, may_retire))
     return publisher.plan() if dry_run else publisher.publish()
 

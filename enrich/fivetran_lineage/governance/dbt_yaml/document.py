@@ -29,7 +29,7 @@ class Document:
     def __init__(self, text: str) -> None:
         self.text = text
         self._body = text.removeprefix(_BOM)
-        #: Add keys, append to lists, and fill empty values. No other change can be written.
+        #: Add keys, append to lists, and set texts. No other change can be written.
         self.data = load(self._body) or {}
 
     def is_shared(self, container: object) -> bool:

@@ -1,8 +1,8 @@
-"""Puts descriptions into a node's entry, wherever it has none."""
+"""Puts descriptions into a node's entry, wherever it has none or an earlier one of ours."""
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from fivetran_lineage.answers import Json
@@ -22,6 +22,8 @@ class Wanted(NamedTuple):
     #: As the warehouse spells it. None for the table itself.
     column: str | None
     text: str
+    #: What we wrote there before, which alone may be replaced.
+    earlier: Collection[str] = ()
 
 
 class Filler:
@@ -54,7 +56,8 @@ class Filler:
     def _describe(self, wanted: Wanted, fields: Json, fallback: Json) -> None:
         text = _as_yaml_holds_it(wanted.text)
         present = _description(fields) or _description(fallback)
-        if present:
+        is_ours = _description(fields) in map(_as_yaml_holds_it, wanted.earlier)
+        if present and (present == text or not is_ours):
             if present != text:
                 self.left_out[wanted.subject_id] = _DESCRIBED
         elif self._document.is_shared(fields):

@@ -2,13 +2,15 @@
 
 import os
 import shutil
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from difflib import unified_diff
 from pathlib import Path
 
 from fivetran_lineage.governance.dbt_yaml.entries import Filler, Wanted
+from fivetran_lineage.governance.dbt_yaml.ours import written_to_yaml
 from fivetran_lineage.governance.dbt_yaml.properties import Entry, Properties, mappings
+from fivetran_lineage.governance.history import Key
 from fivetran_lineage.governance.lookups import synced_graph
 from fivetran_lineage.governance.subjects import TextKind
 from fivetran_lineage.governance.texts import read_texts
@@ -37,10 +39,16 @@ class YamlReport:
     failures: dict[str, str] = field(default_factory=dict)
 
 
-def write_yaml(store: Store, project: Project, manifest: Manifest, dry_run: bool) -> YamlReport:
+def write_yaml(
+    store: Store,
+    project: Project,
+    manifest: Manifest,
+    dry_run: bool,
+    outdated: Collection[Key] = (),
+) -> YamlReport:
     properties, report = Properties(project), YamlReport(dry_run)
     written: dict[Path, list[Wanted]] = {}
-    for node, wanted, column_names in _approved(store, project, manifest):
+    for node, wanted, column_names in _approved(store, project, manifest, outdated):
         if not (entry := _entry(properties, node)):
             report.left_out[node.id] = _NO_ENTRY
             continue
@@ -71,21 +79,29 @@ def write_yaml(store: Store, project: Project, manifest: Manifest, dry_run: bool
 
 
 def _approved(
-    store: Store, project: Project, manifest: Manifest
+    store: Store, project: Project, manifest: Manifest, outdated: Collection[Key]
 ) -> Iterator[tuple[Node, list[Wanted], list[str]]]:
     """Each node of the root project that has approved texts, those, and all its columns' names."""
     texts = {
         text.subject_id: text.text
         for text in read_texts(store, ("approved",))
         if text.kind in (TextKind.TABLE, TextKind.COLUMN) and text.text.strip()
+        if (text.subject_id, text.kind) not in outdated
     }
+    earlier: dict[str, list[str]] = {}
+    for id, wording in written_to_yaml(store):
+        earlier.setdefault(id, []).append(wording)
     index = Index(synced_graph(store))
     nodes = manifest.users_nodes("source", "seed", "model", "snapshot")
     for node in sorted(nodes, key=lambda node: node.unique_id):
         if node.package == project.config.get("name") and node.id in index.graph.tables:
             columns = [(column.column_id, column.name) for column in index.columns_of(node.id)]
             subjects: list[tuple[str, str | None]] = [(node.id, None), *columns]
-            if wanted := [Wanted(id, name, texts[id]) for id, name in subjects if id in texts]:
+            if wanted := [
+                Wanted(id, name, texts[id], earlier.get(id, ()))
+                for id, name in subjects
+                if id in texts
+            ]:
                 yield node, wanted, [name for _, name in columns]
 
 

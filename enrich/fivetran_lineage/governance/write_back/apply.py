@@ -1,12 +1,19 @@
 """Writes approved text as comments, and lineage as tags. It sends only what differs."""
 
+from collections.abc import Collection
 from contextlib import nullcontext
 
 from fivetran_lineage.governance.coverage import record_coverage
+from fivetran_lineage.governance.history import Key
 from fivetran_lineage.governance.inheritance import is_ours_to_describe
 from fivetran_lineage.governance.lookups import Synced, read_synced
 from fivetran_lineage.governance.write_back.comments import CommentPlanner, Written, read_written
-from fivetran_lineage.governance.write_back.log import Write, log_failures, log_writes
+from fivetran_lineage.governance.write_back.log import (
+    Write,
+    log_failures,
+    log_withdrawn,
+    log_writes,
+)
 from fivetran_lineage.governance.write_back.object_tags import TagWriter
 from fivetran_lineage.governance.write_back.report import ApplyReport
 from fivetran_lineage.governance.write_back.tags import Tag, tags_of_table
@@ -17,7 +24,9 @@ from fivetran_lineage.warehouse.base import WarehouseError
 from fivetran_lineage.warehouse.store import Store
 
 
-def write_back(store: Store, catalog: Catalog, dry_run: bool, on_sources: bool) -> ApplyReport:
+def write_back(
+    store: Store, catalog: Catalog, dry_run: bool, on_sources: bool, outdated: Collection[Key] = ()
+) -> ApplyReport:
     """The catalog gets the comments that are written, too."""
     synced = read_synced(store)
     graph = synced.graph
@@ -29,13 +38,14 @@ def write_back(store: Store, catalog: Catalog, dry_run: bool, on_sources: bool) 
         and not store.warehouse.is_read_only(catalog[table.table_id].database)
     ]
     report = ApplyReport(dry_run)
-    catalog |= _apply_comments(store, CommentPlanner(store, graph), writable, report)
+    planner = CommentPlanner(store, graph, catalog, outdated)
+    catalog |= _apply_comments(store, planner, writable, report)
     wanted = _wanted_tags(synced, [catalog[table.table_id] for table in built])
-    del synced, graph  # Saving the tags needs the memory.
+    del synced, graph, planner  # Saving the tags needs the memory.
     counts = _list_tags(store, wanted, report)
     home = store.relation("tags")
     if object_tags := store.warehouse.object_tags(home.database, home.schema):
-        TagWriter(store, object_tags, report).write(writable, wanted)
+        TagWriter(store, object_tags, catalog, report).write(writable, wanted)
     else:
         report.tags_set, report.tags_removed = counts
     if not dry_run:
@@ -52,14 +62,23 @@ def _apply_comments(
     plans = [
         (relation, changes) for relation in relations if (changes := planner.changes(relation))
     ]
-    report.left_alone = planner.left_alone
     if not report.dry_run:
         # Recorded first: were we killed in between, a comment of ours must not pass for a person's.
         new = {Written(c.subject_id, c.text) for _, changes in plans for c in changes if c.text}
-        _record_comments(store, planner, new.union(*map(planner.unrecorded, relations)))
+        _record_comments(
+            store, planner, new.union(planner.moved, *map(planner.unrecorded, relations))
+        )
         writes = [(c.subject_id, "comment", c.text) for _, changes in plans for c in changes]
         log_writes(store, "comments", writes)
-    for relation, changes in plans:
+    # The catalog was read before the sync and the drafting, and a person may have written since.
+    read = [relation for relation, _ in plans]
+    current = read if report.dry_run else store.warehouse.reread(read)
+    for (_, planned), relation in zip(plans, current, strict=True):
+        changes = planner.still_due(planned, relation)
+        log_withdrawn(store, {c.subject_id for c in planned} - {c.subject_id for c in changes})
+        if not changes:
+            changed[relation.id] = relation
+            continue
         texts = {change.column: change.text for change in changes}
         statements = store.warehouse.comment_statements(relation, texts)
         report.statements += statements
@@ -72,6 +91,7 @@ def _apply_comments(
         changed[relation.id] = relation if report.dry_run else relation.with_comments(texts)
         report.comments_written += sum(change.text is not None for change in changes)
         report.comments_removed += sum(change.text is None for change in changes)
+    report.left_alone = list(dict.fromkeys(planner.left_alone))
     return changed
 
 

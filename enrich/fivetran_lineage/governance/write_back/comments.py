@@ -1,11 +1,13 @@
 """Which comments there should be, and whose each is. We replace and remove only what we wrote."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
+from fivetran_lineage.governance.history import Key
 from fivetran_lineage.governance.subjects import TextKind
 from fivetran_lineage.governance.texts import read_texts
+from fivetran_lineage.governance.write_back.moves import Moves
 from fivetran_lineage.graph.model import Column, Graph, Table
 from fivetran_lineage.graph.relations import Catalog, Relation
 from fivetran_lineage.warehouse.store import Store
@@ -54,6 +56,45 @@ def comments_on(relation: Relation) -> list[Comment]:
     return [Comment(relation.id, None, relation.comment or None), *of_columns]
 
 
+def moved_comments(store: Store, catalog: Catalog) -> set[Written]:
+    """Those of ours that are now at another id than where we wrote them."""
+    ours = _plainly(store.stream("written_comments", Written._fields))
+    texts = {text for _, text in ours}
+    commented = (r for r in catalog.values() if r.comment or any(c.comment for c in r.columns))
+    suspects = [
+        (relation, Written(id, comment))
+        for relation in commented
+        for id, _, comment in comments_on(relation)
+        if comment and _plain(comment) in texts and (id, _plain(comment)) not in ours
+    ]
+    if not suspects:
+        return set()
+    # We repeat a person's comment on the copies of its column, which does not make it ours.
+    theirs = {
+        text
+        for table in ("graph_tables", "graph_columns")
+        for (text,) in store.select(table, ["description"], "is_from_comment")
+    }
+    moves = Moves(store, catalog, ours)
+    return {
+        found
+        for relation, found in suspects
+        if found.text.strip() not in theirs
+        and moves.brought(relation, found.subject_id, _plain(found.text))
+    }
+
+
+def claim_moved_comments(store: Store, catalog: Catalog) -> None:
+    """Comes before a sync saves its graph, and so forgets what the tables were."""
+    claim_comments(store, moved_comments(store, catalog))
+
+
+def claim_comments(store: Store, comments: set[Written]) -> None:
+    if comments:
+        with store.writing():
+            store.replace("written_comments", Written, read_written(store) | comments)
+
+
 def peoples_comments(store: Store, catalog: Catalog) -> dict[str, str]:
     """By the id of a table or a column, each comment that we did not write."""
     ours = _plainly(store.stream("written_comments", Written._fields))
@@ -76,12 +117,19 @@ def adopt_comments(graph: Graph, comments: dict[str, str]) -> None:
 
 
 class CommentPlanner:
-    def __init__(self, store: Store, graph: Graph) -> None:
-        self._written = _plainly(read_written(store))
+    def __init__(
+        self, store: Store, graph: Graph, catalog: Catalog, outdated: Collection[Key] = ()
+    ) -> None:
+        self.moved = moved_comments(store, catalog)
+        self._written = _plainly(read_written(store) | self.moved)
         described: list[Table | Column] = [*graph.tables.values(), *graph.columns.values()]
         self._yaml = {s[0]: s.description for s in described if not s.is_from_comment}
         self.wanted: dict[str, str] = {}
-        texts = [text for text in read_texts(store, ("approved",)) if text.kind in _IN_ORDER]
+        texts = [
+            text
+            for text in read_texts(store, ("approved",))
+            if text.kind in _IN_ORDER and (text.subject_id, text.kind) not in outdated
+        ]
         for text in sorted(texts, key=lambda text: _IN_ORDER.index(text.kind)):
             id = text.subject_id
             before = self.wanted.get(id) or self._yaml.get(id)
@@ -92,6 +140,11 @@ class CommentPlanner:
     def changes(self, relation: Relation) -> list[Comment]:
         found = (self._change(present) for present in comments_on(relation))
         return [change for change in found if change]
+
+    def still_due(self, planned: Collection[Comment], relation: Relation) -> list[Comment]:
+        """Those of the planned changes that hold for the relation as it now is."""
+        due = set(self.changes(relation))
+        return [change for change in planned if change in due]
 
     def unrecorded(self, relation: Relation) -> set[Written]:
         """The wanted texts that are yet to count as ours, whether we or the hook write them."""

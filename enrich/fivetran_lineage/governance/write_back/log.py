@@ -1,6 +1,6 @@
 """Puts write-backs on record. That comes before the write, so that none can go unrecorded."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 
 from more_itertools import sliced
 
@@ -21,6 +21,13 @@ def log_writes(store: Store, place: str, writes: Sequence[Write]) -> None:
 def log_failures(store: Store, report: ApplyReport) -> None:
     failures = report.failures.items()
     record(store, (Event("write_back_failed", [id], {"error": why}) for id, why in failures))
+
+
+def log_withdrawn(store: Store, ids: Collection[str]) -> None:
+    """For writes that are on record already, and were then not made."""
+    if ids:
+        why = "It was changed by someone else during the run, and was left as it is."
+        record(store, [Event("write_back_failed", sorted(ids), {"error": why})])
 
 
 def _event(place: str, writes: Iterable[Write]) -> Event:

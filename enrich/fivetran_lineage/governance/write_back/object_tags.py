@@ -6,11 +6,12 @@ A value is ours if `written_tags` has it. We replace and remove only those.
 from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
-from fivetran_lineage.governance.write_back.log import log_writes
+from fivetran_lineage.governance.write_back.log import log_withdrawn, log_writes
+from fivetran_lineage.governance.write_back.moves import Moves
 from fivetran_lineage.governance.write_back.report import ApplyReport
 from fivetran_lineage.governance.write_back.tags import MEANINGS, Tag
 from fivetran_lineage.graph.ids import table_id
-from fivetran_lineage.graph.relations import Relation
+from fivetran_lineage.graph.relations import Catalog, Relation
 from fivetran_lineage.warehouse.base import (
     ObjectTags,
     TagChange,
@@ -27,6 +28,7 @@ class _Plan(NamedTuple):
     relation: Relation
     #: The id of each column by its name, and of the table by None.
     ids: dict[str | None, str]
+    present: TagsOn
     changes: list[TagChange]
     #: What `written_tags` gains, and what it loses once the changes are made.
     claimed: set[Tag]
@@ -34,9 +36,12 @@ class _Plan(NamedTuple):
 
 
 class TagWriter:
-    def __init__(self, store: Store, tags: ObjectTags, report: ApplyReport) -> None:
+    def __init__(
+        self, store: Store, tags: ObjectTags, catalog: Catalog, report: ApplyReport
+    ) -> None:
         self._store = store
         self._tags = tags
+        self._catalog = catalog
         self._report = report
 
     def write(self, relations: Sequence[Relation], wanted: Collection[Tag]) -> None:
@@ -64,6 +69,8 @@ class TagWriter:
 
     def _plans(self, relations: Sequence[Relation], tags: Collection[Tag]) -> Iterator[_Plan]:
         wanted, written = _by_subject(tags), _by_subject(self._store.read("written_tags", Tag))
+        ours = ((tag.subject_id, tag[1:]) for each in written.values() for tag in each)
+        moves = Moves(self._store, self._catalog, ours)
         known = wanted.keys() | written.keys()
         tagged = [r for r in relations if not known.isdisjoint(_ids(r).values())]
         found = self._tags.read(tagged) if tagged else {}
@@ -72,14 +79,27 @@ class TagWriter:
             if isinstance(present, WarehouseError):
                 self._report.fail(relation.id, self._tags.explain(present, relation))
             else:
-                yield self._plan(relation, present, wanted, written)
+                yield self._plan(relation, present, wanted, written, moves)
 
     def _plan(
-        self, relation: Relation, present: TagsOn, wanted: _BySubject, written: _BySubject
+        self,
+        relation: Relation,
+        present: TagsOn,
+        wanted: _BySubject,
+        written: _BySubject,
+        moves: Moves,
     ) -> _Plan:
-        plan = _Plan(relation, _ids(relation), [], set(), set())
+        plan = _Plan(relation, _ids(relation), present, [], set(), set())
+        found = (Tag(plan.ids[c], name, v) for (c, name), v in present.items() if c in plan.ids)
+        plan.claimed.update(
+            tag
+            for tag in found
+            if tag not in written.get(tag.subject_id, ())
+            and moves.brought(relation, tag.subject_id, tag[1:])
+        )
+        moved = _by_subject(plan.claimed)
         for column, id in plan.ids.items():
-            ours, goal = written.get(id, set()), wanted.get(id, set())
+            ours, goal = written.get(id, set()) | moved.get(id, set()), wanted.get(id, set())
             values = {tag.tag_name: tag.tag_value for tag in goal}
             plan.outdated.update(ours - goal)
             for name in sorted({tag.tag_name for tag in ours | goal}):
@@ -98,18 +118,39 @@ class TagWriter:
     def _carry_out(self, plan: _Plan) -> set[Tag]:
         """Returns the records that no longer hold."""
         made: set[Tag] = set()
-        for statement, changes in self._tags.statements(plan.relation, plan.changes):
+        if (due := self._still_due(plan)) is None:
+            return set()
+        for statement, changes in self._tags.statements(plan.relation, due):
             try:
                 self._send(statement)
             except WarehouseError as error:
                 self._report.fail(plan.relation.id, self._tags.explain(error, plan.relation))
                 # The hook must not fail a build by repeating what was refused. After any other
                 # error the statement may have taken effect, so its values stay ours.
-                return plan.claimed - made if error.is_refusal else set()
+                return plan.claimed - made - _tags_in(plan) if error.is_refusal else set()
             made |= {Tag(plan.ids[c.column], c.name, c.value) for c in changes if c.value}
             self._report.tags_set += sum(change.value is not None for change in changes)
             self._report.tags_removed += sum(change.value is None for change in changes)
         return plan.outdated
+
+    def _still_due(self, plan: _Plan) -> list[TagChange] | None:
+        """Reads again, since a person may have set a value while other tables were tagged."""
+        if not plan.changes or self._report.dry_run:
+            return plan.changes
+        now = self._tags.read([plan.relation])[plan.relation.id]
+        if isinstance(now, WarehouseError):
+            self._report.fail(plan.relation.id, self._tags.explain(now, plan.relation))
+            return None
+        taken = [
+            change
+            for change in plan.changes
+            if now.get(change[:2]) not in (None, change.value, plan.present.get(change[:2]))
+        ]
+        self._report.tags_left_alone += [
+            f"{plan.ids[c.column]} ({c.name})" for c in taken if c.value
+        ]
+        log_withdrawn(self._store, {plan.ids[change.column] for change in taken})
+        return [change for change in plan.changes if change not in taken]
 
     def _send(self, statement: str) -> None:
         self._report.statements.append(statement)
@@ -125,6 +166,10 @@ class TagWriter:
 
 def _ids(relation: Relation) -> dict[str | None, str]:
     return {None: relation.id, **{c.name: id for id, c in relation.columns_by_id().items()}}
+
+
+def _tags_in(plan: _Plan) -> set[Tag]:
+    return {Tag(plan.ids[c], name, v) for (c, name), v in plan.present.items() if c in plan.ids}
 
 
 def _by_subject(tags: Collection[Tag]) -> _BySubject:

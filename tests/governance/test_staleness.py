@@ -1,0 +1,122 @@
+"""A text goes stale when the rows that it describes change their meaning."""
+
+import pytest
+
+from tests.support.once import built_once
+from tests.support.shop import PEOPLE, Shop
+
+VISITS, BILLS, REPORT = (f"warehouse.main.{name}" for name in ("visits", "bills", "report"))
+BILLED, TEXT = f"{BILLS}.billed", "Billed, without void visits."
+MODELS = {
+    "flags": "select customer_id, amount, amount < 0 as is_void from {{ source('app', 'orders') }}",
+    "visits": "select customer_id, amount from {{ ref('flags') }} where not is_void",
+    "between_them": "select * from {{ ref('visits') }}",
+    "bills": "select customer_id, sum(amount) as billed, count(*) as n "
+    "from {{ ref('between_them') }} group by 1",
+    "report": "select billed, billed * 2 as doubled from {{ ref('bills') }}",
+}
+FLIP = ("visits", "where not is_void", "where is_void")
+
+
+@pytest.fixture(scope="session")
+def approved_clinic(built_shop, tmp_path_factory):
+    def build(folder):
+        shop = built_shop.copy_to(folder)
+        for name, sql in MODELS.items():
+            shop.write(f"models/{name}.sql", sql)
+        shop.dbt("run", "--exclude", "package:fivetran_lineage")
+        shop.lineage("run")
+        shop.lineage("review", "edit", shop.text(BILLED)["description_id"], "--text", TEXT)
+        shop.lineage("review", "approve", "--all")
+
+    return Shop.at(built_once(tmp_path_factory, "clinic", build))
+
+
+@pytest.fixture
+def clinic(approved_clinic, tmp_path):
+    return approved_clinic.copy_to(tmp_path / "clinic")
+
+
+def stale(shop):
+    rows = shop.rows("lineage__descriptions")
+    return {(row["subject_id"], row["kind"]) for row in rows if row["status"] == "stale"}
+
+
+@pytest.mark.parametrize(
+    "edit",
+    [
+        FLIP,
+        ("flags", "amount < 0", "amount > 9"),
+        ("visits", " where", " join (select 1 as k union all select 2) as twice on true where"),
+    ],
+    ids=["a filter", "what the filter reads", "a join"],
+)
+def test_other_rows_upstream_make_texts_stale_until_the_edit_is_undone(clinic, edit):
+    model, old, new = edit
+    clinic.edit_compiled_sql(model, old, new)
+    clinic.lineage("sync")
+    found = stale(clinic)
+    columns = (BILLED, f"{BILLS}.n", f"{REPORT}.billed", f"{REPORT}.doubled")
+    assert {(id, "column") for id in columns} | {(BILLS, "table"), (REPORT, "table")} <= found
+    # Neither the source, nor the copies of its columns, nor a model beside them.
+    assert not {id for id, _ in found if ".shop." in id or PEOPLE in id or ".amount" in id}
+    clinic.edit_compiled_sql(model, new, old)
+    clinic.lineage("sync")
+    assert stale(clinic) == set()
+
+
+def test_layout_and_a_new_column_make_nothing_stale(clinic):
+    clinic.edit_compiled_sql("visits", "where not is_void", "AS f\nWHERE NOT (f.is_void) -- paid")
+    clinic.edit_compiled_sql("visits", "amount from", "amount, amount + 1 as more from")
+    clinic.edit_compiled_sql("bills", "sum(amount)", "sum((amount))")
+    for _ in range(2):
+        clinic.lineage("sync")
+        assert stale(clinic) == set()
+
+
+def test_after_an_edit_a_copy_can_get_its_own_text_and_the_old_rows_make_it_stale(clinic):
+    clinic.edit_compiled_sql(*FLIP)
+    clinic.lineage("sync")
+    copy = f"{VISITS}.amount"
+    clinic.lineage("review", "edit", clinic.text(copy)["description_id"], "--text", "Voided.")
+    assert clinic.text(copy)["status"] == "approved"
+    clinic.edit_compiled_sql("visits", "where is_void", "where not is_void")
+    clinic.lineage("sync")
+    assert stale(clinic) == {(copy, "column"), ("warehouse.main.between_them.amount", "column")}
+
+
+def test_apply_alone_writes_no_text_that_the_manifest_has_outdated(clinic):
+    dry_runs = (["apply"], ["apply", "--yaml"], ["publish", "openlineage"])
+    assert all(TEXT in clinic.lineage(*each, "--dry-run").out for each in dry_runs)
+    clinic.edit_compiled_sql(*FLIP)
+    before, kept = clinic.everything(), clinic.text(f"{PEOPLE}.key")["text"]
+    for each in dry_runs:
+        printed = clinic.lineage(*each, "--dry-run").out
+        assert TEXT not in printed and kept[:20] in printed
+    assert clinic.everything() == before
+    clinic.lineage("apply")
+    assert TEXT not in clinic.comments().values() and kept in clinic.comments()["people.key"]
+
+
+def test_nor_does_it_put_such_a_text_into_yaml(clinic):
+    clinic.edit_compiled_sql(*FLIP)
+    clinic.lineage("apply", "--yaml")
+    written = "".join(path.read_text() for path in clinic.root.glob("models/*.yml"))
+    assert TEXT not in written and clinic.text(f"{PEOPLE}.key")["text"][:20] in written
+
+
+@pytest.mark.parametrize("text", [TEXT, f"{TEXT}\n\nIn {{{{ euros }}}}: net."])
+def test_our_text_in_yaml_goes_stale_too_and_is_replaced(clinic, text):
+    clinic.lineage("review", "edit", clinic.text(BILLED)["description_id"], "--text", text)
+    clinic.lineage("apply", "--yaml")
+    for model in ("bills", "report"):  # As dbt would read it.
+        clinic.edit_manifest(model, lambda n: n["columns"].update(billed={"description": text}))
+    clinic.lineage("sync")
+    assert clinic.text(BILLED)["status"] == "documented"
+    clinic.edit_compiled_sql(*FLIP)
+    assert "went stale" in clinic.lineage("sync").err
+    assert {(BILLED, "column"), (f"{REPORT}.billed", "column")} <= stale(clinic)
+    clinic.lineage("review", "edit", clinic.text(BILLED)["description_id"], "--text", "Voided.")
+    clinic.lineage("apply", "--yaml")
+    written = "".join(path.read_text() for path in clinic.root.glob("models/*.yml"))
+    assert TEXT not in written and written.count("Voided.") == 2
