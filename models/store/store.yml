@@ -45,6 +45,8 @@ sources:
           - {name: column_policy, data_type: text}
           - {name: revision, data_type: text}
           - {name: declared_pii, data_type: text}
+          - {name: rows_revision, data_type: text}
+          - {name: former_hash, data_type: text}
 
       - name: graph_columns
         description: Each column in the graph.
@@ -62,6 +64,7 @@ sources:
           - {name: pii_handling, data_type: text}
           - {name: is_from_comment, data_type: boolean}
           - {name: revision, data_type: text}
+          - {name: former_hash, data_type: text}
 
       - name: graph_edges
         description: Each hop from a column, live or removed. A live hop's `last_seen` is in `last_sync`.
@@ -207,6 +210,15 @@ sources:
           - {name: row_id, data_type: text}
           - {name: table_id, data_type: text}
           - {name: sql_text, data_type: text}
+
+      - name: incremental_sql
+        description: The SQL of each incremental model for its first build, and for later ones.
+        columns:
+          - {name: row_id, data_type: text}
+          - {name: table_id, data_type: text}
+          - {name: definition, data_type: text}
+          - {name: first_sql, data_type: text}
+          - {name: later_sql, data_type: text}
 
       - name: model_definitions
         description: The SQL of those views below that a root project has turned into tables.
@@ -417,6 +429,7 @@ sources:
         columns:
           - {name: seen_at, data_type: timestamp}
           - {name: subject_id, data_type: text}
+          - {name: replaced, data_type: text, description: The revision that it had before. Empty if it had none.}
 
       - name: coverage_history
         description: The coverage of each schema and owner, on each day on which any of it changed.

@@ -157,3 +157,11 @@ def test_a_sheet_that_was_exported_before_the_upgrade_imports(upgraded, number):
     upgraded.lineage("review", "import", sheet)
     row = upgraded.text(f"{PEOPLE}.tier")
     assert (row["status"], row["text"]) == ("approved", "The tier, from a sheet.")
+
+
+def test_an_old_approval_goes_stale_when_its_rows_change_and_returns_with_them(upgraded):
+    for old, new, status in (("> 0", "< 0", "stale"), ("< 0", "> 0", "approved")):
+        upgraded.edit_compiled_sql("revenue", old, new)
+        upgraded.lineage("sync")
+        assert upgraded.text(f"{REVENUE}.total")["status"] == status
+    assert_decisions_stand(upgraded)

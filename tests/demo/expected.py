@@ -254,8 +254,11 @@ ROW_SOURCES: dict[str, dict[str, set[str]]] = {
         "dim_customers.account_id": {JOIN, GROUP_BY},
     },
     "fct_orders": joined("order_id", ORDERS, "int_order_totals", "int_order_payments"),
-    # At the first build. Later ones also filter on occurred_at, in the parent and in the model.
-    "fct_payments": {},
+    # Only later builds filter, and the graph has both sides.
+    "fct_payments": {
+        "int_payment_events.occurred_at": {FILTER},
+        "fct_payments.occurred_at": {FILTER},
+    },
     "monthly_revenue": {"fct_orders.order_status": {FILTER}, "fct_orders.order_date": {GROUP_BY}},
     "top_products": {
         **joined("product_id", "int_order_lines", PRODUCTS),

@@ -8,13 +8,14 @@ from fivetran_lineage.errors import LineageError
 from fivetran_lineage.wording import count
 
 if TYPE_CHECKING:
+    from fivetran_lineage.governance.history import Key
     from fivetran_lineage.jobs.workspace import Workspace
 
 
-def apply_yaml(workspace: "Workspace", as_json: bool, dry_run: bool) -> None:
+def apply_yaml(workspace: "Workspace", as_json: bool, dry_run: bool, outdated: set["Key"]) -> None:
     from fivetran_lineage.governance.dbt_yaml.write import write_yaml
 
-    report = write_yaml(workspace.store, workspace.project, workspace.manifest, dry_run)
+    report = write_yaml(workspace.store, workspace.project, workspace.manifest, dry_run, outdated)
     descriptions = count(report.descriptions_written, "description")
     summary = f"{descriptions} written to {count(len(report.files), 'YAML file')}"
     if as_json:

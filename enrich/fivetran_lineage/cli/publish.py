@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from fivetran_lineage.cli.catching_up import catch_up
 from fivetran_lineage.cli.options import Where, project_options
 from fivetran_lineage.cli.output import print_json, say, warn
 from fivetran_lineage.errors import LineageError
@@ -28,7 +29,8 @@ def publish(where: Where, as_json: bool, system: str, dry_run: bool, allow_retir
     from fivetran_lineage.jobs import publish as job
 
     with where.open(read_only=dry_run) as workspace:
-        report = job.publish(workspace, system, dry_run, allow_retire)
+        outdated = catch_up(workspace, as_json, dry_run)
+        report = job.publish(workspace, system, dry_run, allow_retire, outdated)
     if as_json:
         print_json(_document(report))
     elif dry_run:

@@ -15,7 +15,7 @@ from fivetran_lineage.governance.subjects import CHOICES, Subject, TextKind, sub
 from fivetran_lineage.governance.texts import Draft, Suggestion, new_draft
 from fivetran_lineage.graph.fingerprint import column_fingerprints
 from fivetran_lineage.graph.index import Index
-from fivetran_lineage.graph.model import Status
+from fivetran_lineage.graph.model import Graph, Status
 from fivetran_lineage.warehouse.graph_store import load_graph
 from fivetran_lineage.warehouse.store import Store
 
@@ -58,6 +58,12 @@ def _derive(
         if column.status == Status.GAP or history.approval(id, kind)
     ]
     return Derived(pii, old_rows, heirs, subjects)
+
+
+def derive(store: Store, graph: Graph) -> Derived:
+    """What would follow, were this the graph. Nothing is saved."""
+    history = History.where(store, f"kind <> '{TextKind.COLUMN}'")
+    return _derive(Index(graph), history, _decided_columns(store))
 
 
 def save_derived(store: Store, index: Index | None = None) -> Derived:

@@ -81,6 +81,10 @@ class Table(NamedTuple):
     revision: str | None = None
     #: What dbt's `meta` or `tags` say of personal data in all its columns.
     declared_pii: str | None = None
+    #: Set once an edit, here or upstream, has changed what its rows mean.
+    rows_revision: str | None = None
+    #: A fingerprint, and the one that it had when less was known of the same SQL.
+    former_hash: str | None = None
 
 
 class Column(NamedTuple):
@@ -101,6 +105,8 @@ class Column(NamedTuple):
     is_from_comment: bool = False
     #: Set once an edit has changed how it is computed.
     revision: str | None = None
+    #: A fingerprint, and the one that it had when less was known of the same SQL.
+    former_hash: str | None = None
 
 
 #: The evidence that a loader, such as Fivetran, gives for its edges.

@@ -32,6 +32,7 @@ from fivetran_lineage.graph.roles import Role
 from fivetran_lineage.jobs.workspace import Workspace
 from fivetran_lineage.readers.dbt.last_builds import Build, Builds
 from fivetran_lineage.readers.dbt.manifest import Node
+from fivetran_lineage.readers.dbt.sides import sides_of
 from fivetran_lineage.warehouse.graph_store import LIVE, last_sync
 from fivetran_lineage.warehouse.store import now
 
@@ -230,7 +231,9 @@ class Leftovers:
         return build.started_at if counts and is_right else None
 
     def _ran(self, build: Build, node: Node, *others: str | None) -> bool:
-        return any(build.ran(sql) for sql in (node.sql, *others) if sql)
+        sides = sides_of(node)
+        queries = (node.sql, sides and sides.first_sql, *others)
+        return any(build.ran(sql) for sql in queries if sql)
 
     def _is_mended(self, row: Leftover) -> bool:
         """Asks the warehouse, and only where the answer would lower a column's exposure."""

@@ -9,6 +9,7 @@ from typing import Self
 from fivetran_lineage.analysis.impact.of_schema_changes import record_impacts
 from fivetran_lineage.analysis.views import Stored, Whole
 from fivetran_lineage.governance.coverage import record_coverage
+from fivetran_lineage.governance.dbt_yaml.ours import withdraw_outdated
 from fivetran_lineage.governance.derived import save_derived
 from fivetran_lineage.governance.drafting.suggested_edges import add_approved_edges
 from fivetran_lineage.governance.history import History
@@ -32,6 +33,7 @@ from fivetran_lineage.jobs.ingest import Ingestion, OriginReport
 from fivetran_lineage.jobs.sync_inputs import Inputs, read_inputs
 from fivetran_lineage.jobs.workspace import Workspace
 from fivetran_lineage.readers.dbt.reader import DbtRead
+from fivetran_lineage.readers.dbt.sides import Sides, sides_in
 from fivetran_lineage.readers.fivetran.stored import PLATFORM_MODELS
 from fivetran_lineage.settings.ingest import Source
 from fivetran_lineage.warehouse.graph_store import LastSync, last_sync, mark_synced, save_graph
@@ -145,6 +147,7 @@ def _derive_and_save(inputs: Inputs, use_cache: bool, before: LastSync | None) -
         store.replace("samples", Sample, samples)
         pii, old_rows, *_ = save_derived(store, index)
         store.replace("traced_sql", TracedSql, map(TracedSql._make, sql.items()))
+        store.replace("incremental_sql", Sides, sides_in(workspace.manifest))
         mark_synced(store)
         mine = last_sync(store)
     checked = check(workspace, index, pii, inputs.accepted_gaps)
@@ -171,9 +174,9 @@ def _build_graph(
     warnings += apply_remarks(graph, [*read_remarks(store), *remarks_in(ingestion.readings)])
     warnings += add_approved_edges(graph, History.of_edges(store), ingestion.unmatched)
     adopt_comments(graph, inputs.comments)
-    inputs.leftovers.follow(
-        graph, traced, inputs.fivetran.switch_times() if inputs.fivetran else {}
-    )
+    warnings += withdraw_outdated(store, graph)
+    switch_times = inputs.fivetran.switch_times() if inputs.fivetran else {}
+    inputs.leftovers.follow(graph, traced, switch_times)
     return DbtRead(graph, sql)
 
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from fivetran_lineage.governance.secrets import secret_values
-from fivetran_lineage.governance.write_back.comments import peoples_comments
+from fivetran_lineage.governance.write_back.comments import claim_moved_comments, peoples_comments
 from fivetran_lineage.jobs.checkpoints import digest_of
 from fivetran_lineage.jobs.fivetran import FivetranSync
 from fivetran_lineage.jobs.ingest import Ingestion
@@ -60,6 +60,7 @@ def read_inputs(
     ingestion.read_listed()
     ingestion.read_posted()
     leftovers = Leftovers(workspace)
+    claim_moved_comments(workspace.store, workspace.catalog)
     comments = peoples_comments(workspace.store, workspace.catalog)
     databases = sorted({relation.database for relation in workspace.catalog.values()})
     tags = workspace.warehouse.foreign_column_tags(databases)

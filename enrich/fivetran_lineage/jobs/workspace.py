@@ -84,6 +84,14 @@ class Workspace:
             self.__dict__.pop(name, None)
         self._listed.clear()
 
+    def release(self) -> None:
+        """Closes the warehouse until it is next needed, since dbt cannot share a DuckDB file."""
+        if "warehouse" in self.__dict__:
+            self.warehouse.close()
+        for name in ("warehouse", "store", "catalog", "records"):
+            self.__dict__.pop(name, None)
+        self._listed.clear()
+
     def include_databases(self, databases: Iterable[str | None]) -> None:
         self.catalog.update(self._list(databases))
 

@@ -161,6 +161,18 @@ class Warehouse(ABC):
         """False unless it is certain that no policy hides a row or masks a value."""
         return False
 
+    def reread(self, relations: Sequence[Relation]) -> Iterator[Relation]:
+        """Each as it is when it is asked for. One that has gone is given as it was."""
+        for relation in relations:
+            rows = list(self.list_relation(relation))
+            columns = tuple(RelationColumn(*row[5:]) for row in rows)
+            yield Relation._make((*rows[0][:5], columns)) if rows else relation
+
+    def list_relation(self, relation: Relation) -> Iterable[Row]:
+        """As `list_columns`, for one relation."""
+        rows = self.list_columns(relation.database)
+        return (row for row in rows if row[:3] == relation[:3])
+
     def catalog(self, databases: Iterable[str], schemas: Collection[str] = ()) -> Catalog:
         unique = {database.lower(): database for database in databases}
         rows = (row for database in unique.values() for row in self.list_columns(database, schemas))

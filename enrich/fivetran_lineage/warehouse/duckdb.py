@@ -84,6 +84,11 @@ class DuckDB(Warehouse):
         )
         return chain.from_iterable(self.chunks(sql))
 
+    def reread(self, relations: Sequence[Relation]) -> Iterator[Relation]:
+        """All at once: one costs as much as all, and no other process can write to the file."""
+        now = self.catalog(relation.database for relation in relations)
+        return (now.get(relation.id, relation) for relation in relations)
+
     def insert(self, table: Relation, columns: Sequence[str], rows: Sequence[Row]) -> None:
         # A JSON array for each column is hundreds of times faster than binding each row.
         fields = ", ".join(["""unnest(from_json(?, '["varchar"]'))"""] * len(columns))

@@ -75,6 +75,12 @@ class Postgres(Warehouse):
         in_schemas = self.is_one_of("n.nspname", schemas)
         return self.query(_COLUMNS.format(database=in_database, schemas=in_schemas))
 
+    def list_relation(self, relation: Relation) -> list[Row]:
+        schema, name = self.literal(relation.schema), self.literal(relation.name)
+        return self.query(
+            _COLUMNS.format(database="true", schemas=f"n.nspname = {schema} and c.relname = {name}")
+        )
+
     def insert(self, table: Relation, columns: Sequence[str], rows: Sequence[Row]) -> None:
         lines = ("\t".join(map(_copy_field, row)) + "\n" for row in rows)
         data = io.BytesIO("".join(lines).encode(errors="replace"))

@@ -298,7 +298,7 @@ class Search:
         if how.hashed or before == "hashed":
             return "hashed"
         if self._index.is_loaded(edge):
-            # Only Fivetran's source columns have a handling, and the landed column's is what counts.
+            # Only Fivetran's source columns have a handling, and the landed column's counts.
             source, landed = self._columns[edge.from_id], self._columns[edge.to_id]
             return (source.pii_handling and landed.pii_handling) or "unknown"
         return before

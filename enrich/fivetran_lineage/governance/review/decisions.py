@@ -7,8 +7,9 @@ from typing import NamedTuple
 from fivetran_lineage.errors import InputError
 from fivetran_lineage.governance.derived import save_derived
 from fivetran_lineage.governance.history import History
+from fivetran_lineage.governance.inheritance import Chains
 from fivetran_lineage.governance.pii.classes import VERDICTS
-from fivetran_lineage.governance.subjects import Subject, TextKind
+from fivetran_lineage.governance.subjects import Subject, TextKind, basis_of
 from fivetran_lineage.governance.texts import (
     STEWARD,
     Draft,
@@ -151,7 +152,11 @@ class Desk:
         if not self._fingerprints:
             self._index = Index(load_graph(self._store))
             self._fingerprints = column_fingerprints(self._index)
-        suggestion = Suggestion(id, kind, self._fingerprints[id], text, author)
+            self._documentation = Chains(self._index).documentation()
+        lineage = self._fingerprints[id]
+        if kind == TextKind.COLUMN:
+            lineage = basis_of(self._index.table_of(id), lineage, self._documentation.get(id))
+        suggestion = Suggestion(id, kind, lineage, text, author)
         draft = new_draft(suggestion, self.history.next_version(id, kind))
         self._drafts[draft.description_id] = draft
         return draft

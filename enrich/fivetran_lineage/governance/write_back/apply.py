@@ -40,12 +40,15 @@ def write_back(
     report = ApplyReport(dry_run)
     planner = CommentPlanner(store, graph, catalog, outdated)
     catalog |= _apply_comments(store, planner, writable, report)
-    wanted = _wanted_tags(synced, [catalog[table.table_id] for table in built])
+    # A masking policy may hang on the tags of a table that dbt has forgotten.
+    leftovers = [t.table_id for t in graph.tables.values() if t.kind == Kind.LEFTOVER]
+    forgotten = [catalog[id] for id in leftovers if id in catalog]
+    wanted = _wanted_tags(synced, [*(catalog[table.table_id] for table in built), *forgotten])
     del synced, graph, planner  # Saving the tags needs the memory.
     counts = _list_tags(store, wanted, report)
     home = store.relation("tags")
     if object_tags := store.warehouse.object_tags(home.database, home.schema):
-        TagWriter(store, object_tags, catalog, report).write(writable, wanted)
+        TagWriter(store, object_tags, catalog, report).write(writable + forgotten, wanted)
     else:
         report.tags_set, report.tags_removed = counts
     if not dry_run:

@@ -11,6 +11,7 @@ import yaml
 
 from fivetran_lineage.errors import InputError, LineageError
 from fivetran_lineage.files import read_json, read_text
+from fivetran_lineage.readers.dbt.last_builds import run_file
 from fivetran_lineage.readers.dbt.manifest import Manifest, Node, read_manifest
 from fivetran_lineage.warehouse.dbt_runner import run_dbt
 from fivetran_lineage.warehouse.project import Project
@@ -96,7 +97,7 @@ def _file_of(node: Node) -> str:
 
 def last_built_sql(project: Project, node: Node) -> str:
     """The statement with which dbt last built a model from this folder. Empty if it never did."""
-    path = _built_file(project, node)
+    path = run_file(project, node)
     return read_text(path) if path.is_file() else ""
 
 
@@ -105,11 +106,7 @@ def was_edited_since_built(project: Project, node: Node) -> bool:
     homes = (project.directory / "dbt_packages" / node.package, project.directory)
     files = (home / _file_of(node) for home in homes)
     source = next((file for file in files if file.is_file()), None)
-    return not source or source.stat().st_mtime > _built_file(project, node).stat().st_mtime
-
-
-def _built_file(project: Project, node: Node) -> Path:
-    return project.target_dir / "run" / node.package / _file_of(node)
+    return not source or source.stat().st_mtime > run_file(project, node).stat().st_mtime
 
 
 def vars_of_last_run(project: Project) -> list[str]:

@@ -13,6 +13,7 @@ from fivetran_lineage.readers.dbt.catalog import read_catalog
 from fivetran_lineage.readers.dbt.consumers import find_consumers
 from fivetran_lineage.readers.dbt.manifest import Manifest, read_manifest
 from fivetran_lineage.readers.dbt.metrics import add_metrics
+from fivetran_lineage.readers.dbt.sides import trace_other_sides
 from fivetran_lineage.readers.dbt.trace_cache import FILE_NAME, TraceCache
 from fivetran_lineage.readers.dbt.tracing import ProjectTracer
 
@@ -35,6 +36,7 @@ def read_project(
     tracer = ProjectTracer(manifest, catalog, cache, former_columns)
     with closing(tracer):
         tracer.trace_models(earlier_sql or {})
+        trace_other_sides(tracer)
         consumers = find_consumers(tracer)
         look_behind_stars(tracer, (id for consumer in consumers for id in consumer.columns))
     cache.save()

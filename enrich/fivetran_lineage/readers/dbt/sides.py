@@ -6,11 +6,12 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import NamedTuple, Self
 
+from fivetran_lineage.graph.disclosures import combined
 from fivetran_lineage.graph.ids import column_ids
 from fivetran_lineage.graph.roles import VALUE_ROLES, Role
 from fivetran_lineage.readers.dbt.built import with_built_names
 from fivetran_lineage.readers.dbt.manifest import Manifest, Node
-from fivetran_lineage.readers.dbt.requests import is_refused, request_for
+from fivetran_lineage.readers.dbt.requests import is_refused
 from fivetran_lineage.readers.dbt.templates import Templates
 from fivetran_lineage.readers.dbt.tracing import ProjectTracer
 from fivetran_lineage.sql.results import Output, Source, Statement
@@ -77,8 +78,7 @@ def trace_other_sides(tracer: ProjectTracer) -> None:
     requests = {}
     for key, node in nodes.items():
         if sides := sides_of(node):
-            sql = request_for(manifest, node, sides.unlike(traced[node.id]), traced).sql
-            requests[key] = node, tracer.request(node)._replace(sql=sql)
+            requests[key] = node, tracer.request(node, sides.unlike(traced[node.id]))
     others, unknown = tracer.trace_queries(requests), {}
     for key, node in nodes.items():
         id, other, sides = node.id, others.get(key), sides_of(node)
@@ -130,8 +130,10 @@ def _merged(one: Statement, other: Statement) -> Statement:
 
 def _distinct(*sides: Iterable[Source]) -> tuple[Source, ...]:
     """An edge that both sides make in other words is one edge."""
-    ordered = sorted((source for side in sides for source in side), reverse=True)
-    return tuple(sorted({source[:3]: source for source in ordered}.values()))
+    found: dict[tuple[object, ...], Source] = {}
+    for source in sorted((source for side in sides for source in side), key=str):
+        found[source[:3]] = combined(found.get(source[:3], source), source)
+    return tuple(sorted(found.values(), key=str))
 
 
 def _hashed_columns(tracer: ProjectTracer) -> set[str]:

@@ -101,8 +101,8 @@ class ProjectTracer:
         )
         return statements
 
-    def request(self, node: Node) -> Request:
-        sql = self._sql.get(node.id) or node.sql or ""
+    def request(self, node: Node, other_side: str | None = None) -> Request:
+        sql = other_side or self._sql.get(node.id) or node.sql or ""
         request = request_for(self.manifest, node, sql, self._sql)
         request = request._replace(hooks=self._hooks.of(node, request.sql))
         return request.selecting(snapshot_columns(node)) if node.kind == "snapshot" else request

@@ -46,14 +46,15 @@ def holds_readings(store: Store, readings: Mapping[str, Reading]) -> bool:
 
 def _rows(readings: Mapping[str, Reading]) -> Iterator[_Row]:
     for origin, reading in readings.items():
-        yield from (_Row(origin, part, _text(record)) for part, record in _records(reading))
+        yield from (_Row(origin, part, _as_json(record)) for part, record in _records(reading))
 
 
-def _text(record: object) -> str:
-    """A table or an edge with no use for the field that format 2 added keeps its row."""
-    if isinstance(record, (Table, Edge)) and record[-1] is None:
-        return json.dumps(record[:-1])
-    return json.dumps(record)
+def _as_json(record: Any) -> str:
+    """A record with no use for the fields that format 2 added keeps the row that it had."""
+    fields = getattr(record, "_fields", ())
+    last = next((name for name in ("revision", "via_star") if name in fields), None)
+    end = fields.index(last) + 1 if last else len(record)
+    return json.dumps(record if any(record[end:]) else record[:end])
 
 
 def save_readings(store: Store, readings: Mapping[str, Reading]) -> None:

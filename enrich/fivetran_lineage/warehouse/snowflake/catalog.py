@@ -35,6 +35,10 @@ class _Listed(NamedTuple):
     scale: int | None
     comment: str | None
 
+    def row(self, database: str) -> Row:
+        table = (database, self.schema, self.table, self.kind, self.table_comment)
+        return (*table, self.column, self.full_type, self.comment)
+
     @property
     def kind(self) -> str:
         if self.is_dynamic == "YES":  # Even if it is an Iceberg table too.
@@ -74,10 +78,14 @@ class ColumnLister:
         self.owners |= {table_id(name, *place): owner for place, owner in owners.items()}
         for c in listed:
             self._columns.setdefault(table_id(name, c.schema, c.table), set()).add(c.column)
-        return [
-            (name, c.schema, c.table, c.kind, c.table_comment, c.column, c.full_type, c.comment)
-            for c in listed
-        ]
+        return [column.row(name) for column in listed]
+
+    def list_table(self, database: str, schema: str, table: str) -> list[Row]:
+        try:
+            listed = self._select(database, table_schema=[schema], table_name=[table])
+        except (NotFound, Denied):
+            return []
+        return [column.row(database) for column in sorted(listed, key=lambda c: c.position)]
 
     def column_id(self, table: str, column: str) -> str:
         """An id keeps its case only if the table, as it was listed, has another such column."""

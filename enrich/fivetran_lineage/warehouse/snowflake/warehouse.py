@@ -28,6 +28,9 @@ class Snowflake(Warehouse):
     def list_columns(self, database: str, schemas: Collection[str] = ()) -> list[Row]:
         return self._lister.list_columns(database, schemas)
 
+    def list_relation(self, relation: Relation) -> list[Row]:
+        return self._lister.list_table(*relation[:3])
+
     def insert(self, table: Relation, columns: Sequence[str], rows: Sequence[Row]) -> None:
         # Literals, because the connector binds many rows by creating a stage, and DDL commits.
         for values in lists(f"({', '.join(map(literal, row))})" for row in rows):
