@@ -4,12 +4,12 @@ import argparse
 import asyncio
 import json
 import random
-import socket
 import subprocess
 import sys
 import time
 from pathlib import Path
 from statistics import median, quantiles
+from urllib.parse import SplitResult, urlsplit
 
 from tests.support.browser import chromium
 
@@ -48,44 +48,42 @@ def time_page(root: Path) -> None:
     )
 
 
-async def read(port: int, dice: random.Random, until: float, log: list[tuple[float, int]]) -> None:
+async def read(url: SplitResult, dice: random.Random, until: float, log: list[tuple[float, int]]) -> None:
     """Plain sockets, so that the readers take little of the machine that they share with it."""
-    incoming, outgoing = await asyncio.open_connection("127.0.0.1", port)
+    incoming, outgoing = await asyncio.open_connection(url.hostname, url.port)
     while (start := time.perf_counter()) < until:
         column = some_column(dice)
         path = dice.choice(
             [f"trace?id={column}", f"trace?down=true&id={column}", f"search?q={column[15:]}"]
         )
-        outgoing.write(f"GET /api/{path} HTTP/1.1\r\nHost: 127.0.0.1:{port}\r\n\r\n".encode())
+        outgoing.write(f"GET /api/{path}&{url.query} HTTP/1.1\r\nHost: {url.netloc}\r\n\r\n".encode())
         head = (await incoming.readuntil(b"\r\n\r\n")).lower()
         json.loads(await incoming.readexactly(int(head.split(b"content-length: ")[1].split()[0])))
         log.append((time.perf_counter() - start, int(head.split()[1])))
     outgoing.close()
 
 
-async def read_together(port: int) -> list[tuple[float, int]]:
+async def read_together(url: SplitResult) -> list[tuple[float, int]]:
     log: list[tuple[float, int]] = []
-    await read(port, random.Random(0), time.perf_counter() + 2, [])
+    await read(url, random.Random(0), time.perf_counter() + 2, [])
     until = time.perf_counter() + SECONDS
-    await asyncio.gather(*(read(port, random.Random(n), until, log) for n in range(READERS)))
+    await asyncio.gather(*(read(url, random.Random(n), until, log) for n in range(READERS)))
     return log
 
 
 def time_server(root: Path) -> None:
     # All of the readers are one user here, and never pause.
     (root / "lineage.yml").write_text("portal: {requests_per_minute: 1000000}")
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
     server = subprocess.Popen(
-        [LINEAGE, "serve", "--port", str(port)],
+        [LINEAGE, "serve", "--port", "0"],
         cwd=root,
-        stdout=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
         stderr=subprocess.DEVNULL,
+        text=True,
     )
     try:
-        while server.poll() is None and socket.socket().connect_ex(("127.0.0.1", port)):
-            time.sleep(0.2)
-        log = asyncio.run(read_together(port))
+        (address,) = (word for word in server.stdout.readline().split() if "://" in word)
+        log = asyncio.run(read_together(urlsplit(address)))
     finally:
         server.terminate()
     p95 = quantiles([seconds for seconds, _ in log], n=20)[-1]

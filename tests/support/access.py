@@ -8,6 +8,8 @@ from fivetran_lineage.settings import Settings
 from fivetran_lineage.web.access.guards import Admin, Steward, Viewer, verifies_itself
 from fivetran_lineage.web.app import create_app
 
+from tests.support.portal import entrance
+
 
 def bare_app(host="127.0.0.1", **portal):
     return create_app(SimpleNamespace(settings=Settings(portal=portal)), host)
@@ -49,6 +51,13 @@ def probed_app(host="127.0.0.1", **portal):
 def browser(app, url="http://127.0.0.1:8000", address="127.0.0.1", **options):
     """It calls the app in this process, and opens no socket."""
     return TestClient(app, url, client=(address, 50000), follow_redirects=False, **options)
+
+
+def owners_browser(app, **options):
+    """It has opened the address that `lineage serve` prints."""
+    client = browser(app, **options)
+    client.get(entrance(app))
+    return client
 
 
 def csrf(client):

@@ -21,6 +21,11 @@ def app_of(root):
     return create_app(Live(find_project(root, None, None)))
 
 
+def entrance(app):
+    """The path and query of the address that `lineage serve` prints."""
+    return f"/?token={app.state.gate.token}"
+
+
 def act_as(app, principal):
     """From now on, every request to the app is this principal's. Roles and CSRF still apply."""
 
@@ -39,6 +44,7 @@ def client_of(app, principal=None):
         app = create_app(app.state.live)
         act_as(app, principal)
     client = TestClient(app, base_url="http://127.0.0.1", client=("127.0.0.1", 50000))
+    client.get(entrance(app), follow_redirects=False)
     client.headers["X-CSRF-Token"] = client.get("/api/me").json()["csrf"]
     return client
 

@@ -16,9 +16,9 @@ from fivetran_lineage.web.live import Busy, Conflict
 from fivetran_lineage.web.principal import Forbidden, Role
 from starlette.exceptions import HTTPException
 
-from tests.support.access import bare_app, browser, csrf, probed_app
+from tests.support.access import bare_app, browser, csrf, owners_browser, probed_app
 from tests.support.cli import lineage
-from tests.support.portal import serving
+from tests.support.portal import entrance, serving
 
 READER, WRITER = "r" * 32, "w" * 32
 TOKENS = {"bi": "viewer", "ci": {"role": "steward", "schemas": "marts"}}
@@ -64,8 +64,9 @@ def test_the_walk_finds_a_route_and_a_mount_without_one():
     assert paths_without(app, *marks) == {"/forgotten", "/files"}
 
 
-def test_every_route_refuses_a_stranger():
-    app = bare_app(tokens=TOKENS)
+@pytest.mark.parametrize("portal", [{}, {"tokens": TOKENS}])
+def test_every_route_refuses_a_stranger(portal):
+    app = bare_app(**portal)
     client, signed = browser(app), paths_without(app, guards.admit)
     for route in iter_route_contexts(app.routes):
         for method in () if route.path in PUBLIC else route.methods:
@@ -74,11 +75,11 @@ def test_every_route_refuses_a_stranger():
 
 
 def test_the_local_user_is_an_admin_whose_writes_need_the_token():
-    client = browser(probed_app())
+    client = owners_browser(probed_app())
     me = client.get("/api/me").json()
     assert (me["name"], me["role"], me["can_sign_out"]) == (getpass.getuser(), "admin", False)
     assert client.post("/probe/admin", headers=csrf(client)).json() == [me["name"], "admin", None]
-    for sent in ({}, {"X-CSRF-Token": b"\xe9"}, csrf(browser(bare_app()))):
+    for sent in ({}, {"X-CSRF-Token": b"\xe9"}, csrf(owners_browser(bare_app()))):
         assert client.post("/probe/admin", headers=sent).status_code == 403
     assert client.post("/probe/hook").status_code == 200
 
@@ -101,11 +102,31 @@ def test_the_local_user_is_an_admin_whose_writes_need_the_token():
     ],
 )
 def test_loopback_answers_only_itself(headers, status):
-    assert browser(bare_app()).get("/api/me", headers=headers).status_code == status
+    app = bare_app()
+    assert browser(app).get(f"/api/me{entrance(app)[1:]}", headers=headers).status_code == status
+
+
+def test_a_script_sends_the_printed_token_and_no_other_will_do():
+    app = probed_app()
+    client, stale = browser(app), bare_app().state.gate.token
+    for token, status in ((app.state.gate.token, 200), (stale, 401), ("", 401), ("None", 401)):
+        ways = [{"params": {"token": token}}, {"headers": bearer(token)}]
+        for way in (*ways, {"headers": {"Authorization": f"token {token}"}}):
+            assert client.post("/probe/admin", **way).status_code == status
+    refused = client.get("/", params={"token": f"{stale}é"})
+    assert (refused.status_code, stale in refused.text, dict(client.cookies)) == (401, False, {})
+    assert client.get("/health").status_code == 200
+
+
+def test_with_sign_in_no_token_is_made():
+    app = bare_app(tokens=TOKENS)
+    assert app.state.gate.token is None
+    for query in ("", "None", READER):
+        assert browser(app).get("/api/me", params={"token": query}).status_code == 401
 
 
 def test_another_machine_is_never_the_local_user():
-    assert browser(bare_app(), address="192.0.2.1").get("/api/me").status_code == 401
+    assert owners_browser(bare_app(), address="192.0.2.1").get("/api/me").status_code == 401
 
 
 @pytest.mark.parametrize("host", ["0.0.0.0", "::", "", "lineage.test"])
@@ -152,7 +173,7 @@ def test_a_role_never_spreads_beyond_its_schemas():
 
 
 def test_headers_are_on_every_answer_and_a_routes_policy_stays():
-    client = browser(probed_app())
+    client = owners_browser(probed_app())
     for answer in map(client.get, ("/health", "/missing", "http://other.test/health")):
         assert answer.headers["content-security-policy"].startswith("default-src 'none'")
         assert answer.headers["x-content-type-options"] == "nosniff"

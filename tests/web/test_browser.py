@@ -11,7 +11,7 @@ from tests.support.browser import CHROMIUM, chromium
 from tests.support.cli import lineage
 from tests.support.demo_on import demo_on_duckdb
 from tests.support.manifests import Artifacts
-from tests.support.portal import app_of, serving
+from tests.support.portal import app_of, entrance, serving
 from tests.support.shop import CUSTOMERS, PEOPLE
 
 pytestmark = pytest.mark.skipif(not CHROMIUM and not os.environ.get("CI"), reason="needs Chromium")
@@ -146,9 +146,25 @@ def test_names_and_descriptions_stay_text_in_a_page_from_files(page, tmp_path):
 
 
 @pytest.fixture
-def served(drafted):
-    with serving(app_of(drafted.root)) as url:
+def served(drafted, page):
+    app = app_of(drafted.root)
+    with serving(app) as url:
+        page.request.get(url + entrance(app))
         yield url
+
+
+def test_the_printed_address_opens_its_route_and_two_portals_share_a_browser(page, drafted):
+    first, second = app_of(drafted.root), app_of(drafted.root)
+    with serving(first) as one, serving(second) as other:
+        for app, url in ((first, one), (second, other)):
+            assert page.goto(url).status == 401
+            expect(page.get_by_text("printed in its terminal")).to_be_visible()
+            page.goto(f"{url}{entrance(app)}#id={PEOPLE}.key")
+            expect(page.locator("h1")).to_contain_text("key")
+            assert page.url == f"{url}/#id={PEOPLE}.key"
+            assert app.state.gate.token not in page.content() + str(page.context.cookies())
+        page.goto(f"{one}/#page=review")
+        expect(page.get_by_role("button", name="people.key column")).to_be_visible()
 
 
 def test_an_edit_that_is_approved_by_keyboard_reaches_the_warehouse(page, drafted, served):

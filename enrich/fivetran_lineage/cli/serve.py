@@ -30,10 +30,12 @@ def serve(where: Where, as_json: bool, host: str, port: int) -> None:
     check_binding(portal, host)
     with listen(host, port) as listener, suppress(KeyboardInterrupt):
         app, address = create_app(Live(project), host), address_of(listener)
+        token = app.state.gate.token
+        entrance = f"{address}/?token={token}" if token else address
         if as_json:
-            print_json({"url": portal.origin or address, "listening": address})
+            print_json({"url": portal.origin or entrance, "listening": address})
         else:
             public = f", for {portal.origin}" if portal.origin not in (None, address) else ""
-            say(f"Serving at {address}{public} (Ctrl-C stops it)")
+            say(f"Serving at {entrance}{public} (Ctrl-C stops it)")
         sys.stdout.flush()  # Whoever started it may be waiting for the address on a pipe.
         run(app, listener)

@@ -4,7 +4,7 @@ import gzip
 from typing import Annotated, Literal
 
 from fastapi import APIRouter, Query, Request, Response
-from fastapi.responses import HTMLResponse
+from fastapi.responses import HTMLResponse, RedirectResponse
 from pydantic import BaseModel, Field
 
 from fivetran_lineage.analysis.questions.answers import Answer
@@ -13,7 +13,7 @@ from fivetran_lineage.answers import Json
 from fivetran_lineage.governance.review.decisions import Decision
 from fivetran_lineage.governance.review.remarks import Action, Remark
 from fivetran_lineage.web import page
-from fivetran_lineage.web.access.guards import Served, Steward, Viewer
+from fivetran_lineage.web.access.guards import Served, Steward, TheGate, Viewer
 from fivetran_lineage.web.live import Live, Verdict
 from fivetran_lineage.web.principal import Principal
 
@@ -55,7 +55,12 @@ class NewRemark(BaseModel):
 
 
 @router.get("/", include_in_schema=False)
-def front_page(_: Viewer) -> HTMLResponse:
+async def front_page(request: Request, gate: TheGate, _: Viewer) -> Response:
+    if gate.token and "token" in request.query_params:
+        # So that the token leaves the address bar. A browser carries the #route along.
+        onward = RedirectResponse("/", 303)
+        gate.exchange_token(request, onward)
+        return onward
     policy = f"{page.policy(is_live=True)}; frame-ancestors 'none'"
     return HTMLResponse(page.page(None), headers={"Content-Security-Policy": policy})
 

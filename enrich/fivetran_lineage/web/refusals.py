@@ -2,13 +2,14 @@
 
 import logging
 
-from fastapi import FastAPI, Request
+from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from starlette.exceptions import HTTPException
 
 from fivetran_lineage.errors import InputError, LineageError
 from fivetran_lineage.web.access.headers import SAFE_HEADERS
+from fivetran_lineage.web.access.pages import TokenNeeded, token_needed
 from fivetran_lineage.web.live import Busy, Conflict
 from fivetran_lineage.web.principal import Forbidden
 
@@ -21,12 +22,14 @@ def answer_faults(app: FastAPI) -> None:
         app.add_exception_handler(kind, _answer)
 
 
-async def _answer(_request: Request, error: Exception) -> JSONResponse:
+async def _answer(_request: Request, error: Exception) -> Response:
     return refusal(error)
 
 
-def refusal(error: Exception) -> JSONResponse:
+def refusal(error: Exception) -> Response:
     match error:
+        case TokenNeeded():
+            return token_needed()
         case HTTPException():
             return JSONResponse({"error": error.detail}, error.status_code, error.headers)
         case RequestValidationError():

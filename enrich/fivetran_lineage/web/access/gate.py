@@ -1,6 +1,7 @@
 """Tells who sent a request: the local user, a machine, or someone who has signed in."""
 
 import secrets
+from hmac import compare_digest
 
 from starlette.requests import Request
 from starlette.responses import Response
@@ -27,41 +28,62 @@ class Gate:
         )
         self._tokens = Tokens(settings.tokens)
         self._sessions = Expiring[Caller](settings.session_hours * 3600)
-        self._local = Caller(current_user(), (Grant(Role.ADMIN),), secrets.token_urlsafe())
+        #: With no sign-in, whoever has it is the user who started the server.
+        self.token = None if settings.has_sign_in else secrets.token_hex(24)
+        self._local = Caller(current_user(), (Grant(Role.ADMIN),))
 
     def caller_of(self, request: Request) -> Caller | None:
+        if self.token and not is_from_this_machine(request):
+            return None
         scheme, _, token = request.headers.get("authorization", "").partition(" ")
-        if scheme.lower() == "bearer":
-            return self._tokens.holder(token.strip())
-        if self.settings.has_sign_in:
-            return self._sessions.get(self.cookie(request, _SESSION))
-        return self._local if is_from_this_machine(request) else None
+        if scheme.lower() in ("bearer", "token"):
+            token = token.strip()
+            return self._local if self._is_own(token) else self._tokens.holder(token)
+        if self._is_own(request.query_params.get("token", "")):
+            return self._local
+        return self._sessions.get(self.cookie(request, _SESSION))
 
     def how_to_enter(self) -> str:
         if self.provider:
             return "Sign in, or send a valid token as `Authorization: Bearer …`."
         if self.settings.tokens:
             return "Send a valid token as `Authorization: Bearer …`."
-        return "Sign-in is not set up, so only this machine is served, with no proxy or token."
+        return (
+            "Open the address that `lineage serve` printed when it started, or send its token as "
+            "`Authorization: Bearer …`. Only this machine is served, with no proxy."
+        )
+
+    def exchange_token(self, request: Request, response: Response) -> None:
+        """The cookie holds a key of its own, since a browser sends it to every port of the host."""
+        if not self._sessions.get(self.cookie(request, _SESSION)):  # Other tabs keep their CSRF.
+            self.open_session(request, response, self._local._replace(csrf=secrets.token_urlsafe()))
 
     def open_session(self, request: Request, response: Response, caller: Caller) -> None:
         self._sessions.pop(self.cookie(request, _SESSION))
         key = secrets.token_urlsafe()
         self._sessions.put(key, caller)
-        self.set_cookie(response, _SESSION, key, self._sessions.seconds)
+        self.set_cookie(request, response, _SESSION, key, self._sessions.seconds)
 
     def close_session(self, request: Request, response: Response) -> None:
         self._sessions.pop(self.cookie(request, _SESSION))
-        self.set_cookie(response, _SESSION, "", 0)
+        self.set_cookie(request, response, _SESSION, "", 0)
 
     def cookie(self, request: Request, name: str) -> str:
-        return request.cookies.get(self._prefixed(name), "")
+        return request.cookies.get(self._full_name(request, name), "")
 
-    def set_cookie(self, response: Response, name: str, value: str, seconds: float) -> None:
+    def set_cookie(
+        self, request: Request, response: Response, name: str, value: str, seconds: float
+    ) -> None:
         # Lax, since a strict cookie would not come along from the provider or a shared link.
-        name, age = self._prefixed(name), int(seconds)
+        name, age = self._full_name(request, name), int(seconds)
         response.set_cookie(name, value, age, secure=self.is_https, httponly=True, samesite="lax")
 
-    def _prefixed(self, name: str) -> str:
-        """The prefix keeps a sibling domain from setting the cookie."""
-        return f"__Host-{name}" if self.is_https else name
+    def _full_name(self, request: Request, name: str) -> str:
+        if self.is_https:
+            return f"__Host-{name}"  # The prefix keeps a sibling domain from setting the cookie.
+        # Ports share their cookies, so two portals on one machine would sign each other out.
+        port = request.headers.get("host", "").rpartition(":")[2]
+        return f"{name}_{port}" if port.isdecimal() else name
+
+    def _is_own(self, token: str) -> bool:
+        return bool(self.token and compare_digest(token.encode(), self.token.encode()))

@@ -9,11 +9,11 @@ from fastapi.security import HTTPBearer
 
 from fivetran_lineage.web.access.callers import Caller
 from fivetran_lineage.web.access.gate import Gate
+from fivetran_lineage.web.access.pages import TokenNeeded
 from fivetran_lineage.web.live import Live
 from fivetran_lineage.web.principal import Forbidden, Principal, Role
 
 _READS = ("GET", "HEAD")
-
 
 #: It only puts tokens in the OpenAPI document. The gate has read the header already.
 _bearer = Depends(HTTPBearer(auto_error=False))
@@ -28,6 +28,8 @@ async def identify(request: Request, _: Annotated[object, _bearer]) -> Caller:
         here = urlencode({"next": f"/?{request.url.query}".removesuffix("?")})
         location = f"{gate.settings.origin}/auth/login?{here}"
         raise HTTPException(303, "Sign in first.", {"Location": location})
+    if gate.token and request.url.path == "/":
+        raise TokenNeeded(401)
     raise HTTPException(401, gate.how_to_enter(), {"WWW-Authenticate": "Bearer"})
 
 

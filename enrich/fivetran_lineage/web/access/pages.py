@@ -2,6 +2,7 @@
 
 from html import escape
 
+from fastapi import HTTPException
 from fastapi.responses import HTMLResponse
 
 from fivetran_lineage.web.access.headers import STRICT_POLICY, hash_source
@@ -13,8 +14,25 @@ _STYLE = (
 _CARRY_FRAGMENT = "location.replace(document.links[0].href+encodeURIComponent(location.hash))"
 
 
+class TokenNeeded(HTTPException):
+    """A person has come to the front page without the token, and is answered with a page."""
+
+
 def notice(title: str, text: str, status: int = 200) -> HTMLResponse:
     return _page(title, f'<p>{escape(text)}<p><a href="/auth/login">Sign in</a>', status)
+
+
+def token_needed() -> HTMLResponse:
+    page = _page(
+        "This portal needs its token",
+        "<p>Open the address that <code>lineage serve</code> printed in its terminal when it "
+        "started. It ends in <code>?token=…</code>, and is new after each start."
+        "<p>To share the portal, or to put it behind a proxy, set up sign-in under "
+        "<code>portal</code> in <code>lineage.yml</code>.",
+        401,
+    )
+    page.headers["WWW-Authenticate"] = "Bearer"
+    return page
 
 
 def relay(address: str) -> HTMLResponse:

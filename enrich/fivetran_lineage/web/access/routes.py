@@ -70,7 +70,7 @@ async def login(gate: TheGate, request: Request, next: str = "/") -> Response:
     except ProviderFault as error:
         return notice("Not signed in", str(error), 502)
     response = RedirectResponse(address, 303)
-    gate.set_cookie(response, _BROWSER, browser, SECONDS_TO_SIGN_IN)
+    gate.set_cookie(request, response, _BROWSER, browser, SECONDS_TO_SIGN_IN)
     return response
 
 
