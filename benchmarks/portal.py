@@ -48,7 +48,9 @@ def time_page(root: Path) -> None:
     )
 
 
-async def read(url: SplitResult, dice: random.Random, until: float, log: list[tuple[float, int]]) -> None:
+async def read(
+    url: SplitResult, dice: random.Random, until: float, log: list[tuple[float, int]]
+) -> None:
     """Plain sockets, so that the readers take little of the machine that they share with it."""
     incoming, outgoing = await asyncio.open_connection(url.hostname, url.port)
     while (start := time.perf_counter()) < until:
@@ -56,7 +58,9 @@ async def read(url: SplitResult, dice: random.Random, until: float, log: list[tu
         path = dice.choice(
             [f"trace?id={column}", f"trace?down=true&id={column}", f"search?q={column[15:]}"]
         )
-        outgoing.write(f"GET /api/{path}&{url.query} HTTP/1.1\r\nHost: {url.netloc}\r\n\r\n".encode())
+        outgoing.write(
+            f"GET /api/{path}&{url.query} HTTP/1.1\r\nHost: {url.netloc}\r\n\r\n".encode()
+        )
         head = (await incoming.readuntil(b"\r\n\r\n")).lower()
         json.loads(await incoming.readexactly(int(head.split(b"content-length: ")[1].split()[0])))
         log.append((time.perf_counter() - start, int(head.split()[1])))

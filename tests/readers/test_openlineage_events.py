@@ -1,4 +1,5 @@
 import json
+import shutil
 
 import pytest
 from fivetran_lineage.errors import InputError
@@ -8,6 +9,7 @@ from tests.support.portal import app_of, client_of
 
 TABLES = {"DW.RAW.USERS": "ID EMAIL", "DW.OUT.KEYS": "KEY N"}
 USERS = {"namespace": "snowflake://org-account", "name": "DW.RAW.USERS"}
+JSON = {"Content-Type": "application/json"}
 JOB = "openlineage://spark/keys"
 
 
@@ -93,19 +95,45 @@ def test_other_files_and_our_own_events_give_nothing(tmp_path, text, message):
         read(tmp_path, text=text)
 
 
-def test_posted_events_are_in_the_graph_after_the_next_sync_and_stay(drafted, monkeypatch):
-    monkeypatch.setattr("fivetran_lineage.web.runs.Runs.request", lambda *_: None)
-    sheet = {"namespace": "s3://plans", "name": "goals.csv"}
+def goal_from(name, **more):
+    sheet = {"namespace": "s3://plans", "name": name}
     facet = {"fields": {"goal": {"inputFields": [field("g", "DIRECT", "IDENTITY", dataset=sheet)]}}}
-    client = client_of(app_of(drafted.root))
-    posted = event(facet, inputs=[sheet], output="warehouse.manual.targets", on="duckdb")
+    posted = event(facet, inputs=[sheet], output="warehouse.manual.targets", on="duckdb", **more)
+    return posted | {"job": {"namespace": "spark", "name": name.partition("?")[0]}}
+
+
+def feeding_goal(shop):
+    return {edge[0] for edge in shop.edges() if edge[1] == "warehouse.manual.targets.goal"}
+
+
+def test_posted_events_outlive_a_cleaning_and_a_failed_run_and_keep_no_sql(drafted, monkeypatch):
+    monkeypatch.setattr("fivetran_lineage.web.runs.Runs.request", lambda *_: None)
+    client, posted = client_of(app_of(drafted.root)), goal_from("goals.csv?signature=hunter2")
+    posted["job"]["facets"] = {"sql": {"query": "select md5('hunter2' || email)"}}
     assert client.post("/api/v1/lineage", json=posted).status_code == 202
-    assert client.post("/api/v1/lineage", json={"job": {}}).status_code == 400
+    wrong = [{"job": {}}, posted | {"outputs": 7}, goal_from("a\0"), goal_from("\ud800")]
+    for each in map(json.dumps, wrong):
+        sent = client.post("/api/v1/lineage", content=each, headers=JSON)
+        assert sent.status_code == 400
+    (waiting,) = (drafted.root / ".lineage").rglob("*.json")
+    assert "hunter2" not in waiting.read_text()
+
+    built = (drafted.root / "target").rename(drafted.root / "elsewhere")
+    drafted.lineage("sync", code=2)
+    shutil.rmtree(drafted.root / "target", ignore_errors=True)
+    built.rename(drafted.root / "target")
     for _ in range(2):
         drafted.lineage("sync")
-        assert (
-            "s3://plans/goals.csv/g",
-            "warehouse.manual.targets.goal",
-            "identity",
-        ) in drafted.edges()
-        assert not list((drafted.root / "target" / "openlineage-inbox").iterdir())
+        assert feeding_goal(drafted) == {"s3://plans/goals.csv/g"}
+        assert not waiting.exists()
+
+
+def test_events_that_release_0_1_left_are_read_and_a_damaged_one_costs_only_itself(drafted):
+    inbox = "target/openlineage-inbox"
+    drafted.write(f"{inbox}/a.json", json.dumps(goal_from("old.csv")))
+    drafted.write(f"{inbox}/b.json", '{"job": ')
+    drafted.write(f"{inbox}/c.json", json.dumps(goal_from("other.csv")))
+    assert "b.json is damaged" in drafted.lineage("sync", code=1).err
+    drafted.lineage("sync")
+    assert feeding_goal(drafted) == {"s3://plans/old.csv/g", "s3://plans/other.csv/g"}
+    assert [path.name for path in (drafted.root / inbox).iterdir()] == ["b.damaged"]

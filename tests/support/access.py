@@ -1,5 +1,7 @@
 """The real app around a stand-in for the project, with a route for each kind of guard."""
 
+import os
+from pathlib import Path
 from types import SimpleNamespace
 
 from fastapi import Depends, Request, Response
@@ -10,9 +12,11 @@ from fivetran_lineage.web.app import create_app
 
 from tests.support.portal import entrance
 
+_NOWHERE = Path(os.devnull)
+
 
 def bare_app(host="127.0.0.1", **portal):
-    return create_app(SimpleNamespace(settings=Settings(portal=portal)), host)
+    return create_app(SimpleNamespace(settings=Settings(portal=portal), backlog=_NOWHERE), host)
 
 
 def probed_app(host="127.0.0.1", **portal):

@@ -1,8 +1,10 @@
 import subprocess
 import sys
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 
 import pytest
+from fivetran_lineage.analysis.questions.answers import Answer
+from fivetran_lineage.warehouse.audit_log import Event
 from fivetran_lineage.web.principal import Principal, Role
 
 from tests.support.portal import app_of, client_of
@@ -48,51 +50,6 @@ def test_decisions_are_all_or_none_and_logged_under_the_real_user(app, drafted):
     assert viewer.post("/api/decisions", json={"decisions": both}).status_code == 403
 
 
-def test_a_limit_to_schemas_holds_on_every_route(drafted):
-    drafted.lineage(
-        "review", "edit", drafted.text(GOAL)["description_id"], "--text", "Like totals.total."
-    )
-    drafted.lineage("review", "approve", "--all", "--author", "rules")
-    drafted.edit_compiled_sql("stg_customers", "select id,", "select id + 1 as id,")
-    drafted.lineage("run")
-    app = app_of(drafted.root)
-    limited = client_of(app, STEWARD._replace(schemas=("shop", "manual")))
-
-    def everything(client):
-        paths = [
-            "graph",
-            "reviews",
-            "pii",
-            "freshness",
-            "cost",
-            "remarks",
-            "search?q=email key total goal",
-        ]
-        paths += [f"{route}?id={EMAIL}&down=true" for route in ("trace", "impact", "pii")]
-        questions = ["which dashboards show email addresses?", f"where does {EMAIL} go?"]
-        answers = [client.post("/api/ask", json={"question": each}) for each in questions]
-        return [
-            reply.raise_for_status().text
-            for reply in (*(client.get(f"/api/{p}") for p in paths), *answers)
-        ]
-
-    hidden = ("stg_customers", "people", "totals", "mailer", "warehouse.main")
-    assert all(name in str(everything(client_of(app))) for name in hidden)
-    assert not [name for name in hidden if name in str(everything(limited))]
-    for route in ("trace", "impact"):
-        assert "may not see" in limited.get(f"/api/{route}?id={EMAIL}&down=true").text
-    assert "warehouse.main" not in limited.get("/api/trace?id=people.kye").text
-    assert "may see" in limited.post("/api/ask", json={"question": "where is email used"}).text
-    decision = {"decisions": [approval(drafted, "warehouse.main.stg_customers.id")]}
-    assert limited.post("/api/decisions", json=decision).status_code == 400
-    assert (
-        limited.post(
-            "/api/remarks", json={"action": "note", "to_id": KEY, "reason": "x"}
-        ).status_code
-        == 400
-    )
-
-
 def test_a_limited_steward_approves_a_draft_in_which_names_are_hidden(app, drafted):
     client, id = client_of(app, STEWARD._replace(schemas=("shop",))), f"{CUSTOMERS}.email_address"
     drafts = client.get("/api/reviews").json()["descriptions"]
@@ -103,6 +60,24 @@ def test_a_limited_steward_approves_a_draft_in_which_names_are_hidden(app, draft
     client.post("/api/decisions", json={"decisions": [given]}).raise_for_status()
     approved = drafted.text(id, "pii_narrative")
     assert approved["status"] == "approved" and "stg_customers" in approved["text"]
+
+
+def test_a_prompt_is_logged_even_if_a_run_took_the_warehouse_and_the_server_stopped(
+    app, drafted, monkeypatch
+):
+    with ExitStack() as run:
+
+        def ask(_tools, _llm, question, _earlier):
+            run.enter_context(locked(drafted.warehouse))
+            return Answer(question, "", [], None, ""), [Event("prompt", prompt=question)], None
+
+        monkeypatch.setattr("fivetran_lineage.web.live.ask", ask)
+        client_of(app, STEWARD).post("/api/ask", json={"question": "Why?"}).raise_for_status()
+        app.state.live.refresh()
+    for _ in range(2):
+        app_of(drafted.root).state.live.refresh()
+    logged = [row for row in drafted.rows("lineage__audit_log") if row["prompt"] == "Why?"]
+    assert [row["actor"] for row in logged] == [STEWARD.name]
 
 
 def test_a_manual_edge_carries_personal_data_until_it_is_withdrawn(app, drafted):

@@ -82,9 +82,10 @@ def steps(monkeypatch):
 
 
 @pytest.fixture
-def app(steps):
+def app(steps, tmp_path):
     """Around no project, since a hook answers without the warehouse."""
-    app = create_app(SimpleNamespace(project=None, aside=nullcontext, settings=Settings()))
+    live = SimpleNamespace(project=None, aside=nullcontext, settings=Settings(), backlog=tmp_path)
+    app = create_app(live)
     yield app
     app.state.runs.close()
 
@@ -170,6 +171,27 @@ def test_an_incident_is_noted_once_even_after_a_restart(drafted, steps):
     assert "reported a freshness problem" in notes["Monte Carlo"].reason
     everything = drafted.everything()[0]
     assert len(everything["remarks"]) == 2 and "Jane Doe" not in str(everything)
+
+
+def test_a_delivery_that_cannot_be_kept_is_refused_and_taken_when_resent(app, tmp_path):
+    (tmp_path / "runs").write_text("in the way")
+    body = json.dumps(EVENTS["fivetran"]).encode()
+    assert post(app, "fivetran", body, signed("fivetran", body)).status_code == 500
+    (tmp_path / "runs").unlink()
+    assert send(app, "fivetran") == "queued"
+
+
+def test_a_queued_run_and_its_incident_outlive_a_restart(drafted, steps):
+    stopped = app_of(drafted.root)
+    assert send(stopped, "monte-carlo") == "queued"
+    stopped.state.runs.close()
+    waiting = [path.read_text() for path in (drafted.root / ".lineage").rglob("*.json")]
+    assert waiting and "Jane Doe" not in str(waiting)
+    for _ in range(2):
+        with client_of(app_of(drafted.root)) as client:
+            assert client.app.state.runs.wait(PATIENCE) and steps == ["dbt", "job"]
+            (note,) = client.get("/api/remarks").json()["remarks"]
+            assert note["to_id"] == PEOPLE and "a freshness problem" in note["reason"]
 
 
 @pytest.mark.slow

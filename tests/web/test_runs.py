@@ -6,6 +6,7 @@ from types import SimpleNamespace
 import pytest
 from fivetran_lineage.errors import LineageError
 from fivetran_lineage.jobs.unattended import run_job
+from fivetran_lineage.readers.incidents import Incident
 from fivetran_lineage.warehouse.project import find_project
 from fivetran_lineage.web import runs as module
 from fivetran_lineage.web.runs import Runs
@@ -14,8 +15,18 @@ PATIENCE, NEVER = 120, 3600
 
 
 @pytest.fixture
-def runs():
-    return Runs(SimpleNamespace(project=None, aside=nullcontext))
+def start(tmp_path):
+    def started():
+        runs = Runs(SimpleNamespace(project=None, aside=nullcontext, backlog=tmp_path))
+        runs.resume()
+        return runs
+
+    return started
+
+
+@pytest.fixture
+def runs(start):
+    return start()
 
 
 @pytest.fixture
@@ -23,12 +34,13 @@ def steps(monkeypatch):
     done = []
     monkeypatch.setattr(module, "rebuild_package", lambda _: done.append("dbt"))
     monkeypatch.setattr(module, "run_job", lambda _: done.append("job"))
+    monkeypatch.setattr(module, "note_incidents", lambda *_: done.append("note"))
     return done
 
 
 def test_a_burst_is_one_run_that_does_what_any_of_it_needs(runs, steps):
     runs.request("a", NEVER, rebuild=True)
-    runs.request("a", NEVER, then=lambda: steps.append("note"))
+    runs.request("a", NEVER, incidents={"1": Incident("Anomalo")})
     assert (runs.status().queued, steps) == (["a"], [])
     runs.request("b", 0)
     assert runs.wait(PATIENCE)
@@ -68,14 +80,23 @@ def test_a_failure_is_logged_without_secrets_and_stops_nothing(
     assert runs.wait(PATIENCE)
     (error,) = runs.status().last.errors
     assert error in caplog.text and "hunter2" not in caplog.text
+    monkeypatch.setattr(module, "rebuild_package", lambda _: steps.append("dbt"))
     runs.request("b", 0)
-    assert runs.wait(PATIENCE) and (steps, runs.status().last.errors) == (["job", "job"], [])
+    assert runs.wait(PATIENCE)
+    assert (steps, runs.status().last.errors) == (["job", "dbt", "job"], [])
 
 
-def test_closing_drops_what_waits(runs, steps):
-    runs.request("a", NEVER)
-    runs.close()
-    assert runs.wait(PATIENCE) and steps == []
+def test_what_waits_or_has_failed_runs_after_a_restart(start, steps, monkeypatch, tmp_path):
+    first = start()
+    first.request("a", NEVER, rebuild=True)
+    first.close()
+    assert first.wait(PATIENCE) and steps == []
+    (tmp_path / "runs" / "0.json").write_text('{"reason": ')
+    with monkeypatch.context() as broken:
+        broken.setattr(module, "run_job", lambda _: 1 / 0)
+        assert start().wait(PATIENCE) and steps == ["dbt"]
+    for _ in range(2):
+        assert start().wait(PATIENCE) and steps == ["dbt", "dbt", "job"]
 
 
 def test_the_jobs_own_error_is_passed_on(tmp_path):

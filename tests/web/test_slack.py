@@ -221,6 +221,21 @@ def test_buttons_decide_under_the_users_name_and_a_second_steward_sees_the_confl
     assert reviewers == [("Ana (slack:UANA)",), ("slack:UBEN",)]
 
 
+def test_a_limited_stewards_click_approves_the_real_names_and_tells_none(team):
+    column = f"{CUSTOMERS}.email_address"
+    team.shop.execute(
+        f"update {STORE}.drafts set text = 'Feeds people.' where subject_id = '{column}'"
+    )
+    team = Team(team.shop, team.server)
+    reply = team.click("ULIM", team.notification(), column, "Approve")
+    assert words(reply["blocks"][1:2]) == "Approved by slack:ULIM."
+    assert [team.shop.text(column)[key] for key in ("status", "text")] == [
+        "approved",
+        "Feeds people.",
+    ]
+    assert "people" not in said(team.command("ULIM", f"what is {column}?"))
+
+
 def test_a_button_decides_only_on_the_words_that_were_shown_whole(team):
     def reword(column, text):
         team.shop.execute(

@@ -2,13 +2,14 @@
 
 import os
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from fivetran_lineage.answers import require_types
 from fivetran_lineage.errors import InputError, LineageError
+from fivetran_lineage.files import read_json
 from fivetran_lineage.graph.model import Graph, Status
+from fivetran_lineage.jobs.backlog import Backlog, backlog_folder, remove, set_aside
 from fivetran_lineage.jobs.workspace import Workspace
 from fivetran_lineage.readers import registry
 from fivetran_lineage.readers.ingest.flows import Flows
@@ -17,11 +18,13 @@ from fivetran_lineage.readers.ingest.merging import merge
 from fivetran_lineage.readers.ingest.reading import Reading
 from fivetran_lineage.readers.ingest.services import asking
 from fivetran_lineage.readers.ingest.stored import holds_readings, load_readings, save_readings
-from fivetran_lineage.readers.openlineage import INBOX
+from fivetran_lineage.readers.openlineage import Facts, add_facts, facts_of
 from fivetran_lineage.settings.ingest import Source
 
 #: In a reading's state, if lineage.yml lists it. Once it no longer does, the reading goes.
 _LISTED = "(listed)"
+#: Where in dbt's target folder release 0.1 kept posted events. Their origin is still named so.
+_OLD_INBOX = "openlineage-inbox"
 
 
 @dataclass
@@ -84,6 +87,20 @@ def preview(sources: Sequence[Source], workspace: Workspace | None) -> tuple[Gra
     return graph, [fault for _, faults in results for fault in faults]
 
 
+def posted_events(folder: Path) -> Backlog[Facts]:
+    return Backlog(folder, "events", Facts)
+
+
+def _left_in(inbox: Path) -> tuple[dict[Path, Facts], list[str]]:
+    found, faults = {}, []
+    for path in sorted(inbox.glob("*.json")):
+        try:
+            found[path] = facts_of(read_json(path))
+        except InputError:
+            faults += [set_aside(path)] if path.exists() else []
+    return found, faults
+
+
 class Ingestion:
     """The part of a sync that other systems have in it."""
 
@@ -132,17 +149,22 @@ class Ingestion:
                 self.readings[origin].state[_LISTED] = ""
 
     def read_posted(self) -> None:
-        inbox = self._workspace.project.target_dir / INBOX
-        self._posted = sorted(inbox.glob("*.json"))
-        if self._posted:
-            # Our own events, if they are all that came, hold no lineage.
-            with suppress(InputError):
-                self._read(Source(kind="openlineage", path=inbox))
+        workspace = self._workspace
+        inbox = workspace.project.target_dir / _OLD_INBOX
+        posted, faults = _left_in(inbox)
+        posted |= posted_events(backlog_folder(workspace.project, workspace.target.name)).items()
+        self._posted, origin = list(posted), self._origin(Source(kind="openlineage", path=inbox))
+        if any(posted.values()):
+            state = self.readings.get(origin, Reading()).state
+            flows = Flows(registry.KINDS["openlineage"], self._matcher, state)
+            add_facts(posted.values(), flows)
+            self._take(origin, flows.finish(), faults)
+        elif faults:
+            self.reports.append(OriginReport(origin, errors=faults))
 
     def clear_posted(self) -> None:
         """Once the store has them."""
-        for path in self._posted:
-            path.unlink(missing_ok=True)
+        remove(self._posted)
 
     def has_news(self) -> bool:
         return bool(self._changed) and not holds_readings(self._workspace.store, self.readings)
@@ -164,7 +186,9 @@ class Ingestion:
         origin, workspace = self._origin(source), self._workspace
         workspace.include_databases([source.database])
         earlier = self.readings.get(origin)
-        reading, faults = read_source(source, self._matcher, earlier, workspace)
+        self._take(origin, *read_source(source, self._matcher, earlier, workspace))
+
+    def _take(self, origin: str, reading: Reading, faults: list[str]) -> None:
         self.readings[origin] = reading
         self._changed.add(origin)
         graph = reading.graph

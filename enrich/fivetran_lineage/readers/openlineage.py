@@ -2,11 +2,12 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-from fivetran_lineage.answers import Json
+from fivetran_lineage.answers import WRONG_SHAPE, Json
+from fivetran_lineage.errors import InputError
 from fivetran_lineage.files import read_text
 from fivetran_lineage.graph.fingerprint import digest
 from fivetran_lineage.graph.ids import split_name
@@ -14,16 +15,18 @@ from fivetran_lineage.graph.model import Kind
 from fivetran_lineage.graph.roles import COLUMN_ROLES, ROW_ROLES, Role
 from fivetran_lineage.readers.ingest.flows import Flows, Node
 from fivetran_lineage.readers.ingest.inputs import files_of, on_its_own, refuse
+from fivetran_lineage.readers.ingest.matching import Matcher
 from fivetran_lineage.readers.moments import parse_moment
 from fivetran_lineage.settings.ingest import Source
 
-#: Within dbt's target folder: what was posted to the server, until a sync has stored it.
-INBOX = "openlineage-inbox"
+#: As JSON, by a digest of the job and the output that each is about.
+Facts = dict[str, str]
 _WANTED = "a file of OpenLineage events"
 _DATABASES = {"snowflake", "postgres", "postgresql", "redshift", "bigquery", "duckdb", "databricks"}
 _DATABASES |= {"unitycatalog", "mysql", "oracle", "sqlserver", "mssql", "trino", "awsathena"}
 _DATABASES |= {"teradata", "clickhouse", "hive"}
 _STATUSES = {"COMPLETE": "succeeded", "FAIL": "failed", "ABORT": "failed", "START": "running"}
+_LOGIN = r"(?<=//)[^/]*@|(?<=:thin:)[^@]+(?=@)"
 _NOT_BLANK = re.compile(r"\S")
 
 
@@ -33,8 +36,36 @@ def read(source: Source, flows: Flows) -> None:
         with on_its_own(flows, path):
             for event in _events(path, flows):
                 remember(event, state)
-    for fact in map(json.loads, state.values()):
-        _add(fact, flows)
+    add_facts([], flows)
+
+
+def facts_of(event: object) -> Facts:
+    """All that is read of an event. One that a later read would trip over is refused."""
+    facts: Facts = {}
+    try:
+        if not isinstance(event, dict) or not is_event(event):
+            raise TypeError
+        remember(event, facts)
+        add_facts([facts], Flows("openlineage", Matcher()))
+        # No warehouse can store a NUL, or half of a surrogate pair.
+        plain = json.dumps(list(map(json.loads, facts.values())), ensure_ascii=False)
+        if b"\\u0000" in plain.encode():
+            raise ValueError
+    except WRONG_SHAPE:
+        raise InputError(
+            "That is no OpenLineage event. It needs a job or a dataset, with names that are text."
+        ) from None
+    return facts
+
+
+def add_facts(news: Iterable[Facts], flows: Flows) -> None:
+    """Adds them to those that were kept, and tells `flows` of all."""
+    state = flows.reading.state
+    for facts in news:
+        for key, fact in facts.items():
+            _keep(state, key, json.loads(fact))
+    for fact in state.values():
+        _add(json.loads(fact), flows)
 
 
 def is_event(raw: object) -> bool:
@@ -102,8 +133,8 @@ def _keep(state: dict[str, str], key: str, fact: Json) -> None:
 
 def _name(named: Json) -> list[str]:
     """Without a password or a query, which some producers leave in a JDBC address."""
-    namespace = re.sub(r"(?<=//)[^/]*@|[?;].*", "", str(named.get("namespace") or ""))
-    return [namespace, str(named["name"])]
+    namespace = re.sub(rf"{_LOGIN}|[?;].*", "", str(named.get("namespace") or ""))
+    return [namespace, re.sub(rf"{_LOGIN}|\?[\w-]+=.*", "", str(named["name"]))]
 
 
 def _links(facet: Json) -> Iterator[list[Any]]:

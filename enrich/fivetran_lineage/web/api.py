@@ -1,6 +1,7 @@
 """The page, and the JSON API behind it. Every route works from the caller's own snapshot."""
 
 import gzip
+import logging
 from typing import Annotated, Literal
 
 from fastapi import APIRouter, Query, Request, Response
@@ -10,6 +11,7 @@ from pydantic import BaseModel, Field
 from fivetran_lineage.analysis.questions.answers import Answer
 from fivetran_lineage.analysis.questions.tools import Tools
 from fivetran_lineage.answers import Json
+from fivetran_lineage.errors import LineageError
 from fivetran_lineage.governance.review.decisions import Decision
 from fivetran_lineage.governance.review.remarks import Action, Remark
 from fivetran_lineage.web import page
@@ -18,6 +20,7 @@ from fivetran_lineage.web.live import Live, Verdict
 from fivetran_lineage.web.principal import Principal
 
 router = APIRouter()
+log = logging.getLogger(__name__)
 
 Id = Annotated[str, Query(max_length=1_000, description="An id, or any ending of one.")]
 Limit = Annotated[int, Query(ge=1, le=10_000, description="The most items in each list.")]
@@ -174,5 +177,8 @@ def withdraw_remark(request: Request, live: Served, principal: Steward, id: str)
 
 def _after(request: Request, remark: Remark) -> Json:
     if remark.action != Action.NOTE:
-        request.app.state.runs.request("a manual edge")
+        try:
+            request.app.state.runs.request("a manual edge")
+        except LineageError as error:  # The edge is saved, and any later run takes it.
+            log.error("No run was queued for a manual edge. %s", error)
     return {"id": remark.id}

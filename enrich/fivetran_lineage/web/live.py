@@ -6,6 +6,7 @@ import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
+from itertools import chain
 from typing import NamedTuple
 
 from fivetran_lineage.analysis.questions.answers import Answer
@@ -14,19 +15,24 @@ from fivetran_lineage.errors import InputError, LineageError
 from fivetran_lineage.governance.review import remarks
 from fivetran_lineage.governance.review.decisions import Decision, Desk
 from fivetran_lineage.governance.review.remarks import Remark
+from fivetran_lineage.governance.subjects import TextKind
 from fivetran_lineage.governance.texts import AWAITING, read_queue, read_texts
+from fivetran_lineage.jobs.backlog import Backlog, backlog_folder, remove
 from fivetran_lineage.jobs.drafting import chosen_llm
 from fivetran_lineage.jobs.workspace import Workspace
 from fivetran_lineage.warehouse.audit_log import Event, record
 from fivetran_lineage.warehouse.project import Project
 from fivetran_lineage.warehouse.store import Store
 from fivetran_lineage.web.principal import Principal, Role, require
-from fivetran_lineage.web.scope import limited
+from fivetran_lineage.web.scope import limited, veiled_id
 from fivetran_lineage.web.snapshot import Snapshot, read_snapshot
+from fivetran_lineage.web.veil import refuse_marks
 
 #: How old a snapshot may be before a request has the store looked at again.
 SECONDS_FRESH = 30.0
-_SECONDS_TO_WAIT, _TRIES_TO_LOG = 5, 120
+_SECONDS_TO_WAIT = 5
+#: No draft can hold this, so as `seen_text` it has `decide` say why the shown text is gone.
+UNSEEN = "\0"
 
 log = logging.getLogger(__name__)
 
@@ -60,6 +66,8 @@ class Live:
         with Workspace(project) as workspace:
             self.settings, self._llm = workspace.settings, chosen_llm(workspace)
             self._is_one_file = workspace.target.type == "duckdb"
+            self.backlog = backlog_folder(project, workspace.target.name)
+        self._prompts = Backlog(self.backlog, "prompts", list[Event])
         self._door = threading.RLock()
         self._by_scope: dict[tuple[str, ...] | None, Snapshot] = {}
         self._mark: object = None
@@ -79,6 +87,8 @@ class Live:
 
     def refresh(self) -> None:
         try:
+            if self._prompts.items():
+                self._log_prompts()
             with self.open(read_only=True) as workspace:
                 self._read(workspace)
         except LineageError as error:
@@ -120,15 +130,15 @@ class Live:
         if warning:
             log.warning("%s", warning)
         if events:
-            signed = [event._replace(actor=principal.name) for event in events]
-            threading.Thread(target=self._log, args=(signed,)).start()
+            self._prompts.put([event._replace(actor=principal.name) for event in events])
+            threading.Thread(target=self._log_prompts).start()
         return answer
 
     def decide(self, principal: Principal, verdicts: Sequence[Verdict]) -> int:
         """All of them, or none."""
         require(principal, Role.STEWARD)
-        graph = self.snapshot(principal).knowledge.view.outline
-        verdicts = self._unveiled(principal, verdicts)
+        snapshot = self.snapshot(principal)
+        graph, verdicts = snapshot.knowledge.view.outline, self._unveiled(snapshot, verdicts)
         with self.open() as workspace:
             store = workspace.store
             with store.writing():
@@ -154,6 +164,8 @@ class Live:
     def remark(self, principal: Principal, remark: Remark) -> Remark:
         require(principal, Role.STEWARD)
         graph = self.snapshot(principal).knowledge.view.outline
+        if principal.schemas is not None:
+            refuse_marks(remark.reason)
         if remark.to_id not in graph.columns and remark.to_id not in graph.tables:
             raise InputError(f"There is no table or column with the id '{remark.to_id}'.")
         remark = remarks.checked(graph, remark._replace(author=principal.name))
@@ -163,12 +175,11 @@ class Live:
         return remark
 
     def withdraw(self, principal: Principal, remark_id: str) -> Remark:
-        shown = next((r for r in self.snapshot(principal).remarks if r.id == remark_id), None)
-        # Its reason may have been veiled, which gives it another id.
+        shown = set(map(veiled_id, self.snapshot(principal).remarks))
         same = (
             r
             for r in self._by_scope[None].remarks
-            if shown and r.created_at and r._replace(reason=shown.reason) == shown
+            if r.created_at and remark_id in (r.id, veiled_id(r)) and veiled_id(r) in shown
         )
         if not (remark := next(same, None)):
             raise InputError(f"There is no edge or note with the id '{remark_id}'.")
@@ -178,30 +189,44 @@ class Live:
             self._read_texts(workspace.store)
         return remark
 
-    def _unveiled(self, principal: Principal, verdicts: Sequence[Verdict]) -> list[Verdict]:
-        """A limited steward sees a draft with some names hidden. Leaving it so is no edit."""
-        if principal.schemas is None:
+    def whole_text(self, principal: Principal, description_id: str) -> str | None:
+        """Of a draft that they may decide on. It has the hidden names, so it is not for showing."""
+        if not any(t.description_id == description_id for t in self.snapshot(principal).queue):
+            return None
+        queue = self._by_scope[None].queue
+        return next((t.text for t in queue if t.description_id == description_id), None)
+
+    def _unveiled(self, snapshot: Snapshot, verdicts: Sequence[Verdict]) -> list[Verdict]:
+        """A limited steward sees a draft with some names hidden, and the store keeps the names."""
+        if not (veil := snapshot.veil):
             return list(verdicts)
-        shown = {text.description_id: text.text for text in self.snapshot(principal).queue}
-        whole = {text.description_id: text.text for text in self._by_scope[None].queue}
-        unveiled = []
+        shown = {text.description_id: text.text for text in snapshot.queue}
+        whole = {text.description_id: text for text in self._by_scope[None].queue}
+        columns, unveiled = snapshot.knowledge.view.outline.columns, []
         for decision, seen in verdicts:
-            id = decision.description_id
-            if id in shown and decision.text == shown[id]:
-                decision = decision._replace(text=None)
-            unveiled.append(
-                Verdict(decision, whole.get(id) if seen and seen == shown.get(id) else seen)
-            )
+            id, edit = decision.description_id, decision.text
+            refuse_marks(decision.note)
+            if not (draft := whole.get(id)):
+                # It is decided already, or too new to have been shown. Either is a conflict.
+                unveiled.append(Verdict(decision, UNSEEN))
+                continue
+            if id not in shown:
+                raise InputError(f"There is no draft with the id '{id}'.")
+            if edit and draft.kind == TextKind.EDGE and edit.strip() not in columns:
+                raise InputError("An edge's text is the id of a column that you may see.")
+            if edit:
+                # If both look alike, the suggestion has today's names.
+                originals = [text for text in (draft.suggestion, draft.text) if text]
+                decision = decision._replace(text=veil.restored(edit, originals))
+            unveiled.append(Verdict(decision, draft.text if seen in (None, shown[id]) else seen))
         return unveiled
 
-    def _log(self, events: list[Event]) -> None:
-        """The warehouse was not held while the model thought, so a run may have it now."""
-        for _ in range(_TRIES_TO_LOG):
-            with suppress(Busy), self.open() as workspace:
-                return record(workspace.store, events)
-            time.sleep(_SECONDS_TO_WAIT)
-        log.error("%d prompts could not be written to the audit log.", len(events))
-        return None
+    def _log_prompts(self) -> None:
+        """The warehouse was not held while the model thought. If a run has it now, they wait."""
+        with suppress(Busy), self.open() as workspace:
+            waiting = self._prompts.items()
+            record(workspace.store, chain.from_iterable(waiting.values()))
+            remove(waiting)
 
     def _read(self, workspace: Workspace) -> None:
         store = workspace.store

@@ -1,17 +1,24 @@
-"""The queue of runs: one at a time, and one for a burst of requests."""
+"""The queue of runs: one at a time, and one for a burst of requests.
+
+A request stays in the backlog until a run has met it without a fault.
+"""
 
 import logging
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from functools import partial
+from pathlib import Path
 from subprocess import TimeoutExpired
 
 from fivetran_lineage.analysis.diagnosis.redaction import redact
 from fivetran_lineage.errors import LineageError
+from fivetran_lineage.jobs.backlog import Backlog, remove
 from fivetran_lineage.jobs.unattended import rebuild_package, run_job
+from fivetran_lineage.readers.incidents import Incident
+from fivetran_lineage.web.hooks.incident_notes import note_incidents
 from fivetran_lineage.web.live import Live
 
 #: How long a request waits for others to share its run.
@@ -39,20 +46,32 @@ class RunStatus:
     last: RunResult | None
 
 
+@dataclass(frozen=True)
+class _Request:
+    reason: str
+    rebuild: bool
+    #: By the title of each one's note.
+    incidents: dict[str, Incident]
+
+
 @dataclass
 class _Batch:
     due: float
-    reasons: list[str] = field(default_factory=list)
-    rebuilds: bool = False
-    afterwards: list[Step] = field(default_factory=list)
+    requests: dict[Path, _Request] = field(default_factory=dict)
+
+    @property
+    def reasons(self) -> list[str]:
+        return list(dict.fromkeys(each.reason for each in self.requests.values()))[:_MOST_REASONS]
 
 
 class Runs:
     def __init__(self, live: Live) -> None:
-        self._live = live
+        self._live, self._backlog = live, Backlog(live.backlog, "runs", _Request)
         self._changed = threading.Condition()
         self._queued: _Batch | None = None
         self._running: _Batch | None = None
+        #: Those of a run that failed. They join the next.
+        self._unmet: dict[Path, _Request] = {}
         self._last: RunResult | None = None
         self._worker: threading.Thread | None = None
 
@@ -62,24 +81,34 @@ class Runs:
         delay: float | None = None,
         *,
         rebuild: bool = False,
-        then: Step | None = None,
+        incidents: Mapping[str, Incident] | None = None,
     ) -> None:
         """Returns at once. A run starts within `delay` seconds, or when the present one ends.
 
-        `rebuild` has dbt build the package's models first. `then` follows even a failed run.
+        `rebuild` has dbt build the package's models first. Even a failed run notes `incidents`.
         """
-        due = time.monotonic() + (SECONDS_TO_GATHER if delay is None else delay)
+        request = _Request(reason, rebuild, dict(incidents or {}))
         with self._changed:
-            batch = self._queued = self._queued or _Batch(due)
-            # Never later, or a steady stream of events would put the run off for ever.
-            batch.due = min(batch.due, due)
-            batch.reasons = list(dict.fromkeys([*batch.reasons, reason]))[:_MOST_REASONS]
-            batch.rebuilds |= rebuild
-            batch.afterwards += [then] if then else []
-            if not self._worker:
-                self._worker = threading.Thread(target=self._work, name="runs", daemon=True)
-                self._worker.start()
-            self._changed.notify_all()
+            waiting = self._unmet | (self._queued.requests if self._queued else {})
+            new = {} if request in waiting.values() else {self._backlog.put(request): request}
+            self._queue(new, SECONDS_TO_GATHER if delay is None else delay)
+
+    def resume(self) -> None:
+        """Starts the run that waited, was under way or had failed when the server last stopped."""
+        with self._changed:
+            if requests := self._backlog.items():
+                self._queue(requests, 0)
+
+    def _queue(self, requests: Mapping[Path, _Request], delay: float) -> None:
+        due = time.monotonic() + delay
+        batch = self._queued = self._queued or _Batch(due)
+        # Never later, or a steady stream of events would put the run off for ever.
+        batch.due = min(batch.due, due)
+        batch.requests, self._unmet = {**self._unmet, **batch.requests, **requests}, {}
+        if not self._worker:
+            self._worker = threading.Thread(target=self._work, name="runs", daemon=True)
+            self._worker.start()
+        self._changed.notify_all()
 
     def status(self) -> RunStatus:
         with self._changed:
@@ -92,10 +121,10 @@ class Runs:
             return self._changed.wait_for(lambda: not self._worker, timeout)
 
     def close(self) -> None:
-        """Drops the run that waits. One that is under way is left to end."""
+        """The run that waits is left to the next start. One that is under way is left to end."""
         with self._changed:
             if self._queued:
-                log.warning("Stopping before the run for: %s.", ", ".join(self._queued.reasons))
+                log.info("The next start will run for: %s.", ", ".join(self._queued.reasons))
             self._queued = None
             self._changed.notify_all()
 
@@ -104,6 +133,12 @@ class Runs:
             result = self._run(batch)
             with self._changed:
                 self._running, self._last = None, result
+                if not result.errors:
+                    remove(batch.requests)
+                elif self._queued:
+                    self._queued.requests = batch.requests | self._queued.requests
+                else:
+                    self._unmet = batch.requests
 
     def _take(self) -> _Batch | None:
         with self._changed:
@@ -118,9 +153,10 @@ class Runs:
     def _run(self, batch: _Batch) -> RunResult:
         started_at, errors = datetime.now(UTC), list[str]()
         log.info("Running for: %s.", ", ".join(batch.reasons))
-        _attempt(partial(self._run_aside, batch.rebuilds, errors), errors)
-        for step in batch.afterwards:
-            _attempt(step, errors)
+        requests = batch.requests.values()
+        _attempt(partial(self._run_aside, any(each.rebuild for each in requests), errors), errors)
+        for request in (each for each in requests if each.incidents):
+            _attempt(partial(note_incidents, self._live, request.incidents), errors)
         return RunResult(batch.reasons, started_at, datetime.now(UTC), errors)
 
     def _run_aside(self, rebuilds: bool, errors: list[str]) -> None:

@@ -1,73 +1,63 @@
 """Cuts a snapshot down to some schemas. Every route and answer works from the result."""
 
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from fivetran_lineage.analysis.knowledge import Knowledge
 from fivetran_lineage.analysis.views import Whole
 from fivetran_lineage.governance.policies.scopes import matches
-from fivetran_lineage.governance.texts import RULES, Text
-from fivetran_lineage.graph.ids import split_name
+from fivetran_lineage.governance.review.remarks import Remark
+from fivetran_lineage.governance.subjects import TextKind
+from fivetran_lineage.governance.texts import Text
+from fivetran_lineage.graph.fingerprint import digest
+from fivetran_lineage.graph.ids import split_name, split_outside_id
 from fivetran_lineage.graph.index import Index
 from fivetran_lineage.graph.model import CONSUMERS, CUT_OFF, Gap, Graph, Kind
 from fivetran_lineage.web.snapshot import Snapshot
+from fivetran_lineage.web.veil import Veil
 
-_HIDDEN, _HIDDEN_ORIGIN = "[hidden]", "a schema that you may not see"
-#: These tell of other tables, by rule. Other texts are prose, where `orders` is only a word.
-_ABOUT_OTHERS = ("story", "pii_narrative")
-_NAME = re.compile(r"""\w+://[^\s,;`)]*\w|[\w"]+(?:\.[\w"]+)*""")
+_HIDDEN_ORIGIN = "a schema that you may not see"
 
 
-class _Veil:
-    """Takes the names of hidden tables out of texts."""
+class _VeiledRemark(Remark):
+    @property
+    def id(self) -> str:
+        """The same whichever names are hidden, since a person may read more than they steward."""
+        return veiled_id(self)
 
-    def __init__(self, graph: Graph, visible: set[str]) -> None:
-        self._ids = {id for id, t in graph.tables.items() if t.kind != Kind.TEST} - visible
-        shown = {graph.tables[id].name.lower() for id in visible}
-        names = {graph.tables[id].name.lower() for id in self._ids} - shown
-        self._words = {name for name in names if name.isidentifier()}
-        phrases = sorted(filter(None, names - self._words), key=len, reverse=True)
-        self._phrases = re.compile("|".join(map(re.escape, phrases)) or "(?!)", re.IGNORECASE)
 
-    def over(self, text: str, is_prose: bool = False) -> str:
-        def veiled(found: re.Match[str]) -> str:
-            return _HIDDEN if self._is_hidden(found[0], is_prose) else found[0]
-
-        return _NAME.sub(veiled, self._phrases.sub(_HIDDEN, text))
-
-    def over_any(self, text: str | None, is_prose: bool = False) -> str | None:
-        return text and self.over(text, is_prose)
-
-    def _is_hidden(self, name: str, is_prose: bool) -> bool:
-        if "://" in name:
-            return name in self._ids or name.rpartition("/")[0] in self._ids
-        parts = name.lower().replace('"', "").split(".")
-        if len(parts) > 2 and ".".join(parts[:3]) in self._ids:
-            return True
-        is_a_name = not is_prose or len(parts) > 1 or "_" in name
-        return is_a_name and not self._words.isdisjoint(parts[:-1] or parts)
+def veiled_id(remark: Remark) -> str:
+    return digest(*remark._replace(reason=""))
 
 
 def limited(snapshot: Snapshot, schemas: Sequence[str]) -> Snapshot:
     index = snapshot.knowledge.view.index
     tables = _visible_tables(index, schemas)
     ids = tables | {id for id, column in index.graph.columns.items() if column.table_id in tables}
-    veil = _Veil(index.graph, tables)
+    former = [id for id in snapshot.former_ids if not _was_visible(id, tables, schemas)]
+    veil = Veil(index, ids, former)
     connections = {index.graph.tables[id].connection_name for id in tables} - {None}
     failures = (each for each in snapshot.failures if each.connection_name in connections)
     remarks = (each for each in snapshot.remarks if {each.to_id, each.from_id or each.to_id} <= ids)
+    queue = (text for text in snapshot.queue if text.subject_id in ids)
     return replace(
         snapshot,
         knowledge=_knowledge(snapshot.knowledge, ids, veil),
-        changes=[change for change in snapshot.changes if change.subject_id in ids],
+        changes=[
+            each._replace(connection_name=veil.over_any(each.connection_name))
+            for each in snapshot.changes
+            if each.subject_id in ids
+        ],
         failures=[each._replace(reason=veil.over_any(each.reason)) for each in failures],
-        remarks=[each._replace(reason=veil.over(each.reason, is_prose=True)) for each in remarks],
-        queue=[_draft(text, veil) for text in snapshot.queue if text.subject_id in ids],
+        remarks=[_remark(each, veil) for each in remarks],
+        # An edge's text is the column at its other end.
+        queue=[_draft(t, veil) for t in queue if t.kind != TextKind.EDGE or t.text in ids],
+        former_ids=[],
+        veil=veil,
     )
 
 
-def _knowledge(whole: Knowledge, ids: set[str], veil: _Veil) -> Knowledge:
+def _knowledge(whole: Knowledge, ids: set[str], veil: Veil) -> Knowledge:
     view = whole.view
     sql = {id: text for id in view.outline.tables if id in ids and (text := view.sql_of(id))}
     pii = (each for id, each in whole.pii.items() if id in ids)
@@ -76,31 +66,37 @@ def _knowledge(whole: Knowledge, ids: set[str], veil: _Veil) -> Knowledge:
     return Knowledge(
         Whole(Index(_graph(view.index, ids, veil)), sql, view.dialect),
         {p[0]: p if p.origin_id in ids else p._replace(origin_id=_HIDDEN_ORIGIN) for p in pii},
-        {(id, kind): veil.over(text, kind not in _ABOUT_OTHERS) for id, kind, text in texts},
+        {(id, kind): veil.over(text) for id, kind, text in texts},
         {id: each._replace(reason=veil.over_any(each.reason)) for id, each in fresh},
         [cost for cost in whole.costs if cost.table_id in ids],
         is_limited=True,
     )
 
 
-def _draft(text: Text, veil: _Veil) -> Text:
-    is_prose = text.kind not in _ABOUT_OTHERS and text.author != RULES
-    return text._replace(
-        text=veil.over(text.text, is_prose),
-        suggestion=veil.over_any(text.suggestion),
-        flag=veil.over_any(text.flag),
-    )
+def _remark(remark: Remark, veil: Veil) -> Remark:
+    reason = veil.over(remark.reason)
+    return remark if reason == remark.reason else _VeiledRemark(*remark._replace(reason=reason))
+
+
+def _draft(text: Text, veil: Veil) -> Text:
+    text = text._replace(flag=veil.over_any(text.flag))
+    if text.kind == TextKind.PII_CLASS:  # One of our own words, whatever else is called so.
+        return text
+    return text._replace(text=veil.over(text.text), suggestion=veil.over_any(text.suggestion))
+
+
+def _is_in(place: Sequence[str], schemas: Sequence[str]) -> bool:
+    return any(matches(pattern, [*place[-1:], ".".join(place)]) for pattern in schemas)
+
+
+def _was_visible(id: str, tables: set[str], schemas: Sequence[str]) -> bool:
+    return split_outside_id(id)[0] in tables if "://" in id else _is_in(split_name(id)[:2], schemas)
 
 
 def _visible_tables(index: Index, schemas: Sequence[str]) -> set[str]:
     """Those in the schemas, the outside tables that land there, and what reads only them."""
-
-    def is_allowed(id: str) -> bool:
-        place = split_name(id)[:-1]
-        return any(matches(pattern, [*place[-1:], ".".join(place)]) for pattern in schemas)
-
     tables = index.graph.tables
-    inside = {id for id in tables if "://" not in id and is_allowed(id)}
+    inside = {id for id in tables if "://" not in id and _is_in(split_name(id)[:-1], schemas)}
     sources = {
         each for id in inside for each in index.inputs_of(id) if tables[each].kind == Kind.UPSTREAM
     }
@@ -118,16 +114,16 @@ def _visible_tables(index: Index, schemas: Sequence[str]) -> set[str]:
     )
 
 
-def _graph(index: Index, ids: set[str], veil: _Veil) -> Graph:
+def _graph(index: Index, ids: set[str], veil: Veil) -> Graph:
     whole = index.graph
     tables = (table for id, table in whole.tables.items() if id in ids)
     columns = (column for id, column in whole.columns.items() if id in ids)
     edges = (edge for edge in whole.edges if edge.from_id in ids and edge.to_id in ids)
     gaps = [Gap(id, veil.over(reason)) for id, reason in whole.gaps if id in ids]
     return Graph(
-        {t[0]: t._replace(description=veil.over_any(t.description, True)) for t in tables},
-        {c[0]: c._replace(description=veil.over_any(c.description, True)) for c in columns},
-        [edge._replace(expression=veil.over(edge.expression, True)) for edge in edges],
+        {t[0]: t._replace(description=veil.over_any(t.description)) for t in tables},
+        {c[0]: c._replace(description=veil.over_any(c.description)) for c in columns},
+        [edge._replace(expression=veil.over(edge.expression, is_sql=True)) for edge in edges],
         [each for each in whole.dependencies if ids.issuperset(each)],
         list(dict.fromkeys([*gaps, *_cuts(index, ids)])),
     )

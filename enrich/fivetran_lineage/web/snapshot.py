@@ -3,17 +3,19 @@
 import gzip
 from dataclasses import dataclass, field
 from datetime import date, datetime
-from functools import cached_property
+from functools import cached_property, wraps
 from typing import NamedTuple
 
 from fivetran_lineage.analysis.diagnosis.redaction import redact
 from fivetran_lineage.analysis.knowledge import Knowledge, read_knowledge
 from fivetran_lineage.analysis.questions.tools import Tools
 from fivetran_lineage.analysis.records import Records
+from fivetran_lineage.answers import Json
 from fivetran_lineage.governance.review.remarks import Remark, all_remarks
 from fivetran_lineage.governance.texts import Text, read_queue
 from fivetran_lineage.warehouse.graph_store import last_sync
 from fivetran_lineage.web.payload import payload
+from fivetran_lineage.web.veil import Veil
 
 _MOST_EVENTS = 50
 
@@ -31,6 +33,20 @@ class FailedSync(NamedTuple):
     reason: str | None
 
 
+class _VeiledTools(Tools):
+    def __init__(self, knowledge: Knowledge, veil: Veil) -> None:
+        super().__init__(knowledge)
+        self._veil = veil
+
+    @wraps(Tools.impact)  # A model reads the docstring.
+    def impact(self, id: str, change: str = "drop") -> Json:
+        """A reason may quote a model's SQL, which has to stay whole to be judged."""
+        found = super().impact(id, change)
+        for each in found["affected"]:
+            each["reason"] = self._veil.over(each["reason"])
+        return found
+
+
 @dataclass
 class Snapshot:
     project: str
@@ -40,10 +56,14 @@ class Snapshot:
     failures: list[FailedSync] = field(default_factory=list)
     remarks: list[Remark] = field(default_factory=list)
     queue: list[Text] = field(default_factory=list)
+    #: The columns and tables that edges once had, and the graph has no longer.
+    former_ids: list[str] = field(default_factory=list)
+    #: Set if it was cut down to some schemas.
+    veil: Veil | None = None
 
     @cached_property
     def tools(self) -> Tools:
-        return Tools(self.knowledge)
+        return _VeiledTools(self.knowledge, self.veil) if self.veil else Tools(self.knowledge)
 
     @cached_property
     def packed(self) -> bytes:
@@ -67,4 +87,12 @@ def read_snapshot(project: str, records: Records, with_queue: bool) -> Snapshot:
         [each._replace(reason=redact(each.reason)) for each in latest],
         all_remarks(store),
         read_queue(store) if with_queue else [],
+        _former_ids(records) if with_queue else [],
     )
+
+
+def _former_ids(records: Records) -> list[str]:
+    graph = records.index.graph
+    ends = records.store.select("graph_edges", ["from_id", "to_id"], "removed_at is not null")
+    ids = {id for pair in ends for id in pair}
+    return sorted(ids - graph.columns.keys() - graph.tables.keys())

@@ -26,13 +26,13 @@ class Seen:
     def __init__(self) -> None:
         self._keys: dict[str, None] = {}
 
-    def is_new(self, key: str) -> bool:
-        if key in self._keys:
-            return False
+    def __contains__(self, key: str) -> bool:
+        return key in self._keys
+
+    def add(self, key: str) -> None:
         self._keys[key] = None
         if len(self._keys) > _REMEMBERED:
             del self._keys[next(iter(self._keys))]
-        return True
 
 
 def is_signed(signature: str, secret: str, message: bytes, algorithm: str) -> bool:

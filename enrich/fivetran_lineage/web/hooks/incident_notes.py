@@ -1,7 +1,7 @@
 """Records an incident's diagnosis as a note on its table or column."""
 
 import logging
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from fivetran_lineage.analysis.diagnosis.diagnose import diagnose
 from fivetran_lineage.analysis.diagnosis.findings import Inquiry
@@ -18,7 +18,15 @@ _MOST_SUSPECTS = 3
 log = logging.getLogger(__name__)
 
 
-def note_incidents(live: Live, vendors_id: str, incidents: Sequence[Incident]) -> None:
+def titled(vendors_id: str, incidents: Sequence[Incident]) -> dict[str, Incident]:
+    """By the title of each one's note. Without the vendor's words, since they wait on disk."""
+    return {
+        f"Incident {digest(vendors_id, *each)[:8]}": each._replace(detail=None)
+        for each in incidents
+    }
+
+
+def note_incidents(live: Live, incidents: Mapping[str, Incident]) -> None:
     """An incident is noted once, even if its note was withdrawn or its diagnosis has changed."""
     with live.open() as workspace:
         store, run = workspace.store, last_run(workspace, None, [])
@@ -26,14 +34,14 @@ def note_incidents(live: Live, vendors_id: str, incidents: Sequence[Incident]) -
             (author, reason.partition(":")[0])
             for author, reason in store.select("remarks", ["author", "reason"])
         }
-        for incident in incidents:
-            title = f"Incident {digest(vendors_id, *incident)[:8]}"
+        for title, incident in incidents.items():
             if (incident.system, title) in noted:
                 continue
             try:
                 inquiries = diagnose(workspace.records, run, [incident]).incidents
             except InputError:
-                log.warning("%s reported a table that the lineage does not have.", incident.system)
+                unknown = "%s reported %.200r, which the lineage does not have."
+                log.warning(unknown, incident.system, ", ".join(incident.tables))
                 continue
             with store.writing():
                 for inquiry in inquiries:

@@ -2,15 +2,14 @@
 
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
-from functools import partial
 
 from fastapi import APIRouter, Depends, FastAPI, HTTPException, Request
 
 from fivetran_lineage.environment import read_variable
 from fivetran_lineage.graph.fingerprint import digest
-from fivetran_lineage.web.access.guards import Served, verifies_itself
+from fivetran_lineage.web.access.guards import verifies_itself
 from fivetran_lineage.web.hooks.deliveries import Delivery, Seen, parse_object, text_at
-from fivetran_lineage.web.hooks.incident_notes import note_incidents
+from fivetran_lineage.web.hooks.incident_notes import titled
 from fivetran_lineage.web.hooks.vendors import VENDORS, Vendor
 from fivetran_lineage.web.run_routes import Queue
 
@@ -24,6 +23,7 @@ class Inbox:
 
 @asynccontextmanager
 async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
+    app.state.runs.resume()
     yield
     app.state.runs.close()
 
@@ -32,7 +32,7 @@ router = APIRouter(dependencies=[Depends(verifies_itself)], lifespan=_lifespan)
 
 
 def _receiver(vendor: Vendor) -> Callable[..., Awaitable[dict[str, str]]]:
-    async def receive(request: Request, live: Served, runs: Queue) -> dict[str, str]:
+    async def receive(request: Request, runs: Queue) -> dict[str, str]:
         """Verifies the sender, and queues a run if the event calls for one."""
         inbox: Inbox = request.app.state.inbox
         if not (secret := inbox.secrets[vendor]):
@@ -43,11 +43,12 @@ def _receiver(vendor: Vendor) -> Callable[..., Awaitable[dict[str, str]]]:
         payload = parse_object(delivery.body)
         if not (work := vendor.read(payload)):
             return {"status": "ignored"}
-        if not inbox.seen.is_new(digest(work.reason, text_at(payload, "eventId") or payload)):
+        key = digest(work.reason, text_at(payload, "eventId") or payload)
+        if key in inbox.seen:
             return {"status": "repeat"}
-        id = text_at(payload, "payload", "incident_id")
-        note = partial(note_incidents, live, id, work.incidents) if work.incidents else None
-        runs.request(work.reason, rebuild=work.rebuild, then=note)
+        incidents = titled(text_at(payload, "payload", "incident_id"), work.incidents)
+        runs.request(work.reason, rebuild=work.rebuild, incidents=incidents)
+        inbox.seen.add(key)  # Only now, so that one that could not be kept is taken when resent.
         return {"status": "queued"}
 
     return receive

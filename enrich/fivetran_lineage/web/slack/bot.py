@@ -10,7 +10,7 @@ from fivetran_lineage.governance.review.decisions import Decision
 from fivetran_lineage.publishers.messengers.messages import one_line
 from fivetran_lineage.publishers.messengers.slack_buttons import Shown
 from fivetran_lineage.web.hooks.deliveries import Seen
-from fivetran_lineage.web.live import Busy, Live, Verdict
+from fivetran_lineage.web.live import UNSEEN, Busy, Live, Verdict
 from fivetran_lineage.web.principal import Principal, Role, require
 from fivetran_lineage.web.slack.incoming import Click, Question
 from fivetran_lineage.web.slack.replies import Replies
@@ -18,8 +18,6 @@ from fivetran_lineage.web.slack.replies import Replies
 _WORKERS, _ANSWERS_KEPT = 4, 3
 _HELP = "Ask in plain words, such as: where does `orders.total` come from?"
 _FAILED = "That failed. The server's log says why."
-#: No draft can hold this, so `decide` says why the text that was shown is gone.
-_GONE = "\0"
 
 log = logging.getLogger(__name__)
 
@@ -38,7 +36,8 @@ class Bot:
         """`digest` is of the request, and stands in for an id that it lacks."""
         if not self._replies.can_reach(sent.origin):
             log.warning("Slack cannot be answered. Check SLACK_BOT_TOKEN and SLACK_API_URL.")
-        elif self._seen.is_new(sent.origin.delivery_id or digest):
+        elif (key := sent.origin.delivery_id or digest) not in self._seen:
+            self._seen.add(key)
             self.workers.submit(self._work, sent)
 
     def _work(self, sent: Question | Click) -> None:
@@ -87,11 +86,11 @@ class Bot:
         if not self._text_of(principal, click.shown):
             self._live.refresh()  # The run that sent the message may be newer than the snapshot.
         decision = Decision(click.shown.description_id, click.approve)
-        seen_text = self._text_of(principal, click.shown) or _GONE
+        seen_text = self._text_of(principal, click.shown) or UNSEEN
         self._live.decide(principal, [Verdict(decision, seen_text)])
         return f"{'Approved' if click.approve else 'Rejected'} by {principal.name}."
 
     def _text_of(self, principal: Principal, shown: Shown) -> str | None:
-        queue = self._live.snapshot(principal).queue
-        same_id = (each.text for each in queue if each.description_id == shown.description_id)
-        return next((t for t in same_id if Shown.of(shown.description_id, t) == shown), None)
+        """A channel's message has the draft's own words, whoever clicks."""
+        text = self._live.whole_text(principal, shown.description_id)
+        return text if text and Shown.of(shown.description_id, text) == shown else None
