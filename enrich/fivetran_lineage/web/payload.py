@@ -89,5 +89,5 @@ def _column(knowledge: Knowledge, column: Column) -> Iterator[object]:
     id, pii = column.column_id, knowledge.pii.get(column.column_id)
     yield from (id.removeprefix(column.table_id), column.name, column.data_type, column.status)
     yield from (knowledge.description(id), knowledge.texts.get((id, "glossary_term")))
-    yield from (pii[1:] if pii else (None, None, None))
+    yield from (pii.pii_class, pii.pii_handling, pii.origin_id) if pii else (None, None, None)
     yield knowledge.texts.get((id, "pii_narrative"))

@@ -3,7 +3,7 @@
 import gzip
 from dataclasses import dataclass, field
 from datetime import date, datetime
-from functools import cached_property, wraps
+from functools import cached_property
 from typing import NamedTuple
 
 from fivetran_lineage.analysis.diagnosis.redaction import redact
@@ -38,9 +38,9 @@ class _VeiledTools(Tools):
         super().__init__(knowledge)
         self._veil = veil
 
-    @wraps(Tools.impact)  # A model reads the docstring.
     def impact(self, id: str, change: str = "drop") -> Json:
-        """A reason may quote a model's SQL, which has to stay whole to be judged."""
+        # A reason may quote SQL, which must stay whole to be judged. An LLM reads the inherited
+        # docstring, so this has none.
         found = super().impact(id, change)
         for each in found["affected"]:
             each["reason"] = self._veil.over(each["reason"])
