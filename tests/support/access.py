@@ -1,5 +1,7 @@
 """The real app around a stand-in for the project, with a route for each kind of guard."""
 
+import os
+from pathlib import Path
 from types import SimpleNamespace
 
 from fastapi import Depends, Request, Response
@@ -8,9 +10,13 @@ from fivetran_lineage.settings import Settings
 from fivetran_lineage.web.access.guards import Admin, Steward, Viewer, verifies_itself
 from fivetran_lineage.web.app import create_app
 
+from tests.support.portal import entrance
+
+_NOWHERE = Path(os.devnull)
+
 
 def bare_app(host="127.0.0.1", **portal):
-    return create_app(SimpleNamespace(settings=Settings(portal=portal)), host)
+    return create_app(SimpleNamespace(settings=Settings(portal=portal), backlog=_NOWHERE), host)
 
 
 def probed_app(host="127.0.0.1", **portal):
@@ -49,6 +55,13 @@ def probed_app(host="127.0.0.1", **portal):
 def browser(app, url="http://127.0.0.1:8000", address="127.0.0.1", **options):
     """It calls the app in this process, and opens no socket."""
     return TestClient(app, url, client=(address, 50000), follow_redirects=False, **options)
+
+
+def owners_browser(app, **options):
+    """It has opened the address that `lineage serve` prints."""
+    client = browser(app, **options)
+    client.get(entrance(app))
+    return client
 
 
 def csrf(client):
