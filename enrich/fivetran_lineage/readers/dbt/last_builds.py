@@ -104,7 +104,7 @@ class Builds:
         """When it was last written, and whether each relation's last build succeeded."""
         folder = dbt_env("LOG_PATH") or self._project.config.get("log-path") or "logs"
         latest = self._project.directory / str(folder) / "dbt.log"
-        logged_at, outcomes = datetime.min, {}
+        logged_at, outcomes = datetime.min, dict[str, bool]()
         for path in (latest.with_name("dbt.log.1"), latest):
             with suppress(OSError):
                 found = _OUTCOME.findall(path.read_text("utf-8", "replace"))
