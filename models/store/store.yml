@@ -431,6 +431,12 @@ sources:
           - {name: subject_id, data_type: text}
           - {name: replaced, data_type: text, description: The revision that it had before. Empty if it had none.}
 
+      - name: scrubbed
+        description: The version of the rules by which the store was last searched for secrets.
+        columns:
+          - {name: row_id, data_type: text}
+          - {name: rules_version, data_type: integer}
+
       - name: coverage_history
         description: The coverage of each schema and owner, on each day on which any of it changed.
         columns:

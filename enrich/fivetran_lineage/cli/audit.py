@@ -23,11 +23,16 @@ def audit(where: Where, as_json: bool, expect: str | None) -> None:
     with where.open(read_only=True) as workspace:
         report = verify(workspace.store, expect)
     if as_json:
-        print_json(asdict(report))
+        print_json({k: v for k, v in asdict(report).items() if v or k != "redacted"})
     elif report.faults:
         say("\n".join(report.faults))
     else:
         say(f"The audit log is whole. Entries: {report.entries:,}.")
+        if report.redacted:
+            listed = ", ".join(map(str, report.redacted[:20])) + ", ..." * (
+                len(report.redacted) > 20
+            )
+            say(f"Entries that were redacted, as a later entry records: {listed}")
         say(f"Last hash: {report.head or 'none'}")
     if report.faults:
         raise LineageError("The audit log does not verify. Compare the store with a backup.")

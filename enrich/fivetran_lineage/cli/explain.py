@@ -36,9 +36,10 @@ def explain(
     from fivetran_lineage.analysis.explain.statements import explain, facts_for_prose
     from fivetran_lineage.cli.explain_output import explanation_json, explanation_lines
     from fivetran_lineage.files import read_text, text_of
+    from fivetran_lineage.readers.secrets.scrubber import scrubbed
 
     sql = text_of(sys.stdin.buffer.read(), "The input") if str(file) == "-" else read_text(file)
-    found = explain(sql, dialect, schema, retype)
+    found = explain(scrubbed(sql, dialect), dialect, schema, retype)
     if not found:
         raise InputError(f"{file} holds no statement that reads or writes data.")
     prose = _prose(where, file.name, facts_for_prose(found)) if has_llm() else None

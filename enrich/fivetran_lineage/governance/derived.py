@@ -63,7 +63,9 @@ def _derive(
 def derive(store: Store, graph: Graph) -> Derived:
     """What would follow, were this the graph. Nothing is saved."""
     history = History.where(store, f"kind <> '{TextKind.COLUMN}'")
-    return _derive(Index(graph), history, _decided_columns(store))
+    return _derive(
+        Index(graph), history, _decided_columns(store), store.read("leftovers", Leftover)
+    )
 
 
 def save_derived(store: Store, index: Index | None = None) -> Derived:

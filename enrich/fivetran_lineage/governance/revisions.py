@@ -8,6 +8,7 @@ far upstream, gets a `rows_revision` in the same way.
 
 import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 
 from fivetran_lineage.graph.fingerprint import (
     column_fingerprints,
@@ -20,6 +21,12 @@ from fivetran_lineage.graph.index import Index, grouped
 from fivetran_lineage.graph.model import Column, Edge, Graph, Table
 from fivetran_lineage.graph.order import edges_from_other_tables, tables_in_order, upstream_first
 from fivetran_lineage.graph.roles import ROW_ROLES
+from fivetran_lineage.readers.secrets.looks import (
+    HIDDEN,
+    HIDDEN_NUMBER,
+    holds_hidden,
+    is_same_excerpt,
+)
 from fivetran_lineage.sql.schema import TableSchema
 from fivetran_lineage.warehouse.graph_store import LIVE, load_graph
 from fivetran_lineage.warehouse.store import Store, now
@@ -49,8 +56,9 @@ def add_revisions(
     for id, alias in _stored(store, "former_hash").items():
         _set(graph, id, former_hash=alias)
     columns = (column.column_id for id in seen_whole for column in index.columns_of(id))
-    if kept := _reworded(store, index, unchanged).union(seen_whole, columns):
-        _keep_hashes(store, graph, kept)
+    reworded = _reworded(store, index, unchanged) | _hidden_otherwise(store, index)
+    if kept := reworded.union(seen_whole, columns):
+        _keep_hashes(Index(load_graph(store)), graph, kept)
     # Rows count as edited from the first edit that recorded what it replaced. Texts that were
     # approved before that were approved for the rows as they then stood.
     rows = store.select("edits", ["seen_at", "subject_id", "replaced"], "replaced is not null")
@@ -81,9 +89,42 @@ def _reworded(store: Store, index: Index, ids: Collection[str]) -> set[str]:
     return found
 
 
-def _keep_hashes(store: Store, graph: Graph, ids: Collection[str]) -> None:
+def _hidden_otherwise(store: Store, index: Index) -> set[str]:
+    """Those whose edges are the stored ones, with more or less of their literals hidden."""
+    hiding = f"(expression like '%{HIDDEN}%' or expression like '%{HIDDEN_NUMBER}%')"
+    ids = {id for (id,) in store.select("graph_edges", ["to_id"], f"{LIVE} and {hiding}")}
+    ids.update(edge.to_id for edge in index.graph.edges if holds_hidden(edge.expression or ""))
+    conditions = store.warehouse.among("to_id", sorted(ids))
+    edges = (
+        e for where in conditions for e in store.read("graph_edges", Edge, f"{LIVE} and {where}")
+    )
+    found = set()
+    for id, stored in grouped(edges, lambda edge: edge.to_id).items():
+        old, new = (
+            sorted((e[:4], e.expression or "") for e in each if e.evidence == "sql")
+            for each in (stored, index.edges_into(id))
+        )
+        if old != new and [hop for hop, _ in old] == [hop for hop, _ in new]:
+            if all(is_same_excerpt(a[1], b[1]) for a, b in zip(old, new, strict=True)):
+                found.add(id)
+    return found
+
+
+@contextmanager
+def keeping_fingerprints(store: Store) -> Iterator[None]:
+    """For striking secrets from the stored edges, which changes no text's meaning."""
+    before = Index(load_graph(store))
+    yield
+    graph = load_graph(store)
+    if ids := {edge.to_id for edge in set(graph.edges).difference(before.graph.edges)}:
+        _keep_hashes(before, graph, ids)
+        store.replace("graph_tables", Table, graph.tables.values())
+        store.replace("graph_columns", Column, graph.columns.values())
+
+
+def _keep_hashes(before: Index, graph: Graph, ids: Collection[str]) -> None:
     """Their edges have changed and their meaning has not, so their fingerprints must stay."""
-    before, after = Index(load_graph(store)), Index(graph)
+    after = Index(graph)
     fingerprints = column_fingerprints(before)
     for id in ids:
         was = before.graph.columns.get(id) or before.graph.tables.get(id)
@@ -95,11 +136,24 @@ def _keep_hashes(store: Store, graph: Graph, ids: Collection[str]) -> None:
 
 def record_edits(store: Store, graph: Graph) -> None:
     """Call it before the graph is saved."""
+    _keep_hashes_of_other_projects(store, graph)
     stored, moment = _stored(store, "revision"), now()
     subjects: dict[str, Table | Column] = {**graph.tables, **graph.columns}
     edited = [id for id, each in subjects.items() if each.revision != stored.get(id)]
     rows = [(moment, id, stored.get(id, "")) for id in edited]
     store.insert("edits", ["seen_at", "subject_id", "replaced"], rows)
+
+
+def _keep_hashes_of_other_projects(store: Store, graph: Graph) -> None:
+    """They join the graph after `add_revisions`, and our columns' fingerprints include theirs."""
+    if not (ids := {id for id, table in graph.tables.items() if table.is_foreign}):
+        return
+    ids.update([id for id, column in graph.columns.items() if column.table_id in ids])
+    for id, alias in _stored(store, "former_hash").items():
+        if id in ids:
+            _set(graph, id, former_hash=alias)
+    if kept := _hidden_otherwise(store, Index(graph)) & ids:
+        _keep_hashes(Index(load_graph(store)), graph, kept)
 
 
 def _set(graph: Graph, id: str, **fields: str | None) -> None:

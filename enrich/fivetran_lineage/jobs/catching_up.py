@@ -4,9 +4,9 @@ from fivetran_lineage.governance.dbt_yaml.ours import drop_outdated
 from fivetran_lineage.governance.derived import derive
 from fivetran_lineage.governance.history import Key
 from fivetran_lineage.governance.lookups import read_sql, synced_graph
-from fivetran_lineage.governance.secrets import Secrets
 from fivetran_lineage.governance.write_back.comments import adopt_comments
 from fivetran_lineage.graph.model import BUILT_BY_DBT, Column, Dependency, Graph, Kind, Table
+from fivetran_lineage.jobs.clearing import holds_known_secret, is_unsearched
 from fivetran_lineage.jobs.dbt import (
     compile_what_is_missing,
     edits_since_sync,
@@ -26,6 +26,8 @@ def is_behind(workspace: Workspace) -> bool:
         return False
     if uncompiled(manifest) or recall_sides(workspace):
         return True
+    if is_unsearched(store) or holds_known_secret(workspace):
+        return True
     nodes = list(manifest.users_nodes("model", "snapshot", "exposure"))
     kinds = ", ".join(f"'{kind}'" for kind in (*BUILT_BY_DBT, Kind.EXPOSURE))
     tables = store.read("graph_tables", Table, f"node_id is not null and kind in ({kinds})")
@@ -35,8 +37,7 @@ def is_behind(workspace: Workspace) -> bool:
     had = {d for where in conditions for d in store.read("graph_dependencies", Dependency, where)}
     if {node.id for node in nodes} != {table.table_id for table in tables} or reads != had:
         return True
-    secrets = Secrets(node.sql for node in manifest.nodes.values() if node.sql)
-    sql = {node.id: secrets.hide(node.sql) for node in nodes if node.sql}
+    sql = {node.id: node.sql for node in nodes if node.sql}
     return any(edits_since_sync(workspace, read_sql(store), sql))
 
 

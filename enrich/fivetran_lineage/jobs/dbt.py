@@ -1,15 +1,20 @@
 """The dbt half of a sync, in which nothing that is out of reach costs an edge."""
 
 from collections.abc import Iterator, Mapping
+from datetime import datetime
 
 from fivetran_lineage.errors import InputError, LineageError
 from fivetran_lineage.governance.lookups import read_sql
 from fivetran_lineage.governance.revisions import Edit, add_revisions
-from fivetran_lineage.governance.secrets import Secrets
 from fivetran_lineage.graph.index import grouped
 from fivetran_lineage.graph.model import BUILT_BY_DBT, Column, Gap
 from fivetran_lineage.graph.relations import Catalog, Relation, RelationColumn
-from fivetran_lineage.jobs.incremental import find_sides, note_single_sides, sides_at_last_sync
+from fivetran_lineage.jobs.incremental import (
+    find_sides,
+    note_single_sides,
+    scrub_sides,
+    sides_at_last_sync,
+)
 from fivetran_lineage.jobs.workspace import Workspace
 from fivetran_lineage.readers.dbt.compiling import (
     compile_missing,
@@ -17,11 +22,15 @@ from fivetran_lineage.readers.dbt.compiling import (
     uncompiled,
     was_edited_since_built,
 )
+from fivetran_lineage.readers.dbt.last_builds import Build
 from fivetran_lineage.readers.dbt.manifest import Node
 from fivetran_lineage.readers.dbt.reader import DbtRead, read_project
+from fivetran_lineage.readers.dbt.scrubbing import scrub_earlier
 from fivetran_lineage.readers.dbt.sides import reads_itself, set_sides, sides_in, sides_of
 from fivetran_lineage.readers.dbt.templates import Templates
 from fivetran_lineage.readers.dbt.trace_cache import FILE_NAME
+from fivetran_lineage.readers.secrets.looks import hidden_alike
+from fivetran_lineage.readers.secrets.striking import without_secrets
 from fivetran_lineage.warehouse.profiles import dbt_directory
 
 
@@ -42,8 +51,9 @@ def _compile_models(workspace: Workspace, warnings: list[str]) -> list[str]:
     try:
         compile_missing(workspace.manifest, project, dbt_directory(target, project.directory))
     except LineageError as error:
+        why = without_secrets(str(error), workspace.manifest.secrets.found)
         warnings.append(
-            f"{len(missing)} models have no compiled SQL, and keep the edges that they had. {error}"
+            f"{len(missing)} models have no compiled SQL, and keep the edges that they had. {why}"
         )
     return [node.unique_id for node in missing]
 
@@ -51,15 +61,15 @@ def _compile_models(workspace: Workspace, warnings: list[str]) -> list[str]:
 def read_dbt(
     workspace: Workspace, lost: Catalog, compiled_by_us: list[str], use_cache: bool
 ) -> DbtRead:
-    earlier_sql = read_sql(workspace.store)
+    earlier_sql = scrub_earlier(workspace.manifest, read_sql(workspace.store))
     earlier_sides = sides_at_last_sync(workspace.store, earlier_sql)
-    secrets = Secrets(node.sql for node in workspace.manifest.nodes.values() if node.sql)
     nodes = (workspace.manifest.nodes[unique_id] for unique_id in compiled_by_us)
-    unbuilt = [n for n in nodes if _is_ahead_of_build(workspace, n, earlier_sql.get(n.id), secrets)]
+    unbuilt = [n for n in nodes if _is_ahead_of_build(workspace, n, earlier_sql.get(n.id))]
     for node in unbuilt:
         node.sql = earlier_sql[node.id]
         if sides_of(node) and was_edited_since_built(workspace.project, node):
             set_sides(node, earlier_sides.get(node.id))
+            scrub_sides(workspace.manifest, [node])
     read = read_project(
         workspace.manifest,
         workspace.catalog | lost,
@@ -73,8 +83,7 @@ def read_dbt(
     reason = "it was edited but not built, so its edges are those of the SQL that built it"
     edited = (node for node in unbuilt if was_edited_since_built(workspace.project, node))
     read.graph.gaps += [Gap(node.id, reason) for node in edited]
-    secrets.hide_in(read.graph)
-    sql = {id: secrets.hide(text) for id, text in read.sql.items()}
+    sql = read.sql
     edits = dict(edits_since_sync(workspace, earlier_sql, sql))
     two_sided = {sides.table_id for sides in sides_in(workspace.manifest)}
     seen_whole = (two_sided & earlier_sql.keys() & sql.keys()) - earlier_sides.keys()
@@ -104,19 +113,17 @@ def edits_since_sync(
             continue  # Two different sides, of which only the later one reads its own table.
         else:
             pairs = [(old, new)]
+        pairs = [(hidden_alike(before, after), after) for before, after in pairs]
         if not all(templates.is_same_but_for_the_run(node, *pair, settings) for pair in pairs):
             yield node.id, pairs
 
 
-def _is_ahead_of_build(
-    workspace: Workspace, node: Node, earlier_sql: str | None, secrets: Secrets
-) -> bool:
+def _is_ahead_of_build(workspace: Workspace, node: Node, earlier_sql: str | None) -> bool:
     """Whether the warehouse still holds what the earlier SQL made, and not what the new would."""
-    if not earlier_sql or not node.sql or secrets.hide(node.sql) == earlier_sql:
+    if not earlier_sql or not node.sql or node.sql == earlier_sql:
         return False
-    built = last_built_sql(workspace.project, node)
-    built = Secrets([built]).hide(built)
-    return earlier_sql.strip() in built and secrets.hide(node.sql).strip() not in built
+    build = Build(datetime.min, last_built_sql(workspace.project, node), succeeded=None)
+    return build.ran(earlier_sql) and not build.ran(node.sql)
 
 
 def lost_sources(workspace: Workspace) -> Catalog:

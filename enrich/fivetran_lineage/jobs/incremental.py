@@ -2,17 +2,19 @@
 
 import os
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 
 import yaml
 
-from fivetran_lineage.governance.secrets import SECRET_NAME, Secrets
 from fivetran_lineage.graph.fingerprint import digest
 from fivetran_lineage.jobs.workspace import Workspace
 from fivetran_lineage.readers.dbt.compiling import compile_side, vars_of_last_run
 from fivetran_lineage.readers.dbt.manifest import Manifest, Node
-from fivetran_lineage.readers.dbt.sides import Sides, reads_itself, set_sides
+from fivetran_lineage.readers.dbt.scrubbing import scrub_beside
+from fivetran_lineage.readers.dbt.sides import Sides, reads_itself, set_sides, sides_of
 from fivetran_lineage.readers.dbt.templates import Templates
+from fivetran_lineage.readers.secrets.looks import SECRET_NAME, hidden_alike
+from fivetran_lineage.readers.secrets.striking import Striker, without_secrets
 from fivetran_lineage.warehouse.profiles import dbt_directory
 from fivetran_lineage.warehouse.store import Store
 
@@ -44,13 +46,15 @@ def find_sides(workspace: Workspace, warnings: list[str]) -> None:
     stored = read_sides(workspace.store)
     workspace.release()
     compiled = _compile(workspace, list(definitions), warnings)
-    secrets = _secrets(workspace, *(sql for pair in compiled.values() for sql in pair))
+    manifest = workspace.manifest
+    scrub_beside(manifest, ((node, sql) for node, pair in compiled.items() for sql in pair))
     for node, definition in definitions.items():
-        sql = secrets.hide(node.sql or "")
+        sql = node.sql or ""
         if pair := compiled.get(node):
-            set_sides(node, Sides(node.id, definition, *map(secrets.hide, pair)).having(sql))
+            set_sides(node, Sides(node.id, definition, *pair).having(sql))
         elif earlier := stored.get(node.id):
             set_sides(node, earlier.having(sql)._replace(definition=""))
+    scrub_sides(manifest, manifest.users_nodes("model"))
 
 
 def recall_sides(workspace: Workspace) -> dict[Node, str]:
@@ -58,38 +62,54 @@ def recall_sides(workspace: Workspace) -> dict[Node, str]:
     templates = Templates(workspace.manifest)
     if not (nodes := list(templates.two_sided())):
         return {}
-    stored, secrets = read_sides(workspace.store), _secrets(workspace)
+    stored = read_sides(workspace.store)
+    strike = Striker(workspace.manifest.secrets.found).strike
     settings = workspace.project.config.get("vars")
     given = [yaml.safe_load(text) for text in vars_of_last_run(workspace.project)[1:]]
     scopes = [scope for scope in (dict(os.environ), settings, *given) if isinstance(scope, dict)]
     scopes += [inner for scope in scopes for inner in scope.values() if isinstance(inner, dict)]
     unknown = {}
     for node in nodes:
-        sides, sql = stored.get(node.id), secrets.hide(node.sql or "")
-        definition = _definition(workspace, node, templates.source_of(node), scopes)
+        sides, sql = stored.get(node.id), node.sql or ""
+        definition = _definition(workspace, node, templates.source_of(node), scopes, strike)
         if not sql or (
             sides
             and sides.definition == definition
-            and templates.is_same_but_for_the_run(node, sides.like(sql), sql, settings)
+            and templates.is_same_but_for_the_run(
+                node, hidden_alike(sides.like(sql), sql), sql, settings
+            )
         ):
             set_sides(node, sides)
         else:
             unknown[node] = definition
+    scrub_sides(workspace.manifest, nodes)
     return unknown
 
 
-def _secrets(workspace: Workspace, *more: str) -> Secrets:
-    return Secrets([*(node.sql for node in workspace.manifest.nodes.values() if node.sql), *more])
+def scrub_sides(manifest: Manifest, nodes: Iterable[Node]) -> None:
+    """Also stored ones: what they hash may be a literal of another model, and the reverse."""
+    found = {node: sides for node in nodes if (sides := sides_of(node))}
+    scrub_beside(manifest, ((node, sql) for node, sides in found.items() for sql in sides[2:]))
+    for node, sides in found.items():
+        first, later = (manifest.secrets.hide(node.unique_id, sql) for sql in sides[2:])
+        set_sides(node, sides._replace(first_sql=first, later_sql=later))
 
 
 def _definition(
-    workspace: Workspace, node: Node, source: str, scopes: Sequence[Mapping[str, object]]
+    workspace: Workspace,
+    node: Node,
+    source: str,
+    scopes: Sequence[Mapping[str, object]],
+    strike: Callable[[str], str],
 ) -> str:
-    """A hash of what can change the side that the manifest does not show."""
+    """A hash of what can change the side that the manifest does not show.
+
+    It is stored, so secrets are left out of it: a short one could be guessed from it.
+    """
     names = {name for name in _VARIABLE.findall(source) if not re.search(SECRET_NAME, name, re.I)}
     values = [(name, scope[name]) for name in sorted(names) for scope in scopes if name in scope]
     inputs = sorted(parent.id for parent in workspace.manifest.parents_of(node))
-    return digest(source, values, inputs)
+    return digest(strike(source), strike(str(values)), inputs)
 
 
 def _compile(
@@ -106,7 +126,7 @@ def _compile(
         for node in lacking:
             if not (sql := compiled.get(node.unique_id)):
                 del found[node]
-                why = faults[node.unique_id]
+                why = without_secrets(faults[node.unique_id], manifest.secrets.found)
                 warnings.append(f"One side of is_incremental() in {node.name} is a gap. {why}")
                 continue
             found[node][is_later] = sql

@@ -27,6 +27,7 @@ from fivetran_lineage.graph.model import BUILT_BY_DBT, Graph, Status
 from fivetran_lineage.graph.reach import Reach, reach
 from fivetran_lineage.jobs.check import accepted_gaps, check, never_refreshed, save_findings
 from fivetran_lineage.jobs.checkpoints import OF_APPLY, OF_DESCRIBE, Checkpoint
+from fivetran_lineage.jobs.clearing import clear_secrets, is_unsearched
 from fivetran_lineage.jobs.dbt import compile_what_is_missing, lost_sources, read_dbt
 from fivetran_lineage.jobs.fivetran import FivetranReport, require_evidence
 from fivetran_lineage.jobs.ingest import Ingestion, OriginReport
@@ -35,6 +36,7 @@ from fivetran_lineage.jobs.workspace import Workspace
 from fivetran_lineage.readers.dbt.reader import DbtRead
 from fivetran_lineage.readers.dbt.sides import Sides, sides_in
 from fivetran_lineage.readers.fivetran.stored import PLATFORM_MODELS
+from fivetran_lineage.readers.secrets.striking import strike_descriptions
 from fivetran_lineage.settings.ingest import Source
 from fivetran_lineage.warehouse.graph_store import LastSync, last_sync, mark_synced, save_graph
 from fivetran_lineage.wording import count
@@ -99,6 +101,8 @@ def _sync(
 ) -> SyncReport:
     accepted = accepted_gaps(workspace)
     compiled_by_us = compile_what_is_missing(workspace, warnings)
+    if is_unsearched(workspace.store):  # Before the stored readings are loaded.
+        warnings += clear_secrets(workspace)
     before, checkpoint = last_sync(workspace.store), _checkpoint(workspace)
     ingestion = Ingestion(workspace)
     ingestion.forget(forgotten)
@@ -128,6 +132,7 @@ def _checkpoint(workspace: Workspace) -> Checkpoint[SyncReport]:
 def _derive_and_save(inputs: Inputs, use_cache: bool, before: LastSync | None) -> SyncReport:
     workspace, fivetran, report = inputs.workspace, inputs.fivetran, SyncReport()
     store = workspace.store
+    report.warnings += clear_secrets(workspace)
     graph, sql = _build_graph(workspace, inputs, use_cache, report.warnings)
     samples = _samples(workspace, graph, report.warnings)
     adopt_evidence(graph, inputs.foreign_tags, samples)
@@ -174,6 +179,7 @@ def _build_graph(
     warnings += apply_remarks(graph, [*read_remarks(store), *remarks_in(ingestion.readings)])
     warnings += add_approved_edges(graph, History.of_edges(store), ingestion.unmatched)
     adopt_comments(graph, inputs.comments)
+    strike_descriptions(graph, workspace.manifest.secrets.found, sql.values())
     warnings += withdraw_outdated(store, graph)
     switch_times = inputs.fivetran.switch_times() if inputs.fivetran else {}
     inputs.leftovers.follow(graph, traced, switch_times)

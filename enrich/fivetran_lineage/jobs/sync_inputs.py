@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 
-from fivetran_lineage.governance.secrets import secret_values
 from fivetran_lineage.governance.write_back.comments import claim_moved_comments, peoples_comments
 from fivetran_lineage.jobs.checkpoints import digest_of
 from fivetran_lineage.jobs.fivetran import FivetranSync
@@ -26,7 +25,6 @@ class Inputs:
     def key(self) -> str:
         """What a checkpoint compares. Each input must be here or in `has_news`."""
         workspace, api = self.workspace, self.fivetran and self.fivetran.report
-        statements = "".join(node.sql or "" for node in workspace.manifest.nodes.values())
         return digest_of(
             workspace.manifest.contents(),
             # Less the comments, since `apply` writes those and dbt wipes them.
@@ -36,7 +34,6 @@ class Inputs:
             sorted(self.accepted_gaps),
             self.compiled_by_us,
             self.leftovers.key(),
-            sorted(value for value in secret_values() if value in statements),
             api and (api.api_connections_read, dict(api.api_skipped), api.error),
             workspace.settings.policies.allowed_regions and workspace.records.destination_regions,
         )

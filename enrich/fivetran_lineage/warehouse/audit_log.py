@@ -1,11 +1,14 @@
 """The audit log. Each entry's hash covers the one before, so a change to any of them shows."""
 
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from datetime import datetime
 from hashlib import sha256
 from itertools import islice
 from typing import NamedTuple
+
+from more_itertools import sliced
 
 from fivetran_lineage.answers import storable
 from fivetran_lineage.environment import current_user
@@ -14,6 +17,7 @@ from fivetran_lineage.warehouse.store import Store, now
 #: The largest number that an `integer` column holds.
 _MOST_TOKENS = 2**31 - 1
 _ENTRIES_HELD = 2_000
+_REDACTION = "redaction"
 
 
 class Event(NamedTuple):
@@ -56,6 +60,9 @@ class Entry(NamedTuple):
         fields = json.dumps([self.entry_number, moment, *self[2:-1]], separators=(",", ":"))
         return sha256(fields.encode()).hexdigest()
 
+    def is_intact(self, redacted: Mapping[int, str]) -> bool:
+        return self.computed_hash() == redacted.get(self.entry_number, self.entry_hash)
+
 
 def record(store: Store, events: Iterable[Event]) -> None:
     """Appends to the log. Within `store.writing()`, it is part of that transaction."""
@@ -73,6 +80,54 @@ def record(store: Store, events: Iterable[Event]) -> None:
                 previous = entries[-1].entry_hash
             store.append("audit_log", entries)
             length, listed = length + len(entries), list(islice(waiting, _ENTRIES_HELD))
+
+
+def entries(store: Store) -> Iterator[Entry]:
+    """In order. They hold whole prompts, so they are read a page at a time."""
+    numbers = sorted({n for (n,) in store.select("audit_log", ["entry_number"]) if n is not None})
+    for page in sliced(numbers, _ENTRIES_HELD):
+        found = store.read("audit_log", Entry, f"entry_number between {page[0]} and {page[-1]}")
+        yield from sorted(found, key=lambda entry: entry.entry_number)
+
+
+def redact(store: Store, strike: Callable[[str], str]) -> int:
+    """Strikes text from entries, and returns from how many.
+
+    Each keeps its `entry_hash`, so the chain and any hash that was kept elsewhere still hold. A new
+    entry records the hash of what each says now, unless it had been tampered with.
+    """
+    with store.writing():
+        vouched, hashes, changed = redactions(store), {}, []
+        for entry in entries(store):
+            if entry.event != _REDACTION and (struck := _struck(entry, strike)) != entry:
+                changed.append(entry.entry_number)
+                if entry.is_intact(vouched):
+                    hashes[str(entry.entry_number)] = struck.computed_hash()
+        for page in sliced(sorted(set(changed)), _ENTRIES_HELD):
+            where = f"entry_number in ({', '.join(map(str, page))})"
+            rows = [_struck(entry, strike) for entry in store.read("audit_log", Entry, where)]
+            store.warehouse.query(f"delete from {store.name('audit_log')} where {where}")
+            store.append("audit_log", rows)
+        pages = sliced(list(hashes.items()), _ENTRIES_HELD)
+        record(store, (Event(_REDACTION, detail={"entries": dict(page)}) for page in pages))
+    return len(changed)
+
+
+def _struck(entry: Entry, strike: Callable[[str], str]) -> Entry:
+    detail, prompt, reply = (t and strike(t) for t in (entry.detail, entry.prompt, entry.reply))
+    return entry._replace(detail=detail, prompt=prompt, reply=reply)
+
+
+def redactions(store: Store) -> dict[int, str]:
+    """By its number, the hash that each redacted entry should have now."""
+    found = {}
+    logged = store.read("audit_log", Entry, f"event = '{_REDACTION}' and entry_number is not null")
+    for entry in sorted(logged, key=lambda entry: entry.entry_number):
+        with suppress(ValueError, LookupError, TypeError, AttributeError):
+            listed = {int(n): h for n, h in json.loads(entry.detail or "")["entries"].items()}
+            if entry.is_intact({}):
+                found |= {n: str(h) for n, h in listed.items() if n < entry.entry_number}
+    return found
 
 
 def _entry(number: int, event: Event, previous: str | None) -> Entry:

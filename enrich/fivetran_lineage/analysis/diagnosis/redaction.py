@@ -1,8 +1,10 @@
 """Makes an error message fit to print. Drivers and APIs echo whatever they were sent."""
 
 import re
+from collections.abc import Collection
 
-from fivetran_lineage.governance.secrets import SECRET_NAME, secret_values
+from fivetran_lineage.readers.secrets.looks import SECRET_NAME, secret_values
+from fivetran_lineage.readers.secrets.striking import without_secrets
 
 _HIDDEN = "*****"
 _LONGEST_READ, _LONGEST_SHOWN = 4_000, 300
@@ -36,13 +38,16 @@ _PATTERNS = [
 _ECHOED_SQL = re.compile(r"^\s*(?:LINE \d+:.*|\^+\s*|compiled (?:code|SQL) at .*)$", re.MULTILINE)
 
 
-def redact(text: str | None) -> str | None:
-    """One short line, without whatever looks like a secret, an address or a row's value."""
+def redact(text: str | None, known: Collection[str] = ()) -> str | None:
+    """One short line, without whatever looks like a secret, an address or a row's value.
+
+    `known` are the secrets of the project's SQL, which may look like any word.
+    """
     if not text:
         return None
     for secret in secret_values():
         text = text.replace(secret, _HIDDEN)
-    text = _ECHOED_SQL.sub("", text[:_LONGEST_READ])
+    text = _ECHOED_SQL.sub("", without_secrets(text[:_LONGEST_READ], known))
     for pattern in _PATTERNS:
         text = pattern.sub(rf"\1{_HIDDEN}", text)
     line = " ".join(text.split())

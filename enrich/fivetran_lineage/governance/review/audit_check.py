@@ -1,18 +1,13 @@
 """Verifies the audit log, and that the decisions in the store are those that it records."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
-
-from more_itertools import sliced
 
 from fivetran_lineage.governance.review.decisions import decision_event
 from fivetran_lineage.governance.texts import Draft, Review
-from fivetran_lineage.warehouse.audit_log import Entry, as_json
+from fivetran_lineage.warehouse.audit_log import Entry, as_json, entries, redactions
 from fivetran_lineage.warehouse.store import Store
-
-#: Entries hold whole prompts, so they are read a page at a time.
-_PAGE = 2_000
 
 
 @dataclass
@@ -21,13 +16,16 @@ class AuditReport:
     #: The last entry's hash. Kept elsewhere, it shows a log that was cut short or rewritten.
     head: str | None = None
     faults: list[str] = field(default_factory=list)
+    #: The numbers of the entries that a later one records secrets as struck from.
+    redacted: list[int] = field(default_factory=list)
 
 
 def verify(store: Store, expected_hash: str | None = None) -> AuditReport:
-    report, number = AuditReport(), 0
+    redacted = redactions(store)
+    report, number = AuditReport(redacted=sorted(redacted)), 0
     logged: Counter[tuple[str | None, str | None]] = Counter()
-    for entry in _entries(store):
-        if fault := _fault(entry, number, report.head):
+    for entry in entries(store):
+        if fault := _fault(entry, number, report.head, redacted):
             report.faults.append(fault)
         if entry.event == "decision":
             logged[entry.actor, entry.detail] += 1
@@ -42,20 +40,15 @@ def verify(store: Store, expected_hash: str | None = None) -> AuditReport:
     return report
 
 
-def _entries(store: Store) -> Iterator[Entry]:
-    numbers = sorted({n for (n,) in store.select("audit_log", ["entry_number"]) if n is not None})
-    for page in sliced(numbers, _PAGE):
-        entries = store.read("audit_log", Entry, f"entry_number between {page[0]} and {page[-1]}")
-        yield from sorted(entries, key=lambda entry: entry.entry_number)
-
-
-def _fault(entry: Entry, previous_number: int, previous_hash: str | None) -> str | None:
+def _fault(
+    entry: Entry, previous_number: int, previous_hash: str | None, redacted: Mapping[int, str]
+) -> str | None:
     number = entry.entry_number
     if number <= previous_number:
         return f"Entry {number} is there twice."
     if number > previous_number + 1:
         return f"Entry {previous_number + 1} is missing, and any others before entry {number}."
-    if entry.entry_hash != entry.computed_hash():
+    if not entry.is_intact(redacted):
         return f"Entry {number} was changed."
     if entry.previous_hash != previous_hash:
         return f"Entry {number} does not follow from the one before, which was replaced."

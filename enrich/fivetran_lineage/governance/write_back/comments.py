@@ -8,8 +8,10 @@ from fivetran_lineage.governance.history import Key
 from fivetran_lineage.governance.subjects import TextKind
 from fivetran_lineage.governance.texts import read_texts
 from fivetran_lineage.governance.write_back.moves import Moves
+from fivetran_lineage.graph.index import grouped
 from fivetran_lineage.graph.model import Column, Graph, Table
 from fivetran_lineage.graph.relations import Catalog, Relation
+from fivetran_lineage.readers.secrets.striking import STRUCK, is_as_recorded
 from fivetran_lineage.warehouse.store import Store
 
 #: An object has one comment, in which the other texts follow its description.
@@ -49,6 +51,19 @@ def _plainly(written: Iterable[tuple[str, str]]) -> set[tuple[str, str | None]]:
     return {(id, _plain(text)) for id, text in written}
 
 
+def _with_struck(
+    written: Iterable[tuple[str, str]], catalog: Catalog
+) -> set[tuple[str, str | None]]:
+    """A comment of ours may still hold a secret that was struck from our record of it."""
+    ours = _plainly(written)
+    struck = grouped((each for each in ours if STRUCK in (each[1] or "")), lambda each: each[0])
+    for relation in catalog.values() if struck else ():
+        for id, _, comment in comments_on(relation):
+            if any(is_as_recorded(_plain(comment), text) for _, text in struck.get(id, ())):
+                ours.add((id, _plain(comment)))
+    return ours
+
+
 def comments_on(relation: Relation) -> list[Comment]:
     of_columns = (
         Comment(id, c.name, c.comment or None) for id, c in relation.columns_by_id().items()
@@ -58,7 +73,7 @@ def comments_on(relation: Relation) -> list[Comment]:
 
 def moved_comments(store: Store, catalog: Catalog) -> set[Written]:
     """Those of ours that are now at another id than where we wrote them."""
-    ours = _plainly(store.stream("written_comments", Written._fields))
+    ours = _with_struck(store.stream("written_comments", Written._fields), catalog)
     texts = {text for _, text in ours}
     commented = (r for r in catalog.values() if r.comment or any(c.comment for c in r.columns))
     suspects = [
@@ -97,7 +112,7 @@ def claim_comments(store: Store, comments: set[Written]) -> None:
 
 def peoples_comments(store: Store, catalog: Catalog) -> dict[str, str]:
     """By the id of a table or a column, each comment that we did not write."""
-    ours = _plainly(store.stream("written_comments", Written._fields))
+    ours = _with_struck(store.stream("written_comments", Written._fields), catalog)
     commented = (r for r in catalog.values() if r.comment or any(c.comment for c in r.columns))
     return {
         id: text
@@ -121,7 +136,7 @@ class CommentPlanner:
         self, store: Store, graph: Graph, catalog: Catalog, outdated: Collection[Key] = ()
     ) -> None:
         self.moved = moved_comments(store, catalog)
-        self._written = _plainly(read_written(store) | self.moved)
+        self._written = _with_struck(read_written(store) | self.moved, catalog)
         described: list[Table | Column] = [*graph.tables.values(), *graph.columns.values()]
         self._yaml = {s[0]: s.description for s in described if not s.is_from_comment}
         self.wanted: dict[str, str] = {}

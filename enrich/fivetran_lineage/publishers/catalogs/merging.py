@@ -7,6 +7,7 @@ from typing import Any
 from fivetran_lineage.errors import LineageError
 from fivetran_lineage.http import Http, HttpError
 from fivetran_lineage.publishers.catalogs.export import Dataset, Input
+from fivetran_lineage.readers.secrets.striking import is_as_recorded
 
 #: The method of a request that is never made: a tag or a term that people may use by now stays.
 KEEP = "KEEP"
@@ -30,7 +31,7 @@ def merged_text(held: str | None, previous: str | None, wanted: str | None) -> s
     """What the catalog should hold. That is `held` if someone else wrote it."""
     # A catalog may escape what it is sent.
     plain = unescape(held or "").strip()
-    if not plain or plain == unescape(previous or "").strip():
+    if not plain or is_as_recorded(plain, unescape(previous or "").strip()):
         return wanted
     # A crawler has brought dbt's text, which ours opens with.
     return wanted if unescape(wanted or "").startswith(f"{plain}\n\n") else held

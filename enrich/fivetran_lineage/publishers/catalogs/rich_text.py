@@ -3,6 +3,7 @@
 from html import escape
 
 from fivetran_lineage.governance.glossary.term_files import plain
+from fivetran_lineage.readers.secrets.striking import is_as_recorded
 
 THEIRS = "its text was written there"
 
@@ -14,4 +15,5 @@ def as_html(text: str) -> str:
 def is_ours(held: str | None, *sent: str | None) -> bool:
     """By its words, since a catalog tidies the markup. An image is somebody's work too."""
     words = plain(held or "")
-    return "<img" not in (held or "") and words in ("", *(plain(each or "") for each in sent))
+    is_known = not words or any(is_as_recorded(words, plain(each or "")) for each in sent)
+    return is_known and "<img" not in (held or "")

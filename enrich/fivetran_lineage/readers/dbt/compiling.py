@@ -13,6 +13,7 @@ from fivetran_lineage.errors import InputError, LineageError
 from fivetran_lineage.files import read_json, read_text
 from fivetran_lineage.readers.dbt.last_builds import run_file
 from fivetran_lineage.readers.dbt.manifest import Manifest, Node, read_manifest
+from fivetran_lineage.readers.dbt.scrubbing import scrub
 from fivetran_lineage.warehouse.dbt_runner import run_dbt
 from fivetran_lineage.warehouse.project import Project
 
@@ -35,12 +36,16 @@ def compile_missing(manifest: Manifest, project: Project, cwd: Path) -> None:
     for unique_id, node in manifest.nodes.items():
         if node.sql is None and unique_id in compiled.nodes:
             manifest.nodes[unique_id] = compiled.nodes[unique_id]
+    scrub(manifest)
 
 
 def compile_side(
     manifest: Manifest, project: Project, cwd: Path, nodes: Collection[Node], is_later: bool
 ) -> tuple[dict[str, str], dict[str, str]]:
-    """By unique id, the SQL of each model for a first or a later build, and why any has none."""
+    """By unique id, the SQL of each model for a first or a later build, and why any has none.
+
+    It is not scrubbed yet, which takes the rest of the project's SQL.
+    """
     wanted = {node.unique_id: node for node in nodes}
     faults: dict[str, str] = {}
     flags = [*vars_of_last_run(project), "--indirect-selection", "empty"]
@@ -60,8 +65,8 @@ def compile_side(
         found = {}
         for id, node in wanted.items():
             fresh = compiled.get(id)
-            if fresh and fresh.sql and fresh.raw.get("raw_code") == node.raw.get("raw_code"):
-                found[id] = fresh.sql
+            if fresh and fresh.compiled and fresh.raw.get("raw_code") == node.raw.get("raw_code"):
+                found[id] = fresh.compiled
             else:
                 faults[id] = "Its file has changed since dbt wrote the manifest. Run `dbt build`."
         return found, faults

@@ -30,7 +30,8 @@ def follow_deferrals(manifest: Manifest) -> dict[str, str]:
                 *database, schema, _ = places[0]
                 there = {"database": "".join(database), "schema": schema, "deferred": True}
                 raw = parent.raw | there | {"deferred_from": parent.id}
-                manifest.nodes[parent.unique_id] = Node(parent.unique_id, raw)
+                manifest.nodes[parent.unique_id] = moved = Node(parent.unique_id, raw)
+                moved.sql = parent.sql
     nodes = manifest.users_nodes("seed", "model", "snapshot")
     return {node.raw["deferred_from"]: node.id for node in nodes if "deferred_from" in node.raw}
 

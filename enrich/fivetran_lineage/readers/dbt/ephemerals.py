@@ -22,13 +22,13 @@ def ephemerals_of(manifest: Manifest, node: Node, with_sql: Container[str]) -> d
     return {f"__dbt__cte__{name}".lower(): id for name, id in names.items()}
 
 
-def without_ctes(sql: str, node: Node, names: Container[str]) -> str:
+def without_ctes(sql: str, manifest: Manifest, node: Node, names: Container[str]) -> str:
     """Empties the injected CTEs of these names, and keeps the line numbers."""
     if "__dbt__cte__" not in sql:
         return sql
     # The manifest has the text of each, which finds the end even of one that does not parse.
     for cte in node.raw.get("extra_ctes") or ():
-        text = cte.get("sql") or ""
+        text = manifest.secrets.hide(node.unique_id, cte.get("sql") or "")
         if (start := _INJECTED.search(text)) and start[1].lower() in names:
             sql = sql.replace(text, text[: start.end()] + _blank(text), 1)
     # It does not have those of a model's earlier SQL.

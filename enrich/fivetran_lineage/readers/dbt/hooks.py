@@ -1,13 +1,14 @@
 """Gathers the SQL that runs around a model's own: its header, its hooks and its functions."""
 
 import re
-from collections.abc import Iterator, Mapping
-from functools import cached_property
+from collections.abc import Iterable, Iterator, Mapping
+from functools import cache, cached_property
 
 from fivetran_lineage.graph.ids import table_id
 from fivetran_lineage.graph.relations import Relation
 from fivetran_lineage.readers.dbt.manifest import PACKAGE, Manifest, Node, quoted, unquoted
 from fivetran_lineage.readers.dbt.requests import RUN_TIME, WRITES, Hook, Hooks
+from fivetran_lineage.readers.secrets.scrubber import PROJECT, may_make_secrets
 from fivetran_lineage.sql.schema import Routine
 
 #: A hook with none of these, such as a grant, changes no lineage.
@@ -39,11 +40,33 @@ class ProjectHooks:
             after = self._of_project(node)
         elif node.kind != "test" and not node.is_ephemeral:
             before, after = self._before(node), (*self._hooks(node, "post"), *self._pointer(node))
+        before, after = (tuple(self._scrubbed(node, h) for h in each) for each in (before, after))
         routines, definitions = self._called(" ".join((sql, *(h.sql for h in (*before, *after)))))
         if not (before or after or routines or definitions):
             return None
         path = tuple(unquoted(p) for p in (node.database, node.schema, node.identifier) if p)
         return Hooks(path, before, after, routines, definitions)
+
+    def telling(self, nodes: Iterable[Node]) -> Iterator[tuple[str, str]]:
+        """For the scrubber, with its owner: each hook that can make a secret of other SQL."""
+        tells = cache(lambda text: may_make_secrets(self._with_macros(text)))
+        for node in nodes:
+            if header := node.config.get("sql_header"):
+                yield node.unique_id, str(header)
+            if node.kind == "operation" and tells(_raw_code(node)):
+                yield from ((PROJECT, hook.sql) for hook in self._of_project(node))
+            elif node.kind == "function" and not node.sql and tells(_raw_code(node)):
+                for body in _branches(_raw_code(node), node, self._manifest) or ():
+                    yield node.unique_id, f"create function {node.identifier}() as ({body}\n)"
+            for when in ("pre", "post"):
+                if any(map(tells, _hook_texts(node, when))):
+                    yield from ((node.unique_id, hook.sql) for hook in self._hooks(node, when))
+
+    def _scrubbed(self, node: Node, hook: Hook) -> Hook:
+        if not hook.is_rendered:  # Its text is only searched for words, and never kept.
+            return hook
+        owner = PROJECT if node.kind == "operation" else node.unique_id
+        return hook._replace(sql=self._manifest.secrets.hide(owner, hook.sql))
 
     def _of_project(self, node: Node) -> tuple[Hook, ...]:
         """`on-run-start` or `on-run-end`. What it gave `run_query` is not in its compiled SQL."""
@@ -58,12 +81,9 @@ class ProjectHooks:
         return (*self._hooks(node, "pre"), *([Hook("its sql_header", header)] if header else []))
 
     def _hooks(self, node: Node, when: str) -> tuple[Hook, ...]:
-        given = node.config.get(f"{when}-hook") or node.config.get(f"{when}_hook")
-        if not given:
+        if not (texts := _hook_texts(node, when)):
             return ()
         if (key := (node.unique_id, when)) not in self._rendered:
-            items = given if isinstance(given, list) else [given]
-            texts = (str(item.get("sql") if isinstance(item, dict) else item) for item in items)
             label = f"a {when}-hook"
             self._rendered[key] = tuple(h for t in texts for h in self._render(label, t, node))
         return self._rendered[key]
@@ -150,14 +170,14 @@ class ProjectHooks:
         """By lower-case name: dbt's functions, and those that a hook leaves for any model."""
         manifest = self._manifest
         hooks = [
-            hook
+            self._scrubbed(node, hook)
             for node in manifest.users_nodes("operation")
             if _DEFINITION.search(self._with_macros(_raw_code(node)))
             for hook in self._of_project(node)
         ]
         for node in manifest.users_nodes("model", "seed", "snapshot"):
             own = (*self._before(node), *self._hooks(node, "post"))
-            hooks += [hook for hook in own if not _TEMPORARY.search(hook.sql)]
+            hooks += [self._scrubbed(node, hook) for hook in own if not _TEMPORARY.search(hook.sql)]
         by_name: dict[str, dict[str, Hook]] = {}
         for hook in hooks:
             for name in _DEFINITION.findall(hook.sql):
@@ -182,7 +202,7 @@ class ProjectHooks:
         if not bodies or len(bodies) > 1 or not bodies[0]:
             gap = f"the function {node.name} is not compiled: run `dbt compile`"
             return Routine(path, parameters, None, gap)
-        return Routine(path, parameters, bodies[0])
+        return Routine(path, parameters, self._manifest.secrets.hide(node.unique_id, bodies[0]))
 
 
 def _branches(text: str, node: Node, manifest: Manifest) -> list[str] | None:
@@ -195,6 +215,12 @@ def _branches(text: str, node: Node, manifest: Manifest) -> list[str] | None:
         return render(text, node, manifest)
     except UnrenderableError:
         return None
+
+
+def _hook_texts(node: Node, when: str) -> list[str]:
+    given = node.config.get(f"{when}-hook") or node.config.get(f"{when}_hook") or []
+    items = given if isinstance(given, list) else [given]
+    return [str(item.get("sql") if isinstance(item, dict) else item) for item in items]
 
 
 def _raw_code(node: Node) -> str:

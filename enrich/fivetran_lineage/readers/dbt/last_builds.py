@@ -25,7 +25,9 @@ _OUTCOME = re.compile(
     r" (OK|ERROR|PARTIALLY) (?:creat\w+ \w+ \w+ model|snapshot\w+) (.+?) \.*\s?\[", re.ASCII
 )
 #: A secret that was struck out, and a time or an id that differs with each of dbt's commands.
-_VARYING = re.compile(r"\*{5}|\d{4}-\d\d-\d\d[\d:.+ TZ-]*|[0-9a-f]{8}(?:-[0-9a-f]{4,12}){4}")
+_VARYING = re.compile(
+    r"\*{5}(?:'\n+)?|\b0{5}\b|\d{4}-\d\d-\d\d[\d:.+ TZ-]*|[0-9a-f]{8}(?:-[0-9a-f]{4,12}){4}"
+)
 _MORE_ROWS = re.compile(r"\b(?:union|join)\b", re.IGNORECASE)
 
 

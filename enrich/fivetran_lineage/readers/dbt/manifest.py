@@ -12,6 +12,7 @@ from fivetran_lineage.files import read_json
 from fivetran_lineage.graph.ids import outside_id, table_id
 from fivetran_lineage.graph.index import grouped
 from fivetran_lineage.readers.dbt.shapes import check_node
+from fivetran_lineage.readers.secrets.scrubber import Scrubber
 
 PACKAGE = "fivetran_lineage"
 
@@ -32,7 +33,8 @@ class Node:
         self.package: str = raw.get("package_name") or ""
         self.config: Json = raw.get("config") or {}
         self.depends_on: list[str] = (raw.get("depends_on") or {}).get("nodes") or []
-        self.sql: str | None = raw.get("compiled_code") or raw.get("compiled_sql")
+        #: Without its secrets, once `read_manifest` has returned.
+        self.sql = self.compiled
         self.database = self._name(raw.get("database") or "")
         self.schema = self._name(raw.get("schema") or "")
         self.identifier = self._name(raw.get("identifier") or raw.get("alias") or self.name)
@@ -40,6 +42,11 @@ class Node:
     def _name(self, name: str) -> str:
         """White space around a name, as a folded YAML scalar leaves, counts only within quotes."""
         return name if f'"{name}"' in (self.raw.get("relation_name") or "") else name.strip()
+
+    @property
+    def compiled(self) -> str | None:
+        """The SQL as dbt wrote it, secrets and all. It is only for scrubbing."""
+        return self.raw.get("compiled_code") or self.raw.get("compiled_sql")
 
     @cached_property
     def id(self) -> str:
@@ -94,6 +101,8 @@ class Manifest:
     project_name: str | None = None
     #: Since dbt 1.11.
     functions: list[Node] = field(default_factory=list)
+    #: Any other SQL of the project goes through this before it is used.
+    secrets: Scrubber = field(default_factory=lambda: Scrubber(""))
 
     @property
     def dialect(self) -> str:
@@ -144,7 +153,7 @@ class Manifest:
             for package, macro in namesakes.items()
             if package != PACKAGE
         )
-        about = [self.adapter, self.project_name]
+        about = [self.adapter, self.project_name, sorted(self.secrets.found)]
         return [*about, sorted(timeless.items()), sorted(reads.items()), macros]
 
     def own_nodes(self, kind: str) -> Iterator[Node]:
@@ -179,6 +188,8 @@ def _owner(given: object) -> Json:
 
 
 def read_manifest(path: Path) -> Manifest:
+    from fivetran_lineage.readers.dbt.scrubbing import scrub  # It needs this module's classes.
+
     if not path.is_file():
         raise InputError(f"There is no manifest at {path}. Run `dbt build` or `dbt compile` first.")
     raw = read_artifact(path, "manifest")
@@ -202,7 +213,9 @@ def read_manifest(path: Path) -> Manifest:
     adapter = str(raw["metadata"].get("adapter_type") or "")
     name = raw["metadata"].get("project_name")
     macros = raw.get("macros") or {}
-    return Manifest(adapter, nodes, groups, semantic_layer, macros, name, functions)
+    manifest = Manifest(adapter, nodes, groups, semantic_layer, macros, name, functions)
+    scrub(manifest, path.absolute().parent)
+    return manifest
 
 
 def _skip_go_betweens(nodes: dict[str, Node], raw: Json) -> None:

@@ -16,6 +16,7 @@ from fivetran_lineage.readers.dbt.metrics import add_metrics
 from fivetran_lineage.readers.dbt.sides import trace_other_sides
 from fivetran_lineage.readers.dbt.trace_cache import FILE_NAME, TraceCache
 from fivetran_lineage.readers.dbt.tracing import ProjectTracer
+from fivetran_lineage.readers.secrets.striking import strike_descriptions
 
 
 class DbtRead(NamedTuple):
@@ -42,7 +43,9 @@ def read_project(
     cache.save()
     graph = build_graph(tracer, consumers)
     add_metrics(graph, manifest)
-    return DbtRead(graph, tracer.traced_sql())
+    sql = tracer.traced_sql()
+    strike_descriptions(graph, manifest.secrets.found, sql.values())
+    return DbtRead(graph, sql)
 
 
 def read_artifacts(manifest_path: Path, catalog_path: Path | None, use_cache: bool) -> Graph:

@@ -64,7 +64,7 @@ class Request(NamedTuple):
 def request_for(manifest: Manifest, node: Node, sql: str, with_sql: Container[str]) -> Request:
     """An ephemeral model whose id is in `with_sql` is read as a table, and not as its CTE."""
     ephemerals = ephemerals_of(manifest, node, with_sql)
-    sql = without_ctes(sql, node, ephemerals)
+    sql = without_ctes(sql, manifest, node, ephemerals)
     return Request(sql, manifest.dialect, node.database, node.schema, tuple(ephemerals.items()))
 
 

@@ -105,7 +105,9 @@ class ProjectTracer:
         sql = other_side or self._sql.get(node.id) or node.sql or ""
         request = request_for(self.manifest, node, sql, self._sql)
         request = request._replace(hooks=self._hooks.of(node, request.sql))
-        return request.selecting(snapshot_columns(node)) if node.kind == "snapshot" else request
+        if node.kind != "snapshot":
+            return request
+        return request.selecting(self.manifest.secrets.hide(node.unique_id, snapshot_columns(node)))
 
     def parents(self, node: Node) -> list[str]:
         return list(dict.fromkeys(parent.id for parent in self.manifest.parents_of(node)))

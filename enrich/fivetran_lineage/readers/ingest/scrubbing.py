@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from fivetran_lineage.readers.ingest.literals import without_strings
+from fivetran_lineage.readers.secrets.scrubber import hashes, scrubbed
 from fivetran_lineage.sql.results import Source, Statement
 
 _PLACE = re.compile(r"(?: in the statement)? at line \d+, column \d+(?:, near .*?['\"](?=: ))?")
@@ -21,10 +22,14 @@ def without_values(statement: Statement, dialect: str) -> Statement:
     """Blanks the strings in expressions, and in the names that warehouses make of expressions."""
 
     def sources(each: Sequence[Source]) -> tuple[Source, ...]:
-        return tuple(s._replace(expression=without_strings(s.expression, dialect)) for s in each)
+        return tuple(s._replace(expression=blanked(s.expression)) for s in each)
+
+    def blanked(text: str) -> str:
+        text = without_strings(text, dialect)
+        return scrubbed(text, dialect) if hashes(text.lower()) else text  # A salt may be a number.
 
     def name(text: str) -> str:
-        return without_strings(text, dialect) if "(" in text else text
+        return blanked(text) if "(" in text else text
 
     columns = tuple(
         replace(c, name=name(c.name), sources=sources(c.sources)) for c in statement.columns

@@ -4,6 +4,7 @@ import json
 
 from fivetran_lineage.answers import Json
 from fivetran_lineage.publishers.catalogs.catalog import Change
+from fivetran_lineage.readers.secrets.striking import is_as_recorded
 
 US = "dbt-fivetran-lineage"
 #: The aspects that each kind of item depends on.
@@ -113,7 +114,7 @@ class Merge:
         self, held: Json, now: Json, before: Json, name: str, key: str = "description"
     ) -> Json:
         text, wanted, sent = held.get(key), now.get(key), before.get(key)
-        if text and text not in (wanted, sent):
+        if text and text != wanted and not is_as_recorded(text, sent):
             self.kept += [name] if wanted else []
             return held
         if wanted:
