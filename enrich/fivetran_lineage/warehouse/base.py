@@ -142,8 +142,8 @@ class Warehouse(ABC):
     ) -> bool:
         """Whether each value has the shape of a hash, or is one of another column's values.
 
-        No value leaves the warehouse. It is false if that cannot be known, and for a relation with
-        nothing in it unless `or_nothing`.
+        No value leaves the warehouse. It is false if that cannot be known, and for a column of
+        nulls unless `or_nothing`.
         """
         value = f"cast(held.{self.quote(column)} as varchar)"
         others = [f"{value} is not null", *[f"{value} !~ {self.literal(_HASH)}"] * hashes]
@@ -152,8 +152,7 @@ class Warehouse(ABC):
             rows = f"select 1 from {self.name(copies_of[0])} as source where {source} = {value}"
             others.append(f"not exists ({rows})")
         rows = f"select 1 from {self.name(table)} as held"
-        # A view of nulls says nothing of the rows that it will show.
-        some = f"{rows} where {others[0]}" if table.kind == "view" else rows
+        some = f"{rows} where {others[0]}"
         test = f"not exists ({rows} where {' and '.join(others)})"
         return self.is_true_of_all_rows(test if or_nothing else f"{test} and exists ({some})")
 
