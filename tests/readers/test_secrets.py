@@ -56,7 +56,8 @@ KEPT = [
     "select md5(case when a = 'enterprise' then 'Large account' else '18-24' end) from t",
     "select md5(iff(a > 10000, 'expensive', 'affordable')) from t",
     "select md5(json_extract_string(p, '$.holder.passport') || (p ->> 'customer_ref')) from t",
-    "select md5(strftime(d, '%Y-%m-%d') || to_char(d, 'YYYY-MM') || date_trunc('quarter', d)) from t",
+    "select md5(strftime(d, '%Y-%m-%d') || to_char(d, 'YYYY-MM')"
+    " || date_trunc('quarter', d)) from t",
     "select sha2(regexp_replace(phone, '[^0-9]+', ''), 256), hash(id) % 1024 from t",
     "select md5(source || id) from (select 'shopify' as source, 'USD' as c, id from t)",
     "select 'https://shop.example/orders/2024/f3K9xQ2mZ8vB1nL7pR4tW6yH?sort_key=name&id=' || id",

@@ -104,9 +104,11 @@ def _hidden_otherwise(store: Store, index: Index) -> set[str]:
             sorted((e[:4], e.expression or "") for e in each if e.evidence == "sql")
             for each in (stored, index.edges_into(id))
         )
-        if old != new and [hop for hop, _ in old] == [hop for hop, _ in new]:
-            if all(is_same_excerpt(a[1], b[1]) for a, b in zip(old, new, strict=True)):
-                found.add(id)
+        is_comparable = old != new and [hop for hop, _ in old] == [hop for hop, _ in new]
+        if is_comparable and all(
+            is_same_excerpt(a[1], b[1]) for a, b in zip(old, new, strict=True)
+        ):
+            found.add(id)
     return found
 
 

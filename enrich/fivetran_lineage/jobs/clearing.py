@@ -13,6 +13,7 @@ from fivetran_lineage.governance.lookups import read_sql
 from fivetran_lineage.governance.revisions import keeping_fingerprints
 from fivetran_lineage.graph.fingerprint import digest
 from fivetran_lineage.graph.ids import split_column_id
+from fivetran_lineage.graph.model import Dependency
 from fivetran_lineage.jobs.incremental import read_sides
 from fivetran_lineage.jobs.workspace import Workspace
 from fivetran_lineage.readers.dbt.sides import sides_in
@@ -123,7 +124,7 @@ def _all_secrets(workspace: Workspace) -> set[str]:
     store, manifest = workspace.store, workspace.manifest
     owners = {node.id: node.unique_id for node in manifest.users_nodes("model", "snapshot")}
     scrubber = manifest.secrets.fork()
-    for parent, child in store.select("graph_dependencies", ["from_id", "to_id"]):
+    for parent, child in store.read("graph_dependencies", Dependency):
         scrubber.add_parent(owners.get(child, child), owners.get(parent, parent))
     sql = {*read_sql(store).items()}
     sql.update((id, text) for id, sides in read_sides(store).items() for text in sides[2:])

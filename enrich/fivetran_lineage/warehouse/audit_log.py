@@ -120,7 +120,7 @@ def _struck(entry: Entry, strike: Callable[[str], str]) -> Entry:
 
 def redactions(store: Store) -> dict[int, str]:
     """By its number, the hash that each redacted entry should have now."""
-    found = {}
+    found: dict[int, str] = {}
     logged = store.read("audit_log", Entry, f"event = '{_REDACTION}' and entry_number is not null")
     for entry in sorted(logged, key=lambda entry: entry.entry_number):
         with suppress(ValueError, LookupError, TypeError, AttributeError):

@@ -179,13 +179,18 @@ def _flows_of_group(group: Part, doubt: Doubt) -> Iterator[Flow]:
     elif any(part.word == "select" for part in parts):
         yield from flows_of(parts, doubt)
     elif not _OF_TIME.search(name) or name.startswith("to_"):
-        for place, argument in enumerate(split(parts)):
-            if name in _CHOOSES and (place or name != "decode"):
-                yield from flows_of(argument, of_choice) if place else ()
-            elif not place or not (name in _DEFAULTS or _SHAPES.search(name)):
-                yield from flows_of(argument, doubt)
-            elif name in _DEFAULTS or (name == "replace" and place == 2):
-                yield from flows_of(argument, of_choice)
+        yield from _flows_of_arguments(name, parts, doubt)
+
+
+def _flows_of_arguments(name: str, parts: Expression, doubt: Doubt) -> Iterator[Flow]:
+    of_choice = doubt and Doubt.MUCH
+    for place, argument in enumerate(split(parts)):
+        if name in _CHOOSES and (place or name != "decode"):
+            yield from flows_of(argument, of_choice) if place else ()
+        elif not place or not (name in _DEFAULTS or _SHAPES.search(name)):
+            yield from flows_of(argument, doubt)
+        elif name in _DEFAULTS or (name == "replace" and place == 2):
+            yield from flows_of(argument, of_choice)
 
 
 def _into_addresses(outline: Outline, group: Part) -> Iterator[Flow]:
@@ -243,6 +248,6 @@ def _operand_end(parts: Expression, at: int, step: int) -> int:
 
 def _text_of(outline: Outline, piece: Expression) -> str:
     """A null character for what is not one known string."""
-    if piece and piece[-1].is_name and len(found := outline.meanings.get(piece[-1].text, ())) == 1:
+    if piece and piece[-1].is_name and len(found := outline.meanings.get(piece[-1].text, [])) == 1:
         piece = found[0]
     return piece[0].text if len(piece) == 1 and piece[0].kind == STRING else "\0"

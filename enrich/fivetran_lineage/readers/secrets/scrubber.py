@@ -132,7 +132,7 @@ class Scrubber:
 
     def progress(self) -> int:
         """It grows whenever there is more to hide."""
-        return sum(map(len, (*self._owned.values(), *self._places.values())))
+        return sum(map(len, self._owned.values())) + sum(map(len, self._places.values()))
 
     def add_parent(self, owner: str, parent: str) -> None:
         if parent not in (known := self._parents.get(owner, ())):
