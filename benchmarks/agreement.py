@@ -7,12 +7,12 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
+from fivetran_lineage.dbt.catalog import read_catalog
+from fivetran_lineage.dbt.manifest import read_manifest
+from fivetran_lineage.dbt.reader import read_artifacts
 from fivetran_lineage.graph.ids import id_part
 from fivetran_lineage.graph.model import Graph, Kind
 from fivetran_lineage.graph.roles import COLUMN_ROLES
-from fivetran_lineage.readers.dbt.catalog import read_catalog
-from fivetran_lineage.readers.dbt.manifest import read_manifest
-from fivetran_lineage.readers.dbt.reader import read_artifacts
 from measure import artifacts, run
 
 Pair = tuple[str, str]

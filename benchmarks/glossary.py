@@ -9,11 +9,11 @@ import random
 import time
 from pathlib import Path
 
-from fivetran_lineage.governance.glossary.library import Library, Query, Term, open_library
-from fivetran_lineage.governance.glossary.term_files import read_terms
-from fivetran_lineage.jobs.workspace import Workspace
+from fivetran_lineage.glossary.library import Library, Query, Term, open_library
+from fivetran_lineage.glossary.term_files import read_terms
+from fivetran_lineage.io.dbt_project import find_project
 from fivetran_lineage.settings.glossary import GlossarySettings
-from fivetran_lineage.warehouse.project import find_project
+from fivetran_lineage.workspace.workspace import Workspace
 
 DATA = Path(__file__).resolve().parent / "data"
 TERMS = DATA / "glossary_terms.csv"

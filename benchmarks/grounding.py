@@ -5,8 +5,8 @@ Run it in a project after `lineage describe`. It reads the audit log, and asks t
 
 import json
 
-from fivetran_lineage.jobs.workspace import Workspace
-from fivetran_lineage.warehouse.project import find_project
+from fivetran_lineage.io.dbt_project import find_project
+from fivetran_lineage.workspace.workspace import Workspace
 
 
 def main() -> None:

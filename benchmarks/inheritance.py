@@ -4,13 +4,13 @@ import argparse
 from collections import Counter
 from pathlib import Path
 
-from fivetran_lineage.governance.derived import derive
-from fivetran_lineage.governance.drafting.rule_drafts import is_boilerplate
-from fivetran_lineage.governance.history import History
-from fivetran_lineage.governance.inheritance import is_ours_to_describe
-from fivetran_lineage.governance.subjects import TextKind
+from fivetran_lineage.dbt.reader import read_artifacts
 from fivetran_lineage.graph.index import Index
-from fivetran_lineage.readers.dbt.reader import read_artifacts
+from fivetran_lineage.graph.inheritance import is_ours_to_describe
+from fivetran_lineage.pipeline.derived import derive
+from fivetran_lineage.pipeline.describe.rule_drafts import is_boilerplate
+from fivetran_lineage.pipeline.subjects import TextKind
+from fivetran_lineage.store.history import History
 
 
 def why_written(index: Index, id: str) -> str:

@@ -4,7 +4,7 @@ import argparse
 import csv
 from pathlib import Path
 
-from fivetran_lineage.governance.pii.names import classify, is_doubtful
+from fivetran_lineage.pii.names import classify, is_doubtful
 
 DATA = Path(__file__).with_name("data")
 

@@ -58,7 +58,7 @@ for name in ("LINEAGE_EMBEDDING_MODEL", "PINECONE_API_KEY", "WEAVIATE_API_KEY"):
 LONGEST = [
     "tests/snowflake/test_post_hook.py",
     "tests/package/test_user_projects.py",
-    "tests/jobs/test_sync.py",
+    "tests/pipeline/test_sync.py",
     "tests/demo/test_demo.py",
     "tests/package/test_models.py",
     "tests/faults/test_kills.py",
@@ -78,7 +78,7 @@ def pytest_collection_modifyitems(items):
 def fast_dbt(tmp_path_factory):
     fast = FastDbt(tmp_path_factory.mktemp("dbt"))
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("fivetran_lineage.warehouse.dbt_runner.subprocess", fast)
+        patch.setattr("fivetran_lineage.dbt.runner.subprocess", fast)
         patch.setattr("tests.support.dbt_project.subprocess", fast)
         yield
     fast.stop()
@@ -168,5 +168,5 @@ def api(monkeypatch):
 def clock(monkeypatch):
     """Time as the HTTP client sees it, which passes only by sleeping."""
     fake = Clock()
-    monkeypatch.setattr("fivetran_lineage.http.time", fake)
+    monkeypatch.setattr("fivetran_lineage.io.http.time", fake)
     return fake

@@ -3,7 +3,7 @@
 from contextlib import closing
 
 import pytest
-from fivetran_lineage.http import Http, HttpError
+from fivetran_lineage.io.http import Http, HttpError
 
 from tests.support.server import JsonServer
 

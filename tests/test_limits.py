@@ -8,12 +8,12 @@ import json
 from importlib import import_module
 
 import pytest
-from fivetran_lineage.errors import InputError
-from fivetran_lineage.http import HttpError
-from fivetran_lineage.publishers.catalogs import polling
-from fivetran_lineage.readers.powerbi import api as scanner
+from fivetran_lineage.integrations.catalogs.shared import polling
+from fivetran_lineage.integrations.readers.powerbi import api as scanner
+from fivetran_lineage.io.errors import InputError
+from fivetran_lineage.io.http import HttpError
+from fivetran_lineage.io.sheets import read_sheet, write_sheet
 from fivetran_lineage.settings import read_settings
-from fivetran_lineage.sheets import read_sheet, write_sheet
 from fivetran_lineage.sql import limits
 
 from tests.publishers.test_sender import Shelf, publish
@@ -34,7 +34,7 @@ from tests.support.shop import PEOPLE
 
 KEY = f"{PEOPLE}.key"
 log, records, sessions = (
-    import_module(f"fivetran_lineage.readers.{name}")
+    import_module(f"fivetran_lineage.integrations.readers.{name}")
     for name in ("query_log.log", "ingest.records", "query_log.sessions")
 )
 

@@ -4,9 +4,9 @@ import io
 import json
 
 import pytest
-from fivetran_lineage.errors import InputError
-from fivetran_lineage.governance.glossary.term_files import read_terms
-from fivetran_lineage.governance.policies.gaps import read_accepted
+from fivetran_lineage.glossary.term_files import read_terms
+from fivetran_lineage.io.errors import InputError
+from fivetran_lineage.policies.gaps import read_accepted
 from fivetran_lineage.settings import read_settings
 
 from tests.support.cli import lineage

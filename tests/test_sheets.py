@@ -2,8 +2,8 @@ import csv
 
 import openpyxl
 import pytest
-from fivetran_lineage.errors import InputError
-from fivetran_lineage.sheets import read_sheet, write_sheet
+from fivetran_lineage.io.errors import InputError
+from fivetran_lineage.io.sheets import read_sheet, write_sheet
 from hypothesis import given
 from hypothesis import strategies as st
 

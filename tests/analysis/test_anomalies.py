@@ -2,7 +2,7 @@ import random
 
 import pytest
 from fivetran_lineage.analysis.diagnosis.anomalies import find_anomalies
-from fivetran_lineage.readers.fivetran.activity import Sync, TableDay
+from fivetran_lineage.fivetran.activity import Sync, TableDay
 
 from tests.support.activity import activity_of, day, syncs
 

@@ -2,8 +2,8 @@ import pytest
 from fivetran_lineage.analysis.diagnosis.causes import cause_in
 from fivetran_lineage.analysis.diagnosis.failed_syncs import failed_syncs
 from fivetran_lineage.analysis.diagnosis.redaction import redact
+from fivetran_lineage.fivetran.activity import Change, Problem
 from fivetran_lineage.governance.secrets import Secrets
-from fivetran_lineage.readers.fivetran.activity import Change, Problem
 
 from tests.support.activity import activity_of, day, syncs
 

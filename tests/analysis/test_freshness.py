@@ -1,6 +1,6 @@
 import pytest
-from fivetran_lineage.analysis.freshness import Freshness, landed_freshness, spread
-from fivetran_lineage.readers.fivetran.activity import Feed
+from fivetran_lineage.fivetran.activity import Feed
+from fivetran_lineage.fivetran.freshness import Freshness, landed_freshness, spread
 
 from tests.support.activity import activity_of, day, syncs
 from tests.support.graphs import diamonds, index_of

@@ -8,7 +8,7 @@ from graphlib import TopologicalSorter
 
 import duckdb
 import pytest
-from fivetran_lineage.errors import LineageError
+from fivetran_lineage.io.errors import LineageError
 
 from tests.support.cli import lineage
 from tests.support.demo_on import dbt, demo_on_duckdb

@@ -7,7 +7,7 @@ from datetime import timedelta
 import duckdb
 import pytest
 import yaml
-from fivetran_lineage.warehouse.store import now
+from fivetran_lineage.store.store import now
 
 from tests.support.cli import lineage
 from tests.support.demo_on import demo_on_duckdb

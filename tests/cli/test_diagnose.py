@@ -4,9 +4,9 @@ import json
 from datetime import UTC, datetime, timedelta
 
 import pytest
-from fivetran_lineage.analysis.freshness import freshness
-from fivetran_lineage.jobs.workspace import Workspace
-from fivetran_lineage.warehouse.project import find_project
+from fivetran_lineage.fivetran.freshness import freshness
+from fivetran_lineage.io.dbt_project import find_project
+from fivetran_lineage.workspace.workspace import Workspace
 
 from tests.support.platform import START, Platform
 from tests.support.shop import CUSTOMERS, PEOPLE, STAGING, TOTALS

@@ -5,7 +5,7 @@ import json
 import pytest
 from fivetran_lineage.graph.model import Kind
 from fivetran_lineage.graph.roles import Role
-from fivetran_lineage.readers import registry
+from fivetran_lineage.integrations.readers import registry
 
 from tests.support.llm_server import completion
 from tests.support.shop import EMAIL, PEOPLE, STAGING, TOTALS

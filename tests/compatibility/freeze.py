@@ -13,7 +13,7 @@ import tempfile
 from pathlib import Path
 from unittest.mock import patch
 
-from fivetran_lineage.warehouse.versions import FORMAT
+from fivetran_lineage.store.versions import FORMAT
 from fivetran_lineage.web.principal import Principal, Role
 
 from tests.compatibility.frozen import (

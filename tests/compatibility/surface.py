@@ -7,8 +7,8 @@ import re
 from typing import Literal, get_args, get_origin
 
 import click
-from fivetran_lineage.governance.write_back.tags import MEANINGS
-from fivetran_lineage.jobs.mcp_server import mcp_server
+from fivetran_lineage.analysis.questions.mcp_server import mcp_server
+from fivetran_lineage.pipeline.apply.tags import MEANINGS
 from fivetran_lineage.settings import Settings
 from pydantic import BaseModel
 

@@ -1,11 +1,11 @@
 """A store that another release has made is refused, and the warehouse stays as it was."""
 
 import pytest
-from fivetran_lineage.errors import InputError
-from fivetran_lineage.jobs.conversation import Conversation
-from fivetran_lineage.jobs.workspace import Workspace
-from fivetran_lineage.warehouse.project import find_project
-from fivetran_lineage.warehouse.versions import FORMAT
+from fivetran_lineage.analysis.questions.conversation import Conversation
+from fivetran_lineage.io.dbt_project import find_project
+from fivetran_lineage.io.errors import InputError
+from fivetran_lineage.store.versions import FORMAT
+from fivetran_lineage.workspace.workspace import Workspace
 
 from tests.support.cli import command_tree
 from tests.support.shop import STORE
@@ -92,7 +92,7 @@ def test_the_command_takes_only_a_package_of_its_own_release(current, monkeypatc
         "select package_version from main_lineage.int_fivetran_lineage__store"
     )
     ours = ".".join(str(int(part) + up) for part, up in zip(built.split("."), step, strict=True))
-    monkeypatch.setattr("fivetran_lineage.warehouse.versions.__version__", ours)
+    monkeypatch.setattr("fivetran_lineage.store.versions.__version__", ours)
     if step[-1]:
         current.lineage("audit")
         return

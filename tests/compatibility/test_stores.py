@@ -8,7 +8,7 @@ from collections import Counter
 import duckdb
 import yaml
 from fivetran_lineage import __version__
-from fivetran_lineage.warehouse.versions import FORMAT
+from fivetran_lineage.store.versions import FORMAT
 
 from tests.compatibility.frozen import AWKWARD, CUSTOMERS, FORMATS, ORDERS, PEOPLE, REVENUE, STORES
 from tests.support.dbt_project import REPOSITORY

@@ -8,7 +8,7 @@ from itertools import count
 
 import pytest
 from fivetran_lineage import answers, http
-from fivetran_lineage.http import Http, HttpError
+from fivetran_lineage.io.http import Http, HttpError
 
 _HEAD = b"HTTP/1.1 %d OK\r\nContent-Type: application/json\r\nConnection: close\r\n\r\n"
 

@@ -7,7 +7,7 @@ import signal
 from itertools import cycle
 
 import pytest
-from fivetran_lineage.sheets import read_sheet, write_sheet
+from fivetran_lineage.io.sheets import read_sheet, write_sheet
 
 from tests.faults.child import STOPPED, Child
 from tests.faults.state import assert_same, assert_whole, state_of

@@ -4,13 +4,13 @@ import json
 from contextlib import suppress
 
 import pytest
-from fivetran_lineage.jobs.workspace import Workspace
+from fivetran_lineage.io.dbt_project import find_project
 from fivetran_lineage.llm.client import BadReply, Client, Unavailable
 from fivetran_lineage.llm.embeddings import Embedder, EmbeddingError
 from fivetran_lineage.llm.endpoint import Endpoint, endpoint_from_environment
 from fivetran_lineage.settings.llm import LlmSettings
-from fivetran_lineage.warehouse import audit_log
-from fivetran_lineage.warehouse.project import find_project
+from fivetran_lineage.store import audit_log
+from fivetran_lineage.workspace.workspace import Workspace
 
 from tests.faults.nonsense import Fault, faults, spoiling
 from tests.support.llm_server import completion, good_reply

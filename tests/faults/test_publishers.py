@@ -4,11 +4,11 @@ import copy
 from uuid import uuid4
 
 import pytest
-from fivetran_lineage.jobs.workspace import Workspace
-from fivetran_lineage.publishers.base import Sources
-from fivetran_lineage.publishers.catalogs.memory import Memory
-from fivetran_lineage.publishers.registry import publisher_for
-from fivetran_lineage.warehouse.project import find_project
+from fivetran_lineage.integrations.catalogs.shared.memory import Memory
+from fivetran_lineage.integrations.publisher import Sources
+from fivetran_lineage.integrations.registry import publisher_for
+from fivetran_lineage.io.dbt_project import find_project
+from fivetran_lineage.workspace.workspace import Workspace
 
 from tests.faults.nonsense import Fault, faults, spoiling
 from tests.publishers import test_atlan as atlan

@@ -5,13 +5,13 @@ from contextlib import closing
 from typing import get_type_hints
 
 import pytest
-from fivetran_lineage.errors import LineageError
-from fivetran_lineage.governance.glossary.pulled_terms import kept_terms, pull_terms
-from fivetran_lineage.jobs.workspace import Workspace
-from fivetran_lineage.readers.fivetran.api import Api
-from fivetran_lineage.readers.fivetran.crawl import crawl
-from fivetran_lineage.readers.fivetran.records import Account
-from fivetran_lineage.warehouse.project import find_project
+from fivetran_lineage.fivetran.api import Api
+from fivetran_lineage.fivetran.crawl import crawl
+from fivetran_lineage.fivetran.records import Account
+from fivetran_lineage.glossary.pulled_terms import kept_terms, pull_terms
+from fivetran_lineage.io.dbt_project import find_project
+from fivetran_lineage.io.errors import LineageError
+from fivetran_lineage.workspace.workspace import Workspace
 
 from tests.faults.nonsense import Fault, faults, spoiling
 from tests.readers import test_airbyte as airbyte

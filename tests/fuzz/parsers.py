@@ -6,14 +6,14 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from xml.sax.saxutils import quoteattr
 
-from fivetran_lineage.governance.glossary.term_files import read_terms
-from fivetran_lineage.governance.policies.gaps import read_accepted
-from fivetran_lineage.readers.dbt.reader import read_artifacts
-from fivetran_lineage.readers.incidents import parse_incidents
+from fivetran_lineage.dbt.reader import read_artifacts
+from fivetran_lineage.glossary.term_files import read_terms
+from fivetran_lineage.integrations.readers.incidents import parse_incidents
+from fivetran_lineage.io.dbt_project import find_project
+from fivetran_lineage.io.sheets import read_sheet
+from fivetran_lineage.policies.gaps import read_accepted
 from fivetran_lineage.settings import read_settings
-from fivetran_lineage.sheets import read_sheet
-from fivetran_lineage.warehouse.profiles import read_target
-from fivetran_lineage.warehouse.project import find_project
+from fivetran_lineage.warehouses.profiles import read_target
 
 from tests.readers import test_informatica as informatica
 from tests.readers import test_manta as manta

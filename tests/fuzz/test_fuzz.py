@@ -10,9 +10,9 @@ from random import Random
 
 import pytest
 import yaml
-from fivetran_lineage.errors import InputError
-from fivetran_lineage.governance.dbt_yaml.document import Document
 from fivetran_lineage.graph import ids
+from fivetran_lineage.io.errors import InputError
+from fivetran_lineage.pipeline.apply.dbt_yaml.document import Document
 from fivetran_lineage.sql.tracer import trace
 from hypothesis import given, settings
 from hypothesis import strategies as st

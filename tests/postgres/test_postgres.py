@@ -4,9 +4,9 @@ import subprocess
 
 import pytest
 import yaml
-from fivetran_lineage.warehouse.dbt_runner import run_dbt
-from fivetran_lineage.warehouse.project import find_project
-from fivetran_lineage.warehouse.store import Store
+from fivetran_lineage.dbt.runner import run_dbt
+from fivetran_lineage.io.dbt_project import find_project
+from fivetran_lineage.store.store import Store
 
 from tests.support.cli import lineage
 from tests.support.demo_on import (

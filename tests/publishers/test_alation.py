@@ -1,7 +1,7 @@
 """Publishing to Alation."""
 
 import pytest
-from fivetran_lineage.publishers.catalogs.targets.alation.catalog import Alation
+from fivetran_lineage.integrations.catalogs.alation.catalog import Alation
 
 from tests.support.alation import AlationServer
 from tests.support.exports import BoardExport, note

@@ -3,7 +3,7 @@
 from uuid import uuid4
 
 import pytest
-from fivetran_lineage.errors import InputError
+from fivetran_lineage.io.errors import InputError
 
 from tests.support.catalog_server import TOKEN, CatalogServer
 from tests.support.exports import MailerExport
@@ -17,9 +17,7 @@ ORIGIN = f"{CONNECTION}/shop.salesforce/crm.sf/Contact"
 
 @pytest.fixture(autouse=True)
 def _no_pauses(monkeypatch):
-    monkeypatch.setattr(
-        "fivetran_lineage.publishers.catalogs.targets.atlan.directory._SECONDS_APART", 0
-    )
+    monkeypatch.setattr("fivetran_lineage.integrations.catalogs.atlan.directory._SECONDS_APART", 0)
 
 
 class Server(CatalogServer):

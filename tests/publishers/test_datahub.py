@@ -1,7 +1,7 @@
 """DataHub, against a server on loopback that replaces whole aspects, as DataHub does."""
 
 import pytest
-from fivetran_lineage.publishers.catalogs.memory import Memory
+from fivetran_lineage.integrations.catalogs.shared.memory import Memory
 
 from tests.support.exports import FilterExport
 from tests.support.server import JsonServer

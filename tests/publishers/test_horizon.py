@@ -4,7 +4,7 @@ from datetime import datetime
 from urllib.parse import parse_qsl, urlsplit
 
 import pytest
-from fivetran_lineage.publishers.catalogs.targets import horizon
+from fivetran_lineage.integrations.catalogs import horizon
 
 from tests.support.exports import BoardExport, dataset, link
 from tests.support.server import JsonServer, serving

@@ -59,7 +59,7 @@ def test_a_bad_password_or_address_stops_it(drafted, bolt, monkeypatch):
     assert "NEO4J_URI is not" in said and "hidden" not in said
     monkeypatch.setenv("NEO4J_URI", bolt.uri)
     monkeypatch.setattr(
-        "fivetran_lineage.publishers.catalogs.targets.neo4j.catalog.is_loopback", lambda host: False
+        "fivetran_lineage.integrations.catalogs.neo4j.catalog.is_loopback", lambda host: False
     )
     assert "neo4j+s://" in drafted.lineage("publish", "neo4j", code=2).err
 

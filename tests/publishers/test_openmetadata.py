@@ -4,7 +4,7 @@ from copy import deepcopy
 from uuid import uuid4
 
 import pytest
-from fivetran_lineage.publishers.catalogs.targets.openmetadata.items import fqn
+from fivetran_lineage.integrations.catalogs.openmetadata.items import fqn
 
 from tests.support.catalog_server import TOKEN, CatalogServer
 from tests.support.exports import MailerExport

@@ -1,14 +1,20 @@
 """The plan, the difference and the sending that every catalog shares."""
 
 import pytest
-from fivetran_lineage.errors import InputError
-from fivetran_lineage.http import HttpError
-from fivetran_lineage.jobs.workspace import Workspace
-from fivetran_lineage.publishers.base import Request, Sources
-from fivetran_lineage.publishers.catalogs.catalog import Call, Catalog, Item, Outcome, signed_in
-from fivetran_lineage.publishers.catalogs.export import datasets_of
-from fivetran_lineage.publishers.catalogs.sender import Sender
-from fivetran_lineage.warehouse.project import find_project
+from fivetran_lineage.integrations.catalogs.shared.catalog import (
+    Call,
+    Catalog,
+    Item,
+    Outcome,
+    signed_in,
+)
+from fivetran_lineage.integrations.catalogs.shared.export import datasets_of
+from fivetran_lineage.integrations.catalogs.shared.sender import Sender
+from fivetran_lineage.integrations.publisher import Request, Sources
+from fivetran_lineage.io.dbt_project import find_project
+from fivetran_lineage.io.errors import InputError
+from fivetran_lineage.io.http import HttpError
+from fivetran_lineage.workspace.workspace import Workspace
 
 from tests.support.demo_on import demo_on_duckdb
 
@@ -129,7 +135,7 @@ def test_the_export_joins_up_an_ephemeral_model_and_holds_no_draft(tmp_path_fact
 
 
 def test_a_plan_that_is_sent_in_parts_ends_as_one_that_is_sent_whole(drafted, monkeypatch):
-    monkeypatch.setattr("fivetran_lineage.publishers.catalogs.difference._BYTES_HELD", 2)
+    monkeypatch.setattr("fivetran_lineage.integrations.catalogs.shared.difference._BYTES_HELD", 2)
     shelf = Shelf(10)
     assert [len(request.body) for request in publish(drafted, shelf).requests] == [3, 3, 3, 1]
     assert shelf.held == shelf.wanted

@@ -1,8 +1,8 @@
 from datetime import datetime
 
 import pytest
-from fivetran_lineage.errors import InputError
-from fivetran_lineage.readers.incidents import Incident, parse_incidents
+from fivetran_lineage.integrations.readers.incidents import Incident, parse_incidents
+from fivetran_lineage.io.errors import InputError
 
 
 def test_a_monte_carlo_anomaly_names_its_table_within_its_group():

@@ -2,7 +2,7 @@ from pathlib import Path
 from xml.sax.saxutils import quoteattr
 
 import pytest
-from fivetran_lineage.errors import InputError
+from fivetran_lineage.io.errors import InputError
 
 from tests.support.ingest import ingest
 

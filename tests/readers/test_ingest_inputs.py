@@ -1,10 +1,10 @@
 import zipfile
 
 import pytest
-from fivetran_lineage.errors import InputError
 from fivetran_lineage.graph.relations import Relation, catalog_of
-from fivetran_lineage.readers.ingest import inputs
-from fivetran_lineage.readers.ingest.matching import Matcher
+from fivetran_lineage.integrations.readers.ingest import inputs
+from fivetran_lineage.integrations.readers.ingest.matching import Matcher
+from fivetran_lineage.io.errors import InputError
 from fivetran_lineage.settings.ingest import IngestSettings
 
 from tests.support.ingest import ingest

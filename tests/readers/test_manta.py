@@ -1,7 +1,7 @@
 import zipfile
 
 import pytest
-from fivetran_lineage.errors import InputError
+from fivetran_lineage.io.errors import InputError
 
 from tests.support.ingest import ingest
 

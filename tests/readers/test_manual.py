@@ -1,5 +1,5 @@
 import pytest
-from fivetran_lineage.errors import InputError
+from fivetran_lineage.io.errors import InputError
 
 from tests.support.ingest import ingest
 

@@ -2,7 +2,7 @@ import json
 import zipfile
 
 import pytest
-from fivetran_lineage.errors import InputError
+from fivetran_lineage.io.errors import InputError
 
 from tests.support.ingest import ingest
 from tests.support.server import JsonServer

@@ -7,14 +7,14 @@ from types import SimpleNamespace
 
 import duckdb
 import pytest
-from fivetran_lineage.errors import InputError
-from fivetran_lineage.jobs.ingest import read_source
-from fivetran_lineage.readers.ingest import usage
-from fivetran_lineage.readers.ingest.literals import shape_of
-from fivetran_lineage.readers.ingest.matching import Matcher
-from fivetran_lineage.readers.query_log import live
+from fivetran_lineage.integrations.readers.ingest import usage
+from fivetran_lineage.integrations.readers.ingest.matching import Matcher
+from fivetran_lineage.integrations.readers.query_log import live
+from fivetran_lineage.io.errors import InputError
+from fivetran_lineage.pipeline.sync.ingest import read_source
 from fivetran_lineage.settings.ingest import Source
-from fivetran_lineage.warehouse.snowflake.sql import marked
+from fivetran_lineage.sql.literals import shape_of
+from fivetran_lineage.warehouses.snowflake.sql import marked
 
 from tests.support.ingest import ingest
 

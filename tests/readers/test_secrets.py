@@ -2,8 +2,8 @@
 
 import pytest
 import sqlglot
-from fivetran_lineage.readers.dbt.last_builds import Build
-from fivetran_lineage.readers.secrets.scrubber import Scrubber, scrubbed
+from fivetran_lineage.dbt.last_builds import Build
+from fivetran_lineage.sql.secrets.scrubber import Scrubber, scrubbed
 
 S = "wintermute"
 # Made up, and put together here so that no scanner takes this file for a leak.

@@ -7,8 +7,8 @@ import sys
 import tomllib
 
 import pytest
-from fivetran_lineage.errors import InputError
-from fivetran_lineage.extras import needing_extra
+from fivetran_lineage.io.errors import InputError
+from fivetran_lineage.io.extras import needing_extra
 from packaging.requirements import Requirement
 
 from tests.support.dbt_project import REPOSITORY

@@ -5,7 +5,7 @@ from collections import Counter
 from pathlib import Path
 
 import pytest
-from fivetran_lineage.governance.write_back import object_tags
+from fivetran_lineage.pipeline.apply import object_tags
 
 from tests.support.cli import lineage
 from tests.support.snowflake_demo import CHARGES, CUSTOMERS, HOSTILE, ORDERS, STORE, apply, text_id

@@ -11,7 +11,7 @@ import jwt
 import pytest
 from cryptography.hazmat.primitives import serialization as formats
 from cryptography.hazmat.primitives.asymmetric import rsa
-from fivetran_lineage.errors import InputError
+from fivetran_lineage.io.errors import InputError
 
 from tests.support.snowflake_emulator import PASSWORD, open_warehouse
 

@@ -4,8 +4,8 @@ from datetime import date, datetime
 
 import pytest
 from fivetran_lineage.graph.relations import Relation
-from fivetran_lineage.warehouse.base import TagChange, WarehouseError
-from fivetran_lineage.warehouse.snowflake.sql import comment_statements, lists, literal
+from fivetran_lineage.warehouses.base import TagChange, WarehouseError
+from fivetran_lineage.warehouses.snowflake.sql import comment_statements, lists, literal
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from sqlglot import parse_one

@@ -2,7 +2,7 @@
 
 from datetime import datetime, timedelta
 
-from fivetran_lineage.readers.fivetran.activity import Activity, Feed, Schedule, Sync
+from fivetran_lineage.fivetran.activity import Activity, Feed, Schedule, Sync
 
 MONDAY = datetime(2026, 3, 2, 6)
 

@@ -6,7 +6,7 @@ the checkpoint would have. So a test of a second run still tests that run.
 
 from dataclasses import asdict
 
-from fivetran_lineage.jobs.checkpoints import Checkpoint
+from fivetran_lineage.pipeline.checkpoints import Checkpoint
 
 
 def distrust_checkpoints(monkeypatch):

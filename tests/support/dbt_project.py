@@ -9,7 +9,7 @@ from typing import Any
 
 import duckdb
 import yaml
-from fivetran_lineage.warehouse.dbt_runner import COMMAND
+from fivetran_lineage.dbt.runner import COMMAND
 
 REPOSITORY = Path(__file__).resolve().parents[2]
 

@@ -8,10 +8,10 @@ from decimal import Decimal
 from pathlib import Path
 
 import yaml
-from fivetran_lineage.jobs.demo import copy_demo
-from fivetran_lineage.jobs.workspace import Workspace
-from fivetran_lineage.warehouse.dbt_runner import run_dbt
-from fivetran_lineage.warehouse.project import find_project
+from fivetran_lineage.dbt.runner import run_dbt
+from fivetran_lineage.io.dbt_project import find_project
+from fivetran_lineage.pipeline.demo import copy_demo
+from fivetran_lineage.workspace.workspace import Workspace
 
 from tests.support.cli import lineage
 from tests.support.dbt_project import REPOSITORY

@@ -1,11 +1,11 @@
 """Small exports that a test can change at will, and publish through the real sender and store."""
 
-from fivetran_lineage.jobs.workspace import Workspace
-from fivetran_lineage.publishers.base import Sources
-from fivetran_lineage.publishers.catalogs.export import Dataset, Export, Field, Input
-from fivetran_lineage.publishers.registry import publisher_for
+from fivetran_lineage.integrations.catalogs.shared.export import Dataset, Export, Field, Input
+from fivetran_lineage.integrations.publisher import Sources
+from fivetran_lineage.integrations.registry import publisher_for
+from fivetran_lineage.io.dbt_project import find_project
 from fivetran_lineage.settings.publish import PublishSettings
-from fivetran_lineage.warehouse.project import find_project
+from fivetran_lineage.workspace.workspace import Workspace
 
 
 def dataset(kind, system, path, columns):

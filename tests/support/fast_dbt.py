@@ -10,7 +10,7 @@ import sys
 from pathlib import Path
 from threading import Lock
 
-from fivetran_lineage.warehouse import dbt_runner
+from fivetran_lineage.dbt import runner as dbt_runner
 
 from tests.support.dbt_project import DbtProject
 

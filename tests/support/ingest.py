@@ -2,8 +2,8 @@
 
 from fivetran_lineage.graph.ids import split_name
 from fivetran_lineage.graph.relations import Relation, RelationColumn, catalog_of
-from fivetran_lineage.jobs.ingest import read_source
-from fivetran_lineage.readers.ingest.matching import Matcher
+from fivetran_lineage.integrations.readers.ingest.matching import Matcher
+from fivetran_lineage.pipeline.sync.ingest import read_source
 from fivetran_lineage.settings.ingest import IngestSettings, Source
 
 

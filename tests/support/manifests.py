@@ -3,10 +3,10 @@
 import json
 import re
 
+from fivetran_lineage.dbt.catalog import read_catalog
+from fivetran_lineage.dbt.manifest import read_manifest
+from fivetran_lineage.dbt.reader import read_project
 from fivetran_lineage.graph.model import Kind, Status
-from fivetran_lineage.readers.dbt.catalog import read_catalog
-from fivetran_lineage.readers.dbt.manifest import read_manifest
-from fivetran_lineage.readers.dbt.reader import read_project
 
 _REF = re.compile(r"\{([\w.]+)\}")
 

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 import uvicorn
 from fastapi.testclient import TestClient
-from fivetran_lineage.warehouse.project import find_project
+from fivetran_lineage.io.dbt_project import find_project
 from fivetran_lineage.web.access.callers import Caller, Grant
 from fivetran_lineage.web.access.guards import identify
 from fivetran_lineage.web.app import create_app

@@ -9,8 +9,8 @@ from pathlib import Path
 import httpx
 import snowflake.connector
 import yaml
-from fivetran_lineage.warehouse.connect import connect
-from fivetran_lineage.warehouse.profiles import Target
+from fivetran_lineage.warehouses.connect import connect
+from fivetran_lineage.warehouses.profiles import Target
 
 from tests.support.dbt_project import REPOSITORY
 

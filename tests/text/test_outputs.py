@@ -14,8 +14,8 @@ import openpyxl
 import pytest
 from fivetran_lineage.cli.main import lineage
 from fivetran_lineage.graph.ids import split_name
-from fivetran_lineage.jobs.workspace import Workspace
-from fivetran_lineage.warehouse.project import find_project
+from fivetran_lineage.io.dbt_project import find_project
+from fivetran_lineage.workspace.workspace import Workspace
 
 from tests.support.portal import app_of, client_of
 from tests.text.hostile import (
@@ -181,7 +181,7 @@ def test_the_site_holds_the_text_as_data(hostile):
 
 
 def test_the_api_and_the_agents_tools(hostile):
-    from fivetran_lineage.jobs.mcp_server import mcp_server
+    from fivetran_lineage.analysis.questions.mcp_server import mcp_server
     from fivetran_lineage.web.snapshot import read_snapshot
 
     client = client_of(app_of(hostile.root))

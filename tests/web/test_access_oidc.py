@@ -15,7 +15,7 @@ import httpx
 import oidc_provider_mock
 import pytest
 from authlib.integrations.flask_oauth2.requests import FlaskOAuth2Request
-from fivetran_lineage.errors import InputError
+from fivetran_lineage.io.errors import InputError
 from fivetran_lineage.web.access import expiring
 from fivetran_lineage.web.server import address_of, listen
 from joserfc import jwt

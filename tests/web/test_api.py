@@ -4,7 +4,7 @@ from contextlib import ExitStack, contextmanager
 
 import pytest
 from fivetran_lineage.analysis.questions.answers import Answer
-from fivetran_lineage.warehouse.audit_log import Event
+from fivetran_lineage.store.audit_log import Event
 from fivetran_lineage.web.principal import Principal, Role
 
 from tests.support.portal import app_of, client_of

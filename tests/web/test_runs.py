@@ -4,10 +4,10 @@ from subprocess import TimeoutExpired
 from types import SimpleNamespace
 
 import pytest
-from fivetran_lineage.errors import LineageError
-from fivetran_lineage.jobs.unattended import run_job
-from fivetran_lineage.readers.incidents import Incident
-from fivetran_lineage.warehouse.project import find_project
+from fivetran_lineage.integrations.readers.incidents import Incident
+from fivetran_lineage.io.dbt_project import find_project
+from fivetran_lineage.io.errors import LineageError
+from fivetran_lineage.pipeline.unattended import run_job
 from fivetran_lineage.web import runs as module
 from fivetran_lineage.web.runs import Runs
 

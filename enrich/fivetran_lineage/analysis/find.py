@@ -2,8 +2,8 @@
 
 from difflib import get_close_matches
 
-from fivetran_lineage.errors import InputError
 from fivetran_lineage.graph.model import Column, Graph, Kind, Table
+from fivetran_lineage.io.errors import InputError
 
 _SHOWN = 8
 #: These are often named after a table of the warehouse, which is then the one that is meant.

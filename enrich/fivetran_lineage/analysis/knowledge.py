@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass, field
 
-from fivetran_lineage.analysis.freshness import Freshness
-from fivetran_lineage.analysis.records import Records
-from fivetran_lineage.analysis.spending import Cost
 from fivetran_lineage.analysis.views import Whole
-from fivetran_lineage.governance.pii import Pii
+from fivetran_lineage.fivetran.freshness import Freshness
+from fivetran_lineage.fivetran.spending import Cost
+from fivetran_lineage.pii import Pii
+from fivetran_lineage.workspace.records import Records
 
 
 @dataclass

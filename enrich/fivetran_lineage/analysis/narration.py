@@ -3,13 +3,13 @@
 import json
 from collections.abc import Callable, Sequence
 
-from fivetran_lineage.governance.drafting.batching import Plan
-from fivetran_lineage.governance.drafting.llm_drafts import Llm, draft_with_llm
-from fivetran_lineage.governance.subjects import Subject
 from fivetran_lineage.graph.fingerprint import digest
 from fivetran_lineage.llm.questions import Batch, Facts, Question
-from fivetran_lineage.warehouse.graph_store import load_graph
-from fivetran_lineage.warehouse.store import Store
+from fivetran_lineage.pipeline.describe.batching import Plan
+from fivetran_lineage.pipeline.describe.llm_drafts import Llm, draft_with_llm
+from fivetran_lineage.pipeline.subjects import Subject
+from fivetran_lineage.store.graph import load_graph
+from fivetran_lineage.store.store import Store
 
 _MOST_ITEMS, _LONGEST_TEXT = 25, 4_000
 

@@ -7,13 +7,13 @@ from dataclasses import replace
 from functools import cached_property
 
 from fivetran_lineage.analysis.find import find_column, find_table, last_word
-from fivetran_lineage.errors import InputError
 from fivetran_lineage.graph.index import Index, grouped
 from fivetran_lineage.graph.model import Column, Graph
+from fivetran_lineage.io.errors import InputError
 from fivetran_lineage.sql.schema import TableSchema
-from fivetran_lineage.warehouse import graph_slices
-from fivetran_lineage.warehouse.graph_store import last_sync, of_one_sync
-from fivetran_lineage.warehouse.store import Store
+from fivetran_lineage.store import slices as graph_slices
+from fivetran_lineage.store.graph import last_sync, of_one_sync
+from fivetran_lineage.store.store import Store
 
 
 class View(ABC):

@@ -14,7 +14,7 @@ from fivetran_lineage.cli.output import print_json, say, warn
 @project_options
 def ask(where: Where, as_json: bool, words: tuple[str, ...], continues: bool) -> None:
     """Answer a question in plain words. With none, read one from each line of input."""
-    from fivetran_lineage.jobs.conversation import Conversation
+    from fivetran_lineage.analysis.questions.conversation import Conversation
 
     conversation = Conversation(where.project(), continues)
     if not words and sys.stdin.isatty():

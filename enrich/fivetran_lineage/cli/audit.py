@@ -7,7 +7,7 @@ import click
 
 from fivetran_lineage.cli.options import Where, project_options
 from fivetran_lineage.cli.output import print_json, say
-from fivetran_lineage.errors import LineageError
+from fivetran_lineage.io.errors import LineageError
 
 
 @click.command()
@@ -15,7 +15,7 @@ from fivetran_lineage.errors import LineageError
 @click.option("--expect", metavar="HASH", help="An earlier last hash, which must be there.")
 def audit(where: Where, as_json: bool, expect: str | None) -> None:
     """Verify that the audit log is whole and unchanged."""
-    from fivetran_lineage.governance.review.audit_check import verify
+    from fivetran_lineage.pipeline.review.audit_check import verify
 
     expect = expect if expect is None else expect.strip().lower()
     if expect is not None and not re.fullmatch("[0-9a-f]{64}", expect):

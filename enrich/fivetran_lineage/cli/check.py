@@ -7,12 +7,12 @@ import click
 
 from fivetran_lineage.cli.options import Where, project_options
 from fivetran_lineage.cli.output import print_json, say, warn
-from fivetran_lineage.errors import LineageError
-from fivetran_lineage.wording import count
+from fivetran_lineage.io.errors import LineageError
+from fivetran_lineage.io.wording import count
 
 if TYPE_CHECKING:
-    from fivetran_lineage.governance.policies.findings import Finding
-    from fivetran_lineage.jobs.check import CheckReport
+    from fivetran_lineage.pipeline.check import CheckReport
+    from fivetran_lineage.policies.findings import Finding
 
 
 @click.command()
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 @click.option("--accept-gaps", is_flag=True, help="Accept today's gaps, in lineage_gaps.yml.")
 def check(where: Where, as_json: bool, no_sync: bool, accept_gaps: bool) -> None:
     """Sync, then check the policies in lineage.yml. Exits with 1 if any is broken."""
-    from fivetran_lineage.jobs.gate import gate
+    from fivetran_lineage.pipeline.gate import gate
 
     with where.open(read_only=no_sync) as workspace:
         outcome = gate(workspace, not no_sync, accept_gaps)

@@ -4,16 +4,16 @@ from dataclasses import asdict
 from typing import TYPE_CHECKING
 
 from fivetran_lineage.cli.output import print_json, say, warn_each, write_document
-from fivetran_lineage.errors import LineageError
-from fivetran_lineage.wording import count
+from fivetran_lineage.io.errors import LineageError
+from fivetran_lineage.io.wording import count
 
 if TYPE_CHECKING:
-    from fivetran_lineage.governance.history import Key
-    from fivetran_lineage.jobs.workspace import Workspace
+    from fivetran_lineage.store.history import Key
+    from fivetran_lineage.workspace.workspace import Workspace
 
 
 def apply_yaml(workspace: "Workspace", as_json: bool, dry_run: bool, outdated: set["Key"]) -> None:
-    from fivetran_lineage.governance.dbt_yaml.write import write_yaml
+    from fivetran_lineage.pipeline.apply.dbt_yaml.write import write_yaml
 
     report = write_yaml(workspace.store, workspace.project, workspace.manifest, dry_run, outdated)
     descriptions = count(report.descriptions_written, "description")

@@ -16,7 +16,7 @@ from fivetran_lineage.cli.output import aligned, say
 from fivetran_lineage.cli.site import FILE_NAME
 
 if TYPE_CHECKING:
-    from fivetran_lineage.warehouse.store import Store
+    from fivetran_lineage.store.store import Store
 
 
 @click.command()
@@ -26,18 +26,18 @@ def demo(directory: Path) -> None:
 
     The default DIR is lineage-demo. It needs no account.
     """
+    from fivetran_lineage.analysis.reading import view
     from fivetran_lineage.cli.trace_output import print_trace
-    from fivetran_lineage.jobs.demo import (
+    from fivetran_lineage.pipeline.demo import (
         SHOWN_COLUMN,
         build,
         copy_demo,
         forget_real_settings,
         load_fivetran_data,
     )
-    from fivetran_lineage.jobs.drafting import chosen_llm
-    from fivetran_lineage.jobs.reading import view
-    from fivetran_lineage.jobs.workspace import Workspace
+    from fivetran_lineage.pipeline.describe.job import chosen_llm
     from fivetran_lineage.web.site import snapshot_of_project, write_site
+    from fivetran_lineage.workspace.workspace import Workspace
 
     forget_real_settings()
     project = copy_demo(directory)
@@ -57,7 +57,7 @@ def demo(directory: Path) -> None:
 
 
 def _print_pii_summary(store: "Store") -> None:
-    from fivetran_lineage.governance.lookups import read_pii
+    from fivetran_lineage.workspace.synced import read_pii
 
     by_origin: dict[tuple[str, str], Counter[str]] = {}
     for pii in read_pii(store).values():

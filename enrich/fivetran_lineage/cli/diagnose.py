@@ -5,9 +5,9 @@ from pathlib import Path
 
 import click
 
+from fivetran_lineage.analysis.prose import has_llm
 from fivetran_lineage.cli.options import FILE, Where, project_options
 from fivetran_lineage.cli.output import print_json, warn
-from fivetran_lineage.jobs.prose import has_llm
 
 
 @click.command()
@@ -22,8 +22,8 @@ def diagnose(
 
     With the NAME of a table, column or test, or with an incident, also rank its upstream suspects.
     """
+    from fivetran_lineage.analysis.diagnosis import job
     from fivetran_lineage.cli.diagnose_output import print_diagnosis
-    from fivetran_lineage.jobs import diagnose as job
 
     with where.open(read_only=not has_llm()) as workspace:
         found = job.diagnose(workspace, name, incident, run_results)

@@ -9,12 +9,12 @@ from fivetran_lineage.analysis.diagnosis.findings import (
     Inquiry,
     Stale,
 )
-from fivetran_lineage.analysis.times import moment
 from fivetran_lineage.cli.output import say
 from fivetran_lineage.graph.index import grouped
 from fivetran_lineage.graph.model import Kind
 from fivetran_lineage.graph.reach import ARROW
-from fivetran_lineage.wording import count
+from fivetran_lineage.io.durations import moment
+from fivetran_lineage.io.wording import count
 
 _MOST_TABLES, _MOST_SUSPECTS = 10, 5
 

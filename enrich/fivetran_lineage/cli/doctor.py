@@ -12,7 +12,7 @@ from fivetran_lineage.cli.output import aligned, print_json, say
 @project_options
 def doctor(where: Where, as_json: bool) -> None:
     """Check the set-up, and say how to fix each fault."""
-    from fivetran_lineage.jobs.doctor import FAULT, diagnose_setup, least_privilege_role
+    from fivetran_lineage.pipeline.doctor import FAULT, diagnose_setup, least_privilege_role
 
     with where.open(read_only=True) as workspace:
         checks = list(diagnose_setup(workspace))

@@ -30,13 +30,13 @@ def edges(
 
 def _graph(where: Where, manifest: Path | None, catalog: Path | None, no_cache: bool) -> "Graph":
     if manifest:
-        from fivetran_lineage.readers.dbt.reader import read_artifacts
+        from fivetran_lineage.dbt.reader import read_artifacts
 
         return read_artifacts(manifest, catalog, use_cache=not no_cache)
     if catalog:
         raise click.UsageError("--catalog needs --manifest.")
 
-    from fivetran_lineage.governance.lookups import synced_graph
+    from fivetran_lineage.workspace.synced import synced_graph
 
     with where.open(read_only=True) as workspace:
         return synced_graph(workspace.store)

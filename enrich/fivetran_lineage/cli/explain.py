@@ -5,10 +5,10 @@ from pathlib import Path
 
 import click
 
+from fivetran_lineage.analysis.prose import has_llm, summary
 from fivetran_lineage.cli.options import FILE, Where, project_options
 from fivetran_lineage.cli.output import print_json, say, warn
-from fivetran_lineage.errors import InputError
-from fivetran_lineage.jobs.prose import has_llm, summary
+from fivetran_lineage.io.errors import InputError
 from fivetran_lineage.sql.dialects import DIALECTS
 
 
@@ -35,8 +35,8 @@ def explain(
     """
     from fivetran_lineage.analysis.explain.statements import explain, facts_for_prose
     from fivetran_lineage.cli.explain_output import explanation_json, explanation_lines
-    from fivetran_lineage.files import read_text, text_of
-    from fivetran_lineage.readers.secrets.scrubber import scrubbed
+    from fivetran_lineage.io.files import read_text, text_of
+    from fivetran_lineage.sql.secrets.scrubber import scrubbed
 
     sql = text_of(sys.stdin.buffer.read(), "The input") if str(file) == "-" else read_text(file)
     found = explain(scrubbed(sql, dialect), dialect, schema, retype)

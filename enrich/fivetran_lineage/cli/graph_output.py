@@ -5,7 +5,7 @@ import sys
 from collections.abc import Iterable, Iterator
 
 from fivetran_lineage.graph.model import Edge, Gap, Graph, Status
-from fivetran_lineage.wording import count
+from fivetran_lineage.io.wording import count
 
 #: A large project's edges would take more memory as JSON than the whole graph does.
 _BATCH = 2_000

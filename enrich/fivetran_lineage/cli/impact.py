@@ -6,9 +6,9 @@ from pathlib import Path
 
 import click
 
+from fivetran_lineage.analysis.prose import has_llm, summary
 from fivetran_lineage.cli.options import Where, artifact_options, formats, where_options
 from fivetran_lineage.cli.output import warn
-from fivetran_lineage.jobs.prose import has_llm, summary
 
 #: For each choice of --fail-on, the effects that fail.
 _GATES = {
@@ -51,9 +51,9 @@ def impact(
     no_cache: bool,
 ) -> None:
     """Show what changing a column, a table or a connection would break."""
+    from fivetran_lineage.analysis import reading
     from fivetran_lineage.analysis.impact.of_named_change import impact_of
     from fivetran_lineage.cli.impact_output import print_impact
-    from fivetran_lineage.jobs import reading
 
     if (subject is None) == (state is None) or (state and change):
         raise click.UsageError("Give a column, a table or a connection, or else --state DIR.")

@@ -8,8 +8,8 @@ import click
 from fivetran_lineage.cli import job_output
 from fivetran_lineage.cli.options import Where, project_options
 from fivetran_lineage.cli.output import print_json, say
-from fivetran_lineage.errors import InputError, LineageError
-from fivetran_lineage.readers.registry import KINDS
+from fivetran_lineage.integrations.readers.registry import KINDS
+from fivetran_lineage.io.errors import InputError, LineageError
 
 if TYPE_CHECKING:
     from fivetran_lineage.settings.ingest import Source
@@ -40,7 +40,7 @@ def ingest(
     forget: str | None,
     **defaults: str | None,
 ) -> None:
-    from fivetran_lineage.jobs.sync import sync
+    from fivetran_lineage.pipeline.sync.job import sync
     from fivetran_lineage.settings.ingest import Source
 
     def source(path: Path | str | None) -> Source:
@@ -64,7 +64,7 @@ def ingest(
 
 def _preview(where: Where, sources: list["Source"], as_json: bool) -> None:
     from fivetran_lineage.cli.graph_output import graph_lines, print_graph_json
-    from fivetran_lineage.jobs.ingest import preview
+    from fivetran_lineage.pipeline.sync.ingest import preview
 
     if _has_project(where):
         with where.open(read_only=True) as workspace:

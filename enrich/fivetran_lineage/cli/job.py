@@ -13,15 +13,15 @@ from fivetran_lineage.cli.options import Where, no_cache_option, project_options
 from fivetran_lineage.cli.output import print_json, progress_bar
 from fivetran_lineage.cli.publish import publish_all
 from fivetran_lineage.cli.review import take_decisions
-from fivetran_lineage.errors import LineageError
+from fivetran_lineage.io.errors import LineageError
 
 if TYPE_CHECKING:
-    from fivetran_lineage.governance.drafting.describe import DescribeReport
-    from fivetran_lineage.governance.drafting.llm_drafts import Llm
-    from fivetran_lineage.governance.history import Key
-    from fivetran_lineage.governance.write_back.report import ApplyReport
-    from fivetran_lineage.jobs.sync import SyncReport
-    from fivetran_lineage.jobs.workspace import Workspace
+    from fivetran_lineage.pipeline.apply.report import ApplyReport
+    from fivetran_lineage.pipeline.describe.describe import DescribeReport
+    from fivetran_lineage.pipeline.describe.llm_drafts import Llm
+    from fivetran_lineage.pipeline.sync.job import SyncReport
+    from fivetran_lineage.store.history import Key
+    from fivetran_lineage.workspace.workspace import Workspace
 
 
 @click.command()
@@ -29,7 +29,7 @@ if TYPE_CHECKING:
 @no_cache_option
 def run(where: Where, as_json: bool, no_cache: bool) -> None:
     """Sync, describe and apply: the line to add after `dbt build`."""
-    from fivetran_lineage.jobs.drafting import check_glossary, chosen_llm
+    from fivetran_lineage.pipeline.describe.job import check_glossary, chosen_llm
 
     with where.open() as workspace:
         check_glossary(workspace)
@@ -66,7 +66,7 @@ def describe(
     **budget: int | None,
 ) -> None:
     """Draft descriptions, PII narratives and glossary terms for review."""
-    from fivetran_lineage.jobs.drafting import chosen_llm, estimate, selected_nodes
+    from fivetran_lineage.pipeline.describe.job import chosen_llm, estimate, selected_nodes
 
     with where.open(read_only=dry_run) as workspace:
         llm = chosen_llm(workspace, retry_failed, **budget)
@@ -118,7 +118,7 @@ def run_all(workspace: "Workspace", llm: "Llm", as_json: bool, no_cache: bool) -
 
 
 def _sync(workspace: "Workspace", as_json: bool, no_cache: bool) -> "SyncReport":
-    from fivetran_lineage.jobs.sync import sync
+    from fivetran_lineage.pipeline.sync.job import sync
 
     report = sync(workspace, use_cache=not no_cache)
     job_output.print_sync(report, as_json)
@@ -128,7 +128,7 @@ def _sync(workspace: "Workspace", as_json: bool, no_cache: bool) -> "SyncReport"
 def _describe(
     workspace: "Workspace", llm: "Llm", as_json: bool, selected: set[str] | None, use_cache: bool
 ) -> "DescribeReport":
-    from fivetran_lineage.jobs.drafting import describe
+    from fivetran_lineage.pipeline.describe.job import describe
 
     with progress_bar("Drafting") as progress:
         report = describe(workspace, llm, selected, progress, use_cache)
@@ -143,7 +143,7 @@ def _apply(
     use_cache: bool,
     outdated: Collection["Key"] = (),
 ) -> "ApplyReport":
-    from fivetran_lineage.jobs.applying import apply
+    from fivetran_lineage.pipeline.apply.job import apply
 
     report = apply(workspace, dry_run, use_cache, outdated)
     job_output.print_apply(report, as_json)

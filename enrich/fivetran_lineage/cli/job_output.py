@@ -11,13 +11,13 @@ from fivetran_lineage.cli.output import (
     warn_each,
     write_document,
 )
-from fivetran_lineage.wording import count
+from fivetran_lineage.io.wording import count
 
 if TYPE_CHECKING:
-    from fivetran_lineage.governance.drafting.describe import DescribeReport, Estimate
-    from fivetran_lineage.governance.write_back.report import ApplyReport
-    from fivetran_lineage.jobs.fivetran import FivetranReport
-    from fivetran_lineage.jobs.sync import SyncReport
+    from fivetran_lineage.pipeline.apply.report import ApplyReport
+    from fivetran_lineage.pipeline.describe.describe import DescribeReport, Estimate
+    from fivetran_lineage.pipeline.sync.fivetran import FivetranReport
+    from fivetran_lineage.pipeline.sync.job import SyncReport
 
 
 def sync_json(report: "SyncReport") -> dict[str, object]:

@@ -11,7 +11,7 @@ from fivetran_lineage import __version__
 from fivetran_lineage.cli.commands import COMMANDS, GROUPS, examples_of
 from fivetran_lineage.cli.output import say
 from fivetran_lineage.cli.stopping import stoppable
-from fivetran_lineage.errors import LineageError
+from fivetran_lineage.io.errors import LineageError
 
 
 class _Commands(click.Group):

@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import click
 
-from fivetran_lineage.environment import current_user
+from fivetran_lineage.io.environment import current_user
 
 if TYPE_CHECKING:
-    from fivetran_lineage.jobs.workspace import Workspace
-    from fivetran_lineage.warehouse.project import Project
+    from fivetran_lineage.io.dbt_project import Project
+    from fivetran_lineage.workspace.workspace import Workspace
 
 Command = Callable[..., None]
 FILE = click.Path(dir_okay=False, path_type=Path)
@@ -40,12 +40,12 @@ class Where(NamedTuple):
     target: str | None
 
     def open(self, read_only: bool = False) -> "Workspace":
-        from fivetran_lineage.jobs.workspace import Workspace
+        from fivetran_lineage.workspace.workspace import Workspace
 
         return Workspace(self.project(), read_only)
 
     def project(self) -> "Project":
-        from fivetran_lineage.warehouse.project import find_project
+        from fivetran_lineage.io.dbt_project import find_project
 
         return find_project(*self)
 

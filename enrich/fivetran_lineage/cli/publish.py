@@ -8,13 +8,13 @@ import click
 from fivetran_lineage.cli.catching_up import catch_up
 from fivetran_lineage.cli.options import Where, project_options
 from fivetran_lineage.cli.output import print_json, say, warn
-from fivetran_lineage.errors import LineageError
-from fivetran_lineage.publishers.registry import TARGETS
-from fivetran_lineage.wording import count
+from fivetran_lineage.integrations.registry import TARGETS
+from fivetran_lineage.io.errors import LineageError
+from fivetran_lineage.io.wording import count
 
 if TYPE_CHECKING:
-    from fivetran_lineage.jobs.workspace import Workspace
-    from fivetran_lineage.publishers.base import PublishReport
+    from fivetran_lineage.integrations.publisher import PublishReport
+    from fivetran_lineage.workspace.workspace import Workspace
 
 
 @click.command(
@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 @click.option("--dry-run", is_flag=True, help="Print the requests, and send nothing.")
 @click.option("--allow-retire", is_flag=True, help="Retire more than `publish.max_retired` allows.")
 def publish(where: Where, as_json: bool, system: str, dry_run: bool, allow_retire: bool) -> None:
-    from fivetran_lineage.jobs import publish as job
+    from fivetran_lineage.pipeline.publish import job
 
     with where.open(read_only=dry_run) as workspace:
         outdated = catch_up(workspace, as_json, dry_run)
@@ -44,7 +44,7 @@ def publish(where: Where, as_json: bool, system: str, dry_run: bool, allow_retir
 
 def publish_all(workspace: "Workspace", as_json: bool) -> tuple[dict[str, Any], str]:
     """The step of `lineage run`. Returns its JSON, and what failed."""
-    from fivetran_lineage.jobs.publish import publish_all as job
+    from fivetran_lineage.pipeline.publish.job import publish_all as job
 
     reports = job(workspace)
     for name, report in reports.items():

@@ -4,9 +4,9 @@ from datetime import UTC, datetime, timedelta
 
 import click
 
+from fivetran_lineage.analysis.prose import has_llm
 from fivetran_lineage.cli.options import DAY, Where, formats, reviewer_option, where_options
 from fivetran_lineage.cli.output import say, warn, write_document
-from fivetran_lineage.jobs.prose import has_llm
 
 _KINDS = ("gdpr", "dsar", "sox", "bcbs239", "soc2", "lineage", "coverage", "cost", "quality")
 
@@ -35,10 +35,10 @@ def report(
     fingerprint: str | None,
     reviewer: str,
 ) -> None:
+    from fivetran_lineage.analysis.reports import job
     from fivetran_lineage.analysis.reports.approvals import approve
     from fivetran_lineage.analysis.reports.document import Request
     from fivetran_lineage.analysis.reports.formats import FORMATS
-    from fivetran_lineage.jobs import report as job
 
     last = (until or datetime.now(UTC)).date()
     first = since.date() if since else last - timedelta(days=365)

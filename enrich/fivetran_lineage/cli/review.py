@@ -8,11 +8,11 @@ import click
 
 from fivetran_lineage.cli.options import FILE, Where, project_options, reviewer_option
 from fivetran_lineage.cli.output import print_json, say, warn
-from fivetran_lineage.wording import count
+from fivetran_lineage.io.wording import count
 
 if TYPE_CHECKING:
-    from fivetran_lineage.governance.texts import Text
-    from fivetran_lineage.warehouse.store import Store
+    from fivetran_lineage.store.store import Store
+    from fivetran_lineage.store.texts import Text
 
 _AUTHORS = "rules, inherited, steward, llm or llm:MODEL"
 
@@ -53,7 +53,7 @@ def review() -> None:
 @author_option
 def list_drafts(where: Where, as_json: bool, statuses: tuple[str, ...], author: str | None) -> None:
     """List the drafts that await a decision, widest reach first."""
-    from fivetran_lineage.governance.texts import list_texts
+    from fivetran_lineage.store.texts import list_texts
 
     with where.open(read_only=True) as workspace:
         texts = list_texts(workspace.store, statuses, author)
@@ -113,8 +113,8 @@ def pii(where: Where, as_json: bool, column: str, pii_class: str, note: str, rev
     CLASS is one such as email, phone or name. The class `none` ends the data's flow there.
     """
     from fivetran_lineage.analysis.find import find_column
-    from fivetran_lineage.governance.lookups import synced_graph
-    from fivetran_lineage.governance.review.decisions import classify_by_hand
+    from fivetran_lineage.pipeline.review.decisions import classify_by_hand
+    from fivetran_lineage.workspace.synced import synced_graph
 
     with where.open() as workspace:
         store = workspace.store
@@ -131,7 +131,7 @@ def pii(where: Where, as_json: bool, column: str, pii_class: str, note: str, rev
 @reviewer_option
 def edit(where: Where, as_json: bool, id: str, text: str, note: str, reviewer: str) -> None:
     """Replace a draft with your own text, and approve that."""
-    from fivetran_lineage.governance.review.decisions import Decision, decide
+    from fivetran_lineage.pipeline.review.decisions import Decision, decide
 
     with where.open() as workspace:
         take_decisions(workspace.store)
@@ -143,7 +143,7 @@ def edit(where: Where, as_json: bool, id: str, text: str, note: str, reviewer: s
 @project_options
 def export(where: Where, as_json: bool, file: Path) -> None:
     """Write the queue as CSV or .xlsx, to decide in a spreadsheet."""
-    from fivetran_lineage.governance.review.sheet import export_queue
+    from fivetran_lineage.pipeline.review.sheet import export_queue
 
     with where.open(read_only=True) as workspace:
         exported = export_queue(workspace.store, file)
@@ -165,7 +165,7 @@ def import_sheet(
     where: Where, as_json: bool, file: Path, reviewer: str, skip_changed: bool
 ) -> None:
     """Record the decisions in an exported file: all, or none."""
-    from fivetran_lineage.governance.review.sheet import import_decisions
+    from fivetran_lineage.pipeline.review.sheet import import_decisions
 
     with where.open() as workspace:
         take_decisions(workspace.store)
@@ -177,7 +177,7 @@ def import_sheet(
 
 def take_decisions(store: "Store") -> None:
     """Those that were inserted in SQL came earlier, so they are recorded first."""
-    from fivetran_lineage.governance.review.sql_decisions import take_sql_decisions
+    from fivetran_lineage.pipeline.review.sql_decisions import take_sql_decisions
 
     for refusal in take_sql_decisions(store):
         warn(refusal)
@@ -193,7 +193,7 @@ def _decide_many(
     note: str | None,
     reviewer: str,
 ) -> None:
-    from fivetran_lineage.governance.review.decisions import Decision, choose_all, decide
+    from fivetran_lineage.pipeline.review.decisions import Decision, choose_all, decide
 
     if bool(ids) == everything:
         raise click.UsageError("Give either ids, from `lineage review list`, or --all.")

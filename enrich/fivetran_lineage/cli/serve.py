@@ -7,7 +7,7 @@ import click
 
 from fivetran_lineage.cli.options import Where, project_options
 from fivetran_lineage.cli.output import print_json, say
-from fivetran_lineage.extras import needing_extra
+from fivetran_lineage.io.extras import needing_extra
 
 
 @click.command()

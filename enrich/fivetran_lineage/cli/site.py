@@ -25,7 +25,7 @@ def site(
     no_cache: bool,
 ) -> None:
     """Write the portal as one page, which opens from disk and makes no request."""
-    from fivetran_lineage.jobs import reading
+    from fivetran_lineage.analysis import reading
     from fivetran_lineage.web.site import snapshot_of_files, snapshot_of_project, write_site
 
     files = reading.artifacts(manifest, catalog, no_cache)

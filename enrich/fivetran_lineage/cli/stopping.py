@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
 
-from fivetran_lineage.errors import LineageError
+from fivetran_lineage.io.errors import LineageError
 
 
 @contextmanager

@@ -36,10 +36,10 @@ def trace(
     no_cache: bool,
 ) -> None:
     """Show where COLUMN comes from. Name it as table.column."""
+    from fivetran_lineage.analysis import reading
     from fivetran_lineage.analysis.views import Whole
     from fivetran_lineage.cli.trace_output import print_trace
     from fivetran_lineage.graph.index import Index
-    from fivetran_lineage.jobs import reading
 
     if as_of and manifest:
         raise click.UsageError("--as-of reads the store, so it cannot go with --manifest.")
@@ -53,7 +53,7 @@ def trace(
 
 
 def _past_graph(where: Where, day: "datetime") -> "Graph":
-    from fivetran_lineage.warehouse.graph_store import load_past_graph
+    from fivetran_lineage.store.graph import load_past_graph
 
     with where.open(read_only=True) as workspace:
         graph = load_past_graph(workspace.store, day.date())

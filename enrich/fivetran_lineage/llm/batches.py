@@ -9,13 +9,13 @@ from itertools import islice
 from threading import Event as Signal
 from typing import NamedTuple
 
+from fivetran_lineage.io.wording import comparable
 from fivetran_lineage.llm.client import BadReply, EndpointError, Throttled, Unavailable
 from fivetran_lineage.llm.grounding import Context, Grounding
 from fivetran_lineage.llm.questions import NOT_ASKED, Answer, Batch, Question
 from fivetran_lineage.llm.requests import OverBudget, Requester
 from fivetran_lineage.settings.llm import LlmSettings
-from fivetran_lineage.warehouse.audit_log import Event
-from fivetran_lineage.wording import comparable
+from fivetran_lineage.store.audit_log import Event
 
 MAX_TEXT_LENGTH = 2_000
 #: After this many requests in a row have failed, retries and all, the endpoint is down.

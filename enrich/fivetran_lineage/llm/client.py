@@ -10,11 +10,11 @@ from typing import Any
 
 import openai
 
-from fivetran_lineage.answers import WRONG_SHAPE, Endless, limit_body, parse, storable
-from fivetran_lineage.errors import LineageError
+from fivetran_lineage.io.errors import LineageError
+from fivetran_lineage.io.responses import WRONG_SHAPE, Endless, limit_body, parse, storable
 from fivetran_lineage.llm.endpoint import Endpoint
 from fivetran_lineage.settings.llm import LlmSettings
-from fivetran_lineage.warehouse.audit_log import Event
+from fivetran_lineage.store.audit_log import Event
 
 #: The best first. Servers that lack one refuse it by name, and then get the next.
 _FORMATS = ("json_schema", "json_object", "text")

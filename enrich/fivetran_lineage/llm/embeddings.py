@@ -11,13 +11,13 @@ import numpy as np
 from more_itertools import sliced
 from numpy.typing import NDArray
 
-from fivetran_lineage.answers import WRONG_SHAPE, Endless
-from fivetran_lineage.errors import LineageError
 from fivetran_lineage.graph.fingerprint import digest
+from fivetran_lineage.io.errors import LineageError
+from fivetran_lineage.io.responses import WRONG_SHAPE, Endless
 from fivetran_lineage.llm.endpoint import Endpoint
 from fivetran_lineage.settings.llm import LlmSettings
-from fivetran_lineage.warehouse import audit_log
-from fivetran_lineage.warehouse.store import Store
+from fivetran_lineage.store import audit_log
+from fivetran_lineage.store.store import Store
 
 if TYPE_CHECKING:
     import openai

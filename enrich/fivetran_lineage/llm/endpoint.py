@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass, field
 
-from fivetran_lineage.environment import read_url, read_variable
-from fivetran_lineage.errors import InputError
+from fivetran_lineage.io.environment import read_url, read_variable
+from fivetran_lineage.io.errors import InputError
 
 
 @dataclass(frozen=True)

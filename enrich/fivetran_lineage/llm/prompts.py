@@ -4,10 +4,10 @@ import re
 from pathlib import Path
 from typing import NamedTuple
 
-from fivetran_lineage.bundled import bundled_root
-from fivetran_lineage.errors import InputError
-from fivetran_lineage.files import read_text
 from fivetran_lineage.graph.fingerprint import digest
+from fivetran_lineage.io.bundled import bundled_root
+from fivetran_lineage.io.errors import InputError
+from fivetran_lineage.io.files import read_text
 
 _VERSION_LINE = re.compile(r"\A\s*<!--\s*(?:version:)?\s*(.*?)\s*-->\s*")
 

@@ -6,7 +6,7 @@ from fivetran_lineage.llm.budget import Budget, estimate
 from fivetran_lineage.llm.client import BadReply, Client, Exchange, Rejected
 from fivetran_lineage.llm.hiding import Disguise, Names
 from fivetran_lineage.llm.questions import Batch
-from fivetran_lineage.warehouse.audit_log import Event
+from fivetran_lineage.store.audit_log import Event
 
 
 class OverBudget(Exception):

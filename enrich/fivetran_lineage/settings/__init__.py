@@ -4,8 +4,8 @@ from pathlib import Path
 
 from pydantic import ValidationError, field_validator
 
-from fivetran_lineage.errors import InputError
-from fivetran_lineage.files import read_our_yaml
+from fivetran_lineage.io.errors import InputError
+from fivetran_lineage.io.files import read_our_yaml
 from fivetran_lineage.settings.explain import explain
 from fivetran_lineage.settings.glossary import GlossarySettings
 from fivetran_lineage.settings.ingest import IngestSettings

@@ -5,7 +5,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, Field, HttpUrl, field_validator, model_validator
 
-from fivetran_lineage.environment import is_loopback
+from fivetran_lineage.io.environment import is_loopback
 from fivetran_lineage.settings.section import Name, Names, Section
 
 

@@ -10,10 +10,10 @@ from pydantic import BaseModel, Field
 
 from fivetran_lineage.analysis.questions.answers import Answer
 from fivetran_lineage.analysis.questions.tools import Tools
-from fivetran_lineage.answers import Json
-from fivetran_lineage.errors import LineageError
-from fivetran_lineage.governance.review.decisions import Decision
-from fivetran_lineage.governance.review.remarks import Action, Remark
+from fivetran_lineage.io.errors import LineageError
+from fivetran_lineage.io.responses import Json
+from fivetran_lineage.pipeline.review.decisions import Decision
+from fivetran_lineage.pipeline.review.remarks import Action, Remark
 from fivetran_lineage.web import page
 from fivetran_lineage.web.access.guards import Served, Steward, TheGate, Viewer
 from fivetran_lineage.web.live import Live, Verdict

@@ -4,8 +4,8 @@ from typing import Annotated, Any
 
 from fastapi import APIRouter, Body
 
-from fivetran_lineage.jobs.ingest import posted_events
-from fivetran_lineage.readers.openlineage import facts_of
+from fivetran_lineage.integrations.readers.openlineage import facts_of
+from fivetran_lineage.pipeline.sync.ingest import posted_events
 from fivetran_lineage.web.access.guards import Admin, Served
 from fivetran_lineage.web.run_routes import Queue, require_all_schemas
 

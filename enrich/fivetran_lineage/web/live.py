@@ -11,22 +11,22 @@ from typing import NamedTuple
 
 from fivetran_lineage.analysis.questions.answers import Answer
 from fivetran_lineage.analysis.questions.asking import ask
-from fivetran_lineage.errors import InputError, LineageError
-from fivetran_lineage.governance.review import remarks
-from fivetran_lineage.governance.review.decisions import Decision, Desk
-from fivetran_lineage.governance.review.remarks import Remark
-from fivetran_lineage.governance.subjects import TextKind
-from fivetran_lineage.governance.texts import AWAITING, read_queue, read_texts
-from fivetran_lineage.jobs.backlog import Backlog, backlog_folder, remove
-from fivetran_lineage.jobs.drafting import chosen_llm
-from fivetran_lineage.jobs.workspace import Workspace
-from fivetran_lineage.warehouse.audit_log import Event, record
-from fivetran_lineage.warehouse.project import Project
-from fivetran_lineage.warehouse.store import Store
+from fivetran_lineage.io.backlog import Backlog, backlog_folder, remove
+from fivetran_lineage.io.dbt_project import Project
+from fivetran_lineage.io.errors import InputError, LineageError
+from fivetran_lineage.pipeline.describe.job import chosen_llm
+from fivetran_lineage.pipeline.review import remarks
+from fivetran_lineage.pipeline.review.decisions import Decision, Desk
+from fivetran_lineage.pipeline.review.remarks import Remark
+from fivetran_lineage.pipeline.subjects import TextKind
+from fivetran_lineage.store.audit_log import Event, record
+from fivetran_lineage.store.store import Store
+from fivetran_lineage.store.texts import AWAITING, read_queue, read_texts
 from fivetran_lineage.web.principal import Principal, Role, require
 from fivetran_lineage.web.scope import limited, veiled_id
 from fivetran_lineage.web.snapshot import Snapshot, read_snapshot
 from fivetran_lineage.web.veil import refuse_marks
+from fivetran_lineage.workspace.workspace import Workspace
 
 #: How old a snapshot may be before a request has the store looked at again.
 SECONDS_FRESH = 30.0

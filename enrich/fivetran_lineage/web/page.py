@@ -9,7 +9,7 @@ from functools import cache
 from graphlib import TopologicalSorter
 from pathlib import Path
 
-from fivetran_lineage.files import read_text
+from fivetran_lineage.io.files import read_text
 from fivetran_lineage.web.access.headers import hash_source
 
 _FRONT = Path(__file__).with_name("front")

@@ -4,9 +4,9 @@ import json
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
-from fivetran_lineage.analysis.freshness import Freshness
 from fivetran_lineage.analysis.knowledge import Knowledge
-from fivetran_lineage.analysis.spending import totals
+from fivetran_lineage.fivetran.freshness import Freshness
+from fivetran_lineage.fivetran.spending import totals
 from fivetran_lineage.graph.ids import split_column_id
 from fivetran_lineage.graph.model import Column, Table
 

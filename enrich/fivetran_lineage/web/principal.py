@@ -3,7 +3,7 @@
 from enum import IntEnum
 from typing import NamedTuple
 
-from fivetran_lineage.errors import InputError
+from fivetran_lineage.io.errors import InputError
 
 
 class Role(IntEnum):

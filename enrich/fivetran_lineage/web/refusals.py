@@ -7,7 +7,7 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from starlette.exceptions import HTTPException
 
-from fivetran_lineage.errors import InputError, LineageError
+from fivetran_lineage.io.errors import InputError, LineageError
 from fivetran_lineage.web.access.headers import SAFE_HEADERS
 from fivetran_lineage.web.access.pages import TokenNeeded, token_needed
 from fivetran_lineage.web.live import Busy, Conflict

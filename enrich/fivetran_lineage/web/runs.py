@@ -14,10 +14,10 @@ from pathlib import Path
 from subprocess import TimeoutExpired
 
 from fivetran_lineage.analysis.diagnosis.redaction import redact
-from fivetran_lineage.errors import LineageError
-from fivetran_lineage.jobs.backlog import Backlog, remove
-from fivetran_lineage.jobs.unattended import rebuild_package, run_job
-from fivetran_lineage.readers.incidents import Incident
+from fivetran_lineage.integrations.readers.incidents import Incident
+from fivetran_lineage.io.backlog import Backlog, remove
+from fivetran_lineage.io.errors import LineageError
+from fivetran_lineage.pipeline.unattended import rebuild_package, run_job
 from fivetran_lineage.web.hooks.incident_notes import note_incidents
 from fivetran_lineage.web.live import Live
 

@@ -7,7 +7,7 @@ import socket
 import uvicorn
 from fastapi import FastAPI
 
-from fivetran_lineage.errors import InputError
+from fivetran_lineage.io.errors import InputError
 
 
 def listen(host: str, port: int) -> socket.socket:

@@ -3,18 +3,18 @@
 from pathlib import Path
 
 from fivetran_lineage.analysis.knowledge import Knowledge
+from fivetran_lineage.analysis.reading import Artifacts
 from fivetran_lineage.analysis.views import Whole
-from fivetran_lineage.errors import InputError
-from fivetran_lineage.files import write_text
-from fivetran_lineage.governance.inheritance import Chains
-from fivetran_lineage.governance.pii import find_pii
+from fivetran_lineage.dbt.reader import read_project
 from fivetran_lineage.graph.index import Index
-from fivetran_lineage.jobs.reading import Artifacts
-from fivetran_lineage.jobs.workspace import Workspace
-from fivetran_lineage.readers.dbt.reader import read_project
+from fivetran_lineage.graph.inheritance import Chains
+from fivetran_lineage.io.errors import InputError
+from fivetran_lineage.io.files import write_text
+from fivetran_lineage.pii import find_pii
 from fivetran_lineage.web.page import page
 from fivetran_lineage.web.payload import payload
 from fivetran_lineage.web.snapshot import Snapshot, read_snapshot
+from fivetran_lineage.workspace.workspace import Workspace
 
 
 def snapshot_of_project(workspace: Workspace) -> Snapshot:

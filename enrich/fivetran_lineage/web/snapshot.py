@@ -9,13 +9,13 @@ from typing import NamedTuple
 from fivetran_lineage.analysis.diagnosis.redaction import redact
 from fivetran_lineage.analysis.knowledge import Knowledge, read_knowledge
 from fivetran_lineage.analysis.questions.tools import Tools
-from fivetran_lineage.analysis.records import Records
-from fivetran_lineage.answers import Json
-from fivetran_lineage.governance.review.remarks import Remark, all_remarks
-from fivetran_lineage.governance.texts import Text, read_queue
-from fivetran_lineage.warehouse.graph_store import last_sync
+from fivetran_lineage.io.responses import Json
+from fivetran_lineage.pipeline.review.remarks import Remark, all_remarks
+from fivetran_lineage.store.graph import last_sync
+from fivetran_lineage.store.texts import Text, read_queue
 from fivetran_lineage.web.payload import payload
 from fivetran_lineage.web.veil import Veil
+from fivetran_lineage.workspace.records import Records
 
 _MOST_EVENTS = 50
 

@@ -5,10 +5,10 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from difflib import SequenceMatcher
 from itertools import pairwise
 
-from fivetran_lineage.errors import InputError
 from fivetran_lineage.graph.ids import outside_part, split_name, split_outside_id
 from fivetran_lineage.graph.index import Index, grouped
 from fivetran_lineage.graph.model import UNMATCHED, Column, Graph, Kind, Table
+from fivetran_lineage.io.errors import InputError
 
 HIDDEN = "[hidden]"
 _MARK = re.compile(re.escape(HIDDEN), re.IGNORECASE)

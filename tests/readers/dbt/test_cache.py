@@ -1,6 +1,6 @@
 import pytest
-from fivetran_lineage.readers.dbt import scheduler, trace_cache
-from fivetran_lineage.readers.dbt.reader import read_artifacts
+from fivetran_lineage.dbt import scheduler, trace_cache
+from fivetran_lineage.dbt.reader import read_artifacts
 
 
 @pytest.fixture

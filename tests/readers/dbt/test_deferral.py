@@ -1,7 +1,7 @@
 import pytest
-from fivetran_lineage.readers.dbt.catalog import read_catalog
-from fivetran_lineage.readers.dbt.manifest import read_manifest
-from fivetran_lineage.readers.dbt.reader import read_project
+from fivetran_lineage.dbt.catalog import read_catalog
+from fivetran_lineage.dbt.manifest import read_manifest
+from fivetran_lineage.dbt.reader import read_project
 
 #: What dbt leaves of `ref('a')` when it defers: the dependency, and another table's name.
 ON_A = {"depends_on": {"nodes": ["model.shop.a"]}, "raw_code": "select * from {{ ref('a') }}"}

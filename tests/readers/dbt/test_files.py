@@ -8,8 +8,8 @@ from contextlib import suppress
 
 import pytest
 from fivetran_lineage.cli import graph_output
-from fivetran_lineage.errors import InputError
-from fivetran_lineage.readers.dbt.reader import read_artifacts
+from fivetran_lineage.dbt.reader import read_artifacts
+from fivetran_lineage.io.errors import InputError
 
 from tests.support.cli import lineage
 

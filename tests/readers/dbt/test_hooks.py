@@ -1,9 +1,9 @@
 """What runs around a model's query: its header, its hooks and its functions."""
 
 import pytest
-from fivetran_lineage.governance.pii import find_pii
+from fivetran_lineage.dbt.manifest import read_manifest
 from fivetran_lineage.graph.index import Index
-from fivetran_lineage.readers.dbt.manifest import read_manifest
+from fivetran_lineage.pii import find_pii
 
 from tests.support.manifests import Artifacts, short
 

@@ -3,8 +3,8 @@
 import shutil
 
 import pytest
-from fivetran_lineage.readers.dbt.catalog import read_catalog
-from fivetran_lineage.readers.dbt.reader import read_artifacts
+from fivetran_lineage.dbt.catalog import read_catalog
+from fivetran_lineage.dbt.reader import read_artifacts
 
 from tests.support import manifests
 from tests.support.dbt_project import DbtProject

@@ -4,7 +4,7 @@ import subprocess
 import sys
 
 import pytest
-from fivetran_lineage.readers.dbt import reader, scheduler, workers
+from fivetran_lineage.dbt import reader, scheduler, workers
 
 
 @pytest.fixture

@@ -2,10 +2,10 @@ from contextlib import closing
 from itertools import count
 
 import pytest
-from fivetran_lineage.errors import InputError
-from fivetran_lineage.readers.fivetran.api import Api
-from fivetran_lineage.readers.fivetran.crawl import crawl
-from fivetran_lineage.readers.fivetran.records import Account
+from fivetran_lineage.fivetran.api import Api
+from fivetran_lineage.fivetran.crawl import crawl
+from fivetran_lineage.fivetran.records import Account
+from fivetran_lineage.io.errors import InputError
 from fivetran_lineage.settings.job import FivetranSettings
 
 from tests.support.fivetran_api import KEY, SECRET, column, error, schema, table

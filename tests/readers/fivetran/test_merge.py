@@ -1,8 +1,7 @@
 """Which evidence wins, and where a table is placed, on accounts written out by hand."""
 
-from fivetran_lineage.graph.relations import Relation, RelationColumn, catalog_of
-from fivetran_lineage.readers.fivetran.merge import merge
-from fivetran_lineage.readers.fivetran.records import (
+from fivetran_lineage.fivetran.merge import merge
+from fivetran_lineage.fivetran.records import (
     Account,
     ColumnConfig,
     Connection,
@@ -12,6 +11,7 @@ from fivetran_lineage.readers.fivetran.records import (
     Platform,
     TableConfig,
 )
+from fivetran_lineage.graph.relations import Relation, RelationColumn, catalog_of
 
 HOME = Destination("prod", "raw", "home")
 

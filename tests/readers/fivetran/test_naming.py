@@ -1,5 +1,5 @@
 import pytest
-from fivetran_lineage.readers.fivetran.naming import application_name, database_name, landed_names
+from fivetran_lineage.fivetran.naming import application_name, database_name, landed_names
 
 # From Fivetran's documented rules, and the outputs of its MIT-licensed connector SDK.
 APPLICATION_NAMES = """

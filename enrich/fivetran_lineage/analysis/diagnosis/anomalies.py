@@ -6,13 +6,13 @@ from datetime import date, datetime, timedelta
 from itertools import pairwise
 from statistics import median
 
-from fivetran_lineage.analysis.baselines import is_unusual, is_unusual_day
 from fivetran_lineage.analysis.diagnosis.findings import Anomaly
-from fivetran_lineage.analysis.freshness import failing, lateness, stopped
-from fivetran_lineage.analysis.times import span
+from fivetran_lineage.fivetran.activity import HISTORY, Activity, Sync, TableDay
+from fivetran_lineage.fivetran.baselines import is_unusual, is_unusual_day
+from fivetran_lineage.fivetran.freshness import failing, lateness, stopped
 from fivetran_lineage.graph.ids import split_name
 from fivetran_lineage.graph.index import grouped
-from fivetran_lineage.readers.fivetran.activity import HISTORY, Activity, Sync, TableDay
+from fivetran_lineage.io.durations import span
 
 _LEAST_ROWS, _LEAST_SECONDS = 100, 300
 _SLOW = "Look for a re-sync, a backfill, or load on the source or the warehouse."

@@ -1,7 +1,7 @@
 """Schema changes, as evidence."""
 
 from fivetran_lineage.analysis.diagnosis.findings import Evidence
-from fivetran_lineage.readers.fivetran.activity import Change
+from fivetran_lineage.fivetran.activity import Change
 
 _HARMFUL = ("dropped", "retyped", "renamed", "altered", "hashed", "blocked", "disabled")
 

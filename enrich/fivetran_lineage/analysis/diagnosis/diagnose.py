@@ -12,26 +12,26 @@ from fivetran_lineage.analysis.diagnosis.failed_syncs import failed_syncs
 from fivetran_lineage.analysis.diagnosis.findings import Diagnosis, Failure, Stale
 from fivetran_lineage.analysis.diagnosis.inquiries import find_named, inquire, inquire_incidents
 from fivetran_lineage.analysis.diagnosis.suspects import Ranker, Trouble
-from fivetran_lineage.analysis.freshness import (
-    Freshness,
-    first_reached,
-    landed_freshness,
-    readers_by_table,
-    spread,
-)
-from fivetran_lineage.analysis.records import Records
-from fivetran_lineage.analysis.times import span
-from fivetran_lineage.graph.model import Graph
-from fivetran_lineage.readers.dbt.run_results import Run
-from fivetran_lineage.readers.fivetran.activity import (
+from fivetran_lineage.dbt.run_results import Run
+from fivetran_lineage.fivetran.activity import (
     Activity,
     read_activity,
     read_changes,
     read_problems,
     read_table_days,
 )
-from fivetran_lineage.readers.incidents import Incident
-from fivetran_lineage.warehouse.store import now
+from fivetran_lineage.fivetran.freshness import (
+    Freshness,
+    first_reached,
+    landed_freshness,
+    readers_by_table,
+    spread,
+)
+from fivetran_lineage.graph.model import Graph
+from fivetran_lineage.integrations.readers.incidents import Incident
+from fivetran_lineage.io.durations import span
+from fivetran_lineage.store.store import now
+from fivetran_lineage.workspace.records import Records
 
 #: The Platform Connector's default is a sync a day.
 _LOG_IS_OLD = timedelta(days=2)

@@ -9,9 +9,9 @@ from fivetran_lineage.analysis.diagnosis.causes import Cause, cause_in, fivetran
 from fivetran_lineage.analysis.diagnosis.changes import change_evidence, is_harmful
 from fivetran_lineage.analysis.diagnosis.findings import Evidence, Failure
 from fivetran_lineage.analysis.diagnosis.redaction import redact
-from fivetran_lineage.analysis.freshness import stopped
-from fivetran_lineage.analysis.times import moment
-from fivetran_lineage.readers.fivetran.activity import Activity, Change, Problem, Sync
+from fivetran_lineage.fivetran.activity import Activity, Change, Problem, Sync
+from fivetran_lineage.fivetran.freshness import stopped
+from fivetran_lineage.io.durations import moment
 
 #: How long a failure is still worth a mention after a sync has succeeded.
 _REMEMBERED = timedelta(days=3)

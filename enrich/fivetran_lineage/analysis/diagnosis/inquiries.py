@@ -7,11 +7,11 @@ from fivetran_lineage.analysis.diagnosis.findings import Evidence, Inquiry
 from fivetran_lineage.analysis.diagnosis.redaction import redact
 from fivetran_lineage.analysis.diagnosis.suspects import Ranker, Trouble, Upstream
 from fivetran_lineage.analysis.find import find_column, find_node, find_table
-from fivetran_lineage.errors import InputError
 from fivetran_lineage.graph.ids import split_name
 from fivetran_lineage.graph.index import Index
 from fivetran_lineage.graph.model import Graph
-from fivetran_lineage.readers.incidents import Incident
+from fivetran_lineage.integrations.readers.incidents import Incident
+from fivetran_lineage.io.errors import InputError
 
 
 def inquire(

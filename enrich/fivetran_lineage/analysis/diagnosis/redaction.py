@@ -3,8 +3,8 @@
 import re
 from collections.abc import Collection
 
-from fivetran_lineage.readers.secrets.looks import SECRET_NAME, secret_values
-from fivetran_lineage.readers.secrets.striking import without_secrets
+from fivetran_lineage.sql.secrets.looks import SECRET_NAME, secret_values
+from fivetran_lineage.sql.secrets.striking import without_secrets
 
 _HIDDEN = "*****"
 _LONGEST_READ, _LONGEST_SHOWN = 4_000, 300

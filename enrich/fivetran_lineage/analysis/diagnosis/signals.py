@@ -7,11 +7,11 @@ from typing import NamedTuple
 from fivetran_lineage.analysis.diagnosis.causes import Cause
 from fivetran_lineage.analysis.diagnosis.changes import change_evidence, is_harmful
 from fivetran_lineage.analysis.diagnosis.findings import Anomaly, Evidence, Failure
-from fivetran_lineage.analysis.freshness import Freshness
+from fivetran_lineage.fivetran.activity import Activity, Change
+from fivetran_lineage.fivetran.freshness import Freshness
 from fivetran_lineage.graph.ids import split_column_id
 from fivetran_lineage.graph.model import Graph
-from fivetran_lineage.readers.fivetran.activity import Activity, Change
-from fivetran_lineage.warehouse.store import Store
+from fivetran_lineage.store.store import Store
 
 
 class Signal(NamedTuple):

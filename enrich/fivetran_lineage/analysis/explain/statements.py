@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from fivetran_lineage.analysis.explain.words import Explanation, explanation
-from fivetran_lineage.errors import InputError
-from fivetran_lineage.files import read_json
 from fivetran_lineage.graph.ids import split_name, table_id
+from fivetran_lineage.io.errors import InputError
+from fivetran_lineage.io.files import read_json
 from fivetran_lineage.sql.catalog import Catalog
 from fivetran_lineage.sql.dialects import rules_for
 from fivetran_lineage.sql.inspection.retyping import is_type

@@ -8,12 +8,12 @@ from sqlglot import exp
 
 from fivetran_lineage.graph.ids import split_column_id
 from fivetran_lineage.graph.roles import Role
+from fivetran_lineage.io.wording import in_words
 from fivetran_lineage.sql.inspection.qualified import Uninspectable, qualified
 from fivetran_lineage.sql.inspection.retyping import Retyped, retype
 from fivetran_lineage.sql.inspection.risks import Risk, risks
 from fivetran_lineage.sql.results import Statement
 from fivetran_lineage.sql.schema import Lookup, TableSchema
-from fivetran_lineage.wording import in_words
 
 _ROW_PHRASES = {
     Role.JOIN: "It joins them on",

@@ -3,10 +3,10 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from fivetran_lineage import markdown as md
 from fivetran_lineage.analysis.impact.model import Affected, Change, Effect, Impact
 from fivetran_lineage.analysis.impact.selector import build_command
 from fivetran_lineage.graph.ids import split_column_id, split_outside_id
+from fivetran_lineage.io import markdown as md
 
 #: CI finds its earlier comment by this line.
 MARKER = "<!-- lineage-impact -->"

@@ -6,12 +6,12 @@ from contextlib import suppress
 from functools import cached_property, partial
 
 from fivetran_lineage.analysis.impact.model import Change, ChangeType
+from fivetran_lineage.dbt.manifest import Manifest, Node
+from fivetran_lineage.dbt.reader import DbtRead
+from fivetran_lineage.dbt.requests import request_for
 from fivetran_lineage.graph.index import Index
 from fivetran_lineage.graph.model import Column, Status
 from fivetran_lineage.graph.relations import Catalog
-from fivetran_lineage.readers.dbt.manifest import Manifest, Node
-from fivetran_lineage.readers.dbt.reader import DbtRead
-from fivetran_lineage.readers.dbt.requests import request_for
 from fivetran_lineage.sql.inspection.qualified import Qualified, Uninspectable, qualified
 from fivetran_lineage.sql.inspection.retyping import output_types
 from fivetran_lineage.sql.inspection.signatures import Signature, comparable_signatures

@@ -4,8 +4,8 @@ from fivetran_lineage.analysis.impact.mitigations import mitigations
 from fivetran_lineage.analysis.impact.model import Change, ChangeType, Impact
 from fivetran_lineage.analysis.impact.spread import Spread
 from fivetran_lineage.analysis.views import View
-from fivetran_lineage.errors import InputError
 from fivetran_lineage.graph.model import Kind
+from fivetran_lineage.io.errors import InputError
 
 _FORMS = "drop, rename, rename:NAME, retype:TYPE or values"
 

@@ -8,9 +8,9 @@ from typing import NamedTuple
 from fivetran_lineage.analysis.impact.model import Change, ChangeType
 from fivetran_lineage.analysis.impact.spread import Spread
 from fivetran_lineage.analysis.views import View
-from fivetran_lineage.errors import InputError
 from fivetran_lineage.graph.fingerprint import digest
-from fivetran_lineage.warehouse.store import Store, now
+from fivetran_lineage.io.errors import InputError
+from fivetran_lineage.store.store import Store, now
 
 #: Fivetran's log may reach back years, and today's graph says little about those days.
 NEWS_FOR = timedelta(days=30)

@@ -5,7 +5,7 @@ import shlex
 from collections.abc import Collection
 
 from fivetran_lineage.analysis.impact.comparison import Side
-from fivetran_lineage.readers.dbt.manifest import Node
+from fivetran_lineage.dbt.manifest import Node
 
 
 def smallest_selector(side: Side, table_ids: Collection[str]) -> str:

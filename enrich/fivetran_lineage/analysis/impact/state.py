@@ -14,15 +14,15 @@ from fivetran_lineage.analysis.impact.model import (
 from fivetran_lineage.analysis.impact.selector import smallest_selector
 from fivetran_lineage.analysis.impact.spread import Spread
 from fivetran_lineage.analysis.views import Whole
-from fivetran_lineage.errors import InputError
-from fivetran_lineage.governance.pii import HANDLINGS, find_pii
+from fivetran_lineage.dbt.catalog import read_catalog
+from fivetran_lineage.dbt.manifest import Manifest, read_manifest
+from fivetran_lineage.dbt.reader import read_project
 from fivetran_lineage.graph.ids import split_column_id
 from fivetran_lineage.graph.index import Index, grouped
 from fivetran_lineage.graph.model import Column, Gap, Kind, Status
 from fivetran_lineage.graph.relations import Catalog
-from fivetran_lineage.readers.dbt.catalog import read_catalog
-from fivetran_lineage.readers.dbt.manifest import Manifest, read_manifest
-from fivetran_lineage.readers.dbt.reader import read_project
+from fivetran_lineage.io.errors import InputError
+from fivetran_lineage.pii import HANDLINGS, find_pii
 
 _LOSSES = (ChangeType.DROP, ChangeType.RENAME)
 

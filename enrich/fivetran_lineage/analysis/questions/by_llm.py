@@ -9,12 +9,12 @@ from pydantic import TypeAdapter, ValidationError, validate_call
 
 from fivetran_lineage.analysis.questions.answers import Answer, ids_in
 from fivetran_lineage.analysis.questions.tools import NAMES, Tools
-from fivetran_lineage.answers import Json
-from fivetran_lineage.errors import InputError
+from fivetran_lineage.io.errors import InputError
+from fivetran_lineage.io.responses import Json
 from fivetran_lineage.llm.client import BadReply, Client, Exchange
 from fivetran_lineage.llm.grounding import Context, Grounding
 from fivetran_lineage.llm.prompts import Prompt
-from fivetran_lineage.warehouse.audit_log import Event
+from fivetran_lineage.store.audit_log import Event
 
 _MOST_REQUESTS, _MOST_CALLS_AT_ONCE, _TURNS_REMEMBERED = 8, 8, 6
 

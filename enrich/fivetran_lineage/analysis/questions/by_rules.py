@@ -6,11 +6,11 @@ from contextlib import suppress
 
 from fivetran_lineage.analysis.questions.answers import Answer, ids_in
 from fivetran_lineage.analysis.questions.tools import Tools
-from fivetran_lineage.answers import Json
-from fivetran_lineage.errors import InputError
-from fivetran_lineage.governance.pii.classes import CLASSES
-from fivetran_lineage.governance.pii.names import classify
 from fivetran_lineage.graph.model import Kind
+from fivetran_lineage.io.errors import InputError
+from fivetran_lineage.io.responses import Json
+from fivetran_lineage.pii.classes import CLASSES
+from fivetran_lineage.pii.names import classify
 
 #: The first that fits is taken.
 _INTENTS = {

@@ -4,7 +4,7 @@ from collections.abc import Set
 from heapq import nlargest
 
 from fivetran_lineage.analysis.knowledge import Knowledge
-from fivetran_lineage.governance.glossary.words import without_stop_words, words_in
+from fivetran_lineage.glossary.words import without_stop_words, words_in
 from fivetran_lineage.graph.model import Kind
 
 #: What a word is worth, by where it stands.

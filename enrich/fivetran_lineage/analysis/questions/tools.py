@@ -4,17 +4,17 @@ from collections.abc import Sequence
 from copy import copy
 from functools import cached_property
 
-from fivetran_lineage.analysis import spending
 from fivetran_lineage.analysis.impact.of_named_change import impact_of
 from fivetran_lineage.analysis.knowledge import Knowledge
 from fivetran_lineage.analysis.questions.search import Search
 from fivetran_lineage.analysis.trace import walk
-from fivetran_lineage.answers import Json
-from fivetran_lineage.errors import InputError
-from fivetran_lineage.governance.pii import carries_data
-from fivetran_lineage.governance.pii.classes import CLASSES, UNKNOWN
+from fivetran_lineage.fivetran import spending
 from fivetran_lineage.graph.model import CUT_OFF, Gap, Kind
 from fivetran_lineage.graph.reach import shortest_paths
+from fivetran_lineage.io.errors import InputError
+from fivetran_lineage.io.responses import Json
+from fivetran_lineage.pii import carries_data
+from fivetran_lineage.pii.classes import CLASSES, UNKNOWN
 
 NAMES = ("search", "trace", "impact", "pii", "freshness", "cost")
 

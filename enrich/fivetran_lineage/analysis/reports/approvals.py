@@ -3,9 +3,9 @@
 import json
 
 from fivetran_lineage.analysis.reports.document import Report
-from fivetran_lineage.errors import InputError
-from fivetran_lineage.warehouse.audit_log import Event, record
-from fivetran_lineage.warehouse.store import Store
+from fivetran_lineage.io.errors import InputError
+from fivetran_lineage.store.audit_log import Event, record
+from fivetran_lineage.store.store import Store
 
 _APPROVAL = "report_approval"
 

@@ -3,8 +3,8 @@
 from collections.abc import Container, Iterator
 from datetime import datetime
 
-from fivetran_lineage.analysis.records import Records
 from fivetran_lineage.analysis.reports.document import Request, Section, listing
+from fivetran_lineage.workspace.records import Records
 
 
 def changes_in(records: Records, request: Request, among: Container[str] | None) -> list[Section]:

@@ -3,11 +3,11 @@
 from collections.abc import Callable
 from functools import cache
 
-from fivetran_lineage.analysis import spending
-from fivetran_lineage.analysis.records import Records
 from fivetran_lineage.analysis.reports.diagrams import diagram_of
 from fivetran_lineage.analysis.reports.document import Body, Request, Section, joined, listing
-from fivetran_lineage.analysis.spending import NO_EXPOSURE, Cost, totals
+from fivetran_lineage.fivetran import spending
+from fivetran_lineage.fivetran.spending import NO_EXPOSURE, Cost, totals
+from fivetran_lineage.workspace.records import Records
 
 _SUMS = ("Paid MAR", "Estimated spend")
 

@@ -2,10 +2,10 @@
 
 from collections.abc import Callable, Iterator
 
-from fivetran_lineage.analysis.records import Records
 from fivetran_lineage.analysis.reports.document import Body, Request, listing
-from fivetran_lineage.governance.coverage import Measure, history, measure
 from fivetran_lineage.graph.index import grouped
+from fivetran_lineage.store.coverage import Measure, history, measure
+from fivetran_lineage.workspace.records import Records
 
 _COUNTS = ("Columns", "Traced", "Traced, %", "Described", "Described, %")
 

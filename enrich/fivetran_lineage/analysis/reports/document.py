@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from fivetran_lineage.graph.fingerprint import digest
 from fivetran_lineage.graph.model import Gap
-from fivetran_lineage.wording import count
+from fivetran_lineage.io.wording import count
 
 Cell = str | int | float | None
 

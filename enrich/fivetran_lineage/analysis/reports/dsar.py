@@ -3,11 +3,11 @@
 import re
 from collections.abc import Iterator
 
-from fivetran_lineage.analysis.records import Records
 from fivetran_lineage.analysis.reports.diagrams import diagram_of
 from fivetran_lineage.analysis.reports.document import Body, Request, Section, joined, listing
 from fivetran_lineage.analysis.reports.person_keys import PersonFinder
 from fivetran_lineage.graph.model import Kind, Table
+from fivetran_lineage.workspace.records import Records
 
 _UNFOLLOWED = (
     "These are joined to one of the places, but not by that place's own key. Most describe things "

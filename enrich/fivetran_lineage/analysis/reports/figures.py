@@ -4,16 +4,16 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from fivetran_lineage.analysis.find import find_node
-from fivetran_lineage.analysis.records import Records
 from fivetran_lineage.analysis.reports.changes import changes_in
 from fivetran_lineage.analysis.reports.diagrams import diagram_of
 from fivetran_lineage.analysis.reports.document import Body, Request, Section, joined, listing
 from fivetran_lineage.analysis.trace import walk
-from fivetran_lineage.errors import InputError
+from fivetran_lineage.dbt.manifest import meta_of, tags_of
 from fivetran_lineage.graph.index import Index, grouped
 from fivetran_lineage.graph.model import Edge, Kind, Status
 from fivetran_lineage.graph.roles import ROW_ROLES, Role
-from fivetran_lineage.readers.dbt.manifest import meta_of, tags_of
+from fivetran_lineage.io.errors import InputError
+from fivetran_lineage.workspace.records import Records
 
 
 def sox(records: Records, request: Request) -> Body:

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator
 
-from fivetran_lineage.analysis.records import Records
 from fivetran_lineage.analysis.reports.diagrams import diagram_of, label
 from fivetran_lineage.analysis.reports.document import Body, Request, Section, joined, listing
-from fivetran_lineage.governance.pii import UNKNOWN, Pii, carries_data
-from fivetran_lineage.governance.pii.classes import SPECIAL
 from fivetran_lineage.graph.index import grouped
 from fivetran_lineage.graph.model import Kind
+from fivetran_lineage.pii import UNKNOWN, Pii, carries_data
+from fivetran_lineage.pii.classes import SPECIAL
+from fivetran_lineage.workspace.records import Records
 
 _UNDECLARED = "not declared"
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 
-from fivetran_lineage.analysis.records import Records
 from fivetran_lineage.analysis.reports import (
     cost,
     coverage,
@@ -14,10 +13,11 @@ from fivetran_lineage.analysis.reports import (
     story,
 )
 from fivetran_lineage.analysis.reports.document import Body, Report, Request
-from fivetran_lineage.errors import InputError
 from fivetran_lineage.graph.model import Kind, Status
-from fivetran_lineage.warehouse.graph_store import last_sync
-from fivetran_lineage.warehouse.store import now
+from fivetran_lineage.io.errors import InputError
+from fivetran_lineage.store.graph import last_sync
+from fivetran_lineage.store.store import now
+from fivetran_lineage.workspace.records import Records
 
 _KINDS: dict[str, Callable[[Records, Request], Body]] = {
     "bcbs239": figures.bcbs239,

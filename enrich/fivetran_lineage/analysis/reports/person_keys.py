@@ -5,13 +5,13 @@ from collections.abc import Iterator
 from itertools import product
 from typing import NamedTuple
 
-from fivetran_lineage.analysis.records import Records
-from fivetran_lineage.governance.glossary.words import table_words
+from fivetran_lineage.glossary.words import table_words
 from fivetran_lineage.graph.ids import split_column_id
 from fivetran_lineage.graph.index import Index, grouped
 from fivetran_lineage.graph.model import BUILT_BY_DBT, Column, Edge, Kind, Table
 from fivetran_lineage.graph.order import edges_from_other_tables, tables_in_order
 from fivetran_lineage.graph.roles import VALUE_ROLES, Role
+from fivetran_lineage.workspace.records import Records
 
 #: The classes by which a person can be asked for. Each is a parameter of the SQL.
 _IDENTIFIERS = ("email", "phone", "national_id")

@@ -4,10 +4,10 @@ import json
 from collections import Counter
 
 from fivetran_lineage.analysis.diagnosis.redaction import redact
-from fivetran_lineage.analysis.records import Records
 from fivetran_lineage.analysis.reports.changes import changes_in
 from fivetran_lineage.analysis.reports.document import Body, Request, Section, joined, listing
-from fivetran_lineage.governance.review.audit_check import verify
+from fivetran_lineage.pipeline.review.audit_check import verify
+from fivetran_lineage.workspace.records import Records
 
 
 def report(records: Records, request: Request) -> Body:

@@ -3,16 +3,16 @@
 from collections.abc import Iterator
 
 from fivetran_lineage.analysis.find import find_node
-from fivetran_lineage.analysis.records import Records
 from fivetran_lineage.analysis.reports.diagrams import diagram_of
 from fivetran_lineage.analysis.reports.document import Body, Request, Section, joined, listing
-from fivetran_lineage.errors import InputError
-from fivetran_lineage.governance.drafting.facts import FactFinder
-from fivetran_lineage.governance.drafting.rule_drafts import draft_by_rule
-from fivetran_lineage.governance.lookups import read_origins
-from fivetran_lineage.governance.subjects import Subject, TextKind
 from fivetran_lineage.graph.model import Kind
 from fivetran_lineage.graph.order import tables_in_order
+from fivetran_lineage.io.errors import InputError
+from fivetran_lineage.pipeline.describe.facts import FactFinder
+from fivetran_lineage.pipeline.describe.rule_drafts import draft_by_rule
+from fivetran_lineage.pipeline.subjects import Subject, TextKind
+from fivetran_lineage.workspace.records import Records
+from fivetran_lineage.workspace.synced import read_origins
 
 
 def report(records: Records, request: Request) -> Body:

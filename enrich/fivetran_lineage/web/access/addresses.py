@@ -4,8 +4,8 @@ import re
 
 from starlette.requests import Request
 
-from fivetran_lineage.environment import is_loopback
-from fivetran_lineage.errors import InputError
+from fivetran_lineage.io.environment import is_loopback
+from fivetran_lineage.io.errors import InputError
 from fivetran_lineage.settings.portal import PortalSettings
 from fivetran_lineage.web.principal import Forbidden
 

@@ -6,7 +6,7 @@ from hmac import compare_digest
 from starlette.requests import Request
 from starlette.responses import Response
 
-from fivetran_lineage.environment import current_user
+from fivetran_lineage.io.environment import current_user
 from fivetran_lineage.settings.portal import PortalSettings
 from fivetran_lineage.web.access.addresses import check_binding, is_from_this_machine
 from fivetran_lineage.web.access.callers import Caller, Grant

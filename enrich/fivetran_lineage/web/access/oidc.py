@@ -11,8 +11,8 @@ from authlib.common.errors import AuthlibBaseError
 from authlib.integrations.starlette_client import OAuth
 from joserfc.errors import JoseError
 
-from fivetran_lineage.environment import is_loopback, read_variable
-from fivetran_lineage.errors import InputError, LineageError
+from fivetran_lineage.io.environment import is_loopback, read_variable
+from fivetran_lineage.io.errors import InputError, LineageError
 from fivetran_lineage.settings.portal import OidcSettings
 from fivetran_lineage.web.access.claims import is_overage
 from fivetran_lineage.web.access.expiring import Expiring

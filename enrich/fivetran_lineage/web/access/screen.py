@@ -5,7 +5,7 @@ from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect, Request
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from fivetran_lineage.errors import InputError
+from fivetran_lineage.io.errors import InputError
 from fivetran_lineage.web.access.addresses import check_host, check_origin
 from fivetran_lineage.web.access.gate import Gate
 from fivetran_lineage.web.access.headers import HTTPS_HEADERS, SAFE_HEADERS

@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from hashlib import sha256
 from hmac import compare_digest
 
-from fivetran_lineage.environment import read_variable
-from fivetran_lineage.errors import InputError
+from fivetran_lineage.io.environment import read_variable
+from fivetran_lineage.io.errors import InputError
 from fivetran_lineage.settings.portal import GrantSettings
 from fivetran_lineage.web.access.callers import Caller, grant_of
 

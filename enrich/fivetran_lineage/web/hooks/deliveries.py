@@ -5,8 +5,8 @@ import json
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from fivetran_lineage.answers import Json
-from fivetran_lineage.errors import InputError
+from fivetran_lineage.io.errors import InputError
+from fivetran_lineage.io.responses import Json
 
 _REMEMBERED = 10_000
 

@@ -5,12 +5,12 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from fivetran_lineage.analysis.diagnosis.diagnose import diagnose
 from fivetran_lineage.analysis.diagnosis.findings import Inquiry
-from fivetran_lineage.analysis.times import moment
-from fivetran_lineage.errors import InputError
-from fivetran_lineage.governance.review.remarks import MAX_LENGTH, Action, Remark, add_remark
+from fivetran_lineage.analysis.diagnosis.job import last_run
 from fivetran_lineage.graph.fingerprint import digest
-from fivetran_lineage.jobs.diagnose import last_run
-from fivetran_lineage.readers.incidents import Incident
+from fivetran_lineage.integrations.readers.incidents import Incident
+from fivetran_lineage.io.durations import moment
+from fivetran_lineage.io.errors import InputError
+from fivetran_lineage.pipeline.review.remarks import MAX_LENGTH, Action, Remark, add_remark
 from fivetran_lineage.web.live import Live
 
 _MOST_SUSPECTS = 3

@@ -5,8 +5,8 @@ from contextlib import asynccontextmanager
 
 from fastapi import APIRouter, Depends, FastAPI, HTTPException, Request
 
-from fivetran_lineage.environment import read_variable
 from fivetran_lineage.graph.fingerprint import digest
+from fivetran_lineage.io.environment import read_variable
 from fivetran_lineage.web.access.guards import verifies_itself
 from fivetran_lineage.web.hooks.deliveries import Delivery, Seen, parse_object, text_at
 from fivetran_lineage.web.hooks.incident_notes import titled

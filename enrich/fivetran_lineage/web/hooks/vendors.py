@@ -6,9 +6,9 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 from urllib.parse import urlencode
 
-from fivetran_lineage.answers import Json
-from fivetran_lineage.errors import InputError
-from fivetran_lineage.readers.incidents import Incident, parse_incidents
+from fivetran_lineage.integrations.readers.incidents import Incident, parse_incidents
+from fivetran_lineage.io.errors import InputError
+from fivetran_lineage.io.responses import Json
 from fivetran_lineage.web.hooks.deliveries import Delivery, is_signed, parse_object, text_at
 
 _FIVETRAN_BUILDS = ("dbt_run_", "transformation_", "transformation_run_")

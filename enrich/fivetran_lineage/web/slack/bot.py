@@ -4,11 +4,11 @@ import logging
 from concurrent.futures import ThreadPoolExecutor
 
 from fivetran_lineage.analysis.questions.answers import Answer
-from fivetran_lineage.environment import read_variable
-from fivetran_lineage.errors import InputError, LineageError
-from fivetran_lineage.governance.review.decisions import Decision
-from fivetran_lineage.publishers.messengers.messages import one_line
-from fivetran_lineage.publishers.messengers.slack_buttons import Shown
+from fivetran_lineage.integrations.notifiers.messages import one_line
+from fivetran_lineage.integrations.notifiers.slack_buttons import Shown
+from fivetran_lineage.io.environment import read_variable
+from fivetran_lineage.io.errors import InputError, LineageError
+from fivetran_lineage.pipeline.review.decisions import Decision
 from fivetran_lineage.web.hooks.deliveries import Seen
 from fivetran_lineage.web.live import UNSEEN, Busy, Live, Verdict
 from fivetran_lineage.web.principal import Principal, Role, require

@@ -5,8 +5,8 @@ import time
 from typing import NamedTuple
 from urllib.parse import parse_qsl
 
-from fivetran_lineage.answers import Json
-from fivetran_lineage.publishers.messengers.slack_buttons import APPROVE, REJECT, Shown
+from fivetran_lineage.integrations.notifiers.slack_buttons import APPROVE, REJECT, Shown
+from fivetran_lineage.io.responses import Json
 from fivetran_lineage.web.hooks.deliveries import Delivery, is_signed, parse_object, text_at
 
 #: Slack's advice, against a request that was recorded and is sent again.

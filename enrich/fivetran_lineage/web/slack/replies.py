@@ -6,13 +6,13 @@ from contextlib import AbstractContextManager, closing
 
 import httpx
 
-from fivetran_lineage.answers import Json
-from fivetran_lineage.environment import read_variable
-from fivetran_lineage.errors import LineageError
-from fivetran_lineage.http import Http
-from fivetran_lineage.publishers.messengers.messages import printable
-from fivetran_lineage.publishers.messengers.messenger import calling
-from fivetran_lineage.publishers.messengers.targets.slack import api_url, refusal
+from fivetran_lineage.integrations.notifiers.messages import printable
+from fivetran_lineage.integrations.notifiers.messenger import calling
+from fivetran_lineage.integrations.notifiers.slack import api_url, refusal
+from fivetran_lineage.io.environment import read_variable
+from fivetran_lineage.io.errors import LineageError
+from fivetran_lineage.io.http import Http
+from fivetran_lineage.io.responses import Json
 from fivetran_lineage.web.hooks.deliveries import text_at
 from fivetran_lineage.web.slack.incoming import Click, Origin
 

@@ -1,0 +1,60 @@
+"""Questions about a project. The warehouse is only open while it is read or written."""
+
+import json
+import threading
+import time
+from contextlib import suppress
+
+from fivetran_lineage.analysis.knowledge import read_knowledge
+from fivetran_lineage.analysis.questions.answers import Answer
+from fivetran_lineage.analysis.questions.asking import Outcome, ask
+from fivetran_lineage.analysis.questions.tools import Tools
+from fivetran_lineage.io.dbt_project import Project
+from fivetran_lineage.io.errors import LineageError
+from fivetran_lineage.pipeline.describe.job import chosen_llm
+from fivetran_lineage.store.audit_log import record
+from fivetran_lineage.workspace.workspace import Workspace
+
+#: The last conversation, in dbt's target folder.
+_FILE = "lineage_conversation.json"
+_SECONDS_FRESH = 60
+
+
+class Conversation:
+    def __init__(self, project: Project, continues: bool = False) -> None:
+        self._project, self._path = project, project.target_dir / _FILE
+        self._earlier: list[Answer] = []
+        self._tools: Tools | None = None
+        self._read_at, self._lock = 0.0, threading.Lock()
+        with suppress(OSError, ValueError, TypeError):
+            self._earlier = [
+                Answer(*each) for each in json.loads(self._path.read_bytes())
+            ] * continues
+
+    def tools(self) -> Tools:
+        """While dbt holds the warehouse, they answer from the last read."""
+        with self._lock:
+            if not self._tools or time.monotonic() - self._read_at > _SECONDS_FRESH:
+                try:
+                    with Workspace(self._project, read_only=True) as workspace:
+                        self._tools = Tools(read_knowledge(workspace.records))
+                except LineageError:
+                    if not self._tools:
+                        raise
+                self._read_at = time.monotonic()
+            assert self._tools
+            return self._tools
+
+    def ask(self, question: str) -> Outcome:
+        tools = self.tools()
+        with Workspace(self._project) as workspace:
+            llm = chosen_llm(workspace)
+            # Opened first: a prompt that could not be logged must not be sent.
+            store = workspace.store if llm.endpoint else None
+            outcome = ask(tools, llm, question, self._earlier)
+            if store:
+                record(store, outcome.events)
+        self._earlier.append(outcome.answer)
+        with suppress(OSError):
+            self._path.write_text(json.dumps(self._earlier[-20:]))
+        return outcome

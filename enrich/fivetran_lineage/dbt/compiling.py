@@ -1,0 +1,123 @@
+"""Compiles what a manifest lacks: SQL after `dbt parse`, or a side of `is_incremental()`."""
+
+import json
+import tempfile
+from collections.abc import Collection
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+
+import yaml
+
+from fivetran_lineage.dbt.last_builds import run_file
+from fivetran_lineage.dbt.manifest import Manifest, Node, read_manifest
+from fivetran_lineage.dbt.runner import run_dbt
+from fivetran_lineage.dbt.scrubbing import scrub
+from fivetran_lineage.io.dbt_project import Project
+from fivetran_lineage.io.errors import InputError, LineageError
+from fivetran_lineage.io.files import read_json, read_text
+
+#: A root project's macros outrank dbt's. `--full-refresh` alone would not do: a model's own config
+#: outranks that flag, and a table that is not built yet has no later side.
+_OVERRIDES = {
+    "is_incremental": "execute and model.config.materialized == 'incremental' and {is_later}",
+    "should_full_refresh": "not {is_later}",
+}
+
+
+def uncompiled(manifest: Manifest) -> list[Node]:
+    nodes = manifest.users_nodes("model", "snapshot")
+    return [node for node in nodes if node.has_sql and node.sql is None]
+
+
+def compile_missing(manifest: Manifest, project: Project, cwd: Path) -> None:
+    """Fills in the manifest's SQL, and leaves the project's own target folder as it is."""
+    compiled = _compile(project, cwd, *vars_of_last_run(project))
+    for unique_id, node in manifest.nodes.items():
+        if node.sql is None and unique_id in compiled.nodes:
+            manifest.nodes[unique_id] = compiled.nodes[unique_id]
+    scrub(manifest)
+
+
+def compile_side(
+    manifest: Manifest, project: Project, cwd: Path, nodes: Collection[Node], is_later: bool
+) -> tuple[dict[str, str], dict[str, str]]:
+    """By unique id, the SQL of each model for a first or a later build, and why any has none.
+
+    It is not scrubbed yet, which takes the rest of the project's SQL.
+    """
+    wanted = {node.unique_id: node for node in nodes}
+    faults: dict[str, str] = {}
+    flags = [*vars_of_last_run(project), "--indirect-selection", "empty"]
+    flags += [] if is_later else ["--full-refresh"]
+    while wanted:
+        names = sorted({node.name for node in wanted.values()})
+        try:
+            with tempfile.TemporaryDirectory() as folder:
+                twin = _twin(manifest, project, Path(folder), is_later)
+                compiled = _compile(twin, cwd, *flags, "--select", *names).nodes
+        except (LineageError, OSError) as error:
+            # dbt stops at the first model that fails, which must not cost the others.
+            named = [id for id, node in wanted.items() if f"({_file_of(node)})" in str(error)]
+            faults |= dict.fromkeys(named or wanted, str(error))
+            wanted = {id: node for id, node in wanted.items() if id not in faults}
+            continue
+        found = {}
+        for id, node in wanted.items():
+            fresh = compiled.get(id)
+            if fresh and fresh.compiled and fresh.raw.get("raw_code") == node.raw.get("raw_code"):
+                found[id] = fresh.compiled
+            else:
+                faults[id] = "Its file has changed since dbt wrote the manifest. Run `dbt build`."
+        return found, faults
+    return {}, faults
+
+
+def _twin(manifest: Manifest, project: Project, folder: Path, is_later: bool) -> Project:
+    """The project by way of links, with macros that decide which side is compiled."""
+    for entry in project.directory.iterdir():
+        if entry.name != "dbt_project.yml":
+            (folder / entry.name).symlink_to(entry, entry.is_dir())
+    macros = Path(tempfile.mkdtemp(dir=folder))
+    for name, answer in _OVERRIDES.items():
+        if f"macro.{project.config.get('name')}.{name}" not in manifest.macros:
+            body = "{{ return(" + answer.format(is_later=is_later) + ") }}"
+            (macros / f"{name}.sql").write_text(f"{{% macro {name}() %}}{body}{{% endmacro %}}")
+    paths = [*project.config.get("macro-paths", ["macros"]), macros.name]
+    config = project.config | {"macro-paths": paths}
+    (folder / "dbt_project.yml").write_text(yaml.safe_dump(config, sort_keys=False))
+    return replace(project, directory=folder, config=config)
+
+
+def _compile(project: Project, cwd: Path, *arguments: str) -> Manifest:
+    with tempfile.TemporaryDirectory() as folder:
+        flags = ["--target-path", folder, "--log-path", folder, "--write-json", "--quiet"]
+        run_dbt(project, "compile", *flags, *arguments, cwd=cwd)
+        return read_manifest(Path(folder) / "manifest.json")
+
+
+def _file_of(node: Node) -> str:
+    return str(node.raw.get("original_file_path", ""))
+
+
+def last_built_sql(project: Project, node: Node) -> str:
+    """The statement with which dbt last built a model from this folder. Empty if it never did."""
+    path = run_file(project, node)
+    return read_text(path) if path.is_file() else ""
+
+
+def was_edited_since_built(project: Project, node: Node) -> bool:
+    """Other SQL is no proof of an edit: Jinja may read the date, the data or dbt's command."""
+    homes = (project.directory / "dbt_packages" / node.package, project.directory)
+    files = (home / _file_of(node) for home in homes)
+    source = next((file for file in files if file.is_file()), None)
+    return not source or source.stat().st_mtime > run_file(project, node).stat().st_mtime
+
+
+def vars_of_last_run(project: Project) -> list[str]:
+    """`--vars` can change the SQL, so the compile gets those that the build had."""
+    with suppress(InputError, KeyError, TypeError):
+        given = read_json(project.target_dir / "run_results.json")["args"]["vars"]
+        if given:
+            return ["--vars", given if isinstance(given, str) else json.dumps(given)]
+    return []

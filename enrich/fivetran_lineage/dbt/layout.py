@@ -1,0 +1,69 @@
+"""Finds this package's store and models in a user's manifest."""
+
+import json
+from collections.abc import Callable
+from contextlib import suppress
+from graphlib import TopologicalSorter
+from pathlib import Path
+
+from fivetran_lineage import __version__
+from fivetran_lineage.dbt.manifest import Manifest, Node, meta_of
+from fivetran_lineage.io.errors import InputError
+from fivetran_lineage.io.files import write_cache
+from fivetran_lineage.store.store import Layout, PublicModel
+
+_STORE = "fivetran_lineage_store"
+_PLATFORM = "fivetran_lineage_platform"
+
+
+def find_layout(manifest: Manifest, target_name: str) -> Layout:
+    store = _source(manifest, _STORE)
+    built_for = (meta_of(store.raw) | store.raw.get("source_meta", {})).get("target_name")
+    if built_for and built_for != target_name:
+        raise InputError(
+            f"The manifest was written for the target '{built_for}', not '{target_name}'. "
+            f"Pass --target {built_for}, or run `dbt build --target {target_name}` first."
+        )
+    return Layout(store.database, store.schema, _models(manifest))
+
+
+def remembered_layout(manifest: Path, target_name: str, find: Callable[[], Layout]) -> Layout:
+    """A large manifest takes longer to load than a question takes to answer."""
+    path, key = manifest.with_name("lineage_layout.json"), None
+    with suppress(OSError, ValueError, TypeError, AttributeError):
+        stat = manifest.stat()
+        key = [__version__, target_name, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns]
+        known, database, schema, models = json.loads(path.read_bytes())
+        if known == key:
+            return Layout(database, schema, {n: PublicModel(*m) for n, m in models.items()})
+    layout = find()
+    write_cache(path, json.dumps([key, *layout]).encode())
+    return layout
+
+
+def platform_source(manifest: Manifest) -> Node:
+    """A table of the Platform Connector, which tells where all of them are expected."""
+    return _source(manifest, _PLATFORM)
+
+
+def _source(manifest: Manifest, name: str) -> Node:
+    for node in manifest.own_nodes("source"):
+        if node.raw["source_name"] == name:
+            return node
+    raise InputError(
+        "The dbt package fivetran_lineage is not in this project's manifest. "
+        "Add it to packages.yml, then run `dbt deps` and `dbt build`."
+    )
+
+
+def _models(manifest: Manifest) -> dict[str, PublicModel]:
+    own = {node.unique_id: node for node in manifest.own_nodes("model")}
+    on_store = {n.unique_id for n in manifest.own_nodes("source") if n.raw["source_name"] == _STORE}
+    models = {}
+    for unique_id in TopologicalSorter({id: n.depends_on for id, n in own.items()}).static_order():
+        if node := own.get(unique_id):
+            if on_store.intersection(node.depends_on):
+                on_store.add(unique_id)
+            place = (node.database, node.schema, node.identifier)
+            models[node.name] = PublicModel(*place, node.sql, unique_id in on_store)
+    return models

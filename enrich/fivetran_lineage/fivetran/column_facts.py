@@ -1,0 +1,180 @@
+"""What the API, the log and the warehouse say of a landed column."""
+
+from collections.abc import Iterator
+from itertools import product
+
+from fivetran_lineage.fivetran.feeds import table_key
+from fivetran_lineage.fivetran.handling import EXPOSURE
+from fivetran_lineage.fivetran.naming import is_system_column, landed_names
+from fivetran_lineage.fivetran.places import Places, landed_table_id
+from fivetran_lineage.fivetran.records import (
+    Account,
+    ColumnConfig,
+    Landing,
+    LoggedSetting,
+    Platform,
+    State,
+    TableConfig,
+)
+from fivetran_lineage.graph.ids import id_part, outside_id
+from fivetran_lineage.graph.relations import Relation, RelationColumn
+
+#: The source table is on record, and only the column's name at the source is a guess.
+COLUMN_GUESSED = 0.8
+#: The connection and the source table are guessed from names too.
+TABLE_GUESSED = 0.5
+_MODES = {"_fivetran_start": "history", "_fivetran_deleted": "soft_delete"}
+
+
+class ColumnFacts:
+    def __init__(
+        self, platform: Platform, account: Account, places: Places, earlier: list[Landing]
+    ) -> None:
+        self._handled = {
+            (each.connection_id, each.to_id): each.pii_handling
+            for each in sorted(earlier, key=lambda each: EXPOSURE.index(each.pii_handling))
+        }
+        self._places = places
+        self.connections = {
+            c.connection_id: c for c in (*platform.connections, *account.connections)
+        }
+        self._tables: dict[tuple[str | None, ...], TableConfig] = {t[:3]: t for t in account.tables}
+        self._columns: dict[tuple[str | None, ...], dict[str, ColumnConfig]] = {}
+        for column in account.columns:
+            self._columns.setdefault(column[:3], {})[column.source_column] = column
+        self._logged: dict[tuple[str, ...], list[LoggedSetting]] = {}
+        for each in platform.settings:
+            for names in product(landed_names(each.source_table), landed_names(each.source_column)):
+                self._logged.setdefault((each.connection_id, *names), []).append(each)
+        self._built: dict[str, dict[str, RelationColumn]] = {}
+
+    def listed_by_api(self, feed: Landing) -> Iterator[Landing]:
+        relation = self._places.relation(feed)
+        built = {column.name.lower() for column in relation.columns} if relation else set()
+        for name, column in self._columns.get(table_key(feed)[:3], {}).items():
+            spellings = landed_names(name)
+            landed = column.destination_column or next((s for s in spellings if s in built), name)
+            if not is_system_column(landed):
+                yield feed._replace(
+                    source_column=name,
+                    destination_column=landed,
+                    evidence="api",
+                    confidence=1.0 if column.destination_column else COLUMN_GUESSED,
+                )
+
+    def guessed(self, feed: Landing) -> Iterator[Landing]:
+        # A table whose connection is undecided gets rows too, so that the doubt shows.
+        relation = self._places.relation(feed) or self._places.candidate(feed)
+        table = self._tables.get(table_key(feed)[:3])
+        for column in relation.columns if relation else ():
+            if is_system_column(column.name):
+                continue
+            # Snowflake shows in upper case what Fivetran named in lower case.
+            name = column.name.lower() if column.name.isupper() else column.name
+            if table and table.lists_all_columns:
+                yield feed._replace(destination_column=name, evidence="api")
+            else:
+                guess = feed._replace(
+                    source_column=name,
+                    destination_column=name,
+                    evidence="inferred",
+                    confidence=TABLE_GUESSED if feed.evidence == "inferred" else COLUMN_GUESSED,
+                )
+                yield guess._replace(pii_handling=self._handling_in_log(guess))
+
+    def logged(self, landing: Landing, setting: str = "hashed") -> list[LoggedSetting]:
+        """The log's switches of one setting of its source column, the oldest first."""
+        table, column = landing.source_table or "", landing.source_column or ""
+        schema = (landing.source_schema or "").lower()
+        return [
+            each
+            for each in self._logged.get((landing.connection_id, table.lower(), column.lower()), [])
+            if each.setting == setting
+            and (not schema or not each.source_schema or schema in landed_names(each.source_schema))
+        ]
+
+    def completed(self, landing: Landing) -> Landing:
+        relation = self._places.relation(landing)
+        to_id, built = self._find(landing, relation)
+        if connection := self.connections.get(landing.connection_id):
+            landing = landing._replace(
+                connection_name=connection.connection_name,
+                source_system=connection.source_system,
+                connection_state=connection.connection_state,
+            )
+        if landing.pii_handling == "unknown":  # The log is cut short, or emptied, now and then.
+            known = self._handled.get((landing.connection_id, to_id), "unknown")
+            if known != "blocked" or self._is_on(landing, "disabled") is not False:
+                landing = landing._replace(pii_handling=known)
+        source = (landing.source_schema, landing.source_table, landing.source_column)
+        path = (landing.connection_name, *filter(None, source))
+        landing = self._with_config(landing)._replace(
+            from_id=outside_id(landing.source_system, *path) if landing.source_column else None,
+            to_id=to_id,
+            warehouse_type=built and built.data_type,
+        )
+        if relation and landing.sync_mode == "unknown":
+            present = (mode for name, mode in _MODES.items() if self._has(relation, name))
+            landing = landing._replace(sync_mode=next(present, "unknown"))
+        return landing._replace(state=_state(landing, is_missing=bool(relation and not built)))
+
+    def _with_config(self, landing: Landing) -> Landing:
+        """The API tells the present, so it overrules the log."""
+        key = table_key(landing)[:3]
+        table = self._tables.get(key)
+        if not table:
+            return landing
+        landing = landing._replace(sync_mode=table.sync_mode or landing.sync_mode)
+        if not landing.source_column:
+            return landing
+        column = self._columns.get(key, {}).get(landing.source_column)
+        state: str = State.DROPPED if table.lists_all_columns else State.SYNCED
+        # The API lists each column that someone has changed, so one that it omits is in the clear.
+        handling = "clear"
+        if column:
+            state, handling = column.state, "hashed" if column.is_hashed else "clear"
+            if landing.is_primary_key is None:
+                landing = landing._replace(is_primary_key=column.is_primary_key)
+        return landing._replace(
+            state=state if table.state == State.SYNCED else table.state,
+            pii_handling="blocked" if state == State.BLOCKED else handling,
+        )
+
+    def _handling_in_log(self, landing: Landing) -> str:
+        if self._is_on(landing, "disabled"):
+            return "blocked"
+        return {True: "hashed", False: "clear", None: "unknown"}[self._is_on(landing, "hashed")]
+
+    def _is_on(self, landing: Landing, setting: str) -> bool | None:
+        events = self.logged(landing, setting)
+        return events[-1].is_on if events else None
+
+    def _find(
+        self, landing: Landing, relation: Relation | None
+    ) -> tuple[str | None, RelationColumn | None]:
+        table, name = landed_table_id(landing), landing.destination_column
+        if not table:
+            return None, None
+        built = self._columns_of(relation) if relation else {}
+        exact = f'{table}."{name}"'
+        id = exact if exact in built else f"{table}.{id_part(name)}"
+        return id, built.get(id)
+
+    def _has(self, relation: Relation, name: str) -> bool:
+        return f"{relation.id}.{name}" in self._columns_of(relation)
+
+    def _columns_of(self, relation: Relation) -> dict[str, RelationColumn]:
+        id = relation.id
+        if id not in self._built:
+            self._built[id] = relation.columns_by_id()
+        return self._built[id]
+
+
+def _state(landing: Landing, is_missing: bool) -> str:
+    if landing.state not in (State.SYNCED, State.CONNECTION_DELETED):
+        return landing.state
+    if landing.pii_handling == "blocked":
+        return State.BLOCKED
+    if is_missing:
+        return State.DROPPED
+    return State.CONNECTION_DELETED if landing.connection_state == "deleted" else State.SYNCED

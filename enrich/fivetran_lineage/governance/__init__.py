@@ -1,1 +1,0 @@
-"""Descriptions, personal data, reviews and write-back."""

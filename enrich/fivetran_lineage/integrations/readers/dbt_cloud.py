@@ -1,0 +1,90 @@
+"""Another dbt project, from the artifacts of a dbt Cloud job's latest runs."""
+
+import json
+from contextlib import closing
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from fivetran_lineage.dbt.catalog import read_catalog
+from fivetran_lineage.dbt.manifest import read_manifest
+from fivetran_lineage.dbt.reader import read_project
+from fivetran_lineage.dbt.run_results import read_run
+from fivetran_lineage.integrations.readers.ingest.flows import Flows
+from fivetran_lineage.integrations.readers.ingest.reading import Run
+from fivetran_lineage.integrations.readers.ingest.services import asking
+from fivetran_lineage.io.environment import read_secure_url, required
+from fivetran_lineage.io.errors import InputError
+from fivetran_lineage.io.http import Http, HttpError
+from fivetran_lineage.io.timestamps import moment_text
+from fivetran_lineage.settings.ingest import Source
+
+_SUCCESS, _ERROR = 10, 20
+_MANIFEST, _CATALOG, _RESULTS = "manifest.json", "catalog.json", "run_results.json"
+
+
+def read(source: Source, flows: Flows) -> None:
+    if source.path:
+        is_folder = source.path.is_dir()
+        _add_project(source.path / _MANIFEST if is_folder else source.path, flows)
+        return
+    with TemporaryDirectory() as folder:
+        with asking("dbt Cloud", "DBT_CLOUD_API_TOKEN, and that it may read the job's artifacts"):
+            _download(Path(folder))
+        _add_project(Path(folder) / _MANIFEST, flows)
+
+
+def _download(folder: Path) -> None:
+    """Lineage is that of the last success, since a run that fails may not have compiled all."""
+    url = read_secure_url("DBT_CLOUD_URL") or "https://cloud.getdbt.com"
+    account = required("DBT_CLOUD_ACCOUNT_ID", "the account's number, or name a saved manifest")
+    job = required("DBT_CLOUD_JOB_ID", "the job's number")
+    if not (account + job).isdecimal():
+        raise InputError("DBT_CLOUD_ACCOUNT_ID and DBT_CLOUD_JOB_ID must be numbers.")
+    token = required("DBT_CLOUD_API_TOKEN", "a token that may read the job's artifacts")
+    with closing(Http(f"{url}/api/v2/accounts/{account}", token)) as http:
+        success, failure = (_latest(http, job, status) for status in (_SUCCESS, _ERROR))
+        if not success:
+            raise InputError(f"The dbt Cloud job {job} has never succeeded. Run it first.")
+        for name, run in (
+            (_MANIFEST, success),
+            (_CATALOG, success),
+            (_RESULTS, max(success, failure)),
+        ):
+            try:
+                (folder / name).write_text(json.dumps(http.get(f"/runs/{run}/artifacts/{name}")))
+            except HttpError as error:
+                if error.status != 404 or name == _MANIFEST:
+                    raise
+
+
+def _latest(http: Http, job: str, status: int) -> int:
+    """A run's id, or 0."""
+    runs = http.get(
+        "/runs/", {"job_definition_id": job, "status": status, "order_by": "-id", "limit": 1}
+    )
+    return int(runs["data"][0]["id"]) if runs["data"] else 0
+
+
+def _add_project(path: Path, flows: Flows) -> None:
+    manifest, listed, results = (
+        read_manifest(path),
+        path.with_name(_CATALOG),
+        path.with_name(_RESULTS),
+    )
+    catalog = (read_catalog(listed) if listed.exists() else {}) | (flows.matcher.catalog or {})
+    theirs, graph = read_project(manifest, catalog).graph, flows.reading.graph
+    # They are that project's to describe.
+    graph.tables |= {id: table._replace(is_foreign=True) for id, table in theirs.tables.items()}
+    graph.columns |= theirs.columns
+    graph.edges += theirs.edges
+    graph.dependencies += theirs.dependencies
+    graph.gaps += theirs.gaps
+    run = read_run(results) if results.exists() else None
+    if run and not run.built_nothing:
+        ended = moment_text(run.ended_at)
+        for result in run.results:
+            if node := manifest.nodes.get(result.unique_id):
+                status = "skipped" if result.status == "skipped" else "succeeded"
+                flows.reading.runs.append(
+                    Run(node.id, "failed" if result.failed else status, ended)
+                )

@@ -1,0 +1,1 @@
+"""Files, HTTP, errors and wording. Imports nothing else of ours."""

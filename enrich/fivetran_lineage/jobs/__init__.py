@@ -1,1 +1,0 @@
-"""Whole jobs, which join the layers below: what a command does, without its printing."""

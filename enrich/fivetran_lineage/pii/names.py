@@ -1,0 +1,147 @@
+"""Tells from a column's name, table and type whether it holds personal data, and of which class."""
+
+import re
+from functools import cache
+
+from fivetran_lineage.pii import vocabulary as v
+from fivetran_lineage.pii.words import words_of
+
+
+def _at_the_end(pattern: str) -> re.Pattern[str]:
+    return re.compile(rf"\b{pattern}(?: {v.HARMLESS_ENDING})*$")
+
+
+def _noun(pattern: str) -> re.Pattern[str]:
+    return re.compile(rf"\b{pattern}(?:s|es)?\b")
+
+
+_LAST_WORDS = {name: _at_the_end(pattern) for name, pattern in v.LAST_WORDS.items()}
+_OF_PEOPLE = {name: _at_the_end(pattern) for name, pattern in v.OF_PEOPLE.items()}
+_ANY_WORDS = {name: re.compile(rf"\b{pattern}\b") for name, pattern in v.ANY_WORDS.items()}
+_OF_MEDICINE, _FREE_TEXT = _at_the_end(v.OF_MEDICINE), _at_the_end(v.FREE_TEXT)
+_MENTION = re.compile(rf"\b(?:{'|'.join([*v.LAST_WORDS.values(), *v.OF_PEOPLE.values()])})\b")
+_OF_PAYMENT = _at_the_end(v.OF_PAYMENT)
+_PERSON, _NOT_A_PERSON, _MEDICAL = map(_noun, (v.PERSON, v.NOT_A_PERSON, v.MEDICAL))
+_ABOUT_A_PERSON, _PAYS, _BOOKS = map(_noun, (v.ABOUT_A_PERSON, v.MEANS_OF_PAYMENT, v.BOOKS))
+_NAME_OF_A_THING = re.compile(rf"{v.NOT_A_PERSON} (full|profile|nick) name")
+_OWN_NAME = re.compile(rf"\b{v.NAMED_THING}s? (full|nick) name$")
+_FLAG_OR_SUM, _PAPERWORK = re.compile(rf"{v.FLAG_OR_SUM} "), re.compile(rf"\b{v.PAPERWORK}\b")
+_LAYER = re.compile(r"( (history|snapshot|tmp|base|raw|data|details?|info|master|scd|v|\d+))+$")
+_HASH = r"(hash|hashed|md 5|sha( \d+)*)"
+_NAMED_AS_HASH = re.compile(rf"^{_HASH} |\bhashed |\b{_HASH}( (value|hex|digest|key|id|v|\d+))*$")
+#: With these a name is of what goes into a hash, or of what stands beside one.
+_NOT_YET_HASHED = re.compile(
+    r"""\b(pre|un|non|not|no|never|to|for|before|without|de|prior|pending|needs?|should|will|be|is
+    |raw|plain|plaintext|clear|cleartext|original|input|source|src|preimage|or|and|maybe|skip)\b""",
+    re.VERBOSE,
+)
+_AROUND_A_HASH = re.compile(
+    r" (un ?hashed|pre ?hash(ed)?|(not|non) hashed|(to|for|before|without) (be )?hash(ed|ing)?"
+    r"|hash (input|source))$"
+)
+_DOCUMENT = re.compile(
+    r"\b(payload|data|json|properties|attributes|raw|doc|document|body|record|traits|info|details)$"
+)
+#: A shop has these too, and they are then not personal.
+_ALSO_OF_THINGS = ("phone", "address", "location", "demographic", "financial", "ip_address")
+
+
+def classify(name: str, table: str = "", data_type: str | None = None) -> str | None:
+    words, entity = _AROUND_A_HASH.sub("", words_of(name)), _entity(table)
+    special, by_last_words, of_people = _matches(words)
+    if special:
+        return special
+    if "bool" in (data_type or "").lower() or _FLAG_OR_SUM.match(words):
+        return None
+    found = by_last_words or _by_table(words, words_of(table), entity, of_people)
+    if words == "account number" and _BOOKS.search(words_of(table)):
+        return None
+    if not found or not _fits(found, data_type) or _is_of_a_thing(found, words, entity):
+        return None
+    return found
+
+
+def is_doubtful(name: str, table: str = "", data_type: str | None = None) -> bool:
+    """Whether a column that the rules pass over deserves a second opinion."""
+    if classify(name, table, data_type) or not may_hold_text(data_type):
+        return False
+    words = words_of(name)
+    is_about_people = _PERSON.search(words_of(table)) or not words.endswith("name")
+    return bool(_MENTION.search(words) or (is_about_people and _FREE_TEXT.search(words)))
+
+
+def is_named_as_hash(name: str) -> bool:
+    words = words_of(name)
+    return bool(_NAMED_AS_HASH.search(words)) and not _NOT_YET_HASHED.search(words)
+
+
+def holds_people(table: str) -> bool:
+    entity = _entity(table)
+    return bool(_PERSON.fullmatch(entity) or _ABOUT_A_PERSON.fullmatch(entity))
+
+
+@cache
+def classify_key(path: tuple[str, ...], column: str, table: str) -> str | None:
+    """The class of a key in a document. What holds the key counts as a column's table does."""
+    *holders, key = (column, *path)
+    if _DOCUMENT.search(words_of(column)):
+        holders[0] = table
+    # The street of a company's address is the company's.
+    owners = (each for each in reversed(holders) if holds_people(each) or _is_a_thing(each))
+    owner = next(owners, holders[-1])
+    within = owner if _is_a_thing(owner) else holders[-1]
+    return classify(key, within) or (
+        classify(f"{holders[-1]}_{key}", owner) if len(path) > 1 or holders[0] == column else None
+    )
+
+
+def _is_a_thing(name: str) -> bool:
+    return bool(_NOT_A_PERSON.fullmatch(_entity(name)))
+
+
+def may_hold_text(data_type: str | None) -> bool:
+    return not data_type or bool(re.search("char|text|string|json|variant", data_type.lower()))
+
+
+@cache
+def _matches(words: str) -> tuple[str | None, str | None, str | None]:
+    """The class that they mean anywhere, by their ending, and in a table of people."""
+    return (
+        None if _PAPERWORK.search(words) else _first_match(_ANY_WORDS, words),
+        _first_match(_LAST_WORDS, words),
+        None if _NOT_A_PERSON.search(words) else _first_match(_OF_PEOPLE, words),
+    )
+
+
+def _by_table(words: str, table: str, entity: str, found: str | None) -> str | None:
+    """For words that mean personal data in some tables only."""
+    if _MEDICAL.search(table) and _OF_MEDICINE.search(words):
+        return "health"
+    if _PAYS.search(table) and _OF_PAYMENT.search(words):
+        return "payment"
+    is_about_one = _ABOUT_A_PERSON.fullmatch(entity) and found not in ("name", "online_id")
+    return found if is_about_one or _PERSON.fullmatch(entity) else None
+
+
+def _first_match(patterns: dict[str, re.Pattern[str]], words: str) -> str | None:
+    return next((name for name, pattern in patterns.items() if pattern.search(words)), None)
+
+
+@cache
+def _entity(table: str) -> str:
+    """What a row of the table is: `stg_shop__customers_history` holds "customers"."""
+    return _LAYER.sub("", words_of(table)).rpartition(" ")[2]
+
+
+def _fits(pii_class: str, data_type: str | None) -> bool:
+    """A time named `last_login` or `last_email` is when that happened."""
+    is_time = re.match("date|time", (data_type or "").lower())
+    return not is_time or pii_class in ("birth_date", "payment")
+
+
+def _is_of_a_thing(pii_class: str, words: str, entity: str) -> bool:
+    if _NAME_OF_A_THING.fullmatch(words) or _OWN_NAME.search(f"{entity} {words}"):
+        return True
+    if pii_class not in _ALSO_OF_THINGS or _PERSON.search(words):
+        return False
+    return bool(_NOT_A_PERSON.search(words) or _NOT_A_PERSON.fullmatch(entity))

@@ -1,0 +1,86 @@
+"""`lineage describe`, with what it needs from the project: a model, the glossary, a selection."""
+
+import json
+import tempfile
+from collections.abc import Sequence
+
+from fivetran_lineage.dbt.compiling import vars_of_last_run
+from fivetran_lineage.dbt.runner import run_dbt
+from fivetran_lineage.glossary.library import Library, open_library
+from fivetran_lineage.glossary.pulled_terms import kept_terms, pull_terms
+from fivetran_lineage.io.environment import read_variable
+from fivetran_lineage.io.errors import InputError, LineageError
+from fivetran_lineage.llm.endpoint import endpoint_from_environment
+from fivetran_lineage.llm.prompts import read_prompts
+from fivetran_lineage.pipeline.checkpoints import OF_APPLY, Checkpoint
+from fivetran_lineage.pipeline.describe.describe import Describer, DescribeReport, Estimate
+from fivetran_lineage.pipeline.describe.llm_drafts import Llm, Progress
+from fivetran_lineage.workspace.workspace import Workspace
+
+
+def chosen_llm(workspace: Workspace, retry_failed: bool = False, **budget: int | None) -> Llm:
+    """`budget` holds limits that outrank those in lineage.yml."""
+    given = {name: limit for name, limit in budget.items() if limit is not None}
+    settings = workspace.settings.llm.model_copy(update=given)
+    overrides = settings.prompts_dir and workspace.project.directory / settings.prompts_dir
+    return Llm(endpoint_from_environment(), settings, read_prompts(overrides), retry_failed)
+
+
+def check_glossary(workspace: Workspace) -> int:
+    """Raises if a file is missing or wrong, before anything is changed. Returns how many terms."""
+    settings, folder = workspace.settings.glossary, workspace.project.directory
+    return len(open_library(settings, folder, None).terms)
+
+
+def describe(
+    workspace: Workspace, llm: Llm, selected: set[str] | None, progress: Progress, use_cache: bool
+) -> DescribeReport:
+    library = _library(workspace, llm, dry_run=False)
+    checkpoint, warned = Checkpoint(workspace, DescribeReport, OF_APPLY), len(library.warnings)
+    models = (llm.endpoint and llm.endpoint.model, read_variable("LINEAGE_EMBEDDING_MODEL"))
+    key = (models, llm.prompts, llm.retry_failed, selected and sorted(selected), library.contents())
+    if use_cache and not llm.retry_failed and (report := checkpoint.report(key)):
+        return report
+    report = Describer(workspace.store, llm, library, selected).describe(progress)
+    if report.is_final and len(library.warnings) == warned:  # Else a search has failed.
+        checkpoint.save(key, report)
+    return report
+
+
+def estimate(workspace: Workspace, llm: Llm, selected: set[str] | None) -> Estimate:
+    library = _library(workspace, llm, dry_run=True)
+    return Describer(workspace.store, llm, library, selected).estimate()
+
+
+def _library(workspace: Workspace, llm: Llm, dry_run: bool) -> Library:
+    # Embeddings are of names, so they would give away what `hide_names` hides.
+    offline = dry_run or llm.settings.hide_names
+    store, folder = workspace.store, workspace.project.directory
+    settings = workspace.settings.glossary
+    warnings = [] if dry_run else pull_terms(settings.catalogs, store)
+    pulled = kept_terms(settings.catalogs, store)
+    library = open_library(settings, folder, None if offline else store, pulled)
+    library.warnings += warnings
+    return library
+
+
+def selected_nodes(
+    workspace: Workspace, select: Sequence[str], exclude: Sequence[str]
+) -> set[str] | None:
+    """dbt itself reads the selectors, so that each means what it means there."""
+    if not select and not exclude:
+        return None
+    project = workspace.project
+    flags = [word for each in select for word in ("--select", each)]
+    flags += [word for each in exclude for word in ("--exclude", each)]
+    flags += ["--output", "json", "--output-keys", "unique_id", "--quiet"]
+    with tempfile.TemporaryDirectory() as folder:
+        flags += ["--target-path", folder, "--log-path", folder, "--log-format", "text"]
+        try:
+            listed = run_dbt(project, "ls", *flags, *vars_of_last_run(project))
+        except LineageError as error:
+            raise InputError(str(error)) from None
+    lines = (line for line in listed.splitlines() if line.startswith('{"unique_id"'))
+    if not (selected := {json.loads(line)["unique_id"] for line in lines}):
+        raise InputError("The selection matches nothing in the project. Try it with `dbt ls`.")
+    return selected

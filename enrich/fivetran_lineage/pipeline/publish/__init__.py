@@ -1,0 +1,1 @@
+"""`lineage publish`: what to tell people, whom to tell, and what was said already."""

@@ -1,0 +1,204 @@
+"""Records stewards' decisions: all that were given, or none."""
+
+from collections.abc import Sequence
+from datetime import timedelta
+from typing import NamedTuple
+
+from fivetran_lineage.graph.fingerprint import column_fingerprints
+from fivetran_lineage.graph.index import Index
+from fivetran_lineage.graph.inheritance import Chains
+from fivetran_lineage.io.errors import InputError
+from fivetran_lineage.pii.classes import VERDICTS
+from fivetran_lineage.pipeline.derived import save_derived
+from fivetran_lineage.pipeline.subjects import Subject, TextKind, basis_of
+from fivetran_lineage.store.audit_log import Event, record
+from fivetran_lineage.store.graph import load_graph
+from fivetran_lineage.store.history import History
+from fivetran_lineage.store.store import Store, now
+from fivetran_lineage.store.texts import (
+    STEWARD,
+    Draft,
+    Review,
+    Suggestion,
+    Text,
+    new_draft,
+    read_queue,
+    read_texts,
+)
+
+MAX_TEXT_LENGTH = 10_000
+
+
+class Decision(NamedTuple):
+    description_id: str
+    approve: bool
+    #: Approve this text instead of the draft.
+    text: str | None = None
+    note: str | None = None
+    #: Where it was given, such as "Row 7: ", for messages.
+    place: str = ""
+
+
+def decide(store: Store, decisions: Sequence[Decision], reviewer: str) -> int:
+    """Returns how many of the decisions changed something."""
+    with store.writing():
+        desk = Desk(store)
+        for decision in decisions:
+            desk.add(decision, reviewer)
+        return desk.save()
+
+
+def classify_by_hand(store: Store, id: str, verdict: str, note: str | None, reviewer: str) -> int:
+    """Says what personal data a column holds, whatever the rules and dbt's YAML say."""
+    with store.writing():
+        desk = Desk(store)
+        desk.add_verdict(id, verdict, note, reviewer)
+        return desk.save()
+
+
+def choose_all(store: Store, author: str | None, approve: bool) -> tuple[Sequence[str], int]:
+    """The ids that a decision in bulk covers, and how many it leaves for a person to read."""
+    if approve:
+        _take_suggestions(store, author)
+    texts = [text for text in read_queue(store) if text.is_by(author)]
+    chosen = [text.description_id for text in texts if not (approve and text.needs_reading)]
+    return chosen, len(texts) - len(chosen)
+
+
+def _take_suggestions(store: Store, author: str | None) -> None:
+    """Makes the fresh draft current for each stale text that no steward wrote.
+
+    Approving in bulk must not put back a machine's sentence that has become false.
+    """
+    with store.writing():
+        queue = (text for text in read_queue(store) if text.is_by(author))
+        stale = (text for text in queue if text.suggestion and text.author != STEWARD)
+        versions: dict[str, int] = dict(store.select("drafts", ["description_id", "version"]))
+        fresh = {each[:2]: each for each in store.read("suggestions", Suggestion)}
+        drafts = [
+            new_draft(fresh[text.subject_id, text.kind], versions[text.description_id] + 1)
+            for text in stale
+        ]
+        store.append("drafts", drafts)
+
+
+class Desk:
+    """Checks and collects decisions, within one `store.writing()`."""
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self.texts = {text.description_id: text for text in read_texts(store)}
+        self._by_subject = {(text.subject_id, text.kind): text for text in self.texts.values()}
+        self.history = History.read(store)
+        self._lineage = {s[:2]: s.lineage_hash for s in store.read("subjects", Subject)}
+        self._fingerprints: dict[str, str] = {}
+        # The latest decision wins, even if an earlier reviewer's clock was ahead of this one.
+        ((latest,),) = store.select("reviews", ["max(decided_at)"])
+        self._moment = max(now(), latest + timedelta(milliseconds=1)) if latest else now()
+        self._drafts: dict[str, Draft] = {}
+        self._reviews: dict[str, Review] = {}
+
+    def add(self, decision: Decision, reviewer: str) -> None:
+        """Raises an InputError, and keeps nothing, if the decision cannot be taken."""
+        text = self.texts.get(decision.description_id) or self._refuse_unknown(decision)
+        wording = _checked(decision, text.kind) or text.text
+        if ("approved" if decision.approve else "rejected", wording) == (text.status, text.text):
+            return
+        # Approving a copy's text approves its chain. Any other decision is on that column alone.
+        if text.inherited_from and decision.approve and wording == text.text:
+            text = self._by_subject[text.inherited_from, text.kind]
+        if text.inherited_from:
+            draft = self._new_draft(text.subject_id, text.kind, text.text, text.author)
+            lineage = draft.lineage_hash
+        else:
+            draft = self.history.drafts[text.description_id]
+            # A pending draft describes the lineage of its own day, which may have passed.
+            is_as_drafted = text.status == "pending" and wording == text.text
+            lineage = draft.lineage_hash if is_as_drafted else self._lineage[draft[1:3]]
+        self._review(draft, decision._replace(text=wording), reviewer, lineage)
+
+    def add_verdict(self, id: str, verdict: str, note: str | None, reviewer: str) -> None:
+        decision = Decision("", True, verdict, note)
+        if current := self._by_subject.get((id, TextKind.PII_CLASS)):
+            self.add(decision._replace(description_id=current.description_id), reviewer)
+            return
+        wording = _checked(decision, TextKind.PII_CLASS) or verdict
+        draft = self._new_draft(id, TextKind.PII_CLASS, wording, STEWARD)
+        self._review(draft, decision._replace(text=wording), reviewer, draft.lineage_hash)
+
+    def save(self) -> int:
+        drafts = self.history.drafts | self._drafts
+        self._store.append("drafts", list(self._drafts.values()))
+        self._store.append("reviews", list(self._reviews.values()))
+        record(self._store, (decision_event(drafts[id], r) for id, r in self._reviews.items()))
+        if self._drafts or any(drafts[id].kind == TextKind.PII_CLASS for id in self._reviews):
+            save_derived(self._store)
+        return len(self._reviews)
+
+    def _review(self, draft: Draft, decision: Decision, reviewer: str, lineage: str) -> None:
+        if not reviewer.strip() or not reviewer.isprintable():
+            raise InputError("The reviewer's name is empty, or is not text. Give one.")
+        self._reviews[draft.description_id] = Review(
+            draft.description_id,
+            "approve" if decision.approve else "reject",
+            decision.text if decision.text != draft.text else None,
+            decision.note or None,
+            reviewer,
+            lineage,
+            self._moment,
+        )
+
+    def _new_draft(self, id: str, kind: str, text: str, author: str) -> Draft:
+        if not self._fingerprints:
+            self._index = Index(load_graph(self._store))
+            self._fingerprints = column_fingerprints(self._index)
+            self._documentation = Chains(self._index).documentation()
+        lineage = self._fingerprints[id]
+        if kind == TextKind.COLUMN:
+            lineage = basis_of(self._index.table_of(id), lineage, self._documentation.get(id))
+        suggestion = Suggestion(id, kind, lineage, text, author)
+        draft = new_draft(suggestion, self.history.next_version(id, kind))
+        self._drafts[draft.description_id] = draft
+        return draft
+
+    def _refuse_unknown(self, decision: Decision) -> Text:
+        id, drafts = decision.description_id, self.history.drafts
+        problem = (
+            f"The draft {id} for {drafts[id].subject_id} is no longer current"
+            if id in drafts
+            else f"There is no draft with the id '{id}'"
+        )
+        raise InputError(
+            f"{decision.place}{problem}. Nothing was changed. `lineage review list` shows the ids."
+        )
+
+
+def decision_event(draft: Draft, review: Review) -> Event:
+    detail = {
+        "description_id": review.description_id,
+        "kind": draft.kind,
+        "decision": review.decision,
+        "text": review.edited_text or draft.text,
+        "note": review.note,
+        "decided_at": review.decided_at.isoformat(timespec="microseconds"),
+    }
+    return Event("decision", [draft.subject_id], detail, review.reviewer)
+
+
+def _checked(decision: Decision, kind: str) -> str | None:
+    for words in (decision.text or "", decision.note or ""):
+        if "\0" in words or words != words.encode(errors="replace").decode():
+            raise InputError(f"{decision.place}The text holds bytes that are not text. Retype it.")
+    if len(decision.note or "") > MAX_TEXT_LENGTH:
+        raise InputError(f"{decision.place}The note is over {MAX_TEXT_LENGTH:,} characters.")
+    if decision.text is None:
+        return None
+    text = decision.text.replace("\r\n", "\n").strip()
+    if not text:
+        raise InputError(f"{decision.place}The text is empty. To have none, reject the draft.")
+    if len(text) > MAX_TEXT_LENGTH:
+        raise InputError(f"{decision.place}The text is over {MAX_TEXT_LENGTH:,} characters.")
+    if kind == TextKind.PII_CLASS and (text := text.lower()) not in VERDICTS:
+        known = ", ".join(VERDICTS)
+        raise InputError(f"{decision.place}'{text}' is no class. Use one of: {known}.")
+    return text

@@ -1,0 +1,98 @@
+"""The review queue as a CSV file that a steward fills in."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+from fivetran_lineage.io.errors import InputError
+from fivetran_lineage.io.sheets import read_sheet, write_sheet
+from fivetran_lineage.pipeline.review.decisions import Decision, decide
+from fivetran_lineage.store.store import Store
+from fivetran_lineage.store.texts import AWAITING, Draft, Review, read_queue, read_texts
+
+_APPROVE = ("approve", "approved", "edit", "edited", "yes", "y")
+_REJECT = ("reject", "rejected", "no", "n")
+_SHOWN = ("description_id", "subject_id", "kind", "status", "author", "text", "suggestion", "flag")
+_REQUIRED = ("description_id", "decision")
+
+
+class Imported(NamedTuple):
+    recorded: int
+    #: The rows whose draft was replaced, or decided otherwise, since the export.
+    skipped_rows: list[int]
+
+
+def export_queue(store: Store, path: Path) -> int:
+    if path.is_file() and path.stat().st_size:
+        _protect_unsaved_work(store, path)
+    texts = read_queue(store)
+    rows = ([*(getattr(text, name) or "" for name in _SHOWN), "", ""] for text in texts)
+    write_sheet(path, [*_SHOWN, "decision", "note"], rows)
+    return len(texts)
+
+
+def import_decisions(store: Store, path: Path, reviewer: str, skip_changed: bool) -> Imported:
+    sheet = _Sheet(store, path)
+    if sheet.changed_rows and not skip_changed:
+        raise InputError(
+            f"{path}, row {sheet.changed_rows[0]}: its draft has changed since the export "
+            f"({len(sheet.changed_rows)} in all). Nothing was imported. "
+            "--skip-changed imports the other rows."
+        )
+    return Imported(decide(store, list(sheet.decisions.values()), reviewer), sheet.changed_rows)
+
+
+def _protect_unsaved_work(store: Store, path: Path) -> None:
+    try:
+        sheet = _Sheet(store, path)
+    except InputError:
+        raise InputError(f"{path} exists, and holds other work. Name another file.") from None
+    if sheet.decisions or sheet.changed_rows:
+        raise InputError(f"{path} holds decisions. Import it first, or name another file.")
+
+
+class _Sheet:
+    """The decisions in a file that the store does not have yet."""
+
+    def __init__(self, store: Store, path: Path) -> None:
+        rows = read_sheet(path, _REQUIRED)
+        self._current = {text.description_id: text for text in read_texts(store)}
+        self._drafted = {draft.description_id: draft.text for draft in store.read("drafts", Draft)}
+        self._recorded: dict[tuple[str, bool], list[list[str]]] = {}
+        for review in store.read("reviews", Review):
+            text = review.edited_text or self._drafted.get(review.description_id, "")
+            key = (review.description_id, review.decision == "approve")
+            self._recorded.setdefault(key, []).append(text.split())
+        self.decisions: dict[str, Decision] = {}
+        self.changed_rows: list[int] = []
+        for number, row in rows:
+            self._add(row, number, f"{path}, row {number}: ")
+
+    def _add(self, row: dict[str, str], number: int, place: str) -> None:
+        id, status = row["description_id"].lower(), row.get("status", "").lower()
+        text = self._current.get(id)
+        exported_as = (status,) if status in AWAITING else AWAITING
+        is_as_exported = bool(text and text.status in exported_as)
+        is_edited = bool(text and "text" in row and row["text"].split() != text.text.split())
+        approve = _verdict(row["decision"].lower(), status, place)
+        if approve is None:
+            if is_edited and is_as_exported:
+                raise InputError(f"{place}The text was changed, but there is no decision.")
+        elif is_as_exported or id not in self._drafted:
+            wording = row["text"] if approve and is_edited else None
+            decision = Decision(id, approve, wording, row.get("note") or None, place)
+            if self.decisions.setdefault(id, decision)[:3] != decision[:3]:
+                raise InputError(f"{place}An earlier row decides {id} otherwise. Keep one of them.")
+        elif not self._was_imported(id, approve, row.get("text")):
+            self.changed_rows.append(number)
+
+    def _was_imported(self, id: str, approve: bool, text: str | None) -> bool:
+        texts = self._recorded.get((id, approve), [])
+        return text.split() in texts if approve and text is not None else bool(texts)
+
+
+def _verdict(decision: str, status: str, place: str) -> bool | None:
+    # The sheet only ever holds waiting texts, so any other status is the steward's word.
+    word = decision or (status if status not in AWAITING else "")
+    if word and word not in (*_APPROVE, *_REJECT):
+        raise InputError(f"{place}The decision is '{word}'. Write approve, reject or nothing.")
+    return word in _APPROVE if word else None

@@ -1,0 +1,96 @@
+"""Takes in the decisions that stewards have inserted in SQL. A bad row costs that row only."""
+
+from typing import NamedTuple
+
+from fivetran_lineage.graph.index import grouped
+from fivetran_lineage.io.errors import InputError
+from fivetran_lineage.pipeline.review.decisions import Decision, Desk
+from fivetran_lineage.store.store import Store, now
+from fivetran_lineage.store.texts import STEWARD
+
+_RECORDED = "recorded"
+_CLAIMED = "outcome = 'taking'"
+
+
+class _Row(NamedTuple):
+    description_id: str | None
+    decision: str | None
+    reviewer: str | None
+    seen_text: str | None
+    edited_text: str | None
+    note: str | None
+
+
+def take_sql_decisions(store: Store) -> list[str]:
+    """Returns a message for each that was refused."""
+    if store.select("decisions", ["count(*)"], "outcome is null") == [(0,)]:
+        return []
+    table, warehouse = store.name("decisions"), store.warehouse
+    with store.writing():
+        # Claimed first, so that a row which is inserted meanwhile waits for the next run.
+        claim = f"{_CLAIMED}, taken_at = '{now()}'"
+        warehouse.query(f"update {table} set {claim} where outcome is null")
+        rows = store.read("decisions", _Row, _CLAIMED)
+        desk, refusals = Desk(store), dict[_Row, str]()
+        for of_draft in grouped(rows, lambda row: _word(row.description_id)).values():
+            refusals |= _take(desk, of_draft)
+        desk.save()
+        for row, why in refusals.items():
+            same = (
+                f"{name} is not distinct from {warehouse.literal(value)}"
+                for name, value in row._asdict().items()
+            )
+            warehouse.query(
+                f"update {table} set outcome = {warehouse.literal(f'refused: {why}')} "
+                f"where {_CLAIMED} and {' and '.join(same)}"
+            )
+        warehouse.query(f"update {table} set outcome = '{_RECORDED}' where {_CLAIMED}")
+    return [
+        f"The decision in SQL on '{row[0]}' was refused: {why}" for row, why in refusals.items()
+    ]
+
+
+def _take(desk: Desk, rows: list[_Row]) -> dict[_Row, str]:
+    """Decides one draft. Returns why each row that was refused was."""
+    refusals = {}
+    for row in rows:
+        try:
+            _check(desk, row)
+        except InputError as error:
+            refusals[row] = str(error)
+    valid = sorted(set(rows) - refusals.keys(), key=str)
+    try:
+        if len({(_word(row.decision), row.edited_text) for row in valid}) > 1:
+            raise InputError(
+                "Several rows decide it in different ways. Insert the right one again."
+            )
+        if valid:
+            row, approve = valid[0], _word(valid[0].decision) == "approve"
+            text = row.edited_text if approve else None
+            reviewers = ", ".join(sorted({(each.reviewer or "").strip() for each in valid}))
+            desk.add(Decision(_word(row.description_id), approve, text, row.note), reviewers)
+    except InputError as error:
+        refusals |= dict.fromkeys(valid, str(error))
+    return refusals
+
+
+def _check(desk: Desk, row: _Row) -> None:
+    if _word(row.decision) not in ("approve", "reject"):
+        raise InputError("`decision` must be approve or reject.")
+    if not _word(row.reviewer):
+        raise InputError("`reviewer` is empty. Give a name, or current_user.")
+    _require_unchanged(desk, _word(row.description_id), row.seen_text)
+
+
+def _require_unchanged(desk: Desk, id: str, seen: str | None) -> None:
+    """A new draft has a new id, but another steward's edit does not."""
+    if not (text := desk.texts.get(id)):
+        return
+    if seen is None and text.author == STEWARD:
+        raise InputError("A steward has edited this text. Give it as `seen_text` to decide on it.")
+    if seen is not None and seen.split() != text.text.split():
+        raise InputError("The text has changed since. Read it again in lineage__descriptions.")
+
+
+def _word(text: str | None) -> str:
+    return (text or "").strip().lower()

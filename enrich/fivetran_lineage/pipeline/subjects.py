@@ -1,0 +1,83 @@
+"""Which texts are wanted, and a hash of the lineage that each has to describe."""
+
+from collections.abc import Collection, Iterator, Mapping
+from enum import StrEnum
+from typing import NamedTuple
+
+from fivetran_lineage.graph.fingerprint import digest, table_fingerprint, with_rows
+from fivetran_lineage.graph.index import Index
+from fivetran_lineage.graph.inheritance import is_ours_to_describe
+from fivetran_lineage.graph.model import Kind, Table
+from fivetran_lineage.graph.reach import shortest_paths
+from fivetran_lineage.graph.routes import is_mart, routes_to
+from fivetran_lineage.pii import UNKNOWN, Pii, carries_data
+
+
+class TextKind(StrEnum):
+    #: What a table is, and its logic.
+    TABLE = "table"
+    #: The logic alone, for a model that a person has described.
+    LOGIC = "logic"
+    #: A mart's path from the source.
+    STORY = "story"
+    COLUMN = "column"
+    PII_NARRATIVE = "pii_narrative"
+    #: These are a choice, and not prose. Only some columns get one.
+    PII_CLASS = "pii_class"
+    GLOSSARY_TERM = "glossary_term"
+    #: The id of the column that a gap means, or comes from.
+    EDGE = "edge"
+
+
+CHOICES = (TextKind.PII_CLASS, TextKind.GLOSSARY_TERM, TextKind.EDGE)
+
+
+class Subject(NamedTuple):
+    subject_id: str
+    kind: str
+    lineage_hash: str
+
+
+def subjects_of(
+    index: Index,
+    pii: Mapping[str, Pii],
+    fingerprints: Mapping[str, str],
+    documentation: Mapping[str, str],
+    heirs: Collection[str],
+) -> Iterator[Subject]:
+    """The prose that is wanted. What a person has documented, or a column inherits, is not."""
+    for table in filter(is_ours_to_describe, index.graph.tables.values()):
+        yield from _table_subjects(index, table)
+        for column in index.columns_of(table.table_id):
+            id = column.column_id
+            upstream = fingerprints[id]
+            if not column.description and id not in heirs:
+                yield Subject(id, TextKind.COLUMN, basis_of(table, upstream, documentation.get(id)))
+            if (found := pii.get(id)) and found.pii_class != UNKNOWN:
+                flow = digest(upstream, *found, *flow_of(index, id, pii))
+                yield Subject(id, TextKind.PII_NARRATIVE, flow)
+
+
+def basis_of(table: Table, fingerprint: str, documentation: str | None) -> str:
+    """A column's own text tells of its table's rows. One from docs upstream tells of theirs."""
+    return digest(fingerprint, documentation) if documentation else with_rows(fingerprint, table)
+
+
+def _table_subjects(index: Index, table: Table) -> Iterator[Subject]:
+    id = table.table_id
+    logic = with_rows(table_fingerprint(index, id), table)
+    if not table.description:
+        yield Subject(id, TextKind.TABLE, logic)
+    elif table.kind in (Kind.MODEL, Kind.SNAPSHOT):
+        yield Subject(id, TextKind.LOGIC, logic)
+    if is_mart(index, table) and (routes := routes_to(index, id)):
+        exposures = [exposure.name for exposure in index.readers_of(id, Kind.EXPOSURE)]
+        yield Subject(id, TextKind.STORY, with_rows(digest(*routes, *exposures), table))
+
+
+def flow_of(index: Index, column_id: str, pii: Mapping[str, Pii]) -> tuple[list[str], list[str]]:
+    """The columns that personal data goes on to, nearest first, and the exposures over them."""
+    reached = list(shortest_paths(index, column_id, lambda e: carries_data(e) and e.to_id in pii))
+    tables = {index.graph.columns[id].table_id for id in (column_id, *reached)}
+    exposures = {e.name for table in tables for e in index.readers_of(table, Kind.EXPOSURE)}
+    return reached, sorted(exposures)

@@ -1,0 +1,207 @@
+"""Reads other systems, each as an origin of its own."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from fivetran_lineage.graph.model import Graph, Status
+from fivetran_lineage.integrations.readers import registry
+from fivetran_lineage.integrations.readers.ingest.flows import Flows
+from fivetran_lineage.integrations.readers.ingest.matching import Matcher
+from fivetran_lineage.integrations.readers.ingest.merging import merge
+from fivetran_lineage.integrations.readers.ingest.reading import Reading
+from fivetran_lineage.integrations.readers.ingest.services import asking
+from fivetran_lineage.integrations.readers.ingest.stored import (
+    holds_readings,
+    load_readings,
+    save_readings,
+)
+from fivetran_lineage.integrations.readers.openlineage import Facts, add_facts, facts_of
+from fivetran_lineage.io.backlog import Backlog, backlog_folder, remove, set_aside
+from fivetran_lineage.io.errors import InputError, LineageError
+from fivetran_lineage.io.files import read_json
+from fivetran_lineage.io.responses import require_types
+from fivetran_lineage.settings.ingest import Source
+from fivetran_lineage.workspace.workspace import Workspace
+
+#: In a reading's state, if lineage.yml lists it. Once it no longer does, the reading goes.
+_LISTED = "(listed)"
+#: Where in dbt's target folder release 0.1 kept posted events. Their origin is still named so.
+_OLD_INBOX = "openlineage-inbox"
+
+
+@dataclass
+class OriginReport:
+    origin: str
+    edges: int = 0
+    traced_columns: int = 0
+    gaps: int = 0
+    #: What could not be read. Nothing of this origin was removed.
+    errors: list[str] = field(default_factory=list)
+
+
+def read_source(
+    source: Source, matcher: Matcher, earlier: Reading | None = None, live: Workspace | None = None
+) -> tuple[Reading, list[str]]:
+    """Returns the reading, and the faults of the parts that it lacks."""
+    flows = Flows(registry.KINDS[source.kind], matcher, earlier.state if earlier else None)
+    flows.reading.state.pop(_LISTED, None)
+    flows.store = live.store if live else None
+    reading = _reading(source, flows) if source.path else _reading_of_api(source, flows)
+    if reading.is_empty:
+        nothing = f"{source.path or source.kind} holds no lineage, so nothing was changed."
+        raise InputError(" ".join(flows.faults) or nothing)
+    if flows.faults and earlier:
+        reading.keep(earlier)
+    return reading, flows.faults
+
+
+def _reading(source: Source, flows: Flows) -> Reading:
+    registry.read(source, flows)
+    return flows.finish()
+
+
+def _reading_of_api(source: Source, flows: Flows) -> Reading:
+    """Whichever part of a reader an answer of the wrong shape trips, it costs that origin only."""
+    with asking(source.kind, "its credentials"):
+        reading = _reading(source, flows)
+        graph = reading.graph
+        for rows in (graph.tables.values(), graph.columns.values(), graph.edges, reading.runs):
+            require_types(rows)
+    return reading
+
+
+def matcher_for(workspace: Workspace) -> Matcher:
+    settings = workspace.settings.ingest
+    places = (*settings.connections.values(), *settings.databases.values())
+    workspace.include_databases(place.partition(".")[0] for place in places)
+    models = {node.id for node in workspace.manifest.users_nodes("model", "snapshot")}
+    return Matcher(settings, workspace.catalog, workspace.target.type, models)
+
+
+def preview(sources: Sequence[Source], workspace: Workspace | None) -> tuple[Graph, list[str]]:
+    """With no project, names are taken as they are written."""
+    matcher = matcher_for(workspace) if workspace else Matcher()
+    if workspace:
+        workspace.include_databases(source.database for source in sources)
+    results = [read_source(source, matcher, live=workspace) for source in sources]
+    graph = Graph()
+    merge(graph, [reading.graph for reading, _ in results])
+    return graph, [fault for _, faults in results for fault in faults]
+
+
+def posted_events(folder: Path) -> Backlog[Facts]:
+    return Backlog(folder, "events", Facts)
+
+
+def _left_in(inbox: Path) -> tuple[dict[Path, Facts], list[str]]:
+    found, faults = {}, []
+    for path in sorted(inbox.glob("*.json")):
+        try:
+            found[path] = facts_of(read_json(path))
+        except InputError:
+            faults += [set_aside(path)] if path.exists() else []
+    return found, faults
+
+
+class Ingestion:
+    """The part of a sync that other systems have in it."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
+        self.readings = load_readings(workspace.store)
+        self.reports: list[OriginReport] = []
+        self._changed: set[str] = set()
+        self._posted: list[Path] = []
+        self._matcher = matcher_for(workspace)
+
+    @property
+    def unmatched(self) -> set[str]:
+        return {each.column_id for reading in self.readings.values() for each in reading.candidates}
+
+    def read_given(self, sources: Sequence[Source]) -> None:
+        """A fault of these stops the command before anything changes."""
+        for source in sources:
+            self._read(source)
+
+    def forget(self, sources: Sequence[Source]) -> None:
+        for origin in map(self._origin, sources):
+            if not self.readings.pop(origin, None):
+                known = ", ".join(sorted(self.readings)) or "none"
+                raise InputError(f"'{origin}' was never ingested. These were: {known}.")
+            self._changed.add(origin)
+
+    def read_listed(self) -> None:
+        directory = self._workspace.project.directory
+        sources = [
+            each.model_copy(update={"path": each.path and directory / each.path.expanduser()})
+            for each in self._workspace.settings.ingest.sources
+        ]
+        listed = {self._origin(source): source for source in sources}
+        were_listed = {origin for origin, each in self.readings.items() if _LISTED in each.state}
+        for origin in were_listed - listed.keys():
+            del self.readings[origin]
+            self._changed.add(origin)
+        for origin, source in listed.items():
+            try:
+                if origin not in self._changed:
+                    self._read(source)
+            except LineageError as error:
+                self.reports.append(OriginReport(origin, errors=[str(error)]))
+            if origin in self.readings:
+                self.readings[origin].state[_LISTED] = ""
+
+    def read_posted(self) -> None:
+        workspace = self._workspace
+        inbox = workspace.project.target_dir / _OLD_INBOX
+        posted, faults = _left_in(inbox)
+        posted |= posted_events(backlog_folder(workspace.project, workspace.target.name)).items()
+        self._posted, origin = list(posted), self._origin(Source(kind="openlineage", path=inbox))
+        if any(posted.values()):
+            state = self.readings.get(origin, Reading()).state
+            flows = Flows(registry.KINDS["openlineage"], self._matcher, state)
+            add_facts(posted.values(), flows)
+            self._take(origin, flows.finish(), faults)
+        elif faults:
+            self.reports.append(OriginReport(origin, errors=faults))
+
+    def clear_posted(self) -> None:
+        """Once the store has them."""
+        remove(self._posted)
+
+    def has_news(self) -> bool:
+        return bool(self._changed) and not holds_readings(self._workspace.store, self.readings)
+
+    def add_to(self, graph: Graph) -> None:
+        parts = [self.readings[origin].graph for origin in sorted(self.readings)]
+        if parts:
+            merge(graph, parts, self._workspace.catalog)
+
+    def save(self) -> None:
+        """Within the transaction, since another run may have stored an origin meanwhile."""
+        if self._changed:
+            store = self._workspace.store
+            others = {o: r for o, r in load_readings(store).items() if o not in self._changed}
+            mine = {o: r for o, r in self.readings.items() if o in self._changed}
+            save_readings(store, others | mine)
+
+    def _read(self, source: Source) -> None:
+        origin, workspace = self._origin(source), self._workspace
+        workspace.include_databases([source.database])
+        earlier = self.readings.get(origin)
+        self._take(origin, *read_source(source, self._matcher, earlier, workspace))
+
+    def _take(self, origin: str, reading: Reading, faults: list[str]) -> None:
+        self.readings[origin] = reading
+        self._changed.add(origin)
+        graph = reading.graph
+        traced = len(graph.ids_with(Status.TRACED))
+        self.reports.append(OriginReport(origin, len(graph.edges), traced, len(graph.gaps), faults))
+
+    def _origin(self, source: Source) -> str:
+        """The same on every machine that has the project."""
+        if not source.path:
+            return source.kind
+        path = os.path.relpath(source.path.resolve(), self._workspace.project.directory.resolve())
+        return f"{source.kind} {Path(path).as_posix()}"

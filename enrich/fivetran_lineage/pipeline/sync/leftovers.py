@@ -1,0 +1,309 @@
+"""Follows what relations hold from sync to sync, since editing SQL changes no row.
+
+An edge that goes leaves its values in the column that it fed. They go when that relation is built
+whole, and are then left over in each of its readers, until that is built in its turn.
+"""
+
+from collections.abc import Iterable, Iterator, Mapping
+from datetime import datetime
+from functools import cached_property
+from typing import NamedTuple
+
+from fivetran_lineage.dbt.last_builds import Build, Builds
+from fivetran_lineage.dbt.manifest import Node
+from fivetran_lineage.dbt.sides import sides_of
+from fivetran_lineage.graph.disclosures import disclosures_of
+from fivetran_lineage.graph.ids import column_ids, split_column_id, split_name
+from fivetran_lineage.graph.index import Index, grouped
+from fivetran_lineage.graph.model import (
+    BUILT_BY_DBT,
+    Column,
+    Edge,
+    Gap,
+    Graph,
+    Kind,
+    Status,
+    Table,
+)
+from fivetran_lineage.graph.order import upstream_first
+from fivetran_lineage.graph.relations import Relation
+from fivetran_lineage.graph.roles import Role
+from fivetran_lineage.pii import UNKNOWN, Pii, carries_data, find_pii
+from fivetran_lineage.pii.flow import covers
+from fivetran_lineage.pii.leftovers import Leftover, held_by
+from fivetran_lineage.store.graph import LIVE, last_sync
+from fivetran_lineage.store.store import now
+from fivetran_lineage.workspace.synced import read_pii, read_sql
+from fivetran_lineage.workspace.workspace import Workspace
+
+_EVER = datetime(1970, 1, 1)
+#: A readable value of these classes can look just like a hash.
+_OPAQUE = ("device_id", "online_id", "credential", "biometric", "genetic", "personal", UNKNOWN)
+_FORGOTTEN = "dbt no longer builds it, and it keeps its personal data until it is dropped"
+
+
+class Watched(NamedTuple):
+    """A relation whose rows we have followed since an earlier sync."""
+
+    table_id: str
+    #: The last build that ran SQL which no sync had traced.
+    odd_build_at: datetime | None
+
+
+class Leftovers:
+    """Make it before a sync derives anything. `follow` and then `save` bring it up to date."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace, self._store = workspace, workspace.store
+        self._builds = Builds(workspace.project)
+        self._nodes = {n.id: n for n in workspace.manifest.users_nodes("model", "snapshot")}
+        self._watched: dict[str, datetime | None] = dict(self._store.read("watched", Watched))
+        self._rows = self._store.read("leftovers", Leftover)
+        self._now = now()
+        self._include_databases(self._watched)
+
+    def key(self) -> object:
+        """The builds that could change the result, for a checkpoint."""
+        held = {split_column_id(row.column_id)[0] for row in self._rows}
+        return [
+            (id, build.started_at, build.succeeded)
+            for id, node in sorted(self._nodes.items())
+            if (build := self._builds.last_whole(node))
+            and (id in held or not self._ran(build, node))
+        ]
+
+    def has_news(self) -> bool:
+        """Someone may have mended old rows by hand, which only the warehouse can say."""
+        traced = f"select column_id from {self._store.name('graph_columns')} where status <> 'gap'"
+        old = f"select column_id from {self._store.name('old_rows')} where column_id in ({traced})"
+        exposed = f"pii_handling <> 'hashed' and column_id in ({old})"
+        return bool(self._rows and self._store.select("pii_columns", ["1"], exposed))
+
+    def follow(
+        self, graph: Graph, traced: list[Edge], switch_times: Mapping[str, datetime]
+    ) -> None:
+        """Adds forgotten tables to the graph. `traced` has dbt's edges, suppressed ones too."""
+        self._index = Index(graph)
+        self._before = read_pii(self._store)
+        rows = [*self._rows, *self._of_lost_edges(traced), *self._of_hashed_landings(switch_times)]
+        self._rows = self._without_replaced([*rows, *self._of_unseen_builds()])
+        self._add_forgotten(graph)
+
+    def save(self) -> None:
+        self._store.replace("leftovers", Leftover, self._rows)
+        self._store.replace("watched", Watched, map(Watched._make, self._watched.items()))
+
+    def _include_databases(self, table_ids: Iterable[str]) -> None:
+        """The project may have left the database that a forgotten table is in."""
+        self._workspace.include_databases({split_name(id)[0] for id in table_ids})
+
+    def _of_lost_edges(self, traced: list[Edge]) -> Iterator[Leftover]:
+        last = last_sync(self._store)
+        if not last:
+            return
+        tables = self._store.read("graph_tables", Table)
+        built = {t.table_id for t in tables if t.kind in BUILT_BY_DBT and not t.is_foreign}
+        self._include_databases(built)
+        stored = map(Edge._make, self._store.stream("graph_edges", Edge._fields, LIVE))
+        lost = {
+            _hop(edge): edge
+            for edge in stored
+            if edge not in self._index.edges_into(edge.to_id) and edge.evidence == "sql"
+            if edge.to_id in built or split_column_id(edge.to_id)[0] in built
+        }
+        for edge in (*traced, *self._index.graph.edges) if lost else ():
+            if (old := lost.get(_hop(edge))) and old.discloses in (None, edge.discloses):
+                del lost[_hop(edge)]
+        sources = [source for edge in lost.values() for source in _filled_by(edge)]
+        forgotten = built - self._nodes.keys()
+        sources += [(id, None) for id in self._before if split_column_id(id)[0] in forgotten]
+        for id, from_id in sources:
+            if from_id or id in self._before:
+                yield self._as_last_seen(id, from_id, last.changed_at)
+
+    def _of_hashed_landings(self, switch_times: Mapping[str, datetime]) -> Iterator[Leftover]:
+        """A re-sync hashes the landed rows, and none that dbt has copied from them."""
+        columns = self._index.graph.columns
+        hashed = [
+            id for id in switch_times if id in columns and columns[id].pii_handling == "hashed"
+        ]
+        before = {
+            id: handling
+            for where in self._workspace.warehouse.among("column_id", hashed)
+            for id, handling in self._store.select(
+                "graph_columns", ["column_id", "pii_handling"], where
+            )
+        }
+        for id in (id for id in hashed if before.get(id) != "hashed"):
+            for edge in filter(self._index.is_loaded, self._index.edges_into(id)):
+                if before.get(id):
+                    yield self._as_last_seen(id, edge.from_id, self._now)
+                else:
+                    yield Leftover(id, edge.from_id, UNKNOWN, None, None, True, switch_times[id])
+
+    def _as_last_seen(self, id: str, from_id: str | None, since: datetime) -> Leftover:
+        if pii := self._before.get(id):
+            return Leftover(
+                id, from_id, pii.pii_handling, pii.pii_class, pii.origin_id, True, since
+            )
+        return Leftover(id, from_id, "clear", None, None, True, since)
+
+    def _of_unseen_builds(self) -> Iterator[Leftover]:
+        """A hash is in doubt where rows may stem from SQL that no sync has traced."""
+        watched, self._watched, earlier_sql = self._watched, {}, read_sql(self._store)
+        for id, node in self._nodes.items():
+            if not node.is_ephemeral and id not in self._workspace.catalog:
+                continue
+            build = self._builds.last_whole(node)
+            is_known = not build or self._ran(build, node, earlier_sql.get(id))
+            self._watched[id] = build.started_at if build and not is_known else watched.get(id)
+            if id not in watched or self._watched[id] != watched[id]:
+                since = self._watched[id] or _EVER
+                for edge in self._hashes_of(id):
+                    yield Leftover(edge.to_id, edge.from_id, UNKNOWN, None, None, True, since)
+
+    def _hashes_of(self, table_id: str) -> Iterator[Edge]:
+        for column in self._index.columns_of(table_id):
+            if column.name.lower() != "dbt_scd_id":  # dbt has always hashed it.
+                edges = self._index.edges_into(column.column_id)
+                yield from (edge for edge in edges if edge.masking and carries_data(edge))
+
+    def _without_replaced(self, rows: list[Leftover]) -> list[Leftover]:
+        waiting = grouped(rows, lambda row: row.column_id)
+        copies = grouped(rows, lambda row: row.from_id or "")
+        kept = []
+        # Columns that the graph has lost come first, since they can only be inputs of the others.
+        order = [*sorted(waiting.keys() - self._index.graph.columns.keys())]
+        for id in (*order, *upstream_first(self._index)) if rows else ():
+            for row in _latest(waiting.pop(id, [])):
+                if not (gone_at := self._gone_at(row)):
+                    kept.append(row)
+                    continue
+                for copy in self._in_readers(row._replace(since=gone_at), copies.get(id, [])):
+                    waiting.setdefault(copy.column_id, []).append(copy)
+        late = [row for rows in waiting.values() for row in rows if not self._gone_at(row)]
+        return _latest([*kept, *late])
+
+    def _in_readers(self, row: Leftover, old_copies: list[Leftover]) -> Iterator[Leftover]:
+        """An ephemeral model is part of its readers' SQL."""
+        id = row.column_id
+        table = self._index.graph.tables.get(split_column_id(id)[0])
+        is_inlined = bool(table and table.materialization == "ephemeral")
+        row = row._replace(is_from_own_sql=row.is_from_own_sql and is_inlined)
+        for edge in self._index.edges_from(id):
+            if self._index.table_id_of(edge.to_id) == self._index.table_id_of(id):
+                continue
+            for reader, shown in _filled_by(edge):
+                if shown:
+                    yield row._replace(column_id=reader)
+                elif row.pii_class and reader in self._before:
+                    yield self._as_last_seen(reader, None, row.since)._replace(
+                        is_from_own_sql=row.is_from_own_sql
+                    )
+        for old in old_copies:
+            if not old.pii_class and not old.is_doubt and old.column_id != id:
+                yield row._replace(column_id=old.column_id)
+
+    def _gone_at(self, row: Leftover) -> datetime | None:
+        """When these rows were replaced. None if they may still be there."""
+        table_id = split_column_id(row.column_id)[0]
+        node, relation = self._nodes.get(table_id), self._workspace.catalog.get(table_id)
+        column = self._index.graph.columns.get(row.column_id)
+        if "://" in table_id or (node and node.is_ephemeral):
+            return row.since
+        if relation and relation.kind == "view" and not row.is_from_own_sql:
+            return row.since
+        if node and (built_at := self._rebuilt_at(node, row)):
+            return built_at
+        if column and column.pii_handling == "hashed":  # Its own old rows were looked for already.
+            return row.since
+        if not relation or row.column_id not in relation.columns_by_id():
+            return self._now
+        return self._now if self._is_mended(row) else None
+
+    def _rebuilt_at(self, node: Node, row: Leftover) -> datetime | None:
+        build = self._builds.last_whole(node)
+        if not build or build.started_at < row.since:
+            return None
+        # Rows that are known to be readable need proof. Against a mere doubt, the attempt will do.
+        counts = build.succeeded or (build.succeeded is None and row.is_doubt)
+        is_right = not row.is_from_own_sql or self._ran(build, node)
+        return build.started_at if counts and is_right else None
+
+    def _ran(self, build: Build, node: Node, *others: str | None) -> bool:
+        sides = sides_of(node)
+        queries = (node.sql, sides and sides.first_sql, *others)
+        return any(build.ran(sql) for sql in queries if sql)
+
+    def _is_mended(self, row: Leftover) -> bool:
+        """Asks the warehouse, and only where the answer would lower a column's exposure."""
+        if row.column_id not in self._index.graph.columns:
+            return False
+        defined = self._defined.get(row.column_id)
+        held = [
+            pii
+            for pii in held_by(row, self._index, self._before | self._defined)
+            if not covers(defined, pii)
+        ]
+        if not held:
+            return False
+        table = self._workspace.catalog[self._index.table_id_of(row.column_id)]
+        source = None if table.kind == "view" else self._copied_column(row.column_id)
+        return self._workspace.warehouse.holds_only(
+            table,
+            table.columns_by_id()[row.column_id].name,
+            hashes=bool(defined) and all(pii.pii_class not in _OPAQUE for pii in held),
+            copies_of=source,
+            or_nothing=row.is_doubt and table.kind != "view",
+        )
+
+    def _copied_column(self, id: str) -> tuple[Relation, str] | None:
+        edges = [e for e in self._index.edges_into(id) if carries_data(e)]
+        if len(edges) != 1 or edges[0].role != Role.IDENTITY:
+            return None
+        table = self._workspace.catalog.get(self._index.table_id_of(edges[0].from_id))
+        column = table and table.columns_by_id().get(edges[0].from_id)
+        is_other = table and table.id != self._index.table_id_of(id)
+        return (table, column.name) if table and column and is_other else None
+
+    @cached_property
+    def _defined(self) -> dict[str, Pii]:
+        return find_pii(self._index)
+
+    def _add_forgotten(self, graph: Graph) -> None:
+        """Only their personal columns, and no edge, since no change can break them any more."""
+        for row in self._rows:
+            id, table_id = row.column_id, split_column_id(row.column_id)[0]
+            if id in graph.columns:
+                continue
+            known = (self._before, self._defined)
+            if not row.pii_class and not any(row.from_id in pii for pii in known):
+                continue
+            relation = self._workspace.catalog[table_id]
+            if table_id not in graph.tables:
+                graph.tables[table_id] = Table(
+                    table_id, Kind.LEFTOVER, relation.name, materialization=relation.kind
+                )
+                graph.gaps.append(Gap(table_id, _FORGOTTEN))
+            columns = relation.columns_by_id()
+            name, data_type, _ = columns[id]
+            position = list(columns).index(id) + 1
+            graph.columns[id] = Column(id, table_id, name, position, Status.GAP, data_type)
+
+
+def _filled_by(edge: Edge) -> Iterator[tuple[str, str | None]]:
+    """Each column that shows something of the edge's input, with that input if it is all shown."""
+    for each in disclosures_of(edge):
+        if each.key is None:
+            yield edge.to_id, None if each.hashed or each.path else edge.from_id
+        else:
+            yield from ((id, None) for id in column_ids(edge.to_id, each.outputs))
+
+
+def _hop(edge: Edge) -> tuple[object, ...]:
+    return edge.from_id, edge.to_id, edge.role, edge.masking, edge.expression
+
+
+def _latest(rows: list[Leftover]) -> list[Leftover]:
+    """Of rows that differ only in their time, the one that is hardest to replace."""
+    return list({row[:-1]: row for row in sorted(rows, key=lambda row: row.since)}.values())

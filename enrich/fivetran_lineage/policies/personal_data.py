@@ -1,0 +1,176 @@
+"""The rules on where personal data may be, and for how long."""
+
+from collections.abc import Iterator
+
+from fivetran_lineage.graph.ids import split_name
+from fivetran_lineage.graph.model import Kind, Table
+from fivetran_lineage.graph.reach import ARROW
+from fivetran_lineage.pii import Pii
+from fivetran_lineage.pii.leftovers import rebuilding, remedy
+from fivetran_lineage.policies.estate import Estate
+from fivetran_lineage.policies.findings import Finding
+from fivetran_lineage.policies.paths import path_to
+from fivetran_lineage.policies.scopes import Covered, matches
+from fivetran_lineage.settings.policies import AllowedRegions, Scope
+from fivetran_lineage.warehouses.snowflake.masking import masking_statements
+from fivetran_lineage.warehouses.snowflake.sql import quote
+
+_BUILT = (Kind.MODEL, Kind.SNAPSHOT, Kind.SEED)
+_RETENTION_KEYS = ("retention", "retention_days")
+_WHY_READABLE = {
+    "unknown": ", and nothing shows that it is hashed",
+    "blocked": ", and though Fivetran now blocks it, old values may remain",
+}
+
+
+def no_clear_pii(_: Scope, covered: Covered, estate: Estate) -> Iterator[Finding]:
+    places: list[tuple[str | None, list[Table]]] = [(None, covered.in_schemas)]
+    for exposure_id, tables in [*places, *covered.exposures.items()]:
+        for table in tables:
+            for pii in estate.pii_of(table.table_id):
+                users = [e.table_id for e in estate.index.exposures_of(pii.column_id)]
+                if exposure_id and exposure_id not in users:
+                    continue
+                # Only a hash is proof of protection, so any other handling counts as readable.
+                if pii.pii_handling != "hashed":
+                    yield from _unless_masked(estate, table, pii, exposure_id)
+
+
+def _unless_masked(
+    estate: Estate, table: Table, pii: Pii, exposure_id: str | None
+) -> Iterator[Finding]:
+    relation = estate.relation(table.table_id)
+    column = relation and relation.columns_by_id().get(pii.column_id)
+    masked = estate.masked(relation.database) if relation else ()
+    if relation and column and (relation.schema, relation.name, column.name) in (masked or ()):
+        return
+    finding = _readable(estate, table, pii, exposure_id)
+    doubt = " It is unknown whether a masking policy hides it." if masked is None else ""
+    yield finding._replace(message=finding.message + doubt)
+
+
+def _readable(estate: Estate, table: Table, pii: Pii, exposure_id: str | None) -> Finding:
+    where = (
+        f"The exposure {estate.index.graph.tables[exposure_id].name} reads"
+        if exposure_id
+        else f"The schema {split_name(table.table_id)[-2]} holds"
+    )
+    path, sql = path_to(estate, pii), _masking_sql(estate, table, pii.column_id)
+    hops = path.split(ARROW)
+    if landed := next((id for id in hops if id in estate.unhashed_with_values), None):
+        what = f"personal data ({pii.pii_class}) that landed before Fivetran began to hash it"
+        after = rebuilding(estate.index, hops[hops.index(landed) + 1 :], estate.never_refreshed)
+        fix = (
+            f"Run a historical re-sync of {estate.table_id_of(landed)} in Fivetran, and delete the "
+            f"soft-deleted and history rows that it leaves unhashed. {after}"
+        ).strip()
+    elif pii.column_id in estate.old_rows:
+        doubt = "may be" if pii.pii_handling == "unknown" else "is"
+        what = f"personal data ({pii.pii_class}) that {doubt} readable in rows built earlier"
+        fix = remedy(estate.index, estate.old_rows, [pii.column_id], estate.never_refreshed)
+    elif pii.pii_class == "unknown":
+        what = "a column that is not traced, and may be personal data"
+        fix = "Close its gap (see lineage__gaps), or set `meta: {pii: false}` on the column."
+    else:
+        what = f"personal data ({pii.pii_class}){_WHY_READABLE.get(pii.pii_handling, '')}"
+        fix = f"{_remedy(table, pii)} If it is not personal, set `meta: {{pii: false}}` on it."
+    return Finding(pii.column_id, f"{where} {what}.", fix, path, exposure_id, sql)
+
+
+def _remedy(table: Table, pii: Pii) -> str:
+    if table.kind in _BUILT:
+        return f"Hash the column in {table.name}, or leave it out."
+    if "://" in pii.origin_id:
+        return "Hash the column in Fivetran's schema settings, then re-sync the table."
+    return "Hash the column where it is loaded, or leave it out."
+
+
+def _masking_sql(estate: Estate, table: Table, column_id: str) -> str | None:
+    relation = estate.relation(table.table_id)
+    column = relation.columns_by_id().get(column_id) if relation else None
+    statements = masking_statements(relation, column) if relation and column else []
+    return "\n".join(f"{statement};" for statement in statements) or None
+
+
+def allowed_regions(rule: AllowedRegions, covered: Covered, estate: Estate) -> Iterator[Finding]:
+    graph = estate.index.graph
+    for table in covered.tables:
+        yield from _outside_regions(rule, estate, table, [table])
+    for exposure_id, read in covered.exposures.items():
+        yield from _outside_regions(rule, estate, graph.tables[exposure_id], read)
+    if not covered.is_everything:
+        # A model is built where its inputs are, so the rule reaches back to where they landed.
+        paths = (path_to(estate, pii) for t in covered.tables for pii in estate.pii_of(t.table_id))
+        passed = {estate.table_id_of(id) for path in paths for id in path.split(ARROW)}
+        for id in sorted(passed & graph.tables.keys()):
+            yield from _outside_regions(rule, estate, graph.tables[id], [graph.tables[id]])
+
+
+def _outside_regions(
+    rule: AllowedRegions, estate: Estate, place: Table, holders: list[Table]
+) -> Iterator[Finding]:
+    id = place.table_id
+    pii = next((pii for table in holders for pii in estate.pii_of(table.table_id)), None)
+    if not pii:
+        return
+    declared = estate.meta.get(id, {}).get("region") or []
+    listed = declared if isinstance(declared, list) else [declared]
+    regions = {*estate.regions.get(id, ()), *map(str, listed)}
+    exposure_id = id if place.kind == Kind.EXPOSURE else None
+    found = Finding(id, "", "", path_to(estate, pii), exposure_id)
+    if not regions and place.kind in (Kind.SOURCE, Kind.LANDED):
+        yield found._replace(
+            message="Personal data lands here, in a region that is not known.",
+            fix=f"{_declare(place, 'region: …')}, or sync the Platform table `destination`.",
+        )
+    for region in sorted(regions):
+        if not any(matches(_plain(allowed), [_plain(region)]) for allowed in rule.regions):
+            yield found._replace(
+                message=f"Personal data is in {region}, which is not an allowed region.",
+                fix=f"Move it to {' or '.join(rule.regions)}, or leave its personal columns out.",
+                finding_id=region,
+            )
+
+
+def _plain(region: str) -> str:
+    return region.strip().replace("-", "_")
+
+
+def retention_declared(_: Scope, covered: Covered, estate: Estate) -> Iterator[Finding]:
+    for table in covered.tables:
+        pii = estate.pii_of(table.table_id)
+        meta = estate.meta.get(table.table_id, {})
+        keeps_rows = table.materialization not in ("view", "ephemeral") and not table.is_foreign
+        if pii and keeps_rows and not any(_is_given(meta.get(key)) for key in _RETENTION_KEYS):
+            yield Finding(
+                table.table_id,
+                "It keeps personal data, and does not say for how long.",
+                f"{_declare(table, 'retention: 2 years')}.",
+                path_to(estate, pii[0]),
+            )
+
+
+def _is_given(value: object) -> bool:
+    return value is not None and not isinstance(value, bool) and bool(str(value).strip())
+
+
+def _declare(table: Table, meta: str) -> str:
+    if table.kind == Kind.LANDED:
+        return f"Declare it as a dbt source, with `meta: {{{meta}}}`"
+    return f"Set `meta: {{{meta}}}` on the {table.kind}"
+
+
+def no_blocked_values(_: Scope, covered: Covered, estate: Estate) -> Iterator[Finding]:
+    index, tables = estate.index, {table.table_id for table in covered.tables}
+    for id in estate.blocked_with_values:
+        if id not in index.graph.columns or estate.table_id_of(id) not in tables:
+            continue
+        fix = "Empty or drop the column, and rebuild the snapshots and incremental models after it."
+        if relation := estate.relation(estate.table_id_of(id)):
+            name = quote(relation.database, relation.schema, relation.name)
+            fix += f" To empty it: update {name} set {quote(index.graph.columns[id].name)} = null;"
+        origins = [edge.from_id for edge in index.edges_into(id)]
+        message = (
+            "Fivetran blocks this column, but the values that it synced before are still here."
+        )
+        yield Finding(id, message, fix, ARROW.join([*origins[:1], id]))

@@ -1,1 +1,0 @@
-"""What all messengers share: what to say, to whom, and what was said already."""

@@ -1,0 +1,127 @@
+"""Saves and loads the graph. Edges are never deleted, only marked as removed."""
+
+from collections.abc import Callable
+from datetime import date, datetime, timedelta
+from typing import NamedTuple, TypeVar
+
+from fivetran_lineage.graph.fingerprint import digest
+from fivetran_lineage.graph.ids import split_column_id, split_outside_id
+from fivetran_lineage.graph.model import Column, Dependency, Edge, Gap, Graph, Kind, Status, Table
+from fivetran_lineage.graph.roles import COLUMN_ROLES
+from fivetran_lineage.io.errors import InputError
+from fivetran_lineage.store.store import Store, now
+
+T = TypeVar("T")
+LIVE = "removed_at is null"
+
+
+class EdgeChanges(NamedTuple):
+    added: int
+    removed: int
+
+
+class LastSync(NamedTuple):
+    #: A day and not a time, so that running again changes nothing.
+    synced_on: date
+    changed_at: datetime
+
+
+def last_sync(store: Store) -> LastSync | None:
+    return next(iter(store.read("last_sync", LastSync)), None)
+
+
+def mark_synced(store: Store) -> None:
+    """The last write of a sync."""
+    last, moment = last_sync(store), now()
+    changed_at = last.changed_at if last and not store.changed else moment
+    store.replace("last_sync", LastSync, [LastSync(moment.date(), changed_at)])
+
+
+def of_one_sync(store: Store, read: Callable[[Store], T]) -> T:
+    """Reads again if a sync ended meanwhile. Not every warehouse offers a snapshot."""
+    while before := last_sync(store):
+        found = read(store)
+        if last_sync(store) == before:
+            return found
+    raise InputError("The store holds no lineage yet. Run `lineage sync` first.")
+
+
+def load_graph(store: Store) -> Graph:
+    return Graph(
+        {table.table_id: table for table in sorted(store.read("graph_tables", Table))},
+        {column.column_id: column for column in sorted(store.read("graph_columns", Column))},
+        store.read("graph_edges", Edge, LIVE),
+        store.read("graph_dependencies", Dependency),
+        store.read("graph_gaps", Gap),
+    )
+
+
+def load_past_graph(store: Store, day: date) -> Graph:
+    """The edges as they were when that day ended, in UTC. Gaps and exposures have no history."""
+    end = f"cast('{day + timedelta(days=1)}' as timestamp)"
+    then = f"first_seen < {end} and ({LIVE} or removed_at >= {end})"
+    graph = Graph(edges=store.read("graph_edges", Edge, then))
+    if not graph.edges:
+        ((first,),) = store.select("graph_edges", ["min(first_seen)"])
+        since = f"It begins on {first:%Y-%m-%d}." if first else "Run `lineage sync`."
+        raise InputError(f"The store holds no lineage for {day}. {since}")
+    tables = {table.table_id: table for table in store.read("graph_tables", Table)}
+    for edge in graph.edges:
+        if edge.role in COLUMN_ROLES and edge.to_id not in tables:
+            _add_past_column(graph, tables, edge.to_id)
+        if edge.from_id not in tables:
+            _add_past_column(graph, tables, edge.from_id)
+    return graph
+
+
+def _add_past_column(graph: Graph, tables: dict[str, Table], id: str) -> None:
+    """A column or table that has gone since is known by its id alone."""
+    is_outside = "://" in id
+    table_id, name = split_outside_id(id) if is_outside else split_column_id(id)
+    table_name = (split_outside_id if is_outside else split_column_id)(table_id)[1]
+    gone = Table(table_id, Kind.UPSTREAM if is_outside else Kind.EXTERNAL, table_name)
+    graph.tables[table_id] = tables.get(table_id, gone)
+    graph.columns[id] = Column(id, table_id, name, 0, Status.TRACED)
+
+
+def save_graph(store: Store, graph: Graph) -> EdgeChanges:
+    changes = _save_edges(store, graph.edges)
+    store.replace("graph_tables", Table, graph.tables.values())
+    store.replace("graph_columns", Column, graph.columns.values())
+    store.replace("graph_dependencies", Dependency, graph.dependencies)
+    store.replace("graph_gaps", Gap, graph.gaps)
+    return changes
+
+
+def _save_edges(store: Store, edges: list[Edge]) -> EdgeChanges:
+    name, moment = "graph_edges", now()
+    wanted = {_row_id(edge): edge for edge in edges}
+    missing, outdated = dict(wanted), []
+    for row in store.stream(name, ["row_id", "edge_id", "first_seen"], LIVE):
+        missing.pop(row[0], None)
+        if row[0] not in wanted:
+            outdated.append(row)
+    new = {row_id: (_edge_id(edge), edge) for row_id, edge in missing.items()}
+    new_ids = {edge_id for edge_id, _ in new.values()}
+
+    # An edge whose SQL was only reworded is the same edge, and keeps its age.
+    ages = {edge_id: first_seen for _, edge_id, first_seen in outdated if edge_id in new_ids}
+    store.delete(name, [row[0] for row in outdated if row[1] in ages], LIVE)
+    removed = [row_id for row_id, edge_id, _ in outdated if edge_id not in ages]
+    last_day = f"(select max(synced_on) from {store.name('last_sync')})"
+    store.update(name, f"removed_at = '{moment}', last_seen = {last_day}", removed, LIVE)
+    store.insert(
+        "graph_edges",
+        ["row_id", "edge_id", "first_seen", *Edge._fields],
+        [(row_id, id, ages.get(id, moment), *edge) for row_id, (id, edge) in new.items()],
+    )
+    return EdgeChanges(len(new) - len(ages), len(removed))
+
+
+def _row_id(edge: Edge) -> str:
+    """An edge that discloses no more than its role says has the id that it had in format 1."""
+    return digest(*(edge[:-1] if edge.discloses is None else edge))
+
+
+def _edge_id(edge: Edge) -> str:
+    return digest(edge.from_id, edge.to_id, edge.role, edge.masking, edge.evidence)

@@ -1,0 +1,102 @@
+"""Drafts and decisions, as the store keeps them."""
+
+from datetime import datetime
+from typing import NamedTuple
+
+from fivetran_lineage.graph.fingerprint import digest
+from fivetran_lineage.store.store import Store, now
+
+AWAITING = ("pending", "stale")
+STATUSES = (*AWAITING, "approved", "rejected")
+#: The authors that are no language model. An inherited text is a person's, from a column upstream.
+RULES, STEWARD, INHERITED = "rules", "steward", "inherited"
+
+
+class Draft(NamedTuple):
+    description_id: str
+    subject_id: str
+    kind: str
+    version: int
+    text: str
+    author: str
+    lineage_hash: str
+    created_at: datetime
+    #: Why it needs a closer look than others.
+    flag: str | None = None
+    #: It was approved for a column that this one used to copy, so it starts out stale.
+    was_inherited: bool = False
+
+
+class Suggestion(NamedTuple):
+    """A text that may become a draft. For a stale text, it is shown beside that."""
+
+    subject_id: str
+    kind: str
+    lineage_hash: str
+    text: str
+    author: str
+    flag: str | None = None
+
+
+def new_draft(suggestion: Suggestion, version: int) -> Draft:
+    subject_id, kind, lineage_hash, text, author, flag = suggestion
+    # The letter keeps a spreadsheet from reading the id as a number.
+    id = "d" + digest(subject_id, kind, version, text)[:12]
+    return Draft(id, subject_id, kind, version, text, author, lineage_hash, now(), flag)
+
+
+class Review(NamedTuple):
+    description_id: str
+    #: "approve" or "reject".
+    decision: str
+    edited_text: str | None
+    note: str | None
+    reviewer: str
+    #: The lineage that the steward saw. When it changes, the approval goes stale.
+    lineage_hash: str
+    decided_at: datetime
+
+
+class Text(NamedTuple):
+    """A current draft with its last decision: a row of `lineage__descriptions`."""
+
+    description_id: str
+    subject_id: str
+    kind: str
+    status: str
+    author: str
+    text: str
+    suggestion: str | None
+    flag: str | None
+    #: The column whose text this repeats, if it has none of its own.
+    inherited_from: str | None
+
+    @property
+    def needs_reading(self) -> bool:
+        """Approving in bulk must not pass an invented name, an edge, or a column as harmless."""
+        is_cleared = (self.kind, self.text) == ("pii_class", "none")
+        return bool(self.flag) or is_cleared or self.kind == "edge"
+
+    def is_by(self, author: str | None) -> bool:
+        """None stands for any author, and "llm" for any model."""
+        return not author or author in (self.author, self.author.partition(":")[0])
+
+
+def read_texts(store: Store, statuses: tuple[str, ...] = STATUSES) -> list[Text]:
+    listed = ", ".join(map(store.warehouse.literal, statuses))
+    texts = store.read("lineage__descriptions", Text, f"status in ({listed})")
+    return sorted(texts, key=lambda text: (text.subject_id, text.kind))
+
+
+def list_texts(store: Store, statuses: tuple[str, ...], author: str | None) -> list[Text]:
+    """Those that await a decision come first, in the queue's order."""
+    decided = tuple(status for status in statuses if status not in AWAITING)
+    texts = [text for text in read_queue(store) if text.status in statuses]
+    texts += read_texts(store, decided) if decided else []
+    return [text for text in texts if text.is_by(author)]
+
+
+def read_queue(store: Store) -> list[Text]:
+    """What awaits a decision, with the widest reach first."""
+    rows = store.select("lineage__review_queue", ["priority", *Text._fields[:-1], "null"])
+    return [Text._make(row[1:]) for row in sorted(rows)]

@@ -1,1 +1,0 @@
-"""dbt profiles, one file per warehouse, and the store."""

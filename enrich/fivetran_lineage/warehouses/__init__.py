@@ -1,0 +1,1 @@
+"""dbt's profiles, and one file for each warehouse."""

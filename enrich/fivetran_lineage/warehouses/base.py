@@ -1,0 +1,223 @@
+"""What the sidecar needs of a warehouse."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from functools import cache
+from itertools import groupby
+from typing import Any, NamedTuple
+
+from fivetran_lineage.graph.relations import Catalog, Relation, RelationColumn, catalog_of
+from fivetran_lineage.io.errors import LineageError
+
+Row = tuple[Any, ...]
+#: MD5 and the SHAs, in hex or in base64.
+_HASH = (
+    r"^((\\x)?([0-9a-fA-F]{32}|[0-9a-fA-F]{40}|[0-9a-fA-F]{56}|([0-9a-fA-F]{32}){2,4})"
+    r"|[A-Za-z0-9+/]{22}==|[A-Za-z0-9+/]{27}=|[A-Za-z0-9+/]{43}=|[A-Za-z0-9+/]{86}==)$"
+)
+
+
+class WarehouseError(LineageError):
+    """The warehouse refused a statement. The message holds no secret."""
+
+    #: Whether it is certain that the statement took no effect, and would take none again.
+    is_refusal = False
+
+
+class Unsupported(WarehouseError):
+    """The account's edition lacks the feature."""
+
+    is_refusal = True
+
+
+class ConnectionLost(LineageError):
+    """No WarehouseError, which callers take for one table's fault and carry on after."""
+
+
+class TagChange(NamedTuple):
+    #: None for the table itself.
+    column: str | None
+    name: str
+    #: None takes the tag off.
+    value: str | None
+
+
+#: The values that are set on one table, by column and tag name.
+TagsOn = dict[tuple[str | None, str], str]
+
+
+class ObjectTags(ABC):
+    """The tags of one schema, in a warehouse that can put tags on tables and columns."""
+
+    @abstractmethod
+    def creation_statements(self, meanings: Mapping[str, str]) -> list[str]:
+        """Creates those of the named tags that are missing."""
+
+    @abstractmethod
+    def read(self, relations: Sequence[Relation]) -> dict[str, TagsOn | WarehouseError]:
+        """By each relation's id, its tags or why they cannot be read."""
+
+    @abstractmethod
+    def statements(
+        self, relation: Relation, changes: Sequence[TagChange]
+    ) -> Iterator[tuple[str, Sequence[TagChange]]]:
+        """Each statement, with the changes that it makes."""
+
+    @abstractmethod
+    def explain(self, error: WarehouseError, relation: Relation | None) -> str:
+        """The message, with its remedy. With no relation, it was creating a tag that failed."""
+
+
+class Warehouse(ABC):
+    """One open connection. Outside `transaction`, each statement commits."""
+
+    @abstractmethod
+    def query(self, sql: str) -> list[Row]: ...
+
+    @abstractmethod
+    def close(self) -> None: ...
+
+    @abstractmethod
+    def list_columns(self, database: str, schemas: Collection[str] = ()) -> Iterable[Row]:
+        """Each column of a database, or of some of its schemas, in order.
+
+        A row is: database, schema, relation, kind, comment, column, type, comment.
+        """
+
+    @abstractmethod
+    def insert(self, table: Relation, columns: Sequence[str], rows: Sequence[Row]) -> None: ...
+
+    @abstractmethod
+    def among(self, column: str, keys: Collection[str]) -> Iterator[str]:
+        """Conditions that, between them, select the rows whose column is one of the keys."""
+
+    @abstractmethod
+    def checksum(self, columns: Sequence[str]) -> str:
+        """An aggregate that changes with any of these values, and not with the order of rows."""
+
+    def chunks(self, sql: str) -> Iterator[list[Row]]:
+        """A query's rows, some at a time. Take them all before the next statement."""
+        yield self.query(sql)
+
+    @abstractmethod
+    def lock(self, table: Relation) -> None:
+        """Makes any other connection that locks this table wait until the transaction ends."""
+
+    @contextmanager
+    def turn(self, name: str) -> Iterator[bool]:
+        """Waits for any other run that has the turn of this name, if the warehouse has a way.
+
+        It yields whether it has one. Unlike `lock`, a turn lasts through many transactions.
+        """
+        yield False
+
+    def is_read_only(self, database: str) -> bool:
+        """Whether it is known beforehand that a database takes no writes."""
+        return False
+
+    def object_tags(self, database: str, schema: str) -> ObjectTags | None:
+        """The tags that live in a schema, or None if this warehouse has no such thing."""
+        return None
+
+    def foreign_column_tags(self, databases: Iterable[str]) -> dict[str, dict[str, str]]:
+        """The tags that others put on columns: by column id, each value by its lower-case name.
+
+        A role that may not read them gets none. Any other failure is raised, so that it is not
+        taken to mean that the tags are gone.
+        """
+        return {}
+
+    def explain(self, error: WarehouseError, relation: Relation) -> str:
+        """Why a comment was refused, with the remedy if there is one."""
+        return str(error)
+
+    def holds_only(
+        self,
+        table: Relation,
+        column: str,
+        hashes: bool,
+        copies_of: tuple[Relation, str] | None,
+        or_nothing: bool,
+    ) -> bool:
+        """Whether each value has the shape of a hash, or is one of another column's values.
+
+        No value leaves the warehouse. It is false if that cannot be known, and for a column of
+        nulls unless `or_nothing`.
+        """
+        value = f"cast(held.{self.quote(column)} as varchar)"
+        others = [f"{value} is not null", *[f"{value} !~ {self.literal(_HASH)}"] * hashes]
+        if copies_of:
+            source = f"cast(source.{self.quote(copies_of[1])} as varchar)"
+            rows = f"select 1 from {self.name(copies_of[0])} as source where {source} = {value}"
+            others.append(f"not exists ({rows})")
+        rows = f"select 1 from {self.name(table)} as held"
+        some = f"{rows} where {others[0]}"
+        test = f"not exists ({rows} where {' and '.join(others)})"
+        return self.is_true_of_all_rows(test if or_nothing else f"{test} and exists ({some})")
+
+    def is_true_of_all_rows(self, condition: str) -> bool:
+        """False unless it is certain that no policy hides a row or masks a value."""
+        return False
+
+    def reread(self, relations: Sequence[Relation]) -> Iterator[Relation]:
+        """Each as it is when it is asked for. One that has gone is given as it was."""
+        for relation in relations:
+            rows = list(self.list_relation(relation))
+            columns = tuple(RelationColumn(*row[5:]) for row in rows)
+            yield Relation._make((*rows[0][:5], columns)) if rows else relation
+
+    def list_relation(self, relation: Relation) -> Iterable[Row]:
+        """As `list_columns`, for one relation."""
+        rows = self.list_columns(relation.database)
+        return (row for row in rows if row[:3] == relation[:3])
+
+    def catalog(self, databases: Iterable[str], schemas: Collection[str] = ()) -> Catalog:
+        unique = {database.lower(): database for database in databases}
+        rows = (row for database in unique.values() for row in self.list_columns(database, schemas))
+        column = cache(RelationColumn)  # Many tables have columns alike.
+        return catalog_of(
+            Relation._make((*head, tuple(column(*row[5:]) for row in columns)))
+            for head, columns in groupby(rows, key=lambda row: row[:5])
+        )
+
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        self.query("begin")
+        try:
+            yield
+        except BaseException:
+            with suppress(WarehouseError, ConnectionLost):  # Then it is rolled back already.
+                self.query("rollback")
+            raise
+        self.query("commit")
+
+    def run_together(self, statements: Sequence[str]) -> None:
+        with self.transaction():
+            self.query(";\n".join(statements))
+
+    def quote(self, name: str) -> str:
+        return '"' + name.replace('"', '""') + '"'
+
+    def literal(self, text: str | None) -> str:
+        return "null" if text is None else "'" + text.replace("'", "''") + "'"
+
+    def is_one_of(self, column: str, names: Collection[str]) -> str:
+        """A condition that ignores letter case, and that no names at all leave true."""
+        listed = ", ".join(self.literal(name.lower()) for name in names)
+        return f"lower({column}) in ({listed})" if names else "true"
+
+    def name(self, relation: Relation) -> str:
+        return ".".join(map(self.quote, (relation.database, relation.schema, relation.name)))
+
+    def comment_statements(
+        self, relation: Relation, comments: dict[str | None, str | None]
+    ) -> list[str]:
+        """Sets comments, given by column name. The name None is the relation itself."""
+        name = self.name(relation)
+        return [
+            f"comment on {relation.kind} {name} is {self.literal(text)}"
+            if column is None
+            else f"comment on column {name}.{self.quote(column)} is {self.literal(text)}"
+            for column, text in comments.items()
+        ]

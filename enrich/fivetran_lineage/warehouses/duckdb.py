@@ -1,0 +1,181 @@
+"""DuckDB."""
+
+import json
+import re
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import chdir, contextmanager, suppress
+from functools import cache
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+import duckdb
+
+from fivetran_lineage.graph.relations import Relation
+from fivetran_lineage.io.errors import InputError
+from fivetran_lineage.warehouses.base import Row, Warehouse, WarehouseError
+from fivetran_lineage.warehouses.profiles import Target, dbt_directory
+
+#: A profile with only these keys needs none of dbt-duckdb's set-up, which is slow to import.
+_PLAIN_KEYS = {"type", "path", "schema", "database", "threads"}
+_ROWS_AT_ONCE = 20_000
+#: Beyond it DuckDB uses the disk. Left alone, it would keep all that it reads and writes in memory.
+_MEMORY, _THREADS = "500MB", 2
+_BYTES_PER_INSERT = 16_000_000
+
+_COLUMNS = """
+    select c.database_name, c.schema_name, c.table_name, coalesce(r.kind, 'table'), r.comment,
+           c.column_name, c.data_type, c.comment
+    from duckdb_columns() as c
+    left join (
+        select database_name, table_oid as oid, 'table' as kind, comment from duckdb_tables()
+        where {with_table_comments}
+        union all
+        select database_name, view_oid, 'view', comment from duckdb_views()
+    ) as r on r.oid = c.table_oid and r.database_name = c.database_name
+    where not c.internal and {database} and {schemas}
+    order by c.schema_name, c.table_name, c.column_index
+"""
+
+
+class DuckDB(Warehouse):
+    def __init__(self, target: Target, project_dir: Path, read_only: bool) -> None:
+        self._target = target
+        path = str(target.settings.get("path", ":memory:"))
+        directory = dbt_directory(target, project_dir)
+        self._attached = target.settings.get("attach") or []
+        for each in (path, *(str(a.get("path")) for a in self._attached if _is_file(a))):
+            _require_database(each, directory)
+        try:
+            with chdir(directory):
+                self._connection = _connect(target.settings, path, read_only)
+        except Exception as error:  # dbt-duckdb and its plugins raise errors of many kinds.
+            raise _cannot_open(path, target.without_secrets(str(error))) from None
+
+    def query(self, sql: str, *parameters: object) -> list[Row]:
+        with self._explained():
+            return self._connection.execute(sql, parameters).fetchall()
+
+    def chunks(self, sql: str) -> Iterator[list[Row]]:
+        with self._explained():
+            result = self._connection.execute(sql)
+            while rows := result.fetchmany(_ROWS_AT_ONCE):
+                yield rows
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except duckdb.Error as error:
+            message = self._target.without_secrets(str(error)).split("\n")[0]
+            if isinstance(error, duckdb.OutOfMemoryException):
+                message += ". Give the profile more, as in `settings: {memory_limit: 8GB}`."
+            raise WarehouseError(message) from None
+
+    def close(self) -> None:
+        self._connection.close()
+
+    def list_columns(self, database: str, schemas: Collection[str] = ()) -> Iterable[Row]:
+        in_database = self.is_one_of("c.database_name", [database])
+        in_schemas = self.is_one_of("c.schema_name", schemas)
+        # Only the store lists single schemas. It needs no comments, which are slow to get.
+        sql = _COLUMNS.format(
+            database=in_database, schemas=in_schemas, with_table_comments=not schemas
+        )
+        return chain.from_iterable(self.chunks(sql))
+
+    def reread(self, relations: Sequence[Relation]) -> Iterator[Relation]:
+        """All at once: one costs as much as all, and no other process can write to the file."""
+        now = self.catalog(relation.database for relation in relations)
+        return (now.get(relation.id, relation) for relation in relations)
+
+    def insert(self, table: Relation, columns: Sequence[str], rows: Sequence[Row]) -> None:
+        # A JSON array for each column is hundreds of times faster than binding each row.
+        fields = ", ".join(["""unnest(from_json(?, '["varchar"]'))"""] * len(columns))
+        sql = f"insert into {self.name(table)} ({', '.join(columns)}) select {fields}"
+        for start in range(0, len(rows), _ROWS_AT_ONCE):
+            for arrays in _as_arrays(rows[start : start + _ROWS_AT_ONCE]):
+                self.query(sql, *arrays)
+
+    def is_read_only(self, database: str) -> bool:
+        return any(
+            database.lower() == str(each.get("alias") or Path(each["path"]).stem).lower()
+            for each in self._attached
+            if each.get("read_only") or (each.get("options") or {}).get("read_only")
+        )
+
+    def is_true_of_all_rows(self, condition: str) -> bool:
+        with suppress(WarehouseError):
+            return bool(self.query(f"select {condition}")[0][0])
+        return False
+
+    def checksum(self, columns: Sequence[str]) -> str:
+        return f"sum(hash(row({', '.join(columns)})))"
+
+    def lock(self, table: Relation) -> None:
+        """A process that writes holds the whole file already."""
+
+    @contextmanager
+    def turn(self, name: str) -> Iterator[bool]:
+        yield not _is_remote(str(self._target.settings.get("path")))
+
+    def among(self, column: str, keys: Collection[str]) -> Iterator[str]:
+        if keys:
+            document = self.literal(json.dumps(list(keys)))
+            yield f"""{column} in (select unnest(from_json({document}, '["varchar"]')))"""
+
+
+def _as_arrays(rows: Sequence[Row]) -> Iterator[list[str]]:
+    arrays = [json.dumps(values, default=cache(str)) for values in zip(*rows, strict=True)]
+    if sum(map(len, arrays)) <= _BYTES_PER_INSERT or len(rows) == 1:
+        yield arrays
+    else:
+        half = len(rows) // 2
+        yield from chain(_as_arrays(rows[:half]), _as_arrays(rows[half:]))
+
+
+def _is_file(attachment: dict[str, Any]) -> bool:
+    kind = attachment.get("type") or (attachment.get("options") or {}).get("type") or "duckdb"
+    return str(kind).lower() == "duckdb" and attachment.get("path") != ":memory:"
+
+
+def _is_remote(path: str) -> bool:
+    return bool(re.match(r"\w{2,}:", path))
+
+
+def _require_database(path: str, directory: Path) -> None:
+    """DuckDB would create a file that is missing."""
+    if path == ":memory:":
+        raise InputError(
+            "The profile's DuckDB database is in memory, so nothing outlives dbt. "
+            "Give the profile a `path`."
+        )
+    if not _is_remote(path) and not (directory / Path(path).expanduser()).exists():
+        raise InputError(f"There is no database at {directory / path}. Run `dbt build` first.")
+
+
+def _connect(settings: dict[str, Any], path: str, read_only: bool) -> duckdb.DuckDBPyConnection:
+    if settings.keys() <= _PLAIN_KEYS and Path(path).exists():
+        plain = duckdb.connect(Path(path).resolve(), read_only=read_only)
+        plain.execute(f"set threads = {_THREADS}; set memory_limit = '{_MEMORY}'")
+        return plain
+
+    from dbt.adapters.duckdb.credentials import DuckDBCredentials
+    from dbt.adapters.duckdb.environments import Environment
+
+    credentials = DuckDBCredentials.from_dict(DuckDBCredentials.translate_aliases(settings))
+    plugins = Environment.initialize_plugins(credentials)
+    connection: duckdb.DuckDBPyConnection = Environment.initialize_db(credentials, plugins)
+    Environment.initialize_cursor(credentials, connection, plugins)
+    return connection
+
+
+def _cannot_open(path: str, message: str) -> InputError:
+    if re.search(r"could not set lock|used by another process|already open", message, re.I):
+        holder, named = re.search(r"PID \d+", message), re.search(r'file "([^"]+)"', message)
+        path = named[1] if named else path
+        return InputError(
+            f"{path} is locked by another program{f' ({holder[0]})' if holder else ''}. "
+            "DuckDB allows one writer: close that program or let dbt finish, then try again."
+        )
+    return InputError(f"Cannot open {path}: {message.splitlines()[0]} Run `dbt debug`.")
