@@ -7,7 +7,8 @@ from contextlib import closing, suppress
 from itertools import count
 
 import pytest
-from fivetran_lineage import answers, http
+from fivetran_lineage.io import http
+from fivetran_lineage.io import responses as answers
 from fivetran_lineage.io.http import Http, HttpError
 
 _HEAD = b"HTTP/1.1 %d OK\r\nContent-Type: application/json\r\nConnection: close\r\n\r\n"

@@ -3,8 +3,10 @@
 from datetime import timedelta
 
 import pytest
-from fivetran_lineage.jobs import applying, drafting, sync
 from fivetran_lineage.pipeline import checkpoints as module
+from fivetran_lineage.pipeline.apply import job as applying
+from fivetran_lineage.pipeline.describe import job as drafting
+from fivetran_lineage.pipeline.sync import job as sync
 
 from tests.support.shop import PEOPLE, STORE
 

@@ -27,6 +27,8 @@ _ROWS_HELD = 100_000
 _NODE_IDS = {"column_id", "table_id", "from_id", "to_id", "subject_id", "origin_id", "source_id"}
 
 R = TypeVar("R", bound=NamedTuple)
+#: The rows whose column of this name has one of these values.
+Within = tuple[str, Collection[str]]
 
 
 class PublicModel(NamedTuple):
@@ -101,6 +103,14 @@ class Store:
 
     def read(self, name: str, record: type[R], where: str = "true") -> list[R]:
         return list(map(partial(tuple.__new__, record), self.stream(name, record._fields, where)))
+
+    def read_among(
+        self, name: str, record: type[R], column: str, keys: Collection[str], where: str = "true"
+    ) -> list[R]:
+        conditions = self.warehouse.among(column, keys)
+        return [
+            row for each in conditions for row in self.read(name, record, f"{each} and {where}")
+        ]
 
     def stream(self, name: str, columns: Sequence[str], where: str = "true") -> Iterator[Row]:
         """For many rows. Equal values become one object, which halves the memory of a graph."""
@@ -181,9 +191,11 @@ class Store:
             self.warehouse.query(f"{statement} where {where} and {condition}")
             self.changed.add(name)
 
-    def replace(self, name: str, record: type[R], records: Iterable[R]) -> None:
-        """Makes a table hold these records, and touches only the rows that differ."""
-        gone, new = self._difference(name, records)
+    def replace(
+        self, name: str, record: type[R], records: Iterable[R], within: Within | None = None
+    ) -> None:
+        """Makes a table, or a part of it, hold these records. It touches only rows that differ."""
+        gone, new = self._difference(name, records, within)
         while rows := list(islice(new, _ROWS_HELD)):
             self.insert(name, ["row_id", *record._fields], rows)
         self.delete(name, sorted(gone))
@@ -203,9 +215,12 @@ class Store:
         conditions = self.warehouse.among("row_id", sorted(gone))
         return [f"delete from {table} where {each}" for each in conditions] + inserts
 
-    def _difference(self, name: str, records: Iterable[R]) -> tuple[set[str], Iterator[Row]]:
+    def _difference(
+        self, name: str, records: Iterable[R], within: Within | None = None
+    ) -> tuple[set[str], Iterator[Row]]:
         """The ids that are no longer wanted, which are known once the new rows have been taken."""
-        gone = {row_id for (row_id,) in self.stream(name, ["row_id"])}
+        conditions = self.warehouse.among(*within) if within else ["true"]
+        gone = {id for where in conditions for (id,) in self.stream(name, ["row_id"], where)}
 
         def new_rows() -> Iterator[Row]:
             seen = set()
