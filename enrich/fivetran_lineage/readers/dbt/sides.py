@@ -131,9 +131,14 @@ def _merged(one: Statement, other: Statement) -> Statement:
 def _distinct(*sides: Iterable[Source]) -> tuple[Source, ...]:
     """An edge that both sides make in other words is one edge."""
     found: dict[tuple[object, ...], Source] = {}
-    for source in sorted((source for side in sides for source in side), key=str):
+    for source in sorted((source for side in sides for source in side), key=_order):
         found[source[:3]] = combined(found.get(source[:3], source), source)
-    return tuple(sorted(found.values(), key=str))
+    return tuple(sorted(found.values(), key=_order))
+
+
+def _order(source: Source) -> list[str]:
+    """A role from the cache is a plain string, which must sort as a fresh one does."""
+    return [str(field) for field in source]
 
 
 def _hashed_columns(tracer: ProjectTracer) -> set[str]:
