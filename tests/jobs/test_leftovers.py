@@ -143,13 +143,20 @@ def test_rows_that_no_sync_saw_built_are_in_doubt(team):
 def test_a_build_with_other_vars_between_two_syncs(team):
     formula = "{{ 'email' if var('plain', false) else 'md5(email)' }}"
     team.write("models/mart.sql", COPY.format("materialized='table'", formula, "stg_customers"))
+    # This one hashes nothing itself, and copies either a hash or an address.
+    team.write(
+        "models/pair.sql", "select id, email, md5(email) as key from {{ ref('stg_customers') }}"
+    )
+    choice = "{{ 'email' if var('plain', false) else 'key' }}"
+    team.write("models/picked.sql", COPY.format("materialized='table'", choice, "pair"))
     team.dbt("build", *ONLY_OURS)
     team.lineage("sync")
-    assert handling(team)["mart.reach"] == "hashed"
-    team.dbt("build", "--select", "mart", "--vars", "{plain: true}")
+    assert handling(team)["mart.reach"] == handling(team)["picked.reach"] == "hashed"
+    team.dbt("build", "--select", "mart", "picked", "--vars", "{plain: true}")
     team.dbt("compile", *ONLY_OURS)
     team.lineage("sync")
     assert shows_addresses(team, "mart.reach") and handling(team)["mart.reach"] == "unknown"
+    assert shows_addresses(team, "picked.reach") and handling(team)["picked.reach"] == "unknown"
 
 
 def test_what_is_taken_out_of_the_project_is_listed_until_it_leaves_the_warehouse(team):
