@@ -47,8 +47,34 @@ HIDDEN = [
         "4f9a8b7c",
         "f3K9xQ2mZ8vB1nL7pR4tW6yH",
     ),
+    (f"select md5(case when email is not null then email || '{S}' else 'missing' end) from t", S),
+    (f"select md5(iff(a is null, 'missing', concat(a, '{S}'))), md5(nvl(a, b || '{S}')) from t", S),
+    (f"select md5(string(concat(email, '{S}'))), md5(validate(a || 'k9$Tq')) from t", S, "k9$Tq"),
+    (f"select md5(json_object('address', email, 'extra', '{S}')) from t", S),
+    (f"select md5(json_build_array(email, '{S}')::text) from t", S),
+    ("select md5(rpad(email, 64, 'k9$Tq2zz')) from t", "k9$Tq2zz"),
+    (f"select (email || '{S}').md5(), email.concat('k9$Tq').sha256() from t", S, "k9$Tq"),
+    (f"select murmur3(email || '{S}'), checksum(email, 'k9$Tq') from t", S, "k9$Tq"),
+    (f"select md5(email) from (select * replace (email || '{S}' as email) from t)", S),
+    (f"select md5(w || a) from t, (select * rename (v as w) from (select '{S}' as v))", S),
+    (f"select md5(email || v) from t, unnest(['{S}']) as u(v)", S),
+    (f"with c as (select '{S}' as system_seed) select md5(email || system_seed) from t, c", S),
+    ("select 'https://x.example/?user_key=q81xw7&sort_key=address2'", "q81xw7"),
+    (f"select 'https://x.example/?next=a%3Fapi_key%3D{S}%26v%3D2'", S),
 ]
+FIELD = "3f9a1b2c4d5e6f7a8b9c0d1e2f3a4b5c6d7e8f90"
 KEPT = [
+    "select md5(columns('email_address')), md5(identifier('phone_number')) from t",
+    f"select p ->> '{FIELD}', p['{FIELD}'], json_extract_string(p, '$.{FIELD}') from t",
+    f"select * from t pivot (sum(a) for k in ('{FIELD}', 'b'))",
+    "select * from t where price_id = 'price_1MoBy5LkdIwHu7ixZhnattbh'",
+    "select md5(id || '-' || 'invoice') as id, 'invoice' as record_type from t",
+    "select md5(m || id) from (select 'revenue' as m, id from t union select 'refunds', id from u)",
+    "select md5(c) from (select case when x then 'B2B' else 'Salt Lake City' end as c from t)",
+    "select md5(m || k) from (select miles * 1609 as m, bytes / 1024 as k from t)",
+    "select md5(d) from (select date_trunc('quarter', (y || '-01-01')::date) as d from t)",
+    "select md5(a || b) from (select contains(x, 'premium') a, lag(x, 1, 'nothing') b from t)",
+    "select hashtag_count('summer_sale'), cryptocurrency('bitcoin') from t",
     "select md5(id || 'void') from t where status <> 'void'",
     "select md5(id || 'refunded') from t where status in ('refunded', 'cancelled')",
     "select md5(cast(coalesce(cast(a as varchar(16777216)), '_dbt_utils_surrogate_key_null_')"
@@ -107,6 +133,11 @@ def test_a_number_stays_a_number_and_lines_keep_their_numbers():
     assert sqlglot.parse_one(hidden, "duckdb").named_selects[-2:] == ["k", "n"]
     built = Build(None, f"create table x as (\n{sql}\n);", True)
     assert built.ran(hidden) and not built.ran(hidden.replace("42 as n", "43 as n"))
+
+
+def test_a_key_still_names_its_field_where_the_same_word_is_hashed():
+    sql = "select md5(id || 'passport'), p ->> 'passport', p['passport'] from t"
+    assert scrubbed(sql, "duckdb") == sql.replace("passport", "*****", 1)
 
 
 def test_a_constant_is_followed_upstream_and_not_into_a_namesake():

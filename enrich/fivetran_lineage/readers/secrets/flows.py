@@ -25,18 +25,29 @@ from fivetran_lineage.readers.secrets.outline import (
     unaliased,
 )
 
-HASH_WORDS = ("md5", "sha", "hash", "hmac", "crypt", "digest", "fingerprint", "crc32", "uuid")
+_PLAIN_WORDS = ("md5", "hmac", "digest", "fingerprint", "crc32", "checksum", "murmur", "blake")
+HASH_WORDS = (*_PLAIN_WORDS, "sha", "hash", "crypt", "uuid")
 _HASH = re.compile(
-    r"md5|sha_?\d|(?:^|_)sha$|(?<!geo)hash|hmac|crypt|digest|fingerprint|crc32|uuid_(?:string|gen)"
+    "|".join(_PLAIN_WORDS)
+    + r"|sha_?\d|(?:^|_)sha$|(?<!geo)hash(?!tag)|crypt(?!ocurr)|uuid_(?:string|gen)"
 )
 _KEYED = re.compile("hmac|crypt")
 _CHOOSES = {"if", "iff", "iif", "decode", "nvl2"}
-_DEFAULTS = {"coalesce", "ifnull", "nvl", "isnull"}
+_DEFAULTS = {"coalesce", "ifnull", "nvl", "isnull", "lag", "lead"}
 #: Their later arguments are keys, patterns, formats and positions.
 _SHAPES = re.compile(
     r"json|variant|^get(?:_path)?$|regexp|split|replace|translate|trim|substr|pad$|_agg$|listagg"
     r"|^(?:try_)?to_|extract|^(?:nullif|left|right|round|mod|repeat|array_to_string|encode)$"
+    r"|contains|(?:starts|ends)_?with|^(?:strpos|instr|element_at)$"
 )
+#: These keep all that they are given, though their names are like those above.
+_BUILDS = re.compile(r"jsonb?_(?:build_)?(?:array|object)$")
+#: Their last argument is put into the value.
+_FILLS = {"regexp_replace", "lpad", "rpad", "array_to_string"}
+#: Their strings name columns, tables and the like.
+_TAKES_NAMES = {"columns", "identifier", "nextval", "enum"}
+_TAKES_KEYS = re.compile(r"json_(?:extract|value|query)|(?:struct|map)_extract|^get(?:_path)?$")
+_ID = re.compile(r"(?:^|_)id$")
 _OF_TIME = re.compile(r"date|time|char$|^(?:var|number|numeric|decimal|over|filter|in|string$)")
 _READS_VARIABLE = {"getvariable", "current_setting", "session_context"}
 _COMPARES = {
@@ -55,7 +66,7 @@ _COMPARES = {
     "when",
 }
 _NO_VALUE_AFTER = {"->", "->>", "#>", "#>>", "interval", "zone", "collate", "%", "::", "as"}
-_BEFORE_ARRAY = {"", "array", "select", "then", "else"}
+_BEFORE_ARRAY = {"", "array", "select", "distinct", "then", "else", "as", "default", "return"}
 _PLACEHOLDER = re.compile(r"%s|\{+\w*\}+|%\d\$s")
 _ROUND = re.compile(r"[1-9]0+|9+|86400*|3600*|(?:19|20)\d\d")
 
@@ -81,7 +92,7 @@ def is_secret(literal: Part, doubt: Doubt) -> bool:
         is_long = len(value) > 3 and value.isdecimal() and not _ROUND.fullmatch(value)
         is_short_key = doubt == Doubt.NONE and len(value) > 1
         return value != HIDDEN_NUMBER and (is_short_key or (is_long and doubt == Doubt.SOME))
-    if is_ordinary(value):
+    if is_ordinary(value) or (doubt == Doubt.MUCH and len(value) < SHORTEST):
         return False
     may_be_label = doubt == Doubt.MUCH or len(value) < SHORTEST or value != value.strip()
     is_pin = value.isdecimal() and len(value) > 3 and doubt == Doubt.SOME
@@ -104,6 +115,28 @@ def compared(outline: Outline) -> set[Part]:
     return found.difference(assigned)
 
 
+def naming(outline: Outline) -> set[Part]:
+    """The strings that name a column, a field or a row. Tracing and reviews depend on them."""
+    found: list[Part] = []
+    for group in outline.groups:
+        parts = group.parts
+        if group.callee in _TAKES_NAMES or (
+            group.text == "[" and group.callee not in _BEFORE_ARRAY and len(parts) == 1
+        ):
+            found += parts
+        elif _TAKES_KEYS.search(group.callee):
+            found += parts[1:]
+        is_pivot = group.callee == "pivot" or (parts and parts[0].word == "pivot")
+        for at, part in enumerate(parts[1:], 1):
+            before = parts[at - 1].word
+            is_id = at > 1 and parts[at - 2].is_name and _ID.search(parts[at - 2].text)
+            if before in ("->", "->>") or (is_id and before in ("=", "<>", "!=")):
+                found.append(part)
+            elif before == "in" and (is_pivot or is_id):
+                found += part.parts
+    return {part for part in found if part.kind == STRING}
+
+
 def _is_compared(parts: Expression, at: int) -> bool:
     return any(0 <= n < len(parts) and parts[n].word in _COMPARES for n in (at - 1, at + 1))
 
@@ -115,6 +148,7 @@ def into_secrets(outline: Outline, hashing_functions: Container[str]) -> Iterato
             for place, argument in enumerate(split(group.parts)):
                 is_key = place == 1 and _KEYED.search(name)
                 yield from flows_of(argument, Doubt.NONE if is_key else Doubt.SOME)
+        yield from _chained(group.parts)
         yield from _named(group)
         yield from _into_addresses(outline, group)
     for name, meanings in outline.meanings.items():
@@ -123,6 +157,13 @@ def into_secrets(outline: Outline, hashing_functions: Container[str]) -> Iterato
                 literal = expression[0]
                 if literal.is_literal and is_named_as_secret(name, literal.text):
                     yield literal, Doubt.NONE
+
+
+def _chained(parts: Expression) -> Iterator[Flow]:
+    """DuckDB's `(email || '…').md5()`."""
+    for at, part in enumerate(parts):
+        if at > 2 and is_hash(part.callee) and parts[at - 2].word == ".":
+            yield from flows_of(parts[_operand_end(parts, at - 2, -1) + 1 : at - 2], Doubt.SOME)
 
 
 def _named(group: Part) -> Iterator[Flow]:
@@ -154,12 +195,47 @@ def flows_of(parts: Expression, doubt: Doubt) -> Iterator[Flow]:
             continue
         if part.kind == GROUP:
             is_subscript = part.text == "[" and at and parts[at - 1].kind == GROUP
-            yield from () if is_subscript else _flows_of_group(part, doubt)
+            if not is_subscript and part.callee not in _TAKES_NAMES:
+                yield from () if _BUILDS.match(part.callee) else _flows_of_group(part, doubt)
+                yield from _flows_among_labels(part, doubt)
         elif part.is_literal:
-            is_joined = part.kind == NUMBER and "||" in (before, after and after.word)
-            yield part, Doubt.NONE if is_joined and doubt == Doubt.SOME else doubt
+            yield part, _doubt_beside(part, {before, after.word if after else ""}, doubt)
         elif part.is_name and not (after and after.word == "."):
             yield (f"{part.text}()" if after and after.text == "(" else part.text), doubt
+
+
+def _flows_among_labels(group: Part, doubt: Doubt) -> Iterator[Flow]:
+    """Values where labels, keys and formats belong, such as a salted one behind a null test."""
+    name, parts = group.callee, group.parts
+    if group.text == "case":
+        marks = [n for n, part in enumerate(parts) if part.word in ("when", "then", "else")]
+        for start, end in zip(marks, [*marks[1:], len(parts)], strict=False):
+            if doubt == Doubt.SOME and parts[start].word != "when" and _is_joined(parts[start:end]):
+                yield from flows_of(parts[start + 1 : end], doubt)
+        return
+    arguments = list(split(parts))
+    is_of_time = _OF_TIME.search(name) and not name.startswith("to_")
+    for place, argument in enumerate(arguments):
+        is_choice = place and doubt == Doubt.SOME and (name in _CHOOSES or name in _DEFAULTS)
+        is_built = _BUILDS.match(name) and (place % 2 or "array" in name)
+        if is_built or ((is_choice or is_of_time) and _is_joined(argument)):
+            yield from flows_of(argument, doubt)
+        elif name in _FILLS and place and place == min(len(arguments) - 1, 2):
+            yield from flows_of(argument, doubt and Doubt.MUCH)
+
+
+def _doubt_beside(literal: Part, signs: set[str], doubt: Doubt) -> Doubt:
+    if literal.kind != NUMBER or doubt != Doubt.SOME:
+        return doubt
+    is_factor = signs & {"*", "/"} and len(literal.text) < SHORTEST  # As between two units.
+    return Doubt.MUCH if is_factor else Doubt.NONE if "||" in signs else doubt
+
+
+def _is_joined(parts: Expression) -> bool:
+    return any(
+        part.word == "||" or part.callee.startswith("concat") or _is_joined(part.parts)
+        for part in parts
+    )
 
 
 def _flows_of_group(group: Part, doubt: Doubt) -> Iterator[Flow]:

@@ -22,7 +22,7 @@ _SURE_NAME = re.compile(
     re.I,
 )
 _LIKELY_NAME = re.compile(rf"(?:\w*_)?(?:token|signature)|key|(?:\w*_)?(?:{_SURE})_\w+", re.I)
-_TELLING_WORD = re.compile("secret|salt|pepper", re.I)
+_TELLING_WORD = re.compile("secret(?!ar)|salt(?! lake)|pepper(?!oni)", re.I)
 _PIECE = re.compile(
     r"(?:[a-z]{1,19}|[A-Z]{1,19}|[a-z]*(?:[A-Z][a-z]{2,})+)(?:\d{0,2}|20\d\d)|\d{1,4}[A-Za-z]{0,2}|"
 )
@@ -31,7 +31,7 @@ _PIECES = re.compile(r"[\s_/.,:()<>=+&$%|-]+")
 _ORDINARY = re.compile(
     r"""[\W_]{0,4}|(.)\1*|(?:\\+\w{1,5}){1,2}|[\W_]*(?:[a-z]+_)*(?:null|none|n/?a)[\W_]*|-?\d(?:\.\d+)?
     |\d{4}-\d\d-\d\d[\d:.+ TZ-]*|(?=.*(?:%-?\d*[a-z]|\{\d*\}))(?:%-?\d*[a-z]|\{\d*\}|[\W_])+
-    |(?:(?:yy|mm|dd|hh(?:24)?|mi|ss)\W*)+
+    |(?:(?:yy|mm|dd|hh(?:24)?|mi|ss)\W*)+|(?:[-/: T]\d\d){1,5}(?:\.\d+)?Z?
     |(?:hmac)?-?(?:md|sha)[\d_-]*|utf-?\d+(?:[lb]e)?|hex|base64|escape|ascii|latin-?1|default
     |(?:aes|bf|des|ecb|cbc|gcm|ctr|pkcs|pad|none|[\d/:-])*(?:aes|bf|des|ecb|cbc|gcm|ctr|pkcs|none)\d*
     |cipher-algo=.*|\$[.\[].*|[a-z][a-z\d]*://.*""",
@@ -44,6 +44,9 @@ _PATTERNS = [
     re.compile(pattern, re.I | re.S)
     for pattern in (
         rf"(?<![\w-]){_PARAMETER}=({_VALUE})",
+        rf"(?:%3F|%26){_PARAMETER}%3D([\w.~\0-]+)",
+        # Another `…key` may name a column, so its value must mix letters and digits.
+        rf"[?&][\w-]+key(?:_id)?=(?=[\w-]*\d[a-z])({_VALUE})",
         r"""://[^\s/:@'"]*:([^\s/'"]+)@""",
         rf"""(?<![\w-])(?:[\w-]{{0,30}}(?:{_SURE}|token))"?: ?"?(?=[^\s"]*[\d\0])([^\s"',;}}]+)""",
         rf""""[\w-]{{0,30}}(?:{_SURE})": ?"([^"']+)""",

@@ -79,6 +79,10 @@ class Outline:
         for group in self.groups:
             if group.text != "case":
                 self._define(group.parts)
+            if group.callee in ("replace", "rename"):  # After a star.
+                for item in split(group.parts):
+                    if len(item) > 2 and item[-2].word == "as":
+                        self.meanings.setdefault(item[-1].text, []).append(item[:-2])
 
     def _read(self, outer: Part) -> None:
         stack = [outer]
@@ -128,6 +132,8 @@ class Outline:
         for at, part in enumerate(parts):
             if part.kind == GROUP and part.callee:
                 self._define_listed(parts, at)
+                if part.callee == "unnest":
+                    self._define_unnested(part, parts[at + 1 : at + 4])
             elif part.word in ("set", "declare", "let", ":=", "=>"):
                 for name, expression in _assignments(parts, at):
                     self.meanings.setdefault(name, []).append(expression)
@@ -136,6 +142,13 @@ class Outline:
                 if opening := next((each for each in rest if each.kind == GROUP), None):
                     body = [n for n, each in enumerate(rest) if each.word in ("as", "return")]
                     self.functions[opening.callee] = rest[body[0] + 1 :] if body else ()
+
+    def _define_unnested(self, group: Part, after: Expression) -> None:
+        """`unnest(…) as a`, and `unnest(…) as t (a)`."""
+        alias = [part for part in after if part.word != "as"][:2]
+        if alias and alias[0].is_name:
+            listed = alias[1].parts if len(alias) > 1 and alias[1].text == "(" else ()
+            self.meanings.setdefault((listed or alias)[0].text, []).append(group.parts)
 
     def _define_listed(self, parts: Expression, at: int) -> None:
         """`(values …) t (a, b)`, `t (a, b) as (select …)`, and `insert into t (a, b) values …`."""
@@ -203,7 +216,7 @@ def _columns(parts: Expression) -> Iterator[tuple[str, Expression]]:
             yield from ((n, e) for n, (own, e) in zip(names, named, strict=False) if n != own)
         else:
             names = [name or (item[-1].text if item else "") for name, item in named]
-    if parts and not names:  # As in `struct('a' as b)`, `replace ('a' as b)` and `{'b': 'a'}`.
+    if parts and not names:  # As in `struct('a' as b)` and `{'b': 'a'}`.
         for item in split(parts):
             if len(item) == 3 and item[0].is_literal and item[1].word == "as":
                 yield item[2].text, item[:1]

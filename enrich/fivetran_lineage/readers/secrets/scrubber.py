@@ -14,6 +14,7 @@ from fivetran_lineage.readers.secrets.flows import (
     into_secrets,
     is_hash,
     is_secret,
+    naming,
 )
 from fivetran_lineage.readers.secrets.looks import (
     HIDDEN,
@@ -36,6 +37,9 @@ _LABEL_NAME = re.compile(
     r"source|system|type|kind|status|state|platform|channel|category|name|label|entity|region"
     r"|country|currency|origin|brand|relation|table|level|group|segment|stage|event|model|unit"
 )
+_SALT_NAME = re.compile("namespace|seed|salt|pepper|secret")
+_NAME = re.compile(r"[\w$./-]+")
+_BEFORE_VALUE = r"(?:^|(?<=[=:'\"])|(?<=: )|(?<=%3[Dd]))"
 _HASH_CALL = re.compile(rf"(?:{'|'.join(HASH_WORDS)})\w*[\"`]?\s*\(")
 _LISTS_COLUMNS = re.compile(r"\)\s*(?:as\s*\(|(?:as\s+)?\w+\s*\(|select)")
 _DEFINES_OR_SETS = re.compile(r"\bcreate\s[\w\s]{0,30}(?:function|macro)\s|(?<!%)(?<![%-] )\bset\s")
@@ -112,8 +116,9 @@ class Scrubber:
             flows = list(into_secrets(outline, self._hashing))
             flows += [flow for each in wanted for flow in self._meaning(outline, *each)]
             self._follow(owner, outline, flows)
+            names = naming(outline)
             for part in outline.texts:
-                if part.kind != NUMBER:
+                if part.kind != NUMBER and (part not in names or not _NAME.fullmatch(part.text)):
                     self._read_within(owner, part)
 
     def add(self, owner: str, value: str) -> None:
@@ -150,7 +155,7 @@ class Scrubber:
         if not present and sql not in self._places:
             return sql
         outline, pieces, reached = self._outline(sql), [], 0
-        tested = compared(outline)
+        tested = compared(outline) | naming(outline)
         for part in outline.texts:
             values = present if part not in tested else {v for v in present if not is_wordy(v)}
             if (text := self._hidden(sql, part, values)) != part.text:
@@ -173,7 +178,7 @@ class Scrubber:
             if value in self._anywhere or value == text:
                 text = text.replace(value, HIDDEN)
             else:  # In a URL, in SQL within a string, or in a comment.
-                before = r"(?<!\w)" if part.kind == COMMENT else r"(?:^|(?<=[=:'\"])|(?<=: ))"
+                before = r"(?<!\w)" if part.kind == COMMENT else _BEFORE_VALUE
                 text = re.sub(rf"{before}{re.escape(value)}(?![\w./])", HIDDEN, text)
         return text
 
@@ -218,7 +223,7 @@ class Scrubber:
     def _meaning(self, outline: Outline, name: str, doubt: Doubt) -> list[Flow]:
         if is_secrets_name(name):
             doubt = Doubt.NONE
-        elif _LABEL_NAME.search(name) and "namespace" not in name:
+        elif _is_label(outline, name):
             doubt = Doubt.MUCH
         return [flow for each in outline.meanings.get(name, ()) for flow in flows_of(each, doubt)]
 
@@ -259,7 +264,25 @@ class Scrubber:
     def _is_tested_for(self, outline: Outline, value: str) -> bool:
         """Then it is a value of the data."""
         is_label = is_wordy(value) and len(value) >= SHORTEST and outline.sql.count(value) > 1
-        return is_label and any(part.text == value for part in compared(outline))
+        if not is_label:
+            return False
+        labels = (name for name in outline.meanings if _is_label(outline, name))
+        return any(part.text == value for part in compared(outline)) or any(
+            value in _constants(outline, name) for name in labels
+        )
+
+
+def _constants(outline: Outline, name: str) -> set[str]:
+    meanings = outline.meanings.get(name, ())
+    return {each[0].text for each in meanings if len(each) == 1 and each[0].kind == STRING}
+
+
+def _is_label(outline: Outline, name: str) -> bool:
+    """Whether a column tells rows apart: by its name, or since it differs across a union."""
+    if _SALT_NAME.search(name) or is_secrets_name(name):
+        return False
+    differs = len(_constants(outline, name)) > 1 and "union" in outline.sql.lower()
+    return differs or bool(_LABEL_NAME.search(name))
 
 
 def _may_define(lower: str, name: str) -> bool:
