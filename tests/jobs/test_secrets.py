@@ -1,6 +1,7 @@
 """No secret of a project's SQL is kept or sent, and those that were kept earlier are cleared."""
 
 import json
+import shutil
 
 import pytest
 from fivetran_lineage.publishers.catalogs.merging import merged_text
@@ -102,6 +103,28 @@ def test_no_secret_is_stored_sent_or_shown_and_a_new_salt_changes_nothing(salted
     salted.edit_compiled_sql("salted", CTE, "next-1Zr5u")
     salted.lineage("sync")
     assert statuses(salted) == before
+
+
+def test_a_new_salt_has_an_impact_and_neither_salt_is_shown(salted):
+    old = shutil.copytree(salted.root / "target", salted.root / "old")
+    salted.edit_compiled_sql("salted", CTE, "gone-8Lw3y")
+    salted.edit_manifest(
+        "salted", lambda node: node.update(raw_code=node["raw_code"].replace(CTE, "gone-8Lw3y"))
+    )
+    said = salted.lineage("impact", "--state", old, "--format", "json")
+    changed = {change["id"] for change in said.json["changes"]}
+    assert f"{SALTED}.a" in changed and not changed & {f"{SALTED}.link", f"{SALTED}.sk"}
+    assert shown(said) == []
+
+
+def test_an_error_that_quotes_a_salt_is_shown_without_it(salted):
+    salted.lineage("sync")
+    path = salted.root / "target/run_results.json"
+    run = json.loads(path.read_text())
+    (result,) = (each for each in run["results"] if each["unique_id"] == "model.shop.salted")
+    result.update(status="error", message=f"Cannot cast '{CTE}' to a number")
+    path.write_text(json.dumps(run))
+    assert "Cannot cast '*****' to a number" in salted.lineage("diagnose").out
 
 
 def test_what_was_stored_before_is_cleared_and_all_decisions_stand(salted, llm, monkeypatch):

@@ -75,7 +75,8 @@ class FailedNodes:
         at = self._run.ended_at
         for result, node in self._failed:
             cause, suspect = self._cause(result, node, ranker)
-            evidence = [Evidence(at, f"dbt reported: {result.status}.", redact(result.message))]
+            said = redact(result.message, self._manifest.secrets.found)
+            evidence = [Evidence(at, f"dbt reported: {result.status}.", said)]
             if suspect:
                 evidence += (
                     Evidence(

@@ -194,8 +194,11 @@ def _code(node: Node) -> str:
 
 
 def _own_sql(side: Side, node: Node) -> str:
-    """Without the ephemeral models that dbt put into it, whose edits are their own."""
-    return request_for(side.manifest, node, node.sql or "", side.sql).sql
+    """Without the ephemeral models that dbt put into it, whose edits are their own.
+
+    It keeps its secrets, since a new salt changes every hash. So it is only compared, never shown.
+    """
+    return request_for(side.manifest, node, node.compiled or "", side.sql).sql
 
 
 def _with_node_ids(side: Side, node: Node) -> str:

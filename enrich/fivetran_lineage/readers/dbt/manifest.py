@@ -45,7 +45,7 @@ class Node:
 
     @property
     def compiled(self) -> str | None:
-        """The SQL as dbt wrote it, secrets and all. It is only for scrubbing."""
+        """The SQL as dbt wrote it, secrets and all. It is never stored or shown."""
         return self.raw.get("compiled_code") or self.raw.get("compiled_sql")
 
     @cached_property
