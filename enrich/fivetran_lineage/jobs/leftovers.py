@@ -159,17 +159,26 @@ class Leftovers:
             self._watched[id] = build.started_at if build and not is_known else watched.get(id)
             if id not in watched or self._watched[id] != watched[id]:
                 since = self._watched[id] or _EVER
-                for edge in self._hashes_of(id, with_copies=bool(self._watched[id])):
+                for edge in self._hashes_of(id):
                     yield Leftover(edge.to_id, edge.from_id, UNKNOWN, None, None, True, since)
+                if self._watched[id]:
+                    yield from self._of_copied_hashes(id, since)
 
-    def _hashes_of(self, table_id: str, with_copies: bool) -> Iterator[Edge]:
-        """Other SQL may also have read a readable column where this copies a hashed one."""
+    def _of_copied_hashes(self, table_id: str, since: datetime) -> Iterator[Leftover]:
+        """Other SQL may have read a readable column where today's copies a hashed one."""
+        hashing = {edge.to_id for edge in self._hashes_of(table_id)}
+        for column in self._index.columns_of(table_id):
+            id = column.column_id
+            pii = self._defined.get(id)
+            is_copy = id not in hashing and column.name.lower() != "dbt_scd_id"
+            if pii and pii.pii_handling == "hashed" and is_copy:
+                yield Leftover(id, None, UNKNOWN, pii.pii_class, pii.origin_id, True, since)
+
+    def _hashes_of(self, table_id: str) -> Iterator[Edge]:
         for column in self._index.columns_of(table_id):
             if column.name.lower() != "dbt_scd_id":  # dbt has always hashed it.
-                for edge in filter(carries_data, self._index.edges_into(column.column_id)):
-                    source = self._defined.get(edge.from_id) if with_copies else None
-                    if edge.masking or (source and source.pii_handling == "hashed"):
-                        yield edge
+                edges = self._index.edges_into(column.column_id)
+                yield from (edge for edge in edges if edge.masking and carries_data(edge))
 
     def _without_replaced(self, rows: list[Leftover]) -> list[Leftover]:
         waiting = grouped(rows, lambda row: row.column_id)
