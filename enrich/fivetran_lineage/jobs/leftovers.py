@@ -161,6 +161,18 @@ class Leftovers:
                 since = self._watched[id] or _EVER
                 for edge in self._hashes_of(id):
                     yield Leftover(edge.to_id, edge.from_id, UNKNOWN, None, None, True, since)
+                if self._watched[id]:
+                    yield from self._of_copied_hashes(id, since)
+
+    def _of_copied_hashes(self, table_id: str, since: datetime) -> Iterator[Leftover]:
+        """Other SQL may have read a readable column where today's copies a hashed one."""
+        hashing = {edge.to_id for edge in self._hashes_of(table_id)}
+        for column in self._index.columns_of(table_id):
+            id = column.column_id
+            pii = self._defined.get(id)
+            is_copy = id not in hashing and column.name.lower() != "dbt_scd_id"
+            if pii and pii.pii_handling == "hashed" and is_copy:
+                yield Leftover(id, None, UNKNOWN, pii.pii_class, pii.origin_id, True, since)
 
     def _hashes_of(self, table_id: str) -> Iterator[Edge]:
         for column in self._index.columns_of(table_id):
