@@ -2,8 +2,8 @@ import pytest
 from fivetran_lineage.analysis.diagnosis.causes import cause_in
 from fivetran_lineage.analysis.diagnosis.failed_syncs import failed_syncs
 from fivetran_lineage.analysis.diagnosis.redaction import redact
-from fivetran_lineage.governance.secrets import Secrets
 from fivetran_lineage.readers.fivetran.activity import Change, Problem
+from fivetran_lineage.readers.secrets.scrubber import scrubbed
 
 from tests.support.activity import activity_of, day, syncs
 
@@ -103,7 +103,7 @@ def test_a_variable_is_as_secret_in_sql_as_in_a_message(name, monkeypatch):
     monkeypatch.setenv(name, "plain-hunter-words")
     monkeypatch.setenv("PWD", "/srv/shop")
     assert redact("No plain-hunter-words in /srv/shop") == "No ***** in /srv/shop"
-    assert Secrets([]).hide("'plain-hunter-words' || '/srv/shop'") == "'*****' || '/srv/shop'"
+    assert scrubbed("'plain-hunter-words' || '/srv/shop'", "duckdb") == "'*****' || '/srv/shop'"
 
 
 @pytest.mark.parametrize(

@@ -62,6 +62,10 @@ def test_tags_follow_lineage(drafted):
     assert tags(drafted, f"{CUSTOMERS}.data") == {}
     drafted.edit_compiled_sql("people", "md5(email)", "'x'")
     drafted.lineage("run")
+    assert tags(drafted, f"{PEOPLE}.key") == {"pii_class": "email", "pii_handling": "hashed"}
+    drafted.write("models/people.sql", "{{ config(materialized='table') }} select 'x' as key")
+    drafted.dbt("run", "--select", "people")
+    drafted.lineage("run")
     assert tags(drafted, f"{PEOPLE}.key") == {}
 
 

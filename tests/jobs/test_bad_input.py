@@ -41,7 +41,7 @@ FAULTS = {
         "It seems to be warehouse.fivetran_log.",
     ),
     "no views": (execute("drop schema main_lineage cascade"), "dbt build --select"),
-    "newer store": (execute(f"insert into {STORE}.formats values (2)"), "has format 2"),
+    "newer store": (execute(f"insert into {STORE}.formats values (3)"), "has format 3"),
     "misspelt setting": (write("lineage.yml", "llm: {concurency: 2}"), "`llm.concurrency`?"),
     "impossible date": (write("lineage.yml", "since: 2026-02-30"), "cannot be read"),
     "wrong setting": (write("lineage.yml", "llm: {batch_size: 0}"), "`llm.batch_size` is wrong"),

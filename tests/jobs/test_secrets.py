@@ -40,6 +40,7 @@ MODELS = {
     "growing": f"""{{{{ config(materialized='incremental') }}}}
         select id, {{% if is_incremental() %}} md5(email || '{SIDE}') {{% else %}} md5(email)
         {{% endif %}} as e from {{{{ ref('stg_customers') }}}}""",
+    "unnamed": f"select md5(email || '{HOOK}') from {{{{ ref('stg_customers') }}}}",
     "below": "select upper(link) as link, count(a) as n from {{ ref('salted') }} group by 1",
 }
 SALTED = "warehouse.main.salted"

@@ -57,6 +57,7 @@ def test_a_finding_is_told_once_and_again_only_if_it_comes_back(shop, connect, n
     before = shop.everything()
     shop.lineage("run")
     assert (len(server.made), shop.everything()) == (1, before)
+    shop.execute("""insert into people ("Mail ""To"" .x") values (md5('a'))""")
     for old, new, messages in (
         ("email as", "md5(email || 1) as", 1),
         ("md5(email || 1)", "email", 2),

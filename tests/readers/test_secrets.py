@@ -37,6 +37,7 @@ HIDDEN = [
     (f"select 'https://x.example/a?id=' || id || '&token=' || '{S}' || '&v=2' from t", S),
     (f"with c as (select '{S}' as v) select concat('https://x.example/?sig=', c.v) from c", S),
     (f"select u || v from (select 'https://x.example/?key=' as u, '{S}' as v)", S),
+    (f"select 'https://{S}@git.example/shop'", S),
     (f"select 'postgres://reader:{S}@db.example:5432/shop'", S),
     (f"select 'https://' || 'reader' || ':' || '{S}' || '@x.example/path'", S),
     (f"select format('https://x.example/{{}}?token={{}}', 'orders', '{S}')", S),

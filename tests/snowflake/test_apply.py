@@ -70,6 +70,9 @@ def test_a_persons_comment_and_tag_stay_while_ours_go(applied):
     manifest = Path("target/manifest.json")
     manifest.write_text(manifest.read_text().replace("md5(email) as audience", "'x' as audience"))
     lineage("run")
+    assert applied.tags()[column] == {"PII_CLASS": "theirs", "PII_HANDLING": "hashed"}  # Unbuilt.
+    lineage("review", "pii", column.lower(), "none")
+    lineage("apply")
     assert applied.tags()[column] == {"PII_CLASS": "theirs"}
     assert applied.comments()[column] == "Theirs."
 

@@ -14,6 +14,7 @@ _FUNCTION = re.compile(
     r"""\(('(?:[^'\\]|''|\\.)*'), 'table'\)\)"""
 )
 _USAGE = "snowflake.account_usage.tag_references"
+_POLICIES = "snowflake.account_usage.policy_references"
 _OF_A_TAG = "TAG_DATABASE TAG_SCHEMA TAG_NAME TAG_VALUE"
 _OF_A_COLUMN = "ORDINAL_POSITION DATA_TYPE NUMERIC_PRECISION NUMERIC_SCALE"
 _RELATIONS = """
@@ -57,6 +58,8 @@ class Session:
             return self._with_references(sql)
         if _USAGE in sql:
             return sql.replace(_USAGE, self._usage())
+        if _POLICIES in sql:
+            sql = sql.replace(_POLICIES, self._policies())
         return _VIEW.sub(lambda found: self._information_schema(*found.groups()), sql)
 
     def _replace(self, relation, statement, sql):
@@ -132,9 +135,18 @@ class Session:
         )
         return sql
 
-    def _usage(self):
+    def _require_usage(self):
         if not self._account.has(self._role, "ROLE", "ROLE", ("SNOWFLAKE", "GOVERNANCE_VIEWER")):
             raise missing("Schema", ("SNOWFLAKE", "ACCOUNT_USAGE"))
+
+    def _policies(self):
+        """The emulated account has no masking policy."""
+        self._require_usage()
+        names = "REF_DATABASE_NAME REF_SCHEMA_NAME REF_ENTITY_NAME REF_COLUMN_NAME"
+        return self._offer("policies", f"{names} POLICY_KIND POLICY_STATUS", [])
+
+    def _usage(self):
+        self._require_usage()
         rows = [
             (*tag, value, *relation, None, "COLUMN" if column else "TABLE", column)
             for relation, tags in self._account.tags.items()

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 import yaml
 
@@ -14,7 +14,7 @@ from fivetran_lineage.readers.dbt.scrubbing import scrub_beside
 from fivetran_lineage.readers.dbt.sides import Sides, reads_itself, set_sides, sides_of
 from fivetran_lineage.readers.dbt.templates import Templates
 from fivetran_lineage.readers.secrets.looks import SECRET_NAME, hidden_alike
-from fivetran_lineage.readers.secrets.striking import Striker, without_secrets
+from fivetran_lineage.readers.secrets.striking import without_secrets
 from fivetran_lineage.warehouse.profiles import dbt_directory
 from fivetran_lineage.warehouse.store import Store
 
@@ -63,7 +63,6 @@ def recall_sides(workspace: Workspace) -> dict[Node, str]:
     if not (nodes := list(templates.two_sided())):
         return {}
     stored = read_sides(workspace.store)
-    strike = Striker(workspace.manifest.secrets.found).strike
     settings = workspace.project.config.get("vars")
     given = [yaml.safe_load(text) for text in vars_of_last_run(workspace.project)[1:]]
     scopes = [scope for scope in (dict(os.environ), settings, *given) if isinstance(scope, dict)]
@@ -71,7 +70,7 @@ def recall_sides(workspace: Workspace) -> dict[Node, str]:
     unknown = {}
     for node in nodes:
         sides, sql = stored.get(node.id), node.sql or ""
-        definition = _definition(workspace, node, templates.source_of(node), scopes, strike)
+        definition = _definition(workspace, node, templates.source_of(node), scopes)
         if not sql or (
             sides
             and sides.definition == definition
@@ -100,16 +99,12 @@ def _definition(
     node: Node,
     source: str,
     scopes: Sequence[Mapping[str, object]],
-    strike: Callable[[str], str],
 ) -> str:
-    """A hash of what can change the side that the manifest does not show.
-
-    It is stored, so secrets are left out of it: a short one could be guessed from it.
-    """
+    """A hash of what can change the side that the manifest does not show."""
     names = {name for name in _VARIABLE.findall(source) if not re.search(SECRET_NAME, name, re.I)}
     values = [(name, scope[name]) for name in sorted(names) for scope in scopes if name in scope]
     inputs = sorted(parent.id for parent in workspace.manifest.parents_of(node))
-    return digest(strike(source), strike(str(values)), inputs)
+    return digest(source, values, inputs)
 
 
 def _compile(

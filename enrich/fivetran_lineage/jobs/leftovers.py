@@ -46,7 +46,7 @@ class Watched(NamedTuple):
     """A relation whose rows we have followed since an earlier sync."""
 
     table_id: str
-    #: The last build that ran SQL which no sync had traced.
+    #: The last build that ran other SQL than the model then had, and so was judged already.
     odd_build_at: datetime | None
 
 
@@ -155,9 +155,10 @@ class Leftovers:
             if not node.is_ephemeral and id not in self._workspace.catalog:
                 continue
             build = self._builds.last_whole(node)
-            is_known = not build or self._ran(build, node, earlier_sql.get(id))
-            self._watched[id] = build.started_at if build and not is_known else watched.get(id)
-            if id not in watched or self._watched[id] != watched[id]:
+            is_odd = build and not self._ran(build, node)
+            self._watched[id] = build.started_at if build and is_odd else watched.get(id)
+            is_traced = build and is_odd and self._ran(build, node, earlier_sql.get(id))
+            if id not in watched or (self._watched[id] != watched[id] and not is_traced):
                 since = self._watched[id] or _EVER
                 for edge in self._hashes_of(id):
                     yield Leftover(edge.to_id, edge.from_id, UNKNOWN, None, None, True, since)

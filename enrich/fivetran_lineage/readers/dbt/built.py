@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 from fivetran_lineage.graph.relations import Relation
@@ -22,6 +22,14 @@ def catalog_schema(id: str, relation: Relation) -> TableSchema:
     types = tuple([column.data_type or "" for column in relation.columns])
     # Only a struct's type changes lineage, and the others would spoil the cache for nothing.
     return TableSchema(id, names, types=types if _STRUCT.search(" ".join(types)) else ())
+
+
+def without_secret_names(relation: Relation, secrets: Collection[str]) -> Relation:
+    """DuckDB names a column that has no alias after its expression, salt and all."""
+    shown = (
+        c for c in relation.columns if "'" not in c.name or all(s not in c.name for s in secrets)
+    )
+    return relation._replace(columns=tuple(shown))
 
 
 def declared_schema(node: Node, rules: Rules) -> TableSchema:

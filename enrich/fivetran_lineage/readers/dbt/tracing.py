@@ -11,6 +11,7 @@ from fivetran_lineage.readers.dbt.built import (
     not_among,
     with_built_names,
     with_types,
+    without_secret_names,
 )
 from fivetran_lineage.readers.dbt.deferral import follow_deferrals
 from fivetran_lineage.readers.dbt.hooks import ProjectHooks
@@ -50,6 +51,8 @@ class ProjectTracer:
         self.relations: dict[str, Relation] = {
             id: relation for id, relation in catalog.items() if id not in ephemeral
         }
+        for id in self.nodes.keys() & self.relations.keys() if manifest.secrets.found else ():
+            self.relations[id] = without_secret_names(self.relations[id], manifest.secrets.found)
         #: What the catalog or the YAML says of each table.
         self.built = {id: catalog_schema(id, relation) for id, relation in self.relations.items()}
         for id in self.nodes.keys() - self.built.keys():

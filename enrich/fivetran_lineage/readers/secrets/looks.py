@@ -48,6 +48,7 @@ _PATTERNS = [
         # Another `…key` may name a column, so its value must mix letters and digits.
         rf"[?&][\w-]+key(?:_id)?=(?=[\w-]*\d[a-z])({_VALUE})",
         r"""://[^\s/:@'"]*:([^\s/'"]+)@""",
+        r"""https?://([^\s/:@'"]+):?@""",
         rf"""(?<![\w-])(?:[\w-]{{0,30}}(?:{_SURE}|token))"?: ?"?(?=[^\s"]*[\d\0])([^\s"',;}}]+)""",
         rf""""[\w-]{{0,30}}(?:{_SURE})": ?"([^"']+)""",
         r"\b(?:bearer|authorization: ?(?:basic|token)) (?=\S*[\d\0=])([\w.~+/=\0-]+)",
