@@ -47,6 +47,7 @@ sources:
           - {name: declared_pii, data_type: text}
           - {name: rows_revision, data_type: text}
           - {name: former_hash, data_type: text}
+          - {name: build_hashes, data_type: text}
 
       - name: graph_columns
         description: Each column in the graph.

@@ -48,6 +48,8 @@ def test_approved_text_goes_stale_when_a_hop_far_upstream_changes(drafted):
     assert "people.order" not in drafted.comments()
 
     drafted.lineage("review", "approve", "--all")
+    assert queue(drafted) == {(ORDER, "column", "stale")}
+    drafted.lineage("review", "approve", drafted.text(ORDER)["description_id"])
     drafted.lineage("run")
     assert queue(drafted) == set()
     assert drafted.comments()["people.order"] == "The id."
@@ -163,6 +165,11 @@ def test_a_sheet_in_a_code_page_is_refused_and_not_garbled(drafted, sheet, encod
         ({"decision": "maybe"}, "The decision is 'maybe'"),
         ({"text": "Better."}, "there is no decision"),
         ({"decision": "approve", "text": ""}, "The text is empty"),
+        # Excel's plain CSV of "Цель на год", "目标金额" and "Cel sprzedaży" on a Western machine.
+        ({"decision": "approve", "text": "???? ?? ???"}, "CSV UTF-8"),
+        ({"decision": "approve", "text": "????"}, "CSV UTF-8"),
+        ({"decision": "approve", "text": "Cel sprzeda?y"}, "CSV UTF-8"),
+        ({"decision": "approve", "text": "Geb\ufffdhr"}, "CSV UTF-8"),
         ({"decision": "approve", "description_id": "d1"}, "no draft with the id"),
     ],
 )
@@ -242,3 +249,11 @@ def test_an_edit_that_no_edge_shows_makes_text_stale_until_it_is_undone(shop, ke
         for _ in range(2):
             shop.lineage("sync")
             assert (shop.text(KEY)["status"], shop.text(ORDER)["status"]) == (status, "approved")
+
+
+def test_a_question_mark_that_a_steward_meant_is_imported(drafted, sheet):
+    path, rows = sheet
+    text = "Is it a key? Ask Ann?? See https://wiki.example.com/find?key and find?id=1."
+    save(path, {KEY: rows[KEY] | {"decision": "approve", "text": text}})
+    drafted.lineage("review", "import", path)
+    assert drafted.text(KEY)["text"] == text

@@ -98,6 +98,62 @@ def test_apply_alone_writes_no_text_that_the_manifest_has_outdated(clinic):
     assert TEXT not in clinic.comments().values() and kept in clinic.comments()["people.key"]
 
 
+@pytest.mark.parametrize("step", ["sync", "run"])
+def test_approving_in_bulk_confirms_no_stale_text(clinic, step):
+    clinic.edit_compiled_sql(*FLIP)
+    clinic.lineage(step)
+    assert "stale" in clinic.lineage("review", "approve", "--all").err
+    assert (BILLED, "column") in stale(clinic)
+    # Only `run` has drafted the table's text again.
+    assert ((BILLS, "table") in stale(clinic)) == (step == "sync")
+
+
+def configure(shop, model, config):
+    shop.edit_manifest(model, lambda node: node["config"].update(config))
+
+
+@pytest.mark.parametrize(
+    ("key", "value"),
+    [
+        ("post-hook", [{"sql": "delete from {{ this }} where amount > 5"}]),
+        ("sql_header", "set variable least = 5;"),
+        ("unique_key", ["customer_id"]),
+    ],
+)
+def test_what_runs_around_a_query_changes_its_rows_too(clinic, key, value):
+    configure(clinic, "visits", {key: value})
+    clinic.lineage("apply")
+    assert (BILLED, "column") in stale(clinic) and TEXT not in clinic.comments().values()
+    configure(clinic, "visits", {key: None})
+    clinic.lineage("apply")
+    assert stale(clinic) == set() and clinic.comments()["bills.billed"] == TEXT
+
+
+def test_a_hook_that_grants_or_keeps_a_log_changes_no_rows(clinic):
+    hooks = ["grant select on {{ this }} to bi", "insert into manual.targets values (1)"]
+    configure(clinic, "visits", {"post-hook": [{"sql": sql} for sql in hooks]})
+    clinic.lineage("sync")
+    assert (BILLED, "column") not in stale(clinic)
+
+
+def test_apply_alone_writes_no_copy_of_a_description_that_the_yaml_has_lost(clinic):
+    def document(text):
+        columns = {"billed": {"name": "billed", "description": text}} if text else {}
+        clinic.edit_manifest("bills", lambda node: node.update(columns=columns))
+
+    for edit in ("In cents.", None):
+        document("In euros.")
+        clinic.lineage("run")
+        copy = clinic.text(f"{REPORT}.billed")["description_id"]
+        clinic.lineage("review", "edit", copy, "--text", "In euros.")
+        clinic.lineage("apply")
+        assert clinic.comments()["report.billed"] == "In euros."
+        assert "has changed" not in clinic.lineage("apply", "--dry-run").err
+        document(edit)
+        clinic.lineage("apply")
+        assert "In euros." not in clinic.comments().values()
+
+
 def test_nor_does_it_put_such_a_text_into_yaml(clinic):
     clinic.edit_compiled_sql(*FLIP)
     clinic.lineage("apply", "--yaml")

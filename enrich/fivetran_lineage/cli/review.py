@@ -204,7 +204,7 @@ def _decide_many(
         chosen, flagged = (ids, 0) if ids else choose_all(workspace.store, author, approve)
         if flagged:
             drafts = count(flagged, "draft")
-            warn(f"Left out as flagged: {drafts}. Read each, and decide by its id.")
+            warn(f"Left out as stale or flagged: {drafts}. Read each, and decide by its id.")
         decisions = [Decision(id, approve, note=note) for id in chosen]
         _report(decide(workspace.store, decisions, reviewer), as_json)
 

@@ -37,6 +37,14 @@ Edit = Sequence[tuple[str, str]]
 _COMMENT = re.compile(r"('(?:[^']|'')*')|--[^\n]*|/\*.*?\*/", re.DOTALL)
 
 
+def note_builds(store: Store, graph: Graph, hashes: Mapping[str, str]) -> None:
+    """A header, a hook or a function can change a model whose own SQL stays the same."""
+    stored: dict[str, str] = dict(store.select("graph_tables", ["table_id", "build_hashes"]))
+    for id in graph.tables.keys() & {*stored, *hashes}:
+        noted, now = stored.get(id), hashes.get(id)
+        _set(graph, id, build_hashes=f"{(noted or now).split()[0]} {now}" if now else noted)
+
+
 def add_revisions(
     store: Store, graph: Graph, edits: Mapping[str, Edit], seen_whole: Collection[str], dialect: str
 ) -> None:
@@ -68,6 +76,10 @@ def add_revisions(
         for id in revisions.keys() | baselines.keys()
         if ((revision := revisions.get(id)) or "") != baselines.get(id, "")
     }
+    for id, table in graph.tables.items():
+        first, _, latest = (table.build_hashes or "").partition(" ")
+        if first != latest:
+            edited[id] = digest(edited.get(id), latest)
     for id, revision in _rows_revisions(Index(graph), edited):
         _set(graph, id, rows_revision=revision)
 

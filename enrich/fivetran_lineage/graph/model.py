@@ -85,6 +85,8 @@ class Table(NamedTuple):
     rows_revision: str | None = None
     #: A fingerprint, and the one that it had when less was known of the same SQL.
     former_hash: str | None = None
+    #: Hashes of what shapes a model besides its query: when it was first seen, and now.
+    build_hashes: str | None = None
 
 
 class Column(NamedTuple):

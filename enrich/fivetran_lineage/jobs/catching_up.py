@@ -1,13 +1,15 @@
 """Keeps `apply` and `publish` from sending a text that the manifest has outdated since the sync."""
 
-from fivetran_lineage.governance.dbt_yaml.ours import drop_outdated
+from fivetran_lineage.governance.dbt_yaml.ours import drop_outdated, written_to_yaml
 from fivetran_lineage.governance.derived import derive
 from fivetran_lineage.governance.history import Key
 from fivetran_lineage.governance.lookups import read_sql, synced_graph
 from fivetran_lineage.governance.write_back.comments import adopt_comments
+from fivetran_lineage.graph.ids import id_part, split_column_id
 from fivetran_lineage.graph.model import BUILT_BY_DBT, Column, Dependency, Graph, Kind, Table
 from fivetran_lineage.jobs.clearing import holds_known_secret, is_unsearched
 from fivetran_lineage.jobs.dbt import (
+    build_hashes,
     compile_what_is_missing,
     edits_since_sync,
     lost_sources,
@@ -16,11 +18,13 @@ from fivetran_lineage.jobs.dbt import (
 from fivetran_lineage.jobs.incremental import recall_sides
 from fivetran_lineage.jobs.workspace import Workspace
 from fivetran_lineage.readers.dbt.compiling import uncompiled
+from fivetran_lineage.readers.dbt.manifest import unquoted
+from fivetran_lineage.readers.secrets.striking import is_as_recorded
 from fivetran_lineage.warehouse.graph_store import last_sync
 
 
 def is_behind(workspace: Workspace) -> bool:
-    """Whether the manifest's models or exposures may differ from those of the last sync."""
+    """Whether the manifest's models, exposures or docs may differ from those of the last sync."""
     manifest, store = workspace.manifest, workspace.store
     if not last_sync(store):
         return False
@@ -37,8 +41,35 @@ def is_behind(workspace: Workspace) -> bool:
     had = {d for where in conditions for d in store.read("graph_dependencies", Dependency, where)}
     if {node.id for node in nodes} != {table.table_id for table in tables} or reads != had:
         return True
+    builds = build_hashes(workspace)
+    if any(not t.build_hashes.endswith(builds.get(t[0], "")) for t in tables if t.build_hashes):
+        return True
+    if _has_other_docs(workspace):
+        return True
     sql = {node.id: node.sql for node in nodes if node.sql}
     return any(edits_since_sync(workspace, read_sql(store), sql))
+
+
+def _has_other_docs(workspace: Workspace) -> bool:
+    """Copies inherit what the YAML says of a column, and comments open with it."""
+    store, documented = workspace.store, dict[str, set[str]]()
+    for node in workspace.manifest.users_nodes("model", "snapshot", "source", "seed"):
+        columns = (node.raw.get("columns") or {}).items()
+        docs = {f"{node.id}.{id_part(unquoted(name))}": each for name, each in columns}
+        for id, each in (docs | {node.id: node.raw}).items():
+            texts = documented.setdefault(id, set())
+            texts.update(filter(None, [(each.get("description") or "").strip()]))
+    ours = written_to_yaml(store)  # A sync withdraws those that went stale.
+    for table, key in (("graph_tables", "table_id"), ("graph_columns", "column_id")):
+        for id, text, is_comment in store.stream(table, [key, "description", "is_from_comment"]):
+            texts = documented.get(id, set())
+            if text and not is_comment:
+                is_dbts = id in documented or split_column_id(id)[0] in documented
+                if is_dbts and not any(is_as_recorded(each, text) for each in texts):
+                    return True
+            elif any((id, each) not in ours for each in texts):
+                return True
+    return False
 
 
 def outdated_texts(workspace: Workspace, warnings: list[str]) -> set[Key]:

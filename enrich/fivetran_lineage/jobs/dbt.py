@@ -5,7 +5,7 @@ from datetime import datetime
 
 from fivetran_lineage.errors import InputError, LineageError
 from fivetran_lineage.governance.lookups import read_sql
-from fivetran_lineage.governance.revisions import Edit, add_revisions
+from fivetran_lineage.governance.revisions import Edit, add_revisions, note_builds
 from fivetran_lineage.graph.index import grouped
 from fivetran_lineage.graph.model import BUILT_BY_DBT, Column, Gap
 from fivetran_lineage.graph.relations import Catalog, Relation, RelationColumn
@@ -22,6 +22,7 @@ from fivetran_lineage.readers.dbt.compiling import (
     uncompiled,
     was_edited_since_built,
 )
+from fivetran_lineage.readers.dbt.hooks import ProjectHooks
 from fivetran_lineage.readers.dbt.last_builds import Build
 from fivetran_lineage.readers.dbt.manifest import Node
 from fivetran_lineage.readers.dbt.reader import DbtRead, read_project
@@ -87,9 +88,16 @@ def read_dbt(
     edits = dict(edits_since_sync(workspace, earlier_sql, sql))
     two_sided = {sides.table_id for sides in sides_in(workspace.manifest)}
     seen_whole = (two_sided & earlier_sql.keys() & sql.keys()) - earlier_sides.keys()
+    note_builds(workspace.store, read.graph, build_hashes(workspace))
     add_revisions(workspace.store, read.graph, edits, seen_whole, workspace.manifest.dialect)
     note_single_sides(workspace.manifest, sql)
     return DbtRead(read.graph, sql)
+
+
+def build_hashes(workspace: Workspace) -> dict[str, str]:
+    hooks = ProjectHooks(workspace.manifest, {})
+    nodes = workspace.manifest.users_nodes("model", "snapshot")
+    return {node.id: hooks.build_hash(node) for node in nodes if node.sql}
 
 
 def edits_since_sync(

@@ -61,7 +61,18 @@ def choose_all(store: Store, author: str | None, approve: bool) -> tuple[Sequenc
     if approve:
         _take_suggestions(store, author)
     texts = [text for text in read_queue(store) if text.is_by(author)]
-    chosen = [text.description_id for text in texts if not (approve and text.needs_reading)]
+    # A stale text may have become false, unless today's lineage gives the same words.
+    subjects = set(store.stream("subjects", Subject._fields))
+    fresh = (each for each in store.read("suggestions", Suggestion) if each[:3] in subjects)
+    redrafted = {(each.subject_id, each.kind, each.text) for each in fresh}
+    unsafe = (
+        t
+        for t in texts
+        if t.needs_reading
+        or (t.status == "stale" and (t.subject_id, t.kind, t.text) not in redrafted)
+    )
+    left = {text.description_id for text in unsafe} if approve else set()
+    chosen = [text.description_id for text in texts if text.description_id not in left]
     return chosen, len(texts) - len(chosen)
 
 

@@ -1,5 +1,6 @@
 """The review queue as a CSV file that a steward fills in."""
 
+import re
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,6 +14,9 @@ _APPROVE = ("approve", "approved", "edit", "edited", "yes", "y")
 _REJECT = ("reject", "rejected", "no", "n")
 _SHOWN = ("description_id", "subject_id", "kind", "status", "author", "text", "suggestion", "flag")
 _REQUIRED = ("description_id", "decision")
+
+#: A spreadsheet writes `?` for each letter that its code page lacks, and the rest may be ASCII.
+_LOST_LETTERS = re.compile(r"\?{2,}\s+\?{2,}|\?{4,}|[^\W\d]\?+[^\W\d]+\b(?![=\w])|\ufffd")
 
 
 class Imported(NamedTuple):
@@ -79,6 +83,11 @@ class _Sheet:
                 raise InputError(f"{place}The text was changed, but there is no decision.")
         elif is_as_exported or id not in self._drafted:
             wording = row["text"] if approve and is_edited else None
+            if wording and text and _is_garbled(wording, text.text):
+                raise InputError(
+                    f"{place}Some letters of the text have become '?', as happens in a code page "
+                    'that lacks them. Type them again, and save the file as "CSV UTF-8" or .xlsx.'
+                )
             decision = Decision(id, approve, wording, row.get("note") or None, place)
             if self.decisions.setdefault(id, decision)[:3] != decision[:3]:
                 raise InputError(f"{place}An earlier row decides {id} otherwise. Keep one of them.")
@@ -88,6 +97,16 @@ class _Sheet:
     def _was_imported(self, id: str, approve: bool, text: str | None) -> bool:
         texts = self._recorded.get((id, approve), [])
         return text.split() in texts if approve and text is not None else bool(texts)
+
+
+def _is_garbled(edit: str, draft: str) -> bool:
+    pairs = zip(edit, draft, strict=False)
+    if len(edit) == len(draft) and any(new == "?" and not old.isascii() for new, old in pairs):
+        return True
+    if not edit.isascii() and "\ufffd" not in edit:
+        return False
+    words = " ".join(word for word in edit.split() if "/" not in word and word not in draft)
+    return bool(_LOST_LETTERS.search(words))
 
 
 def _verdict(decision: str, status: str, place: str) -> bool | None:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cache, cached_property
 
+from fivetran_lineage.graph.fingerprint import digest, without_layout
 from fivetran_lineage.graph.ids import table_id
 from fivetran_lineage.graph.relations import Relation
 from fivetran_lineage.readers.dbt.manifest import PACKAGE, Manifest, Node, quoted, unquoted
@@ -21,6 +22,14 @@ _COMMENT = re.compile(r"('(?:[^']|'')*')|--[^\n]*|/\*.*?\*/|\{#.*?#\}", re.DOTAL
 _DEFINITION = re.compile(
     r"""\bcreate\s+(?:or\s+replace\s+)?(?:\w+\s+){0,2}?(?:function|macro)\s+(?:if\s+not\s+exists\s+)?
     (?:[^\s(]*\.)?["`]?(\w+)""",
+    re.IGNORECASE | re.VERBOSE,
+)
+_PREPARES = re.compile(
+    r"(^|;)\s*(set|declare|create\s+(or\s+replace\s+)?(\w+\s+){0,2}(table|view))\s", re.IGNORECASE
+)
+_CHANGES_ROWS_OF = re.compile(
+    r"""\b(?:delete\s+from|(?:insert(?:\s+or\s+\w+)?|merge)\s+into|truncate(?:\s+table)?)\s+
+    ((?:"[^"]*"|[^\s(;])+)""",
     re.IGNORECASE | re.VERBOSE,
 )
 _TEMPORARY = re.compile(r"\btemp(orary)?\s+(function|macro)\b", re.IGNORECASE)
@@ -46,6 +55,21 @@ class ProjectHooks:
             return None
         path = tuple(unquoted(p) for p in (node.database, node.schema, node.identifier) if p)
         return Hooks(path, before, after, routines, definitions)
+
+    def build_hash(self, node: Node) -> str:
+        """Of what shapes a model besides its query. A hook that only keeps a log does not."""
+        key = node.config.get("unique_key") or ()
+        texts = sorted(map(str, key if isinstance(key, list | tuple) else [key]))
+        if hooks := self.of(node, node.sql or ""):
+            for hook in (*hooks.before, *hooks.after):
+                sql = _without_comments(hook.sql)
+                names = {name.rpartition(".")[2] for name in _CHANGES_ROWS_OF.findall(sql)}
+                is_own = hooks.table[-1].lower() in {name.strip('"`').lower() for name in names}
+                if is_own or (hook in hooks.before and _PREPARES.search(sql)):
+                    texts.append(sql)
+            texts += [hook.sql for hook in hooks.definitions]
+            texts += [routine.body or "" for routine in hooks.routines]
+        return digest(*(without_layout(_without_comments(text)) for text in texts))
 
     def telling(self, nodes: Iterable[Node]) -> Iterator[tuple[str, str]]:
         """For the scrubber, with its owner: each hook that can make a secret of other SQL."""
