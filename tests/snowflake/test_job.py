@@ -24,6 +24,7 @@ FILLED = """fivetran_edges table_edges column_edges end_to_end columns descripti
 
 
 def test_the_public_models_equal_duckdbs(built, tmp_path_factory):
+    built.run("grant database role snowflake.governance_viewer to role transformer")
     lineage("run")
     sent = built.take_statements()
     found, reference = public_models(Path.cwd()), public_models(demo_on_duckdb(tmp_path_factory))
