@@ -9,6 +9,7 @@ from fivetran_lineage.dbt.compiling import (
     uncompiled,
     was_edited_since_built,
 )
+from fivetran_lineage.dbt.hooks import ProjectHooks
 from fivetran_lineage.dbt.last_builds import Build
 from fivetran_lineage.dbt.manifest import Node
 from fivetran_lineage.dbt.reader import DbtRead, read_project
@@ -26,7 +27,7 @@ from fivetran_lineage.pipeline.sync.incremental_models import (
     scrub_sides,
     sides_at_last_sync,
 )
-from fivetran_lineage.pipeline.sync.revisions import Edit, add_revisions
+from fivetran_lineage.pipeline.sync.revisions import Edit, add_revisions, note_builds
 from fivetran_lineage.sql.secrets.looks import hidden_alike
 from fivetran_lineage.sql.secrets.striking import without_secrets
 from fivetran_lineage.warehouses.profiles import dbt_directory
@@ -87,9 +88,16 @@ def read_dbt(
     edits = dict(edits_since_sync(workspace, earlier_sql, sql))
     two_sided = {sides.table_id for sides in sides_in(workspace.manifest)}
     seen_whole = (two_sided & earlier_sql.keys() & sql.keys()) - earlier_sides.keys()
+    note_builds(workspace.store, read.graph, build_hashes(workspace))
     add_revisions(workspace.store, read.graph, edits, seen_whole, workspace.manifest.dialect)
     note_single_sides(workspace.manifest, sql)
     return DbtRead(read.graph, sql)
+
+
+def build_hashes(workspace: Workspace) -> dict[str, str]:
+    hooks = ProjectHooks(workspace.manifest, {})
+    nodes = workspace.manifest.users_nodes("model", "snapshot")
+    return {node.id: hooks.build_hash(node) for node in nodes if node.sql}
 
 
 def edits_since_sync(
