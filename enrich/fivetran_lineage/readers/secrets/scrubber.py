@@ -39,7 +39,7 @@ _LABEL_NAME = re.compile(
 )
 _SALT_NAME = re.compile("namespace|seed|salt|pepper|secret")
 _NAME = re.compile(r"[\w$./-]+")
-_BEFORE_VALUE = r"(?:^|(?<=[=:'\"])|(?<=: )|(?<=%3[Dd]))"
+_BEFORE_VALUE = r"(?:^|(?<=[=:'\"])|(?<=: |//)|(?<=%3[Dd]))"
 _HASH_CALL = re.compile(rf"(?:{'|'.join(HASH_WORDS)})\w*[\"`]?\s*\(")
 _LISTS_COLUMNS = re.compile(r"\)\s*(?:as\s*\(|(?:as\s+)?\w+\s*\(|select)")
 _DEFINES_OR_SETS = re.compile(r"\bcreate\s[\w\s]{0,30}(?:function|macro)\s|(?<!%)(?<![%-] )\bset\s")
