@@ -3,13 +3,13 @@ import shutil
 
 import pytest
 
-from tests.support.checkpoints import distrust_checkpoints
 from tests.support.clock import Clock
 from tests.support.demo_on import dbt, fivetran_statements, install_demo, write_profile
 from tests.support.fast_dbt import FastDbt
 from tests.support.fivetran_api import KEY, SECRET, FivetranApi
 from tests.support.llm_server import LlmServer
 from tests.support.once import built_once
+from tests.support.oracle import compare_with_full_derivation
 from tests.support.postgres import find_binaries, running_server
 from tests.support.shop import Shop
 
@@ -139,9 +139,9 @@ def demo_on_postgres(postgres, tmp_path_factory):
 
 
 @pytest.fixture(autouse=True)
-def checkpoints(monkeypatch):
-    """A test that needs steps to be skipped overrides this fixture."""
-    distrust_checkpoints(monkeypatch)
+def oracle(monkeypatch):
+    if os.environ.get("LINEAGE_TEST_ORACLE"):
+        compare_with_full_derivation(monkeypatch)
 
 
 @pytest.fixture

@@ -27,6 +27,74 @@ sources:
           - {name: synced_on, data_type: date}
           - {name: changed_at, data_type: timestamp}
 
+      - name: projects
+        description: The dbt projects that share this store.
+        columns:
+          - {name: row_id, data_type: text}
+          - {name: project, data_type: text}
+          - {name: target_name, data_type: text}
+          - {name: target_schema, data_type: text}
+          - {name: uses_fivetran, data_type: boolean}
+
+      - name: dbt_tables
+        description: For each project, each node and each table that its SQL names, with a hash of what was traced.
+        columns:
+          - {name: row_id, data_type: text}
+          - {name: project, data_type: text}
+          - {name: table_id, data_type: text}
+          - {name: input_hash, data_type: text}
+          - {name: output_hash, data_type: text}
+          - {name: kind, data_type: text}
+          - {name: is_foreign, data_type: boolean}
+          - {name: is_open, data_type: boolean}
+          - {name: links, data_type: text}
+          - {name: traced_schema, data_type: text}
+
+      - name: dbt_parts
+        description: What each project says of a table's columns and edges, as JSON. The graph is made from these.
+        columns:
+          - {name: row_id, data_type: text}
+          - {name: project, data_type: text}
+          - {name: table_id, data_type: text}
+          - {name: part, data_type: text}
+
+      - name: table_hashes
+        description: For each table, a hash of what each step of a run last made of it.
+        columns:
+          - {name: row_id, data_type: text}
+          - {name: table_id, data_type: text}
+          - {name: step, data_type: text}
+          - {name: content_hash, data_type: text}
+
+      - name: table_shapes
+        description: What a run must know of each table without loading its columns.
+        columns:
+          - {name: row_id, data_type: text}
+          - {name: table_id, data_type: text}
+          - {name: inputs, data_type: text}
+          - {name: column_count, data_type: integer}
+          - {name: pii_candidates, data_type: text}
+
+      - name: table_lineage
+        description: What each table and its columns pass on to their readers, as JSON.
+        columns:
+          - {name: row_id, data_type: text}
+          - {name: table_id, data_type: text}
+          - {name: passed_on, data_type: text}
+
+      - name: forgotten_columns
+        description: The columns that no definition has any more, and that still hold personal data.
+        columns:
+          - {name: row_id, data_type: text}
+          - {name: column_id, data_type: text}
+
+      - name: withdrawn_descriptions
+        description: The descriptions that `apply --yaml` wrote, and that have gone stale since.
+        columns:
+          - {name: row_id, data_type: text}
+          - {name: subject_id, data_type: text}
+          - {name: text, data_type: text}
+
       - name: graph_tables
         description: Each table, test, metric and exposure in the graph.
         columns:
@@ -489,6 +557,7 @@ sources:
           - {name: owner, data_type: text}
           - {name: waiver_reason, data_type: text}
           - {name: waiver_expires, data_type: date}
+          - {name: project, data_type: text}
 
       - name: sent_messages
         description: Each message to an owner, for as long as something in it stands.

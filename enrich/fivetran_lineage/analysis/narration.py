@@ -8,7 +8,6 @@ from fivetran_lineage.llm.questions import Batch, Facts, Question
 from fivetran_lineage.pipeline.describe.batching import Plan
 from fivetran_lineage.pipeline.describe.llm_drafts import Llm, draft_with_llm
 from fivetran_lineage.pipeline.subjects import Subject
-from fivetran_lineage.store.graph import load_graph
 from fivetran_lineage.store.store import Store
 
 _MOST_ITEMS, _LONGEST_TEXT = 25, 4_000
@@ -26,7 +25,7 @@ def narrate(
     batch = Batch(prompt, {"task": task}, [Question("summary", facts, input_hash, subject_id)])
     subject = Subject(subject_id, task, input_hash)
     plan = Plan(iter([batch]), {subject: input_hash}, 1)
-    outcome = draft_with_llm(store, llm, llm.endpoint, load_graph(store), plan, lambda *_: None)
+    outcome = draft_with_llm(store, llm, llm.endpoint, plan, lambda *_: None)
     reply = outcome.replies[subject]
     if problem := outcome.error or reply.flag or reply.problem:
         warn(f"The LLM's summary was left out: {problem.rstrip('.')}.")

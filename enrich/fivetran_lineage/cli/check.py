@@ -30,7 +30,7 @@ def check(where: Where, as_json: bool, no_sync: bool, accept_gaps: bool) -> None
     if accept_gaps:
         say(f"Accepted {count(outcome.accepted_gaps, 'gap')} in lineage_gaps.yml.", err=True)
     if as_json:
-        findings = [finding._asdict() for finding in report.findings]
+        findings = [dict(zip(each._fields[:-1], each, strict=False)) for each in report.findings]
         print_json({"rules": report.rules, "findings": findings, "warnings": report.warnings})
     else:
         _print(report, is_snowflake)

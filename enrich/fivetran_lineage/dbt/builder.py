@@ -29,21 +29,25 @@ _OTHER_TABLE = "reads a table outside the project instead, which may be a deferr
 
 
 def build_graph(tracer: ProjectTracer, consumers: list[Consumer]) -> Graph:
+    """Of a node that the tracer does not cover, it has only what covered nodes add to it."""
     builder = _Builder(tracer)
     graph = builder.graph
     for id, node in tracer.nodes.items():
-        builder.add_node(id, node)
+        if tracer.covers(id):
+            builder.add_node(id, node)
     for consumer in consumers:
         builder.add_consumer(consumer)
     for id, statement in tracer.hooked.items():
         if id in tracer.nodes:
             builder.add_doubts(id, statement)
-    writes = [w for s in (*tracer.statements.values(), *tracer.hooked.values()) for w in s.writes]
+    writes = tracer.writes()
     builder.tables_read.update(id for w in writes for id in (w.target, *w.tables) if id)
-    for id in sorted(builder.tables_read - graph.tables.keys()):
+    for id in sorted(builder.tables_read - graph.tables.keys() - tracer.nodes.keys()):
         builder.add_external(id)
     builder.add_writes(writes)
     read = {edge[0] for edge in graph.edges} | {id for id, _ in graph.dependencies}
+    for id in builder.tables_read - graph.tables.keys():
+        read.difference_update([id, *column_ids(id, tracer.schemas[id].columns)])
     for id in sorted(read - graph.columns.keys() - graph.tables.keys()):
         builder.add_column_that_is_only_read(id)
     graph.gaps = list(dict.fromkeys(graph.gaps))

@@ -23,6 +23,8 @@ class Consumer(NamedTuple):
 def find_consumers(tracer: ProjectTracer) -> list[Consumer]:
     consumers, to_trace = [], {}
     for node in tracer.manifest.users_nodes("test", "exposure"):
+        if not tracer.covers(node.id):
+            continue
         consumer = Consumer(node, tracer.parents(node), [], [])
         consumers.append(consumer)
         if node.kind == "test" and not _read_arguments(tracer, consumer):

@@ -140,22 +140,6 @@ class Manifest:
         """The nodes of these kinds, but for this package's own."""
         return (n for n in self.nodes.values() if n.kind in kinds and n.package != PACKAGE)
 
-    def contents(self) -> list[object]:
-        """All that it says of the user's project, less the times at which dbt parsed it."""
-        nodes = (n.raw for n in (*self.nodes.values(), *self.functions) if n.package != PACKAGE)
-        items = (*nodes, *self.semantic_layer.values(), *self.groups.values())
-        timeless = {str(item.get("unique_id")): item | {"created_at": None} for item in items}
-        reads = {id: node.depends_on for id, node in self.nodes.items()}
-        # A hook is stored as it was typed, so a change to a macro that it calls shows only here.
-        macros = sorted(
-            (name, package, macro["macro_sql"])
-            for name, namesakes in self.macros_by_name.items()
-            for package, macro in namesakes.items()
-            if package != PACKAGE
-        )
-        about = [self.adapter, self.project_name, sorted(self.secrets.found)]
-        return [*about, sorted(timeless.items()), sorted(reads.items()), macros]
-
     def own_nodes(self, kind: str) -> Iterator[Node]:
         return (n for n in self.nodes.values() if n.kind == kind and n.package == PACKAGE)
 

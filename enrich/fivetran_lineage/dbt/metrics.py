@@ -7,7 +7,8 @@ import re
 from collections.abc import Iterator
 
 from fivetran_lineage.dbt.manifest import Manifest, Node
-from fivetran_lineage.graph.ids import outside_id
+from fivetran_lineage.dbt.tracing import ProjectTracer
+from fivetran_lineage.graph.ids import column_ids, outside_id
 from fivetran_lineage.graph.index import Index
 from fivetran_lineage.graph.model import Dependency, Graph, Kind, Table
 from fivetran_lineage.io.responses import Json
@@ -19,20 +20,33 @@ _ELEMENT_IN_FILTER = re.compile(r"""(?:Dimension|Entity)\(\s*\\?['"](?:\w+__)?(\
 _Read = tuple[str, str]
 
 
-def add_metrics(graph: Graph, manifest: Manifest) -> None:
-    index, layer = Index(graph), manifest.semantic_layer
-    for unique_id, item in layer.items():
-        node = Node(unique_id, {"name": unique_id.rpartition(".")[2]} | item)
-        id = outside_id(node.kind, node.package, node.name)
+def metric_nodes(manifest: Manifest) -> dict[str, Node]:
+    """By its id in the graph, each metric and semantic model."""
+    layer = manifest.semantic_layer
+    nodes = (Node(id, {"name": id.rpartition(".")[2]} | item) for id, item in layer.items())
+    return {outside_id(node.kind, node.package, node.name): node for node in nodes}
+
+
+def add_metrics(graph: Graph, tracer: ProjectTracer) -> None:
+    index, manifest = Index(graph), tracer.manifest
+    layer = manifest.semantic_layer
+    for id, node in metric_nodes(manifest).items():
+        if not tracer.covers(id):
+            continue
+        unique_id, item = node.unique_id, node.raw
         label, about = item.get("label") or node.name, item.get("description") or None
         owner = manifest.owner_of(node)
         graph.tables[id] = Table(id, Kind.METRIC, label, unique_id, description=about, owner=owner)
         reads = _of_semantic_model(item) if "measures" in item else _of_metric(unique_id, layer)
         found: dict[str, None] = {}
         for model, sql in reads:
-            if model in manifest.nodes and (table := manifest.nodes[model].id) in graph.tables:
+            if model in manifest.nodes and (table := manifest.nodes[model].id) in tracer.nodes:
                 words = {(quoted or plain).lower() for quoted, plain in _WORD.findall(sql)}
-                columns = (c[0] for c in index.columns_of(table) if c.name.lower() in words)
+                names = tracer.schemas[table].columns
+                named = dict(zip(column_ids(table, names), names, strict=True))
+                if not tracer.schemas[table].complete:
+                    named |= {c.column_id: c.name for c in index.columns_of(table)}
+                columns = (column for column, name in named.items() if name.lower() in words)
                 found |= dict.fromkeys([table, *columns])
         graph.dependencies += [Dependency(read, id) for read in found]
 

@@ -36,15 +36,21 @@ def read_project(
     cache = TraceCache(cache_path)
     tracer = ProjectTracer(manifest, catalog, cache, former_columns)
     with closing(tracer):
-        tracer.trace_models(earlier_sql or {})
-        trace_other_sides(tracer)
-        consumers = find_consumers(tracer)
-        look_behind_stars(tracer, (id for consumer in consumers for id in consumer.columns))
+        read = read_with(tracer, earlier_sql or {})
     cache.save()
+    return read
+
+
+def read_with(tracer: ProjectTracer, earlier_sql: Mapping[str, str]) -> DbtRead:
+    """The graph of the nodes that the tracer covers."""
+    tracer.trace_models(earlier_sql)
+    trace_other_sides(tracer)
+    consumers = find_consumers(tracer)
+    look_behind_stars(tracer, (id for consumer in consumers for id in consumer.columns))
     graph = build_graph(tracer, consumers)
-    add_metrics(graph, manifest)
+    add_metrics(graph, tracer)
     sql = tracer.traced_sql()
-    strike_descriptions(graph, manifest.secrets.found, sql.values())
+    strike_descriptions(graph, tracer.manifest.secrets.found, sql.values())
     return DbtRead(graph, sql)
 
 

@@ -56,6 +56,9 @@ class Scheduler:
             reads = {id: [*parents[id], *self._done[id][1]] for id in requests}
         return unsettled
 
+    def forget(self) -> None:
+        self._done.clear()
+
     def close(self) -> None:
         if self._workers:
             self._workers.close()

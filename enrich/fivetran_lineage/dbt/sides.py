@@ -17,7 +17,7 @@ from fivetran_lineage.graph.roles import VALUE_ROLES, Role
 from fivetran_lineage.sql.results import Output, Source, Statement
 
 _TOKEN = re.compile(r"\w+|\S")
-_UNSEEN = "only one side of its is_incremental() is known"
+UNSEEN = "only one side of its is_incremental() is known"
 _UNVOUCHED = "the side of is_incremental() that is not known may leave it readable"
 
 
@@ -86,9 +86,9 @@ def trace_other_sides(tracer: ProjectTracer) -> None:
             other = with_built_names(other, tracer.built[id], requests[key][1].sql)
             tracer.statements[id] = _merged(tracer.statements[id], other)
         if other and is_refused(other):
-            unknown[id] = f"{_UNSEEN}. On the other, {'; '.join(other.gaps)}"
+            unknown[id] = f"{UNSEEN}. On the other, {'; '.join(other.gaps)}"
         elif not sides or not sides.definition:
-            unknown[id] = _UNSEEN
+            unknown[id] = UNSEEN
     hashed = _hashed_columns(tracer) if unknown else set()
     for id, reason in unknown.items():
         statement = tracer.statements[id]

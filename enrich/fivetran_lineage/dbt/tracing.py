@@ -1,6 +1,6 @@
 """Traces every model and snapshot of a project, and so learns the columns of each."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Container, Mapping, Sequence
 from dataclasses import replace
 
 from fivetran_lineage.dbt.built import (
@@ -62,11 +62,27 @@ class ProjectTracer:
         self.statements: dict[str, Statement] = {}
         #: What the hooks of seeds, Python models and the project do.
         self.hooked: dict[str, Statement] = {}
-        self._hooks = ProjectHooks(manifest, self.relations)
+        self.hooks = ProjectHooks(manifest, self.relations)
         self._old_ids = {new: old for old, new in moved.items()}
         self._sql: dict[str, str] = {}
         self._guessed_complete: set[str] = set()
         self._scheduler = Scheduler(self.schemas, cache)
+        self._scope: Container[str] | None = None
+
+    def know(self, schema: TableSchema) -> None:
+        """For a model that is not traced again, the columns that its last trace gave."""
+        self.schemas[schema.id] = self.schemas[self._old_ids.get(schema.id, schema.id)] = schema
+
+    def narrow(self, scope: Collection[str]) -> None:
+        """Starts afresh, and from now on traces only the nodes of these ids."""
+        self._scope = scope
+        self.statements, self.hooked, self._guessed_complete = {}, {}, set()
+        self._scheduler.forget()
+        for id in self.nodes.keys() & scope:
+            self.know(self.built[id])
+
+    def covers(self, id: str) -> bool:
+        return self._scope is None or id in self._scope
 
     def close(self) -> None:
         self._scheduler.close()
@@ -76,10 +92,11 @@ class ProjectTracer:
         models = {id: node for id, node in self.nodes.items() if node.has_sql}
         self._sql = {id: s for id, node in models.items() if (s := node.sql or earlier_sql.get(id))}
         unsettled = self._trace_all()
-        faults = {id: ("it is not compiled",) for id in self._sql if not models[id].sql}
+        sql_of = {id: sql for id, sql in self._sql.items() if self.covers(id)}
+        faults = {id: ("it is not compiled",) for id in sql_of if not models[id].sql}
         broken = {
             id: self.statements[id].gaps
-            for id, sql in self._sql.items()
+            for id, sql in sql_of.items()
             if not self.is_traced(id) and earlier_sql.get(id, sql) != sql
         }
         if broken:
@@ -107,13 +124,22 @@ class ProjectTracer:
     def request(self, node: Node, other_side: str | None = None) -> Request:
         sql = other_side or self._sql.get(node.id) or node.sql or ""
         request = request_for(self.manifest, node, sql, self._sql)
-        request = request._replace(hooks=self._hooks.of(node, request.sql))
+        request = request._replace(hooks=self.hooks.of(node, request.sql))
         if node.kind != "snapshot":
             return request
         return request.selecting(self.manifest.secrets.hide(node.unique_id, snapshot_columns(node)))
 
     def parents(self, node: Node) -> list[str]:
         return list(dict.fromkeys(parent.id for parent in self.manifest.parents_of(node)))
+
+    def operations(self) -> list[Node]:
+        """A package's own hooks fill its own tables, with what only a run knows."""
+        nodes = self.manifest.users_nodes("operation")
+        return [node for node in nodes if self.manifest.project_name in (None, node.package)]
+
+    def writes(self) -> list[Statement]:
+        """What hooks write to tables."""
+        return [w for s in (*self.statements.values(), *self.hooked.values()) for w in s.writes]
 
     def is_traced(self, id: str) -> bool:
         return id in self.statements and not is_refused(self.statements[id])
@@ -122,19 +148,16 @@ class ProjectTracer:
         return {id: sql for id, sql in self._sql.items() if self.is_traced(id)}
 
     def _trace_all(self) -> list[str]:
-        requests = {id: self.request(self.nodes[id]) for id in self._sql}
+        requests = {id: self.request(self.nodes[id]) for id in self._sql if self.covers(id)}
         parents = {id: self.parents(self.nodes[id]) for id in requests}
         return self._scheduler.trace_all(requests, parents, self._record)
 
     def _trace_hooks_alone(self) -> None:
         manifest = self.manifest
         nodes = [n for id, n in self.nodes.items() if id not in self._sql and n.kind != "source"]
-        # A package's own hooks fill its own tables, with what only a run knows.
-        operations = manifest.users_nodes("operation")
-        nodes += [node for node in operations if manifest.project_name in (None, node.package)]
         requests = {}
-        for node in nodes:
-            if hooks := self._hooks.of(node, ""):
+        for node in (*nodes, *self.operations()):
+            if self.covers(node.id) and (hooks := self.hooks.of(node, "")):
                 request = Request("", manifest.dialect, node.database, node.schema, (), hooks=hooks)
                 requests[f"hooks of {node.unique_id}"] = node, request
         for key, statement in self.trace_queries(requests).items():
@@ -150,7 +173,7 @@ class ProjectTracer:
         self.statements[id] = statement = with_built_names(statement, built, self._sql[id])
         schema = built if is_refused(statement) else with_types(self._schema(id, statement), built)
         if schema != self.schemas[id]:
-            self.schemas[id] = self.schemas[self._old_ids.get(id, id)] = schema
+            self.know(schema)
 
     def _schema(self, id: str, statement: Statement) -> TableSchema:
         built = self.built[id]

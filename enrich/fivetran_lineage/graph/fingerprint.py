@@ -1,13 +1,14 @@
 """Short hashes that change when lineage does, and not when SQL is only reformatted."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from functools import lru_cache
 from hashlib import blake2b
+from itertools import chain
 
 from fivetran_lineage.graph.index import Index
-from fivetran_lineage.graph.model import Column, Edge, Table
-from fivetran_lineage.graph.order import edges_from_other_tables, upstream_first
+from fivetran_lineage.graph.model import Edge, Table
+from fivetran_lineage.graph.order import edges_from_other_tables
 from fivetran_lineage.graph.roles import ROW_ROLES
 
 _TEXT_OR_LAYOUT = re.compile(r"""('(?:[^']|'')*')|"?[A-Za-z_]\w*"?\.|\s+|\"""")
@@ -18,21 +19,12 @@ def digest(*parts: object) -> str:
     return blake2b(text.encode(errors="surrogatepass"), digest_size=12).hexdigest()
 
 
-def column_fingerprints(index: Index) -> dict[str, str]:
-    """For each column, a hash of every hop that leads to it."""
-    done: dict[str, str] = {}
-    for id in upstream_first(index):
-        done[id] = _as_before(own_fingerprint(index, id, done), index.graph.columns[id])
-    return done
-
-
-def table_fingerprint(index: Index, table_id: str) -> str:
-    """A hash of the tables that a table reads, and of what decides its rows."""
-    return _as_before(own_fingerprint(index, table_id, {}), index.graph.tables[table_id])
+def digest_of_rows(rows: Iterable[Iterable[object]]) -> str:
+    return digest(*chain.from_iterable(rows))
 
 
 def own_fingerprint(index: Index, id: str, upstream: Mapping[str, str]) -> str:
-    """Of a column or a table, whatever hash it had before."""
+    """Of every hop that leads to a column, or of what a table reads and what decides its rows."""
     if column := index.graph.columns.get(id):
         edges = edges_from_other_tables(index, id)
         return digest(column.revision, *(_hop(e) + upstream.get(e.from_id, "") for e in edges))
@@ -45,11 +37,6 @@ def own_fingerprint(index: Index, id: str, upstream: Mapping[str, str]) -> str:
 def with_rows(fingerprint: str, table: Table) -> str:
     """For a text that tells which rows a table has."""
     return digest(fingerprint, table.rows_revision) if table.rows_revision else fingerprint
-
-
-def _as_before(fingerprint: str, subject: Table | Column) -> str:
-    new, _, former = (subject.former_hash or "").partition(" ")
-    return former if fingerprint == new else fingerprint
 
 
 def _hop(edge: Edge) -> str:

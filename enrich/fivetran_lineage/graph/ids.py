@@ -49,6 +49,11 @@ def split_column_id(column_id: str) -> tuple[str, str]:
     return table, name
 
 
+def parent_id(id: str) -> str:
+    """The id of a column's table, in the warehouse or outside it."""
+    return id.rpartition("/")[0] if "://" in id else split_column_id(id)[0]
+
+
 def outside_id(system: str, *path: str) -> str:
     return f"{system}://{'/'.join(map(outside_part, path))}"
 

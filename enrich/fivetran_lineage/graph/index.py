@@ -5,6 +5,7 @@ from functools import cached_property
 from operator import attrgetter
 from typing import TypeVar
 
+from fivetran_lineage.graph.ids import parent_id
 from fivetran_lineage.graph.model import LOADED, Column, Edge, Gap, Graph, Kind, Table
 
 T = TypeVar("T")
@@ -85,8 +86,10 @@ class Index:
 
     def table_id_of(self, id: str) -> str:
         """A table's own id, or that of a column's table."""
-        column = self.graph.columns.get(id)
-        return column.table_id if column else id
+        if column := self.graph.columns.get(id):
+            return column.table_id
+        is_unloaded = id not in self.graph.tables and parent_id(id) in self.graph.tables
+        return parent_id(id) if is_unloaded else id
 
     def name_of(self, id: str) -> str:
         """For people: a table's name, or `table.column`."""

@@ -1,8 +1,6 @@
 """Columns and tables in the order in which values pass through them."""
 
-from collections.abc import Iterable, Sequence
-from contextlib import suppress
-from graphlib import CycleError, TopologicalSorter
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from weakref import WeakKeyDictionary
 
 from fivetran_lineage.graph.index import Index
@@ -36,11 +34,38 @@ def _upstream_first(index: Index) -> list[str]:
 
 
 def tables_in_order(index: Index, ids: Iterable[str]) -> list[str]:
-    """Each after those that it reads, unless there is a cycle."""
-    inputs = {id: [i for i in index.inputs_of(id) if i in index.graph.tables] for id in sorted(ids)}
-    with suppress(CycleError):
-        return [id for id in TopologicalSorter(inputs).static_order() if id in inputs]
-    return list(inputs)
+    """Each after those that it reads, unless they read one another."""
+    groups = circles_in_order({id: index.inputs_of(id) for id in ids})
+    return [id for group in groups for id in group]
+
+
+def circles_in_order(inputs: Mapping[str, Collection[str]]) -> list[list[str]]:
+    """Each table after those that it reads. Tables that read one another make one group."""
+    groups: list[list[str]] = []
+    # Tarjan's algorithm, on a stack of our own.
+    number: dict[str, int] = {}
+    lowest: dict[str, int] = {}
+    waiting: list[str] = []
+    for start in sorted(inputs):
+        stack = [] if start in number else [(start, iter(inputs[start]))]
+        while stack:
+            id, unvisited = stack[-1]
+            if id not in number:
+                number[id] = lowest[id] = len(number)
+                waiting.append(id)
+            if each := next((i for i in unvisited if i in inputs and i not in number), None):
+                stack.append((each, iter(inputs[each])))
+                continue
+            stack.pop()
+            lowest[id] = min(lowest[i] for i in (id, *inputs[id]) if i in lowest)
+            if lowest[id] == number[id]:
+                group = [waiting.pop()]
+                while group[-1] != id:
+                    group.append(waiting.pop())
+                groups.append(sorted(group))
+                for member in group:
+                    del lowest[member]
+    return groups
 
 
 def edges_from_other_tables(index: Index, column_id: str) -> list[Edge]:

@@ -1,11 +1,11 @@
 """Which origin reaches which column: one row per pair, so that diamonds cost nothing."""
 
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Container, Sequence
 from typing import NamedTuple
 
 from fivetran_lineage.graph.index import Index
-from fivetran_lineage.graph.model import Edge, Status
+from fivetran_lineage.graph.model import Column, Edge, Kind, Status
 from fivetran_lineage.graph.roles import COLUMN_ROLES, VALUE_ROLES
 
 ARROW = " -> "
@@ -15,7 +15,7 @@ class Reach(NamedTuple):
     origin_id: str
     column_id: str
     hops: int
-    #: A shortest path, along value edges if there is such a path.
+    #: A shortest path, along value edges as far as there is such a path.
     path: str
     #: False if the origin only steers the column, through a condition or a window.
     carries_value: bool
@@ -37,23 +37,41 @@ def shortest_paths(
     return paths
 
 
-def reach(index: Index) -> Iterator[Reach]:
-    steers = set(COLUMN_ROLES).difference(VALUE_ROLES)
-    steering = {edge.from_id for edge in index.graph.edges if edge.role in steers}
-    for origin in _origins(index):
-        by_value = shortest_paths(index, origin, lambda edge: edge.role in VALUE_ROLES)
-        by_any = by_value
-        if origin in steering or not steering.isdisjoint(by_value):
-            by_any = shortest_paths(index, origin, lambda edge: edge.role in COLUMN_ROLES)
-        for column_id, path in (by_any | by_value).items():
-            yield Reach(origin, column_id, len(path) - 1, ARROW.join(path), column_id in by_value)
+def is_origin(index: Index, column: Column) -> bool:
+    """Whether lineage starts here, which may be at a gap."""
+    # A source system stays an origin even if something writes back to it.
+    is_loaded = column.pii_handling and index.graph.tables[column.table_id].kind == Kind.UPSTREAM
+    return column.status != Status.CONSTANT and bool(is_loaded or not index.edges_into(column[0]))
 
 
-def _origins(index: Index) -> Iterator[str]:
-    """Where lineage starts, which may be at a gap."""
-    for column in index.graph.columns.values():
-        id = column.column_id
-        # A source system stays an origin even if something writes back to it.
-        is_loaded = bool(column.pii_handling) and any(map(index.is_loaded, index.edges_from(id)))
-        if column.status != Status.CONSTANT and (is_loaded or not index.edges_into(id)):
-            yield id
+def extend_reach(
+    index: Index, ids: Sequence[str], origins: Container[str], reach: dict[str, list[Reach]]
+) -> None:
+    """Adds these columns to `reach`, which has their other inputs. They may read one another."""
+    own = set(ids)
+    reach |= {id: [] for id in ids}
+    is_circular = any(edge.from_id in own for id in ids for edge in index.edges_into(id))
+    while True:
+        found = {id: _reaching(index, id, origins, reach) for id in ids}
+        is_settled = not is_circular or all(reach[id] == rows for id, rows in found.items())
+        reach |= found
+        if is_settled:
+            return
+
+
+def _reaching(
+    index: Index, id: str, origins: Container[str], reach: dict[str, list[Reach]]
+) -> list[Reach]:
+    best: dict[str, tuple[bool, int, str]] = {}
+    for edge in index.edges_into(id):
+        if edge.role in COLUMN_ROLES:
+            source, steers = edge.from_id, edge.role not in VALUE_ROLES
+            start = [Reach(source, source, 0, source, True)] if source in origins else []
+            for origin, _, hops, path, carries in (*start, *reach.get(source, ())):
+                way = (steers or not carries, hops, path)
+                if origin != id and (origin not in best or way < best[origin]):
+                    best[origin] = way
+    return [
+        Reach(origin, id, hops + 1, f"{path}{ARROW}{id}", not steers)
+        for origin, (steers, hops, path) in sorted(best.items())
+    ]

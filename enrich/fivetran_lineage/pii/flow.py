@@ -2,7 +2,7 @@
 
 import re
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from typing import NamedTuple
 
 from fivetran_lineage.graph.disclosures import Disclosure, disclosures_of
@@ -43,9 +43,9 @@ class Pii(NamedTuple):
     origin_id: str
 
 
-def find_pii(index: Index) -> dict[str, Pii]:
+def find_pii(index: Index, empty: Container[str] | None = None) -> dict[str, Pii]:
     """What the definitions put in each column."""
-    return Search(index).found
+    return Search(index, empty).found
 
 
 def carries_data(edge: Edge) -> bool:
@@ -54,8 +54,10 @@ def carries_data(edge: Edge) -> bool:
 
 
 class Search:
-    def __init__(self, index: Index) -> None:
+    def __init__(self, index: Index, empty: Container[str] | None = None) -> None:
+        """If the index is a slice, `empty` has the tables that truly have no known column."""
         self._index, self._columns = index, index.graph.columns
+        self._empty = empty
         self.found: dict[str, Pii] = {}
         #: What has been passed on from each column. A document holds several things apart.
         self._passed: dict[tuple[str, Path], Pii] = {}
@@ -126,7 +128,10 @@ class Search:
                     doubt = Pii(id, UNKNOWN, UNKNOWN, known.origin_id if known else origin_id)
                     reached += [columns[each].table_id for each in self._spread(doubt)]
                 # If even its columns are unknown, the doubt passes on to the models after it.
-                reached += [] if index.columns_of(model) else [model]
+                has_none = (
+                    model in self._empty if self._empty is not None else not index.columns_of(model)
+                )
+                reached += [model] * has_none
             for table in reached:
                 if table not in holders:
                     holders[table] = origin_id

@@ -1,6 +1,6 @@
 """Personal data that a relation still holds, though its definition no longer puts it there."""
 
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Container, Iterable, Iterator, Mapping
 from datetime import datetime
 from typing import NamedTuple
 
@@ -39,11 +39,15 @@ class OldRows(NamedTuple):
     column_id: str
 
 
+def columns_named_by(rows: Iterable[Leftover]) -> set[str]:
+    return {id for row in rows for id in (row.column_id, row.from_id, row.origin_id) if id}
+
+
 def find_held_pii(
-    index: Index, leftovers: Collection[Leftover]
+    index: Index, leftovers: Collection[Leftover], empty: Container[str] | None = None
 ) -> tuple[dict[str, Pii], list[OldRows]]:
     """What the relations hold: all that their definitions give them, and what is left over."""
-    search = Search(index)
+    search = Search(index, empty)
     standing = sorted((x for x in leftovers if x.column_id in index.graph.columns), key=str)
     if not standing:
         return search.found, []

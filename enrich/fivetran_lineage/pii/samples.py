@@ -11,7 +11,7 @@ from fivetran_lineage.graph.relations import Catalog, Relation
 from fivetran_lineage.pii.names import may_hold_text
 from fivetran_lineage.warehouses.base import Warehouse, WarehouseError
 
-_SAMPLED = (Kind.SOURCE, Kind.LANDED, Kind.SEED)
+SAMPLED = (Kind.SOURCE, Kind.LANDED, Kind.SEED)
 _SHAPES, _SHAPE_LENGTH, _VALUE_LENGTH = 3, 40, 200
 #: Any ten digits could be a telephone number, so it takes a plus sign or the usual grouping.
 _PHONE = re.compile(r"\+\d[\d ().-]{7,18}\d|(\(\d{3}\) ?|\d{3}[-. ])\d{3}[-. ]\d{4}")
@@ -35,7 +35,7 @@ def take_samples(
     """A column is read until it has shown a value, and then never again."""
     samples = {sample.column_id: sample for sample in known if sample.column_id in graph.columns}
     for id, table in graph.tables.items():
-        if table.kind in _SAMPLED and id in catalog:
+        if table.kind in SAMPLED and id in catalog:
             try:
                 new = list(_sample(warehouse, catalog[id], rows, samples))
             except WarehouseError:  # Its message may quote a value.

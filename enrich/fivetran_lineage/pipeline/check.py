@@ -1,20 +1,25 @@
 """Gathers what the policies need, and keeps `lineage__findings` current."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from functools import cache
 
 from fivetran_lineage.fivetran.records import State
 from fivetran_lineage.graph.index import Index
-from fivetran_lineage.pii import Pii
+from fivetran_lineage.graph.model import Graph
+from fivetran_lineage.io.wording import count
+from fivetran_lineage.pii.leftovers import remedy
+from fivetran_lineage.pipeline.derive.stored import StoredGraph
 from fivetran_lineage.policies.estate import Coverage, Estate
 from fivetran_lineage.policies.findings import OPEN, Finding
-from fivetran_lineage.policies.gaps import open_gaps, read_accepted, write_accepted
+from fivetran_lineage.policies.gaps import OpenGap, open_gaps, read_accepted, write_accepted
 from fivetran_lineage.policies.rules import evaluate
+from fivetran_lineage.store.graph import load_columns, load_edges, of_one_sync
+from fivetran_lineage.store.projects import Projects
 from fivetran_lineage.store.store import Store, now
 from fivetran_lineage.warehouses.base import WarehouseError
 from fivetran_lineage.warehouses.snowflake.masking import masked_columns
-from fivetran_lineage.workspace.synced import read_pii, synced_graph
+from fivetran_lineage.workspace.synced import read_pii
 from fivetran_lineage.workspace.workspace import Workspace
 
 
@@ -35,30 +40,65 @@ def accepted_gaps(workspace: Workspace) -> set[str]:
 
 
 def check(
-    workspace: Workspace, index: Index, pii: Mapping[str, Pii], accepted: Collection[str]
+    workspace: Workspace, graph: StoredGraph, projects: Projects, accepted: Collection[str]
 ) -> CheckReport:
     policies = workspace.settings.policies
     report = CheckReport(list(policies.enabled()))
-    estate = _estate(workspace, Estate(index, pii, accepted_gaps=accepted), report)
+    estate = Estate(Index(Graph()), {}, accepted_gaps=accepted, of_others=projects.of_others())
+    if report.rules:
+        _fill(workspace, graph, estate, report)
     report.findings, warnings = evaluate(policies, estate, now().date())
     report.warnings += warnings
     return report
 
 
 def check_last_sync(workspace: Workspace) -> CheckReport:
-    store = workspace.store
-    return check(workspace, Index(synced_graph(store)), read_pii(store), accepted_gaps(workspace))
+    def read(store: Store) -> CheckReport:
+        projects = Projects(store, workspace.project_name)
+        return check(workspace, StoredGraph(store), projects, accepted_gaps(workspace))
+
+    return of_one_sync(workspace.store, read)
 
 
-def save_findings(store: Store, report: CheckReport) -> None:
+def save_findings(workspace: Workspace, report: CheckReport) -> None:
+    """Each project has its own policies, and so its own findings."""
+    store, project = workspace.store, workspace.project_name
+    rows = (finding._replace(project=project) for finding in report.findings)
+    own = store.warehouse.literal(project)
     with store.writing():
-        store.replace("findings", Finding, report.findings)
+        store.replace("findings", Finding, rows, where=f"coalesce(project, {own}) = {own}")
 
 
 def accept_gaps(workspace: Workspace) -> int:
-    gaps = open_gaps(Index(synced_graph(workspace.store)))
+    def read(store: Store) -> list[OpenGap]:
+        graph, others = StoredGraph(store), Projects(store, workspace.project_name).of_others()
+        index = Index(_with_gaps(graph))
+        return [gap for gap in open_gaps(index) if index.table_id_of(gap.subject_id) not in others]
+
+    gaps = of_one_sync(workspace.store, read)
     write_accepted(workspace.project.directory, gaps)
     return len(gaps)
+
+
+def old_rows_warning(workspace: Workspace, graph: StoredGraph) -> list[str]:
+    store = workspace.store
+    old = f"column_id in (select column_id from {store.name('old_rows')})"
+    exposed = store.select("pii_columns", ["column_id"], f"{old} and pii_handling <> 'hashed'")
+    if not (ids := {id for (id,) in exposed}):
+        return []
+    part = graph.slice()
+    graph.add_columns(part, ids)
+    graph.add_edges(part, load_edges(store, "to_id", ids))
+    fix = remedy(Index(part), ids, ids, never_refreshed(workspace))
+    return [f"Old rows may hold readable personal data in {count(len(ids), 'column')}. {fix}"]
+
+
+def _with_gaps(graph: StoredGraph) -> Graph:
+    """Whether a table's gap hides all of it shows only in its other columns."""
+    part = graph.slice()
+    tables = {id for id, _ in part.gaps} & part.tables.keys()
+    part.columns |= load_columns(graph.store, "table_id", tables)
+    return part
 
 
 def never_refreshed(workspace: Workspace) -> set[str]:
@@ -70,7 +110,7 @@ def never_refreshed(workspace: Workspace) -> set[str]:
     }
 
 
-def _estate(workspace: Workspace, estate: Estate, report: CheckReport) -> Estate:
+def _fill(workspace: Workspace, graph: StoredGraph, estate: Estate, report: CheckReport) -> None:
     """Reads only what the rules that are on will look at."""
     store = workspace.store
     nodes = workspace.records.nodes
@@ -85,11 +125,15 @@ def _estate(workspace: Workspace, estate: Estate, report: CheckReport) -> Estate
         estate.regions = workspace.records.regions
     if "minimum_coverage" in report.rules:
         estate.coverage = {row.table_id: row for row in store.read("lineage__coverage", Coverage)}
-    if report.rules and workspace.settings.fivetran.enabled:
+    if workspace.settings.fivetran.enabled:
         rows = store.select("landings", ["distinct to_id", "state"], "holds_old_values")
         estate.blocked_with_values = sorted({id for id, state in rows if state == State.BLOCKED})
         estate.unhashed_with_values = {id for id, state in rows if state != State.BLOCKED}
-    return estate
+    estate.pii, part = read_pii(store), _with_gaps(graph)
+    ids = {*estate.pii, *estate.blocked_with_values}
+    graph.add_columns(part, ids)
+    graph.add_edges(part, load_edges(store, "to_id", ids))
+    estate.index = Index(part)
 
 
 def _masked(

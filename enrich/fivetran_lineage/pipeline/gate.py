@@ -21,7 +21,7 @@ def gate(workspace: Workspace, with_sync: bool, accepts_gaps: bool) -> GateRepor
     accepted = accept_gaps(workspace) if accepts_gaps else 0
     report = check_last_sync(workspace)
     if synced and accepts_gaps:
-        save_findings(workspace.store, report)
+        save_findings(workspace, report)
     if not workspace.settings.policies.model_fields_set:
         report.warnings.append(f"{workspace.project.directory / FILE_NAME} sets no policies.")
     if synced:

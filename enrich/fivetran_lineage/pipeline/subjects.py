@@ -4,10 +4,10 @@ from collections.abc import Collection, Iterator, Mapping
 from enum import StrEnum
 from typing import NamedTuple
 
-from fivetran_lineage.graph.fingerprint import digest, table_fingerprint, with_rows
+from fivetran_lineage.graph.fingerprint import digest, with_rows
 from fivetran_lineage.graph.index import Index
 from fivetran_lineage.graph.inheritance import is_ours_to_describe
-from fivetran_lineage.graph.model import Kind, Table
+from fivetran_lineage.graph.model import Column, Kind, Table
 from fivetran_lineage.graph.reach import shortest_paths
 from fivetran_lineage.graph.routes import is_mart, routes_to
 from fivetran_lineage.pii import UNKNOWN, Pii, carries_data
@@ -40,22 +40,32 @@ class Subject(NamedTuple):
 
 def subjects_of(
     index: Index,
-    pii: Mapping[str, Pii],
+    table_id: str,
     fingerprints: Mapping[str, str],
-    documentation: Mapping[str, str],
+    documentation: Mapping[str, str | None],
     heirs: Collection[str],
 ) -> Iterator[Subject]:
-    """The prose that is wanted. What a person has documented, or a column inherits, is not."""
-    for table in filter(is_ours_to_describe, index.graph.tables.values()):
-        yield from _table_subjects(index, table)
-        for column in index.columns_of(table.table_id):
-            id = column.column_id
-            upstream = fingerprints[id]
-            if not column.description and id not in heirs:
-                yield Subject(id, TextKind.COLUMN, basis_of(table, upstream, documentation.get(id)))
-            if (found := pii.get(id)) and found.pii_class != UNKNOWN:
-                flow = digest(upstream, *found, *flow_of(index, id, pii))
-                yield Subject(id, TextKind.PII_NARRATIVE, flow)
+    """The prose that a table needs. What a person has documented, or a column inherits, is not."""
+    if is_ours_to_describe(table := index.graph.tables[table_id]):
+        yield from _table_subjects(index, table, fingerprints[table_id])
+        for column in index.columns_of(table_id):
+            if not column.description and (id := column.column_id) not in heirs:
+                basis = basis_of(table, fingerprints[id], documentation.get(id))
+                yield Subject(id, TextKind.COLUMN, basis)
+
+
+def narrative_subjects(
+    index: Index, pii: Mapping[str, Pii], fingerprints: Mapping[str, str]
+) -> Iterator[Subject]:
+    for id, found in pii.items():
+        if found.pii_class != UNKNOWN and is_ours_to_describe(index.table_of(id)):
+            flow = digest(fingerprints[id], *found, *flow_of(index, id, pii))
+            yield Subject(id, TextKind.PII_NARRATIVE, flow)
+
+
+def edge_subject(column: Column) -> Subject:
+    """The approved edge changes the column's lineage, which must not make the approval stale."""
+    return Subject(column.column_id, TextKind.EDGE, digest(column.column_id))
 
 
 def basis_of(table: Table, fingerprint: str, documentation: str | None) -> str:
@@ -63,9 +73,9 @@ def basis_of(table: Table, fingerprint: str, documentation: str | None) -> str:
     return digest(fingerprint, documentation) if documentation else with_rows(fingerprint, table)
 
 
-def _table_subjects(index: Index, table: Table) -> Iterator[Subject]:
+def _table_subjects(index: Index, table: Table, fingerprint: str) -> Iterator[Subject]:
     id = table.table_id
-    logic = with_rows(table_fingerprint(index, id), table)
+    logic = with_rows(fingerprint, table)
     if not table.description:
         yield Subject(id, TextKind.TABLE, logic)
     elif table.kind in (Kind.MODEL, Kind.SNAPSHOT):

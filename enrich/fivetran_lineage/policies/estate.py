@@ -30,6 +30,8 @@ class Estate:
     regions: Mapping[str, Collection[str]] = field(default_factory=dict)
     coverage: Mapping[str, Coverage] = field(default_factory=dict)
     accepted_gaps: Collection[str] = ()
+    #: The tables and exposures of other dbt projects, which have their own policies.
+    of_others: Collection[str] = ()
     #: Landed columns that Fivetran blocks, and that still hold values.
     blocked_with_values: Collection[str] = ()
     #: Landed columns that Fivetran hashes, and that still hold values from before it did.

@@ -27,6 +27,8 @@ class Finding(NamedTuple):
     status: str = OPEN
     waiver_reason: str | None = None
     waiver_expires: date | None = None
+    #: The dbt project whose policy it breaches, once it is stored.
+    project: str | None = None
 
     def identified(self, rule: str) -> "Finding":
         """The id leaves the wording out, so that a finding which is reworded is not new."""

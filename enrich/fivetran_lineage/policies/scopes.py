@@ -43,7 +43,7 @@ def exposure_names(exposure: Table) -> list[str]:
 
 def covered_by(scope: Scope, estate: Estate) -> Covered:
     index = estate.index
-    everything = sorted(index.graph.tables.values())
+    everything = sorted(t for id, t in index.graph.tables.items() if id not in estate.of_others)
     # An ephemeral model is in no schema.
     stored = [
         t

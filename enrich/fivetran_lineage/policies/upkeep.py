@@ -67,7 +67,8 @@ def minimum_coverage(rule: MinimumCoverage, covered: Covered, estate: Estate) ->
 def no_new_gaps(_: Scope, covered: Covered, estate: Estate) -> Iterator[Finding]:
     tables = {table.table_id for table in covered.tables}
     for gap in open_gaps(estate.index):
-        is_covered = covered.is_everything or estate.table_id_of(gap.subject_id) in tables
+        id = estate.table_id_of(gap.subject_id)
+        is_covered = id not in estate.of_others if covered.is_everything else id in tables
         if is_covered and gap.key not in estate.accepted_gaps:
             yield Finding(
                 gap.subject_id,

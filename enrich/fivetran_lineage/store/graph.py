@@ -1,6 +1,6 @@
 """Saves and loads the graph. Edges are never deleted, only marked as removed."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from datetime import date, datetime, timedelta
 from typing import NamedTuple, TypeVar
 
@@ -13,11 +13,18 @@ from fivetran_lineage.store.store import Store, now
 
 T = TypeVar("T")
 LIVE = "removed_at is null"
+NO_LINEAGE = "The store holds no lineage yet. Run `lineage sync` first."
 
 
 class EdgeChanges(NamedTuple):
     added: int
     removed: int
+
+
+class _StoredEdge(NamedTuple):
+    row_id: str
+    edge_id: str
+    first_seen: datetime
 
 
 class LastSync(NamedTuple):
@@ -30,11 +37,12 @@ def last_sync(store: Store) -> LastSync | None:
     return next(iter(store.read("last_sync", LastSync)), None)
 
 
-def mark_synced(store: Store) -> None:
-    """The last write of a sync."""
-    last, moment = last_sync(store), now()
-    changed_at = last.changed_at if last and not store.changed else moment
-    store.replace("last_sync", LastSync, [LastSync(moment.date(), changed_at)])
+def mark_synced(store: Store, last: LastSync | None) -> None:
+    """Comes after a sync's writes to the graph."""
+    moment = now()
+    new = LastSync(moment.date(), last.changed_at if last and not store.changed else moment)
+    if new != last:
+        store.replace("last_sync", LastSync, [new])
 
 
 def of_one_sync(store: Store, read: Callable[[Store], T]) -> T:
@@ -43,7 +51,7 @@ def of_one_sync(store: Store, read: Callable[[Store], T]) -> T:
         found = read(store)
         if last_sync(store) == before:
             return found
-    raise InputError("The store holds no lineage yet. Run `lineage sync` first.")
+    raise InputError(NO_LINEAGE)
 
 
 def load_graph(store: Store) -> Graph:
@@ -54,6 +62,28 @@ def load_graph(store: Store) -> Graph:
         store.read("graph_dependencies", Dependency),
         store.read("graph_gaps", Gap),
     )
+
+
+def load_tables(store: Store, table_ids: Collection[str]) -> Graph:
+    """The parts of these tables. Their edges may start at columns that it lacks."""
+    tables = store.read_among("graph_tables", Table, "table_id", table_ids)
+    graph = Graph({table.table_id: table for table in tables})
+    graph.columns = load_columns(store, "table_id", table_ids)
+    ids = [*graph.tables, *graph.columns]
+    graph.edges = load_edges(store, "to_id", ids)
+    graph.dependencies = store.read_among("graph_dependencies", Dependency, "to_id", graph.tables)
+    graph.gaps = store.read_among("graph_gaps", Gap, "subject_id", ids)
+    return graph
+
+
+def load_columns(store: Store, by: str, ids: Collection[str]) -> dict[str, Column]:
+    """`by` is `column_id` or `table_id`."""
+    return {c.column_id: c for c in sorted(store.read_among("graph_columns", Column, by, ids))}
+
+
+def load_edges(store: Store, by: str, ids: Collection[str]) -> list[Edge]:
+    """`by` is `from_id` or `to_id`."""
+    return store.read_among("graph_edges", Edge, by, ids, LIVE)
 
 
 def load_past_graph(store: Store, day: date) -> Graph:
@@ -84,20 +114,30 @@ def _add_past_column(graph: Graph, tables: dict[str, Table], id: str) -> None:
     graph.columns[id] = Column(id, table_id, name, 0, Status.TRACED)
 
 
-def save_graph(store: Store, graph: Graph) -> EdgeChanges:
-    changes = _save_edges(store, graph.edges)
-    store.replace("graph_tables", Table, graph.tables.values())
-    store.replace("graph_columns", Column, graph.columns.values())
-    store.replace("graph_dependencies", Dependency, graph.dependencies)
-    store.replace("graph_gaps", Gap, graph.gaps)
+def save_tables(store: Store, before: Graph, after: Graph) -> EdgeChanges:
+    """Replaces the parts of some tables. `before` has them as they are stored."""
+    changes = EdgeChanges(0, 0)
+    if before.edges != after.edges:
+        changes = _save_edges(store, after.edges, {edge.to_id for edge in before.edges})
+    if before.tables != after.tables:
+        store.replace("graph_tables", Table, after.tables.values(), ("table_id", [*before.tables]))
+    if before.columns != after.columns:
+        tables = ("table_id", {column.table_id for column in before.columns.values()})
+        store.replace("graph_columns", Column, after.columns.values(), tables)
+    if before.dependencies != after.dependencies:
+        readers = ("to_id", {id for _, id in before.dependencies})
+        store.replace("graph_dependencies", Dependency, after.dependencies, readers)
+    if before.gaps != after.gaps:
+        subjects = ("subject_id", {id for id, _ in before.gaps})
+        store.replace("graph_gaps", Gap, after.gaps, subjects)
     return changes
 
 
-def _save_edges(store: Store, edges: list[Edge]) -> EdgeChanges:
+def _save_edges(store: Store, edges: list[Edge], old_ends: Collection[str]) -> EdgeChanges:
     name, moment = "graph_edges", now()
     wanted = {_row_id(edge): edge for edge in edges}
     missing, outdated = dict(wanted), []
-    for row in store.stream(name, ["row_id", "edge_id", "first_seen"], LIVE):
+    for row in store.read_among(name, _StoredEdge, "to_id", old_ends, LIVE):
         missing.pop(row[0], None)
         if row[0] not in wanted:
             outdated.append(row)

@@ -17,9 +17,15 @@ class Approval(NamedTuple):
     lineage_hash: str
 
 
+def decided_subjects(store: Store, condition: str, of_reviews: str = "true") -> set[str]:
+    """The subjects of the drafts that meet the condition, and have had such a decision."""
+    reviewed = f"select description_id from {store.name('reviews')} where {of_reviews}"
+    where = f"{condition} and description_id in ({reviewed})"
+    return {id for (id,) in store.stream("drafts", ["subject_id"], where)}
+
+
 class History:
     def __init__(self, drafts: Collection[Draft] = (), reviews: Collection[Review] = ()) -> None:
-        self._size = len(drafts) + len(reviews)
         self.drafts = {d.description_id: d for d in sorted(drafts, key=lambda d: d.version)}
         self.latest = {(draft.subject_id, draft.kind): draft for draft in self.drafts.values()}
         #: The last review of each draft, from the oldest to the newest.
@@ -45,18 +51,25 @@ class History:
         reviews: list[Review] = []
         for condition in conditions:
             ids = f"select description_id from {store.name('drafts')} where {condition}"
-            drafts += store.read("drafts", Draft, condition)
-            reviews += store.read("reviews", Review, f"description_id in ({ids})")
+            if found := store.read("drafts", Draft, condition):
+                drafts += found
+                reviews += store.read("reviews", Review, f"description_id in ({ids})")
         return cls(drafts, reviews)
 
     @classmethod
-    def of_edges(cls, store: Store) -> Self:
-        return cls.where(store, "kind = 'edge'")
+    def of_subjects(cls, store: Store, ids: Collection[str]) -> Self:
+        return cls.where(store, *store.warehouse.among("subject_id", sorted(ids)))
 
-    def refreshed(self, store: Store) -> Self:
-        """Both tables only grow, so their size tells whether anything has happened since."""
-        size = sum(store.select(name, ["count(*)"])[0][0] for name in ("drafts", "reviews"))
-        return self if size == self._size else self.read(store)
+    def status(self, subject: tuple[str, str, str]) -> str | None:
+        """For a subject, its kind and its hash of lineage, as `lineage__descriptions` has it."""
+        id, kind, lineage_hash = subject
+        if not (draft := self.latest.get((id, kind))):
+            return None
+        if not (review := self._reviews.get(draft.description_id)):
+            return "stale" if draft.was_inherited else "pending"
+        if review.decision == "reject":
+            return "rejected"
+        return "approved" if review.lineage_hash == lineage_hash else "stale"
 
     def decisions(self) -> Iterator[tuple[Draft, Review]]:
         return ((self.drafts[id], r) for id, r in self._reviews.items() if id in self.drafts)

@@ -1,13 +1,10 @@
 """Loads the part of the stored graph that one question needs, with a query for each hop."""
 
 from collections.abc import Collection
-from typing import TypeVar
 
 from fivetran_lineage.graph.model import Column, Dependency, Edge, Gap, Graph, Table
-from fivetran_lineage.store.graph import LIVE
+from fivetran_lineage.store.graph import load_columns, load_edges
 from fivetran_lineage.store.store import Store
-
-R = TypeVar("R", Column, Edge)
 
 
 def load_outline(store: Store) -> Graph:
@@ -29,7 +26,7 @@ def columns_ending_in(store: Store, ending: str) -> list[Column]:
 
 
 def columns_of(store: Store, table_ids: Collection[str]) -> list[Column]:
-    return sorted(_among(store, "graph_columns", Column, "table_id", table_ids), key=lambda c: c[3])
+    return sorted(load_columns(store, "table_id", table_ids).values(), key=lambda c: c[3])
 
 
 def load_slice(store: Store, outline: Graph, starts: Collection[str], down: bool) -> Graph:
@@ -37,21 +34,14 @@ def load_slice(store: Store, outline: Graph, starts: Collection[str], down: bool
     edges: set[Edge] = set()
     reached, frontier = set(starts), set(starts)
     while frontier:
-        found = _among(store, "graph_edges", Edge, "from_id" if down else "to_id", frontier, LIVE)
+        found = load_edges(store, "from_id" if down else "to_id", frontier)
         edges.update(found)
         frontier = {e.to_id if down else e.from_id for e in found} - reached - outline.tables.keys()
         reached |= frontier
     if down:
-        edges.update(_among(store, "graph_edges", Edge, "to_id", reached, LIVE))
+        edges.update(load_edges(store, "to_id", reached))
     ids = reached | {edge.from_id for edge in edges}
-    columns = {c.column_id: c for c in _among(store, "graph_columns", Column, "column_id", ids)}
+    columns = load_columns(store, "column_id", ids)
     return Graph(
         outline.tables, outline.columns | columns, list(edges), outline.dependencies, outline.gaps
     )
-
-
-def _among(
-    store: Store, name: str, record: type[R], column: str, keys: Collection[str], also: str = "true"
-) -> list[R]:
-    conditions = store.warehouse.among(column, keys)
-    return [row for where in conditions for row in store.read(name, record, f"{where} and {also}")]

@@ -192,10 +192,15 @@ class Store:
             self.changed.add(name)
 
     def replace(
-        self, name: str, record: type[R], records: Iterable[R], within: Within | None = None
+        self,
+        name: str,
+        record: type[R],
+        records: Iterable[R],
+        within: Within | None = None,
+        where: str = "true",
     ) -> None:
         """Makes a table, or a part of it, hold these records. It touches only rows that differ."""
-        gone, new = self._difference(name, records, within)
+        gone, new = self._difference(name, records, within, where)
         while rows := list(islice(new, _ROWS_HELD)):
             self.insert(name, ["row_id", *record._fields], rows)
         self.delete(name, sorted(gone))
@@ -204,9 +209,11 @@ class Store:
         gone, new = self._difference(name, records)
         return not any(new) and not gone
 
-    def replacement_sql(self, name: str, record: type[R], records: Iterable[R]) -> list[str]:
+    def replacement_sql(
+        self, name: str, record: type[R], records: Iterable[R], within: Within
+    ) -> list[str]:
         """What `replace` would do to a table of text, as SQL for a person to read."""
-        gone, new = self._difference(name, records)
+        gone, new = self._difference(name, records, within)
         table, literal, inserts = self.name(name), self.warehouse.literal, []
         while batch := list(islice(new, _ROWS_PER_PRINTED_INSERT)):
             rows = ",\n".join(f"  ({', '.join(map(literal, row))})" for row in batch)
@@ -216,11 +223,15 @@ class Store:
         return [f"delete from {table} where {each}" for each in conditions] + inserts
 
     def _difference(
-        self, name: str, records: Iterable[R], within: Within | None = None
+        self, name: str, records: Iterable[R], within: Within | None = None, where: str = "true"
     ) -> tuple[set[str], Iterator[Row]]:
         """The ids that are no longer wanted, which are known once the new rows have been taken."""
         conditions = self.warehouse.among(*within) if within else ["true"]
-        gone = {id for where in conditions for (id,) in self.stream(name, ["row_id"], where)}
+        gone = {
+            id
+            for each in conditions
+            for (id,) in self.stream(name, ["row_id"], f"{each} and {where}")
+        }
 
         def new_rows() -> Iterator[Row]:
             seen = set()

@@ -7,7 +7,7 @@ from fivetran_lineage.analysis.reading import Artifacts
 from fivetran_lineage.analysis.views import Whole
 from fivetran_lineage.dbt.reader import read_project
 from fivetran_lineage.graph.index import Index
-from fivetran_lineage.graph.inheritance import Chains
+from fivetran_lineage.graph.inheritance import all_documentation
 from fivetran_lineage.io.errors import InputError
 from fivetran_lineage.io.files import write_text
 from fivetran_lineage.pii import find_pii
@@ -25,7 +25,7 @@ def snapshot_of_project(workspace: Workspace) -> Snapshot:
 def snapshot_of_files(files: Artifacts) -> Snapshot:
     graph, sql = read_project(*files)
     index, manifest = Index(graph), files.manifest
-    texts = {(id, "column"): text for id, text in Chains(index).documentation().items()}
+    texts = {(id, "column"): text for id, text in all_documentation(index).items()}
     texts |= {
         (id, "glossary_term"): c.glossary_term for id, c in graph.columns.items() if c.glossary_term
     }

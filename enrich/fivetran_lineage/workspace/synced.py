@@ -1,5 +1,6 @@
 """What the last sync worked out, read back from the store."""
 
+from collections.abc import Collection
 from typing import NamedTuple
 
 from fivetran_lineage.graph.model import Graph
@@ -13,37 +14,27 @@ class TracedSql(NamedTuple):
     sql_text: str
 
 
-class Synced(NamedTuple):
-    graph: Graph
-    #: For each column, the origins whose values reach it.
-    origins: dict[str, list[str]]
-    pii: dict[str, Pii]
-
-
 def synced_graph(store: Store) -> Graph:
     return of_one_sync(store, load_graph)
-
-
-def read_synced(store: Store) -> Synced:
-    return of_one_sync(store, _read_all)
 
 
 def read_pii(store: Store) -> dict[str, Pii]:
     return {pii.column_id: pii for pii in sorted(store.read("pii_columns", Pii))}
 
 
-def read_sql(store: Store) -> dict[str, str]:
-    return dict(store.read("traced_sql", TracedSql))
+def read_sql(store: Store, table_ids: Collection[str] | None = None) -> dict[str, str]:
+    if table_ids is None:
+        return dict(store.read("traced_sql", TracedSql))
+    return dict(store.read_among("traced_sql", TracedSql, "table_id", table_ids))
 
 
-def read_origins(store: Store) -> dict[str, list[str]]:
+def read_origins(store: Store, column_ids: Collection[str] | None = None) -> dict[str, list[str]]:
+    """For each column, the origins whose values reach it."""
     origins: dict[str, list[str]] = {}
-    for id, origin_id in store.stream("graph_reach", ["column_id", "origin_id"], "carries_value"):
-        origins.setdefault(id, []).append(origin_id)
+    for among in ["true"] if column_ids is None else store.warehouse.among("column_id", column_ids):
+        rows = store.stream("graph_reach", ["column_id", "origin_id"], f"carries_value and {among}")
+        for id, origin_id in rows:
+            origins.setdefault(id, []).append(origin_id)
     for each in origins.values():
         each.sort()
     return origins
-
-
-def _read_all(store: Store) -> Synced:
-    return Synced(load_graph(store), read_origins(store), read_pii(store))

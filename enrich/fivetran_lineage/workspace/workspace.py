@@ -40,6 +40,10 @@ class Workspace:
 
         return read_settings(self.project.directory)
 
+    @property
+    def project_name(self) -> str:
+        return str(self.project.config.get("name"))
+
     @cached_property
     def target(self) -> Target:
         return read_target(self.project)

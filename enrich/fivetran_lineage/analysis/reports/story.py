@@ -22,7 +22,7 @@ def report(records: Records, request: Request) -> Body:
     if not ids:
         raise InputError("Name a table, as in `lineage report lineage orders`.")
     origins = read_origins(records.store)
-    finder = FactFinder(index, origins, records.pii, {})
+    finder = FactFinder(index, origins, records.pii, {}, {})
     return Body(
         f"The lineage of {joined(tables[id].name for id in ids)}",
         [section for id in ids for section in _sections(records, finder, origins, id)],

@@ -2,12 +2,21 @@
 
 from collections.abc import Collection
 from contextlib import nullcontext
+from datetime import datetime
+from functools import cached_property, partial
 
+from fivetran_lineage.graph.fingerprint import digest, digest_of_rows
+from fivetran_lineage.graph.ids import parent_id
 from fivetran_lineage.graph.index import Index
-from fivetran_lineage.graph.inheritance import is_ours_to_describe
-from fivetran_lineage.graph.model import Kind
+from fivetran_lineage.graph.inheritance import Heir, is_ours_to_describe
+from fivetran_lineage.graph.model import Column, Kind, Table
 from fivetran_lineage.graph.relations import Catalog, Relation
-from fivetran_lineage.pipeline.apply.comments import CommentPlanner, Written, read_written
+from fivetran_lineage.pii import Pii
+from fivetran_lineage.pipeline.apply.comments import (
+    CommentPlanner,
+    Written,
+    claim_comments,
+)
 from fivetran_lineage.pipeline.apply.log import (
     Write,
     log_failures,
@@ -17,48 +26,187 @@ from fivetran_lineage.pipeline.apply.log import (
 from fivetran_lineage.pipeline.apply.object_tags import TagWriter
 from fivetran_lineage.pipeline.apply.report import ApplyReport
 from fivetran_lineage.pipeline.apply.tags import Tag, tags_of_table
+from fivetran_lineage.pipeline.derive.stored import StoredGraph
 from fivetran_lineage.store.coverage import record_coverage
-from fivetran_lineage.store.history import Key
+from fivetran_lineage.store.graph import load_columns
+from fivetran_lineage.store.hashes import DERIVED, LOSSES, PII, code_version
+from fivetran_lineage.store.history import Key, decided_subjects
+from fivetran_lineage.store.projects import of_other_projects
 from fivetran_lineage.store.store import Store
-from fivetran_lineage.warehouses.base import WarehouseError
-from fivetran_lineage.workspace.synced import Synced, read_synced
+from fivetran_lineage.warehouses.base import ObjectTags, WarehouseError
+from fivetran_lineage.workspace.synced import read_origins
+
+#: In place of a table's id, for the time of the last decision that was applied.
+_DECISIONS = "decisions"
 
 
-def write_back(
-    store: Store, catalog: Catalog, dry_run: bool, on_sources: bool, outdated: Collection[Key] = ()
-) -> ApplyReport:
-    """The catalog gets the comments that are written, too."""
-    synced = read_synced(store)
-    graph = synced.graph
-    built = [t for t in graph.tables.values() if is_ours_to_describe(t) and t.table_id in catalog]
-    writable = [
-        catalog[table.table_id]
-        for table in built
-        if (on_sources or table.kind not in (Kind.SOURCE, Kind.LANDED))
-        and not store.warehouse.is_read_only(catalog[table.table_id].database)
-    ]
-    report = ApplyReport(dry_run)
-    planner = CommentPlanner(store, graph, catalog, outdated)
-    catalog |= _apply_comments(store, planner, writable, report)
-    # A masking policy may hang on the tags of a table that dbt has forgotten.
-    leftovers = [t.table_id for t in graph.tables.values() if t.kind == Kind.LEFTOVER]
-    forgotten = [catalog[id] for id in leftovers if id in catalog]
-    wanted = _wanted_tags(synced, [*(catalog[table.table_id] for table in built), *forgotten])
-    del synced, graph, planner  # Saving the tags needs the memory.
-    counts = _list_tags(store, wanted, report)
-    home = store.relation("tags")
-    if object_tags := store.warehouse.object_tags(home.database, home.schema):
-        TagWriter(store, object_tags, catalog, report).write(writable + forgotten, wanted)
-    else:
-        report.tags_set, report.tags_removed = counts
-    if not dry_run:
-        log_failures(store, report)
-        record_coverage(store)
-    return report
+class WriteBack:
+    """Takes the tables whose lineage, texts or comments have changed since they were written."""
+
+    def __init__(
+        self,
+        store: Store,
+        project: str,
+        catalog: Catalog,
+        dry_run: bool,
+        on_sources: bool,
+        outdated: Collection[Key] = (),
+    ) -> None:
+        """The catalog gets the comments that are written, too."""
+        self._store, self._project, self._catalog = store, project, catalog
+        self._on_sources, self._outdated = on_sources, outdated
+        self._graph, self._step = StoredGraph(store), f"apply {project}"
+        self._report = ApplyReport(dry_run)
+        home = store.relation("tags")
+        self._object_tags = store.warehouse.object_tags(home.database, home.schema)
+
+    def run(self, everything: bool) -> ApplyReport:
+        graph, store, report = self._graph, self._store, self._report
+        ((decided_at,),) = store.select("reviews", ["max(decided_at)"])
+        ids = graph.of_one_sync(partial(self._due, everything, decided_at))
+        # dbt wipes the tags on objects, and nothing in the catalog shows that.
+        wanted = set[Tag]() if self._object_tags else None
+        for batch in list(graph.batches(sorted(ids))):
+            self._write(*graph.of_one_sync(partial(self._load, batch)), wanted)
+        has_left = self._remove_what_has_left(everything)
+        if self._object_tags and wanted is not None:
+            self._set_tags(self._object_tags, wanted, ids)
+        if not report.dry_run:
+            log_failures(store, report)
+            graph.hashes.update(self._step, {_DECISIONS: decided_at and str(decided_at)})
+            with store.writing():
+                graph.hashes.save()
+            if ids or has_left:
+                record_coverage(store)
+        return report
+
+    def _due(self, everything: bool, decided_at: datetime | None) -> set[str]:
+        hashes = self._graph.hashes
+        own = {id: self._hash(id) for id in hashes[DERIVED].keys() - self._others}
+        if everything:
+            return set(own)
+        due, applied = hashes.differing(self._step, own), hashes[self._step].get(_DECISIONS)
+        if applied != (decided_at and str(decided_at)):
+            due |= self._decided_since(applied) & own.keys()
+        return due
+
+    @cached_property
+    def _others(self) -> set[str]:
+        return of_other_projects(self._store, self._project)
+
+    def _hash(self, id: str) -> str:
+        hashes, relation = self._graph.hashes, self._catalog.get(id)
+        is_writable = relation and not self._store.warehouse.is_read_only(relation.database)
+        listed = relation and digest(*relation[:5], digest_of_rows(relation.columns))
+        derived = (hashes[step].get(id) for step in (DERIVED, PII))
+        return digest(code_version(), self._on_sources, is_writable, listed, *derived)
+
+    def _decided_since(self, moment: str | None) -> set[str]:
+        """The tables with a text that was decided later, or with a copy of one."""
+        later = f"decided_at > cast('{moment}' as timestamp)" if moment else "true"
+        ids = decided_subjects(self._store, "true", later)
+        heirs = self._store.read_among("heirs", Heir, "source_id", ids)
+        return self._graph.table_ids_of([*ids, *(heir.subject_id for heir in heirs)])
+
+    def _load(self, table_ids: list[str]) -> tuple[list[Table], set[str], CommentPlanner, set[Tag]]:
+        graph, store = self._graph, self._store
+        part = graph.slice()
+        tables = [part.tables[id] for id in table_ids if id in part.tables]
+        described = [table for table in tables if is_ours_to_describe(table)]
+        # A masking policy may hang on the tags of a table that dbt has forgotten.
+        tagged = [*described, *(table for table in tables if table.kind == Kind.LEFTOVER)]
+        own = load_columns(
+            store, "table_id", [table.table_id for table in tables if "://" not in table[0]]
+        )
+        part.columns |= own
+        ids, relations = (
+            {*table_ids, *own},
+            [self._catalog[t[0]] for t in tagged if t[0] in self._catalog],
+        )
+        listed = {id for relation in relations for id in (relation.id, *relation.columns_by_id())}
+        subjects: list[Table | Column] = [*tables, *own.values()]
+        planner = CommentPlanner(store, subjects, listed | ids, self._catalog, self._outdated)
+        origins = read_origins(store, listed & own.keys())
+        pii = {
+            each.column_id: each for each in store.read_among("pii_columns", Pii, "column_id", own)
+        }
+        index = Index(part)
+        tags = (tag for each in relations for tag in tags_of_table(index, each.id, origins, pii))
+        return tables, ids, planner, {tag for tag in tags if tag.subject_id in listed}
+
+    def _write(
+        self,
+        tables: list[Table],
+        ids: set[str],
+        planner: CommentPlanner,
+        tags: set[Tag],
+        all_tags: set[Tag] | None,
+    ) -> None:
+        graph, report = self._graph, self._report
+        relations = [self._catalog[t.table_id] for t in tables if self._is_writable(t)]
+        self._catalog |= _apply_comments(self._store, planner, relations, ids, report)
+        counts = _list_tags(self._store, tags, ids, report)
+        if all_tags is None:
+            report.tags_set, report.tags_removed = (
+                report.tags_set + counts[0],
+                report.tags_removed + counts[1],
+            )
+        else:
+            all_tags |= tags
+        # These are reported again by each run.
+        unfinished = graph.table_ids_of([*planner.left_alone, *report.failures])
+        done = {id: None if id in unfinished else self._hash(id) for id, *_ in tables}
+        graph.hashes.update(self._step, done)
+
+    def _is_writable(self, table: Table) -> bool:
+        relation = self._catalog.get(table.table_id)
+        return bool(
+            relation
+            and is_ours_to_describe(table)
+            and (self._on_sources or table.kind not in (Kind.SOURCE, Kind.LANDED))
+            and not self._store.warehouse.is_read_only(relation.database)
+        )
+
+    def _remove_what_has_left(self, everything: bool) -> bool:
+        """The rows of the tables and columns that the graph has lost since the last `apply`."""
+        store, hashes, report = self._store, self._graph.hashes, self._report
+        if not hashes.update(self._step, {LOSSES: hashes[LOSSES].get(LOSSES)}) and not everything:
+            return False
+        known = " union all ".join(
+            f"select {kind}_id from {store.name(f'graph_{kind}s')}" for kind in ("table", "column")
+        )
+        ids = {
+            id
+            for name in ("tags", "wanted_comments")
+            for (id,) in store.select(name, ["distinct subject_id"], f"subject_id not in ({known})")
+        }
+        removed = _list_tags(store, set(), ids, report)[1]
+        report.tags_removed += 0 if self._object_tags else removed
+        if not report.dry_run:
+            store.replace("wanted_comments", Written, (), ("subject_id", ids))
+        return bool(ids)
+
+    def _set_tags(self, object_tags: ObjectTags, wanted: set[Tag], loaded: set[str]) -> None:
+        tables = self._graph.outline.tables
+        stored = self._store.read("tags", Tag)
+        wanted.update(
+            t for t in stored if loaded.isdisjoint((t.subject_id, parent_id(t.subject_id)))
+        )
+        relations = [
+            self._catalog[id]
+            for id, table in tables.items()
+            if id not in self._others
+            if self._is_writable(table) or (table.kind == Kind.LEFTOVER and id in self._catalog)
+        ]
+        TagWriter(self._store, object_tags, self._catalog, self._report).write(relations, wanted)
 
 
 def _apply_comments(
-    store: Store, planner: CommentPlanner, relations: list[Relation], report: ApplyReport
+    store: Store,
+    planner: CommentPlanner,
+    relations: list[Relation],
+    ids: set[str],
+    report: ApplyReport,
 ) -> Catalog:
     """Returns the relations that it changed, as they now are."""
     changed = {}
@@ -68,11 +216,12 @@ def _apply_comments(
     if not report.dry_run:
         # Recorded first: were we killed in between, a comment of ours must not pass for a person's.
         new = {Written(c.subject_id, c.text) for _, changes in plans for c in changes if c.text}
-        _record_comments(
-            store, planner, new.union(planner.moved, *map(planner.unrecorded, relations))
-        )
         writes = [(c.subject_id, "comment", c.text) for _, changes in plans for c in changes]
-        log_writes(store, "comments", writes)
+        with store.writing():
+            claim_comments(store, new.union(planner.moved, *map(planner.unrecorded, relations)))
+            wanted = map(Written._make, planner.wanted.items())  # The post-hook puts these back.
+            store.replace("wanted_comments", Written, wanted, ("subject_id", ids))
+            log_writes(store, "comments", writes)
     # The catalog was read before the sync and the drafting, and a person may have written since.
     read = [relation for relation, _ in plans]
     current = read if report.dry_run else store.warehouse.reread(read)
@@ -94,44 +243,22 @@ def _apply_comments(
         changed[relation.id] = relation if report.dry_run else relation.with_comments(texts)
         report.comments_written += sum(change.text is not None for change in changes)
         report.comments_removed += sum(change.text is None for change in changes)
-    report.left_alone = list(dict.fromkeys(planner.left_alone))
+    report.left_alone += dict.fromkeys(planner.left_alone)
     return changed
 
 
-def _record_comments(store: Store, planner: CommentPlanner, new: set[Written]) -> None:
-    """`wanted_comments` is what the post-hook puts back."""
-    wanted = [Written(*each) for each in planner.wanted.items()]
-    if new or not store.holds("wanted_comments", wanted):
-        with store.writing():
-            store.replace("written_comments", Written, read_written(store) | new)
-            store.replace("wanted_comments", Written, wanted)
-
-
-def _wanted_tags(synced: Synced, relations: list[Relation]) -> set[Tag]:
-    index, origins, pii = Index(synced.graph), synced.origins, synced.pii
-    wanted: set[Tag] = set()
-    for relation in relations:
-        built = {relation.id, *relation.columns_by_id()}
-        tags = tags_of_table(index, relation.id, origins, pii)
-        wanted.update(tag for tag in tags if tag.subject_id in built)
-    return wanted
-
-
-def _list_tags(store: Store, wanted: set[Tag], report: ApplyReport) -> tuple[int, int]:
-    """Fills `lineage__tags`. Returns how many tags that sets, and how many it removes."""
+def _list_tags(
+    store: Store, wanted: set[Tag], ids: set[str], report: ApplyReport
+) -> tuple[int, int]:
+    """Fills `lineage__tags` for these ids. Returns how many tags that sets, and how many it removes."""
     if report.dry_run:
-        report.statements += store.replacement_sql("tags", Tag, sorted(wanted))
+        report.statements += store.replacement_sql("tags", Tag, sorted(wanted), ("subject_id", ids))
     with nullcontext() if report.dry_run else store.writing():
-        missing, outdated = set(wanted), set()
-        for tag in map(Tag._make, store.stream("tags", Tag._fields)):
-            if tag in wanted:
-                missing.discard(tag)
-            else:
-                outdated.add(tag[:2])
-        removed = outdated.difference(tag[:2] for tag in missing)
-        if (missing or outdated) and not report.dry_run:
-            added = sorted(missing)
-            store.replace("tags", Tag, wanted)
+        stored = set(store.read_among("tags", Tag, "subject_id", ids))
+        added = sorted(wanted - stored)
+        removed = {tag[:2] for tag in stored - wanted}.difference(tag[:2] for tag in added)
+        if stored != wanted and not report.dry_run:
+            store.replace("tags", Tag, wanted, ("subject_id", {tag.subject_id for tag in stored}))
             writes: list[Write] = [*added, *((id, name, None) for id, name in sorted(removed))]
             log_writes(store, "lineage__tags", writes)
-    return len(missing), len(removed)
+    return len(added), len(removed)

@@ -1,18 +1,20 @@
 """Which comments there should be, and whose each is. We replace and remove only what we wrote."""
 
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
+from fivetran_lineage.graph.fingerprint import digest
+from fivetran_lineage.graph.ids import parent_id
 from fivetran_lineage.graph.index import grouped
+from fivetran_lineage.graph.inheritance import Heir
 from fivetran_lineage.graph.model import Column, Graph, Table
 from fivetran_lineage.graph.relations import Catalog, Relation
 from fivetran_lineage.pipeline.apply.moves import Moves
-from fivetran_lineage.pipeline.subjects import TextKind
-from fivetran_lineage.sql.secrets.striking import STRUCK, is_as_recorded
-from fivetran_lineage.store.history import Key
+from fivetran_lineage.pipeline.subjects import Subject, TextKind
+from fivetran_lineage.sql.secrets.striking import is_as_recorded
+from fivetran_lineage.store.history import History, Key
 from fivetran_lineage.store.store import Store
-from fivetran_lineage.store.texts import read_texts
 
 #: An object has one comment, in which the other texts follow its description.
 _IN_ORDER = (
@@ -30,6 +32,12 @@ class Written(NamedTuple):
     text: str
 
 
+class _Approved(NamedTuple):
+    subject_id: str
+    kind: str
+    text: str
+
+
 class Comment(NamedTuple):
     subject_id: str
     #: None for the table itself.
@@ -38,30 +46,25 @@ class Comment(NamedTuple):
     text: str | None
 
 
-def read_written(store: Store) -> set[Written]:
-    return set(store.read("written_comments", Written))
-
-
 def _plain(text: str | None) -> str | None:
     """For comparing: on Snowflake, `persist_docs` writes each `$` as `[$]`."""
     return _DOLLAR.sub("$", text) if text and "$" in text else text
 
 
-def _plainly(written: Iterable[tuple[str, str]]) -> set[tuple[str, str | None]]:
-    return {(id, _plain(text)) for id, text in written}
-
-
-def _with_struck(
-    written: Iterable[tuple[str, str]], catalog: Catalog
-) -> set[tuple[str, str | None]]:
-    """A comment of ours may still hold a secret that was struck from our record of it."""
-    ours = _plainly(written)
-    struck = grouped((each for each in ours if STRUCK in (each[1] or "")), lambda each: each[0])
-    for relation in catalog.values() if struck else ():
-        for id, _, comment in comments_on(relation):
-            if any(is_as_recorded(_plain(comment), text) for _, text in struck.get(id, ())):
-                ours.add((id, _plain(comment)))
-    return ours
+def _as_ours(store: Store, comments: Collection[Written]) -> set[Written]:
+    """Those of these comments that we wrote, as far as the store can tell."""
+    written = store.read_among(
+        "written_comments", Written, "subject_id", {id for id, _ in comments}
+    )
+    by_id = grouped(written, lambda each: each.subject_id)
+    # A comment of ours may still hold a secret that was struck from our record of it.
+    return {
+        each
+        for each in comments
+        if any(
+            is_as_recorded(_plain(each.text), _plain(text)) for _, text in by_id.get(each[0], ())
+        )
+    }
 
 
 def comments_on(relation: Relation) -> list[Comment]:
@@ -71,55 +74,60 @@ def comments_on(relation: Relation) -> list[Comment]:
     return [Comment(relation.id, None, relation.comment or None), *of_columns]
 
 
-def moved_comments(store: Store, catalog: Catalog) -> set[Written]:
-    """Those of ours that are now at another id than where we wrote them."""
-    ours = _with_struck(store.stream("written_comments", Written._fields), catalog)
-    texts = {text for _, text in ours}
-    commented = (r for r in catalog.values() if r.comment or any(c.comment for c in r.columns))
-    suspects = [
-        (relation, Written(id, comment))
-        for relation in commented
-        for id, _, comment in comments_on(relation)
-        if comment and _plain(comment) in texts and (id, _plain(comment)) not in ours
-    ]
+def sort_comments(store: Store, catalog: Catalog) -> tuple[set[Written], set[Written]]:
+    """The comments that people wrote, and ours that are at another id than where we wrote them."""
+    commented = [r for r in catalog.values() if r.comment or any(c.comment for c in r.columns)]
+    if not commented:
+        return set(), set()
+    recorded = {id for (id,) in store.stream("written_comments", ["row_id"])}
+    found = (Written(id, text) for r in commented for id, _, text in comments_on(r) if text)
+    return _sort(store, catalog, {each for each in found if digest(*each) not in recorded})
+
+
+def _sort(
+    store: Store, catalog: Catalog, comments: set[Written]
+) -> tuple[set[Written], set[Written]]:
+    others = comments - _as_ours(store, comments)
+    texts = {each for _, text in others for each in (text, _plain(text) or "")}
+    written = {
+        (id, _plain(text))
+        for id, text in store.read_among("written_comments", Written, "text", texts)
+    }
+    repeated = {text for _, text in written}
+    suspects = [each for each in others if _plain(each.text) in repeated]
     if not suspects:
-        return set()
+        return others, set()
     # We repeat a person's comment on the copies of its column, which does not make it ours.
     theirs = {
         text
         for table in ("graph_tables", "graph_columns")
         for (text,) in store.select(table, ["description"], "is_from_comment")
     }
-    moves = Moves(store, catalog, ours)
-    return {
-        found
-        for relation, found in suspects
-        if found.text.strip() not in theirs
-        and moves.brought(relation, found.subject_id, _plain(found.text))
+    suspects = [each for each in suspects if each.text.strip() not in theirs]
+    ours = store.stream("written_comments", Written._fields) if suspects else ()
+    moves = Moves(store, catalog, ((id, _plain(text)) for id, text in ours))
+    moved = {
+        each
+        for each in suspects
+        if moves.brought(
+            catalog.get(each[0]) or catalog[parent_id(each[0])], each[0], _plain(each.text)
+        )
     }
-
-
-def claim_moved_comments(store: Store, catalog: Catalog) -> None:
-    """Comes before a sync saves its graph, and so forgets what the tables were."""
-    claim_comments(store, moved_comments(store, catalog))
+    return others - moved, moved
 
 
 def claim_comments(store: Store, comments: set[Written]) -> None:
-    if comments:
-        with store.writing():
-            store.replace("written_comments", Written, read_written(store) | comments)
+    ids = {id for id, _ in comments}
+    with store.writing():
+        new = comments.difference(store.read_among("written_comments", Written, "subject_id", ids))
+        store.replace("written_comments", Written, new, ("subject_id", ()))
 
 
 def peoples_comments(store: Store, catalog: Catalog) -> dict[str, str]:
-    """By the id of a table or a column, each comment that we did not write."""
-    ours = _with_struck(store.stream("written_comments", Written._fields), catalog)
-    commented = (r for r in catalog.values() if r.comment or any(c.comment for c in r.columns))
-    return {
-        id: text
-        for relation in commented
-        for id, _, comment in comments_on(relation)
-        if comment and (text := comment.strip()) and (id, _plain(comment)) not in ours
-    }
+    """By id, each comment that we did not write. Call it before a sync forgets what tables were."""
+    theirs, moved = sort_comments(store, catalog)
+    claim_comments(store, moved)
+    return {id: text.strip() for id, text in theirs if text.strip()}
 
 
 def adopt_comments(graph: Graph, comments: dict[str, str]) -> None:
@@ -131,18 +139,46 @@ def adopt_comments(graph: Graph, comments: dict[str, str]) -> None:
             graph.columns[id] = column._replace(description=text, is_from_comment=True)
 
 
+def approved_texts(store: Store, ids: Collection[str]) -> Iterator[_Approved]:
+    """What `lineage__descriptions` has as approved for these ids, without a query of all texts."""
+    heirs = store.read_among("heirs", Heir, "subject_id", ids, f"kind = '{TextKind.COLUMN}'")
+    sources = {*ids, *(heir.source_id for heir in heirs)}
+    history = History.of_subjects(store, sources)
+    decided = {id for id, _ in history.latest}
+    texts = {
+        subject[:2]: approval.text
+        for subject in store.read_among("subjects", Subject, "subject_id", decided)
+        if history.status(subject) == "approved" and (approval := history.approval(*subject[:2]))
+    }
+    own = set(ids)
+    yield from (_Approved(*key, text) for key, text in texts.items() if key[0] in own)
+    for id, kind, source in heirs:
+        if text := texts.get((source, kind)):
+            yield _Approved(id, kind, text)
+
+
 class CommentPlanner:
     def __init__(
-        self, store: Store, graph: Graph, catalog: Catalog, outdated: Collection[Key] = ()
+        self,
+        store: Store,
+        subjects: Collection[Table | Column],
+        ids: Collection[str],
+        catalog: Catalog,
+        outdated: Collection[Key] = (),
     ) -> None:
-        self.moved = moved_comments(store, catalog)
-        self._written = _with_struck(read_written(store) | self.moved, catalog)
-        described: list[Table | Column] = [*graph.tables.values(), *graph.columns.values()]
-        self._yaml = {s[0]: s.description for s in described if not s.is_from_comment}
+        """For some tables. `ids` has theirs and those of their columns, in the graph or not."""
+        written = store.read_among("written_comments", Written, "subject_id", ids)
+        self._written = {(id, _plain(text)) for id, text in written}
+        relations = (catalog[each[0]] for each in subjects if each[0] in catalog)
+        present = {Written(id, text) for r in relations for id, _, text in comments_on(r) if text}
+        unknown = {each for each in present if (each[0], _plain(each.text)) not in self._written}
+        theirs, self.moved = _sort(store, catalog, unknown)
+        self._written |= {(id, _plain(text)) for id, text in unknown - theirs}
+        self._yaml = {s[0]: s.description for s in subjects if not s.is_from_comment}
         self.wanted: dict[str, str] = {}
         texts = [
             text
-            for text in read_texts(store, ("approved",))
+            for text in approved_texts(store, [each[0] for each in subjects])
             if text.kind in _IN_ORDER and (text.subject_id, text.kind) not in outdated
         ]
         for text in sorted(texts, key=lambda text: _IN_ORDER.index(text.kind)):

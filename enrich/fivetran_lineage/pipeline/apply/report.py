@@ -1,7 +1,6 @@
 """What `apply` did, or would do."""
 
 from dataclasses import dataclass, field
-from typing import Self
 
 
 @dataclass
@@ -20,9 +19,6 @@ class ApplyReport:
     #: The tables that the warehouse refused to change, each with its message.
     failures: dict[str, str] = field(default_factory=dict)
     warnings: list[str] = field(default_factory=list)
-
-    def repeated(self) -> Self:
-        return type(self)(self.dry_run, left_alone=self.left_alone)
 
     def fail(self, id: str, message: str) -> None:
         """A table's comments and its tags can each be refused."""

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from functools import lru_cache
 from typing import NamedTuple
 
+from fivetran_lineage.graph.ids import parent_id
 from fivetran_lineage.graph.index import Index
 from fivetran_lineage.graph.model import Kind, Table
 from fivetran_lineage.pii import Pii
@@ -41,7 +42,7 @@ def tags_of_table(
 
 
 def _source_tags(index: Index, subject_id: str, origins: Iterable[str]) -> Iterator[Tag]:
-    tables = frozenset(map(index.table_of, origins))
+    tables = frozenset(index.graph.tables[id] for id in set(map(parent_id, origins)))
     return (Tag(subject_id, name, value) for name, value in _source_values(tables))
 
 

@@ -49,10 +49,12 @@ def plan_batches(
     prompts: Mapping[str, Prompt],
     finder: FactFinder,
     history: History,
+    worded: History,
     wishes: Sequence[Wish],
 ) -> Plan:
+    """`worded` has the decisions in which a steward gave words of their own."""
     hashes: dict[Subject, str] = {}
-    examples = _examples(history)
+    examples = _examples(worded)
 
     def batches_of(table_id: str, of_table: list[Wish]) -> Iterator[Batch]:
         neighbours = [column.name for column in finder.index.columns_of(table_id)]

@@ -1,68 +1,59 @@
-"""Drafts each text that is wanted and has no approval."""
+"""Drafts each text that is wanted and has no approval, a batch of tables at a time."""
 
+import json
+from collections import Counter
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass, field, replace
-from typing import NamedTuple, Self
+from dataclasses import dataclass, field
+from functools import cached_property, partial
+from typing import NamedTuple
 
 from fivetran_lineage.glossary.library import Library
-from fivetran_lineage.graph.index import Index
+from fivetran_lineage.graph.fingerprint import digest
+from fivetran_lineage.io.environment import read_variable
 from fivetran_lineage.llm.budget import estimate
 from fivetran_lineage.llm.questions import NOT_ASKED
-from fivetran_lineage.pii.classes import NONE
-from fivetran_lineage.pipeline.derived import save_derived
-from fivetran_lineage.pipeline.describe import suggested_edges
-from fivetran_lineage.pipeline.describe.batching import Plan, Wish, plan_batches
-from fivetran_lineage.pipeline.describe.facts import FactFinder
+from fivetran_lineage.pipeline.derive.priority import Priority
+from fivetran_lineage.pipeline.derive.stored import StoredGraph
+from fivetran_lineage.pipeline.describe.batch import BatchLoader
+from fivetran_lineage.pipeline.describe.drafter import Drafter
 from fivetran_lineage.pipeline.describe.llm_drafts import (
     Llm,
     LlmOutcome,
     Progress,
     draft_with_llm,
-    stored_replies,
     unanswered,
 )
-from fivetran_lineage.pipeline.describe.rule_drafts import draft_by_rule
-from fivetran_lineage.pipeline.describe.wishes import Wishes, term_wish
-from fivetran_lineage.pipeline.priority import Priority
-from fivetran_lineage.pipeline.subjects import CHOICES, Subject, TextKind
+from fivetran_lineage.pipeline.subjects import TextKind
 from fivetran_lineage.store.coverage import record_coverage
-from fivetran_lineage.store.graph import last_sync, of_one_sync
+from fivetran_lineage.store.hashes import DERIVED, INPUTS, LINEAGE, PII, code_version
 from fivetran_lineage.store.history import History
+from fivetran_lineage.store.projects import of_other_projects
 from fivetran_lineage.store.store import Store
-from fivetran_lineage.store.texts import INHERITED, RULES, Draft, Suggestion
-from fivetran_lineage.workspace.synced import read_sql, read_synced
+from fivetran_lineage.store.texts import INHERITED, RULES, Draft, Text
+from fivetran_lineage.warehouses.base import Row
 
 
 @dataclass
 class DescribeReport:
     #: The language model's name, or None if there is none.
     model: str | None
-    drafted_by_llm: int
-    drafted_by_rules: int
+    drafted_by_llm: int = 0
+    drafted_by_rules: int = 0
     #: Drafts that repeat what a person wrote upstream.
-    drafted_from_docs: int
+    drafted_from_docs: int = 0
     #: The columns that take their description from another.
-    inheriting_columns: int
-    awaiting_review: int
+    inheriting_columns: int = 0
+    awaiting_review: int = 0
     #: New drafts that name something which the model was not told of.
-    flagged: int
-    llm_requests: int
-    llm_tokens: int
-    over_budget: int
+    flagged: int = 0
+    llm_requests: int = 0
+    llm_tokens: int = 0
+    over_budget: int = 0
     #: Each text that the model did not deliver, and why. Prose has a rule-based draft instead.
     failures: list[dict[str, str]] = field(default_factory=list)
     invented: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     error: str | None = None
-
-    @property
-    def is_final(self) -> bool:
-        """Whether another run would have nothing to ask. Only that run shows if a failure lasts."""
-        return not (self.error or self.over_budget or (self.failures and self.llm_requests))
-
-    def repeated(self) -> Self:
-        drafted = replace(self, drafted_by_llm=0, drafted_by_rules=0, drafted_from_docs=0)
-        return replace(drafted, flagged=0, llm_requests=0, llm_tokens=0, invented=[])
 
 
 class Estimate(NamedTuple):
@@ -74,40 +65,32 @@ class Estimate(NamedTuple):
 
 
 class Describer:
+    """Takes the tables whose facts, decisions or settings have changed since they were drafted."""
+
     def __init__(
-        self, store: Store, llm: Llm, library: Library, selected: Collection[str] | None = None
+        self,
+        store: Store,
+        project: str,
+        llm: Llm,
+        library: Library,
+        selected: Collection[str] | None = None,
+        everything: bool = False,
     ) -> None:
+        """`selected` holds the ids of dbt nodes. None selects all."""
         self._store, self._llm, self._library = store, llm, library
         self._model = llm.endpoint.model if llm.endpoint else None
-        self._sync = last_sync(store)
-        (graph, origins, pii), wanted = of_one_sync(
-            store, lambda store: (read_synced(store), sorted(store.read("subjects", Subject)))
-        )
-        self._finder = FactFinder(Index(graph), origins, pii, read_sql(store))
-        self._history = History.read(store)
-        self._wishes = Wishes(self._finder, self._history, library, selected)
-        fields, decided = ("subject_id", "kind", "status"), "status in ('approved', 'stale')"
-        rows = store.stream("lineage__descriptions", fields, decided)
-        self._status = {(id, kind): status for id, kind, status in rows}
-        self._prose = [
-            subject
-            for subject in wanted
-            if subject.kind not in CHOICES
-            and self._status.get(subject[:2]) != "approved"
-            and self._wishes.is_selected(subject.subject_id)
-        ]
-        self._terms = self._wishes.term_candidates()
-        gaps = suggested_edges.candidates(store, self._finder.index, self._history)
-        self._edges = {
-            suggested_edges.subject_of(id): ids
-            for id, ids in gaps.items()
-            if self._wishes.is_selected(id)
-        }
+        self._step, self._project = f"describe {project}", project
+        self._selected, self._everything = selected, everything or llm.retry_failed
+        self._graph = StoredGraph(store)
+        self._selection: set[str] | None = None
+        self._due = self._graph.of_one_sync(self._find_due)
 
     def estimate(self) -> Estimate:
-        replies = stored_replies(self._store, self._llm)
-        batches = unanswered(self._plan(), replies, self._llm.settings.batch_size)
-        costs = [(len(batch.questions), estimate(batch)) for batch in batches]
+        costs = [
+            (len(each.questions), estimate(each))
+            for _, drafter in self._drafters()
+            for each in unanswered(self._store, self._llm, drafter.plan(self._examples))
+        ]
         return Estimate(
             self._model,
             sum(texts for texts, _ in costs),
@@ -117,111 +100,136 @@ class Describer:
         )
 
     def describe(self, progress: Progress) -> DescribeReport:
-        outcome, graph = LlmOutcome(), self._finder.index.graph
-        if endpoint := self._llm.endpoint:
-            plan = self._plan()
-            outcome = draft_with_llm(self._store, self._llm, endpoint, graph, plan, progress)
-        proposals = [*self._prose_proposals(outcome), *self._choice_proposals(outcome)]
-        outcome.replies = {s: reply for s, reply in outcome.replies.items() if reply.problem}
-        new = self._save(proposals)
-        if any(draft.author == INHERITED for draft in new):  # These count as described at once.
+        report, warned = DescribeReport(self._model), len(self._library.warnings)
+        for table_ids, drafter in self._drafters():
+            outcome = LlmOutcome()
+            if (endpoint := self._llm.endpoint) and not report.error:
+                llm, plan = self._with_budget_left(report), drafter.plan(self._examples)
+                outcome = draft_with_llm(self._store, llm, endpoint, plan, progress)
+            unfinished = {id for (id, _, _), reply in outcome.replies.items() if reply.problem}
+            has_failed = report.error or outcome.error or len(self._library.warnings) > warned
+            done = set() if has_failed else set(table_ids) - self._graph.table_ids_of(unfinished)
+            with self._store.writing():
+                new = drafter.save(outcome)
+                self._mark(table_ids, done)
+            _add(report, new, outcome)
+        if report.drafted_from_docs:  # These count as described at once.
             record_coverage(self._store)
-        return self._report(new, outcome)
+        report.inheriting_columns, report.awaiting_review = self._counts()
+        report.warnings = [*self._library.warnings, *self._lost_terms()]
+        return report
 
-    def _plan(self) -> Plan:
-        wishes = self._wishes.prose(self._prose)
-        ranked = sorted(self._store.read("priorities", Priority), key=Priority.sort_key)
-        places = {priority.subject_id: place for place, priority in enumerate(ranked)}
-        wishes.sort(key=lambda wish: places.get(wish.subject.subject_id, 0))
-        if not self._llm.settings.hide_names:  # These go by what a name means.
-            shapes: dict[str, str] = dict(self._store.select("samples", ["column_id", "shapes"]))
-            wishes += self._wishes.doubts(shapes)
-            wishes += [term_wish(*each) for each in self._terms.items()]
-            wishes += [Wish(s, {"candidates": ids}, (*ids, NONE)) for s, ids in self._edges.items()]
-        model = self._model or ""
-        return plan_batches(model, self._llm.prompts, self._finder, self._history, wishes)
+    def _find_due(self) -> dict[str, str]:
+        """By the id of each table to look at, a hash of all that its drafts depend on."""
+        graph, hashes = self._graph, self._graph.hashes
+        if self._selected is not None:
+            self._selection = self._select()
+            return dict.fromkeys(graph.table_ids_of(self._selection), "")
+        llm, rejected = self._llm, self._rejections()
+        embedder = read_variable("LINEAGE_EMBEDDING_MODEL")
+        about = (
+            self._model,
+            embedder,
+            llm.prompts,
+            llm.settings.hide_names,
+            self._library.contents(),
+        )
+        settings = digest(code_version(), json.dumps(about, default=str))
+        wanted = {}
+        for id in hashes[DERIVED].keys() - of_other_projects(self._store, self._project):
+            own = (hashes[step].get(id) for step in (INPUTS, DERIVED, PII))
+            inputs = map(hashes[DERIVED].get, graph.inputs.get(id, ()))
+            # A test tells what is unique, and an exposure what the table feeds.
+            readers = (hashes[LINEAGE].get(r) for r in graph.readers.get(id, ()) if "://" in r)
+            wanted[id] = digest(settings, rejected.get(id), *own, *inputs, *readers)
+        due = wanted if self._everything else hashes.differing(self._step, wanted)
+        return {id: wanted[id] for id in due}
 
-    def _prose_proposals(self, outcome: LlmOutcome) -> Iterator[Suggestion]:
-        """For each subject, the best text that no steward has rejected."""
-        for subject in self._prose:
-            best = next(
-                (p for p in self._texts_for(subject, outcome) if not self._history.is_rejected(p)),
-                None,
+    def _rejections(self) -> dict[str, int]:
+        """By table, how many drafts were rejected. Each needs another in its place."""
+        rejected = (
+            f"select description_id from {self._store.name('reviews')} where decision = 'reject'"
+        )
+        history = History.where(self._store, f"description_id in ({rejected})")
+        ids = (self._graph.table_ids_of([draft.subject_id]) for draft in history.drafts.values())
+        return Counter(id for each in ids for id in each)
+
+    def _select(self) -> set[str]:
+        """The selected tables and their columns, and the columns upstream that those repeat."""
+        tables = self._graph.outline.tables
+        ids = [id for id, table in tables.items() if table.node_id in (self._selected or ())]
+        lineage = self._graph.lineage(ids)
+        sources = ((each.text_source, each.term_source) for each in lineage.values())
+        return {*lineage, *(id for pair in sources for id in pair if id)}
+
+    def _drafters(self) -> Iterator[tuple[list[str], Drafter]]:
+        ids = sorted(self._due)
+        if self._model and sum(1 for _ in self._graph.batches(ids)) > 1:  # A budget may end first.
+            ranked = sorted(self._store.read("priorities", Priority), key=Priority.sort_key)
+            first = (id for each in ranked for id in self._graph.table_ids_of([each.subject_id]))
+            ids = [id for id in dict.fromkeys([*first, *ids]) if id in self._due]
+        for table_ids in list(self._graph.batches(ids)):
+            yield table_ids, self._graph.of_one_sync(partial(self._drafter, table_ids))
+
+    def _drafter(self, table_ids: list[str]) -> Drafter:
+        loader = BatchLoader(self._graph, self._selection, bool(self._library.terms))
+        return Drafter(self._graph, loader.load(table_ids), self._llm, self._library)
+
+    def _mark(self, table_ids: list[str], done: set[str]) -> None:
+        if self._selection is None:
+            hashes = self._graph.hashes
+            hashes.update(
+                self._step, {id: self._due[id] if id in done else None for id in table_ids}
             )
-            if best:
-                yield best
+            hashes.save()
 
-    def _texts_for(self, subject: Subject, outcome: LlmOutcome) -> Iterator[Suggestion]:
-        documentation = self._finder.documentation.get(subject.subject_id)
-        if documentation and subject.kind == TextKind.COLUMN:
-            yield Suggestion(*subject, documentation, INHERITED)
-        if (reply := outcome.replies.get(subject)) and reply.text:
-            yield Suggestion(*subject, reply.text, f"llm:{self._model}", reply.flag)
-        yield Suggestion(*subject, draft_by_rule(self._finder, subject), RULES)
+    def _with_budget_left(self, report: DescribeReport) -> Llm:
+        settings = self._llm.settings
+        used = {"max_requests": report.llm_requests, "max_tokens": report.llm_tokens}
+        limits = {name: getattr(settings, name) for name in used}
+        left = {name: max(n - used[name], 0) for name, n in limits.items() if n is not None}
+        return self._llm._replace(settings=settings.model_copy(update=left))
 
-    def _choice_proposals(self, outcome: LlmOutcome) -> Iterator[Suggestion]:
-        answered = {s: r.text for s, r in outcome.replies.items() if s.kind in CHOICES and r.text}
-        for subject, text in answered.items():
-            if text != NONE:
-                yield Suggestion(*subject, text, f"llm:{self._model}")
-        for subject, (best, *_) in self._terms.items():
-            if best.is_sure and subject not in answered:
-                yield Suggestion(*subject, best.term.name, RULES)
-        for subject, (likeliest, *others) in self._edges.items():
-            if not others and subject not in answered:
-                yield Suggestion(*subject, likeliest, RULES)
+    @cached_property
+    def _examples(self) -> History:
+        """The decisions in which a steward gave words of their own."""
+        reviews = self._store.name("reviews")
+        worded = (
+            f"select description_id from {reviews} where coalesce(edited_text, note) is not null"
+        )
+        return History.where(self._store, f"description_id in ({worded})")
 
-    def _save(self, proposals: list[Suggestion]) -> list[Draft]:
+    def _counts(self) -> Row:
         store = self._store
-        with store.writing():
-            history = self._history.refreshed(store)  # A steward may have decided meanwhile.
-            new = [draft for draft in map(history.next_draft, proposals) if draft]
-            store.append("drafts", new)
-            others = store.read("suggestions", Suggestion)
-            kept = [each for each in others if not self._wishes.is_selected(each.subject_id)]
-            fresh = [each for each in proposals if self._status.get(each[:2]) == "stale"]
-            store.replace("suggestions", Suggestion, kept + fresh)
-            if any(draft.kind in CHOICES for draft in new):
-                save_derived(store, self._finder.index if last_sync(store) == self._sync else None)
-        return new
+        heirs = f"select count(*) from {store.name('heirs')} where kind = '{TextKind.COLUMN}'"
+        awaiting = f"select count(*) from {store.name('lineage__review_queue')}"
+        return store.warehouse.query(f"select ({heirs}), ({awaiting})")[0]
 
     def _lost_terms(self) -> Iterator[str]:
         names = {term.name.casefold() for term in self._library.terms}
-        for (id, kind), draft in self._history.latest.items():
-            approval = self._history.approval(id, kind) if kind == TextKind.GLOSSARY_TERM else None
-            if (
-                names
-                and approval
-                and (id, kind) in self._status
-                and approval.text.casefold() not in names
-            ):
+        where = f"kind = '{TextKind.GLOSSARY_TERM}' and status in ('approved', 'stale')"
+        own = f"{where} and inherited_from is null"
+        for text in sorted(self._store.read("lineage__descriptions", Text, own) if names else ()):
+            if text.text.casefold() not in names:
                 yield (
-                    f"{id} is linked to '{approval.text}', which is not in the glossary. "
-                    f"Edit or reject {draft.description_id}."
+                    f"{text.subject_id} is linked to '{text.text}', which is not in the glossary. "
+                    f"Edit or reject {text.description_id}."
                 )
 
-    def _report(self, new: list[Draft], outcome: LlmOutcome) -> DescribeReport:
-        authors = [draft.author for draft in new]
-        ((heirs,),) = self._store.select("heirs", ["count(*)"], "kind = 'column'")
-        ((awaiting,),) = self._store.select("lineage__review_queue", ["count(*)"])
-        failures = [
-            {"subject_id": subject.subject_id, "kind": subject.kind, "reason": reply.problem}
-            for subject, reply in outcome.replies.items()
-            if reply.problem and reply.problem != NOT_ASKED
-        ]
-        return DescribeReport(
-            self._model,
-            drafted_by_llm=authors.count(f"llm:{self._model}"),
-            drafted_by_rules=authors.count(RULES),
-            drafted_from_docs=authors.count(INHERITED),
-            inheriting_columns=heirs,
-            awaiting_review=awaiting,
-            flagged=sum(bool(draft.flag) for draft in new),
-            llm_requests=outcome.requests,
-            llm_tokens=outcome.tokens,
-            over_budget=outcome.over_budget,
-            failures=failures,
-            invented=outcome.invented,
-            warnings=[*self._library.warnings, *self._lost_terms()],
-            error=outcome.error,
-        )
+
+def _add(report: DescribeReport, new: list[Draft], outcome: LlmOutcome) -> None:
+    authors = Counter(draft.author for draft in new)
+    report.drafted_by_llm += authors[f"llm:{report.model}"]
+    report.drafted_by_rules += authors[RULES]
+    report.drafted_from_docs += authors[INHERITED]
+    report.flagged += sum(bool(draft.flag) for draft in new)
+    report.llm_requests += outcome.requests
+    report.llm_tokens += outcome.tokens
+    report.over_budget += outcome.over_budget
+    report.invented += outcome.invented
+    report.error = report.error or outcome.error
+    report.failures += [
+        {"subject_id": subject.subject_id, "kind": subject.kind, "reason": reply.problem}
+        for subject, reply in outcome.replies.items()
+        if reply.problem and reply.problem != NOT_ASKED
+    ]

@@ -2,10 +2,8 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, fields
-from functools import cached_property
 
 from fivetran_lineage.graph.index import Index
-from fivetran_lineage.graph.inheritance import Chains
 from fivetran_lineage.graph.model import Kind, Status
 from fivetran_lineage.graph.reach import ARROW
 from fivetran_lineage.graph.roles import COLUMN_ROLES, VALUE_ROLES, Role
@@ -88,19 +86,14 @@ class FactFinder:
         origins: Mapping[str, list[str]],
         pii: Mapping[str, Pii],
         sql: Mapping[str, str],
+        documentation: Mapping[str, str],
     ) -> None:
+        """`documentation` has, for each undocumented copy, a person's text on what it repeats."""
         self.index = index
+        self.documentation = documentation
         self._origins = origins
         self._pii = pii
         self._sql = sql
-
-    @cached_property
-    def chains(self) -> Chains:
-        return Chains(self.index)
-
-    @cached_property
-    def documentation(self) -> dict[str, str]:
-        return self.chains.documentation()
 
     def holds_pii(self, id: str) -> bool:
         return id in self._pii
@@ -226,7 +219,7 @@ class FactFinder:
     def _system(self, table_id: str) -> str:
         table = self.index.graph.tables[table_id]
         columns = self.index.columns_of(table_id) if table.kind == Kind.UPSTREAM else []
-        if any(column.pii_handling for column in columns[:1]):
+        if any(column.pii_handling for column in columns):
             return f" in {table.source_system} (Fivetran connection {table.connection_name})"
         if table.source_system:
             return f" in {table.source_system}"

@@ -8,11 +8,9 @@ from fivetran_lineage.dbt.compiling import vars_of_last_run
 from fivetran_lineage.dbt.runner import run_dbt
 from fivetran_lineage.glossary.library import Library, open_library
 from fivetran_lineage.glossary.pulled_terms import kept_terms, pull_terms
-from fivetran_lineage.io.environment import read_variable
 from fivetran_lineage.io.errors import InputError, LineageError
 from fivetran_lineage.llm.endpoint import endpoint_from_environment
 from fivetran_lineage.llm.prompts import read_prompts
-from fivetran_lineage.pipeline.checkpoints import OF_APPLY, Checkpoint
 from fivetran_lineage.pipeline.describe.describe import Describer, DescribeReport, Estimate
 from fivetran_lineage.pipeline.describe.llm_drafts import Llm, Progress
 from fivetran_lineage.workspace.workspace import Workspace
@@ -35,21 +33,14 @@ def check_glossary(workspace: Workspace) -> int:
 def describe(
     workspace: Workspace, llm: Llm, selected: set[str] | None, progress: Progress, use_cache: bool
 ) -> DescribeReport:
-    library = _library(workspace, llm, dry_run=False)
-    checkpoint, warned = Checkpoint(workspace, DescribeReport, OF_APPLY), len(library.warnings)
-    models = (llm.endpoint and llm.endpoint.model, read_variable("LINEAGE_EMBEDDING_MODEL"))
-    key = (models, llm.prompts, llm.retry_failed, selected and sorted(selected), library.contents())
-    if use_cache and not llm.retry_failed and (report := checkpoint.report(key)):
-        return report
-    report = Describer(workspace.store, llm, library, selected).describe(progress)
-    if report.is_final and len(library.warnings) == warned:  # Else a search has failed.
-        checkpoint.save(key, report)
-    return report
+    library, project = _library(workspace, llm, dry_run=False), workspace.project_name
+    describer = Describer(workspace.store, project, llm, library, selected, not use_cache)
+    return describer.describe(progress)
 
 
 def estimate(workspace: Workspace, llm: Llm, selected: set[str] | None) -> Estimate:
     library = _library(workspace, llm, dry_run=True)
-    return Describer(workspace.store, llm, library, selected).estimate()
+    return Describer(workspace.store, workspace.project_name, llm, library, selected).estimate()
 
 
 def _library(workspace: Workspace, llm: Llm, dry_run: bool) -> Library:

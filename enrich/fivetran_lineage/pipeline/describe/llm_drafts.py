@@ -7,7 +7,7 @@ from itertools import chain
 from typing import TYPE_CHECKING, NamedTuple
 
 from fivetran_lineage.graph.ids import split_name
-from fivetran_lineage.graph.model import Graph, Kind
+from fivetran_lineage.graph.model import Kind, Table
 from fivetran_lineage.llm.budget import Budget
 from fivetran_lineage.llm.endpoint import Endpoint
 from fivetran_lineage.llm.grounding import Grounding
@@ -55,34 +55,34 @@ class LlmOutcome:
     error: str | None = None
 
 
-def stored_replies(store: Store, llm: Llm) -> dict[str, Reply]:
-    stored = sorted(store.read("llm_replies", Reply), key=lambda reply: reply.created_at)
-    return {reply.input_hash: reply for reply in stored if reply.text or not llm.retry_failed}
-
-
-def unanswered(plan: Plan, replies: dict[str, Reply], size: int) -> Iterator[Batch]:
-    """One batch for each request to make."""
+def unanswered(
+    store: Store, llm: Llm, plan: Plan, replies: dict[str, Reply] | None = None
+) -> Iterator[Batch]:
+    """One batch for each request to make. `replies` gets those that are stored."""
+    replies, batches = {} if replies is None else replies, list(plan.batches)
+    stored = store.read_among("llm_replies", Reply, "input_hash", plan.hashes.values())
+    for reply in sorted(stored, key=lambda reply: reply.created_at):
+        if reply.text or not llm.retry_failed:
+            replies[reply.input_hash] = reply
     left = (
         batch._replace(questions=[q for q in batch.questions if q.input_hash not in replies])
-        for batch in plan.batches
+        for batch in batches
     )
-    return (part for batch in left for part in batch.split(size))
+    return (part for batch in left for part in batch.split(llm.settings.batch_size))
 
 
 def draft_with_llm(
-    store: Store, llm: Llm, endpoint: Endpoint, graph: Graph, plan: Plan, progress: Progress
+    store: Store, llm: Llm, endpoint: Endpoint, plan: Plan, progress: Progress
 ) -> LlmOutcome:
-    replies, outcome = stored_replies(store, llm), LlmOutcome()
-    batches = unanswered(plan, replies, llm.settings.batch_size)
-    if first := next(batches, None):
-
-        def report(under_way: int) -> None:
-            progress(len(plan.hashes) - under_way, plan.questions)
-
-        progress(0, plan.questions)
-        asker = _asker(endpoint, llm.settings, graph)
-        new = _ask(store, asker, chain([first], batches), report)
-        report(0)
+    replies, outcome = dict[str, Reply](), LlmOutcome()
+    if batches := list(unanswered(store, llm, plan, replies)):
+        open_ = sum(len(batch.questions) for batch in batches)
+        progress(plan.questions - open_, plan.questions)
+        asker = _asker(endpoint, llm.settings, store)
+        new = _ask(
+            store, asker, batches, lambda n: progress(plan.questions - open_ + n, plan.questions)
+        )
+        progress(plan.questions, plan.questions)
         replies |= new
         budget = asker.requester.budget
         left = sum(reply.problem == NOT_ASKED for reply in new.values()) if budget.is_spent else 0
@@ -93,39 +93,34 @@ def draft_with_llm(
     return outcome
 
 
-def _asker(endpoint: Endpoint, settings: LlmSettings, graph: Graph) -> "Asker":
+def _asker(endpoint: Endpoint, settings: LlmSettings, store: Store) -> "Asker":
     from fivetran_lineage.llm.batches import Asker  # Importing openai costs a second.
     from fivetran_lineage.llm.client import Client
     from fivetran_lineage.llm.requests import Requester
 
+    tables = store.read("graph_tables", Table)
+    columns = [name for (name,) in store.stream("graph_columns", ["distinct name"])]
     requester = Requester(
         Client(endpoint, settings),
         Budget(settings.max_requests, settings.max_tokens),
-        Names(_names_in(graph)) if settings.hide_names else None,
+        Names(chain(columns, _names_of(tables))) if settings.hide_names else None,
     )
-    tables = (table.name for table in graph.tables.values())
-    return Asker(requester, settings, Grounding(tables, (c.name for c in graph.columns.values())))
+    return Asker(requester, settings, Grounding((table.name for table in tables), columns))
 
 
 def _ask(
-    store: Store, asker: "Asker", batches: Iterator[Batch], report: Callable[[int], None]
+    store: Store, asker: "Asker", batches: list[Batch], report: Callable[[int], None]
 ) -> dict[str, Reply]:
-    """`report` is given the number of questions that are under way."""
+    """`report` is given the number of questions that are answered."""
     replies: dict[str, Reply] = {}
-    taken = 0
-
-    def take(batch: Batch) -> Batch:
-        nonlocal taken
-        taken += len(batch.questions)
-        return batch
 
     def save(results: list["Result"]) -> None:
         # An interrupt may have come just after some were saved.
         new = [each for each in results if each.answers[0].question.input_hash not in replies]
         replies.update(_keep(store, new))
-        report(taken - len(replies))
+        report(len(replies))
 
-    asker.ask_all(map(take, batches), save)
+    asker.ask_all(iter(batches), save)
     return replies
 
 
@@ -149,9 +144,9 @@ def _texts_stored(store: Store, replies: list[Reply]) -> dict[str, Reply]:
     return {reply.input_hash: reply for reply in found if reply.text}
 
 
-def _names_in(graph: Graph) -> Iterator[str]:
-    yield from (column.name for column in graph.columns.values())
-    for id, table in graph.tables.items():
+def _names_of(tables: list[Table]) -> Iterator[str]:
+    for table in sorted(tables):
         if table.kind != Kind.TEST:
+            id = table.table_id
             yield from (table.name, table.connection_name or "")
             yield from id.partition("://")[2].split("/") if "://" in id else split_name(id)

@@ -4,15 +4,12 @@ from collections.abc import Sequence
 from datetime import timedelta
 from typing import NamedTuple
 
-from fivetran_lineage.graph.fingerprint import column_fingerprints
-from fivetran_lineage.graph.index import Index
-from fivetran_lineage.graph.inheritance import Chains
 from fivetran_lineage.io.errors import InputError
 from fivetran_lineage.pii.classes import VERDICTS
-from fivetran_lineage.pipeline.derived import save_derived
+from fivetran_lineage.pipeline.derive.frontier import derive_decided
+from fivetran_lineage.pipeline.derive.stored import StoredGraph
 from fivetran_lineage.pipeline.subjects import Subject, TextKind, basis_of
 from fivetran_lineage.store.audit_log import Event, record
-from fivetran_lineage.store.graph import load_graph
 from fivetran_lineage.store.history import History
 from fivetran_lineage.store.store import Store, now
 from fivetran_lineage.store.texts import (
@@ -102,7 +99,7 @@ class Desk:
         self._by_subject = {(text.subject_id, text.kind): text for text in self.texts.values()}
         self.history = History.read(store)
         self._lineage = {s[:2]: s.lineage_hash for s in store.read("subjects", Subject)}
-        self._fingerprints: dict[str, str] = {}
+        self._graph = StoredGraph(store)
         # The latest decision wins, even if an earlier reviewer's clock was ahead of this one.
         ((latest,),) = store.select("reviews", ["max(decided_at)"])
         self._moment = max(now(), latest + timedelta(milliseconds=1)) if latest else now()
@@ -142,8 +139,8 @@ class Desk:
         self._store.append("drafts", list(self._drafts.values()))
         self._store.append("reviews", list(self._reviews.values()))
         record(self._store, (decision_event(drafts[id], r) for id, r in self._reviews.items()))
-        if self._drafts or any(drafts[id].kind == TextKind.PII_CLASS for id in self._reviews):
-            save_derived(self._store)
+        marks = (id for id in self._reviews if drafts[id].kind == TextKind.PII_CLASS)
+        derive_decided(self._store, [drafts[id][1:3] for id in (*self._drafts, *marks)])
         return len(self._reviews)
 
     def _review(self, draft: Draft, decision: Decision, reviewer: str, lineage: str) -> None:
@@ -160,13 +157,11 @@ class Desk:
         )
 
     def _new_draft(self, id: str, kind: str, text: str, author: str) -> Draft:
-        if not self._fingerprints:
-            self._index = Index(load_graph(self._store))
-            self._fingerprints = column_fingerprints(self._index)
-            self._documentation = Chains(self._index).documentation()
-        lineage = self._fingerprints[id]
+        (table_id,) = self._graph.table_ids_of([id])
+        own = self._graph.lineage([table_id])[id]
+        lineage = own.fingerprint
         if kind == TextKind.COLUMN:
-            lineage = basis_of(self._index.table_of(id), lineage, self._documentation.get(id))
+            lineage = basis_of(self._graph.outline.tables[table_id], lineage, own.documentation)
         suggestion = Suggestion(id, kind, lineage, text, author)
         draft = new_draft(suggestion, self.history.next_version(id, kind))
         self._drafts[draft.description_id] = draft

@@ -1,117 +1,93 @@
 """Keeps `apply` and `publish` from sending a text that the manifest has outdated since the sync."""
 
+from dataclasses import replace
+
 from fivetran_lineage.dbt.compiling import uncompiled
-from fivetran_lineage.dbt.manifest import unquoted
-from fivetran_lineage.graph.ids import id_part, split_column_id
-from fivetran_lineage.graph.model import BUILT_BY_DBT, Column, Dependency, Graph, Kind, Table
+from fivetran_lineage.graph.index import Index
+from fivetran_lineage.graph.inheritance import Heir
+from fivetran_lineage.graph.model import BUILT_BY_DBT, Column, Graph, Kind, Table
+from fivetran_lineage.graph.parts import joined, parts_of
+from fivetran_lineage.pii.leftovers import Leftover
 from fivetran_lineage.pipeline.apply.comments import adopt_comments
-from fivetran_lineage.pipeline.apply.dbt_yaml.ours import drop_outdated, written_to_yaml
-from fivetran_lineage.pipeline.derived import derive
-from fivetran_lineage.pipeline.sync.clearing import holds_known_secret, is_unsearched
-from fivetran_lineage.pipeline.sync.dbt import (
-    build_hashes,
-    compile_what_is_missing,
-    edits_since_sync,
-    lost_sources,
-    read_dbt,
-)
+from fivetran_lineage.pipeline.apply.dbt_yaml.ours import outdated, withdraw, written_to_yaml
+from fivetran_lineage.pipeline.derive.frontier import baselines
+from fivetran_lineage.pipeline.derive.personal_data import find_personal_data
+from fivetran_lineage.pipeline.derive.stored import StoredGraph
+from fivetran_lineage.pipeline.derive.tables import derive_all
+from fivetran_lineage.pipeline.subjects import Subject, narrative_subjects
+from fivetran_lineage.pipeline.sync.clearing import is_unsearched
+from fivetran_lineage.pipeline.sync.dbt import DbtSync, compile_what_is_missing
 from fivetran_lineage.pipeline.sync.incremental_models import recall_sides
-from fivetran_lineage.sql.secrets.striking import is_as_recorded
+from fivetran_lineage.pipeline.sync.revisions import carry_revisions, revise
 from fivetran_lineage.store.graph import last_sync
-from fivetran_lineage.store.history import Key
-from fivetran_lineage.workspace.synced import read_sql, synced_graph
+from fivetran_lineage.store.history import History, Key
+from fivetran_lineage.store.projects import Projects
+from fivetran_lineage.workspace.synced import synced_graph
 from fivetran_lineage.workspace.workspace import Workspace
 
 
 def is_behind(workspace: Workspace) -> bool:
-    """Whether the manifest's models, exposures or docs may differ from those of the last sync."""
-    manifest, store = workspace.manifest, workspace.store
+    """Whether the project's nodes may differ from those of the last sync."""
+    store = workspace.store
     if not last_sync(store):
         return False
-    if uncompiled(manifest) or recall_sides(workspace):
+    if uncompiled(workspace.manifest) or recall_sides(workspace) or is_unsearched(store):
         return True
-    if is_unsearched(store) or holds_known_secret(workspace):
-        return True
-    nodes = list(manifest.users_nodes("model", "snapshot", "exposure"))
-    kinds = ", ".join(f"'{kind}'" for kind in (*BUILT_BY_DBT, Kind.EXPOSURE))
-    tables = store.read("graph_tables", Table, f"node_id is not null and kind in ({kinds})")
-    exposures = {node.id: node for node in nodes if node.kind == "exposure"}
-    reads = {(p.id, id) for id, node in exposures.items() for p in manifest.parents_of(node)}
-    conditions = store.warehouse.among("to_id", exposures)
-    had = {d for where in conditions for d in store.read("graph_dependencies", Dependency, where)}
-    if {node.id for node in nodes} != {table.table_id for table in tables} or reads != had:
-        return True
-    builds = build_hashes(workspace)
-    if any(not t.build_hashes.endswith(builds.get(t[0], "")) for t in tables if t.build_hashes):
-        return True
-    if _has_other_docs(workspace):
-        return True
-    sql = {node.id: node.sql for node in nodes if node.sql}
-    return any(edits_since_sync(workspace, read_sql(store), sql))
-
-
-def _has_other_docs(workspace: Workspace) -> bool:
-    """Copies inherit what the YAML says of a column, and comments open with it."""
-    store, documented = workspace.store, dict[str, set[str]]()
-    for node in workspace.manifest.users_nodes("model", "snapshot", "source", "seed"):
-        columns = (node.raw.get("columns") or {}).items()
-        docs = {f"{node.id}.{id_part(unquoted(name))}": each for name, each in columns}
-        for id, each in (docs | {node.id: node.raw}).items():
-            texts = documented.setdefault(id, set())
-            texts.update(filter(None, [(each.get("description") or "").strip()]))
-    ours = written_to_yaml(store)  # A sync withdraws those that went stale.
-    for table, key in (("graph_tables", "table_id"), ("graph_columns", "column_id")):
-        for id, text, is_comment in store.stream(table, [key, "description", "is_from_comment"]):
-            texts = documented.get(id, set())
-            if text and not is_comment:
-                is_dbts = id in documented or split_column_id(id)[0] in documented
-                if is_dbts and not any(is_as_recorded(each, text) for each in texts):
-                    return True
-            elif any((id, each) not in ours for each in texts):
-                return True
-    return False
+    return bool(DbtSync(workspace, Projects(store, workspace.project_name)).changed())
 
 
 def outdated_texts(workspace: Workspace, warnings: list[str]) -> set[Key]:
     """Those that a sync would make stale. It is for a dry run, and so changes nothing."""
     compiled_by_us = compile_what_is_missing(workspace, warnings)
-    fresh = read_dbt(workspace, lost_sources(workspace), compiled_by_us, use_cache=True).graph
-    stored = synced_graph(workspace.store)
-    graph = _over(stored, fresh)
-    drop_outdated(workspace.store, graph)
-    before, after = _hashes(workspace, stored), _hashes(workspace, graph)
-    return {key for key, lineage in before.items() if after.get(key) != lineage}
+    store, dialect = workspace.store, workspace.manifest.dialect
+    projects = Projects(store, workspace.project_name)
+    dbt, stored = DbtSync(workspace, projects, compiled_by_us), synced_graph(store)
+    graph = _over(stored, dbt.read_all().graph, projects.of_others())
+    carry_revisions(stored, graph)
+    same = revise(stored, graph, dbt.edits, dbt.seen_whole, Index(graph).columns_of, dialect)
+    subjects: list[Table | Column] = [*stored.tables.values(), *stored.columns.values()]
+    first = {each[0]: each.revision or "" for each in subjects} | baselines(store)
+    history, earlier = History.read(store), StoredGraph(store).lineage(stored.tables)
+    lineage = derive_all(graph, history, first, earlier, same).lineage
+    bare = replace(graph, tables=dict(graph.tables), columns=dict(graph.columns))
+    if ours := withdraw(bare, written_to_yaml(store)):
+        withdraw(graph, outdated(ours, bare, bare.columns, dict(lineage), history))
+    deriver = derive_all(graph, history, first)
+    fingerprints = {id: each.fingerprint for id, each in deriver.lineage.items()}
+    pii, _ = find_personal_data(graph, history, fingerprints, store.read("leftovers", Leftover))
+    wanted = [*narrative_subjects(deriver.index, pii, fingerprints)]
+    wanted += [subject for id in graph.tables for subject in deriver.subjects(id)]
+    after = _hashes(wanted, [heir for id in graph.tables for heir in deriver.heirs(id)])
+    before = _hashes(store.read("subjects", Subject), store.read("heirs", Heir))
+    return {key for key, lineage_hash in before.items() if after.get(key) != lineage_hash}
 
 
-def _hashes(workspace: Workspace, graph: Graph) -> dict[Key, str]:
-    derived = derive(workspace.store, graph)
-    heirs, subjects = derived.heirs, derived.subjects
+def _hashes(subjects: list[Subject], heirs: list[Heir]) -> dict[Key, str]:
     own = {subject[:2]: subject.lineage_hash for subject in subjects}
     return own | {(id, kind): f"{head} {own.get((head, kind))}" for id, kind, head in heirs}
 
 
-def _over(stored: Graph, fresh: Graph) -> Graph:
-    """dbt's models and exposures as they are now, among all else as it was synced."""
+def _over(stored: Graph, fresh: Graph, of_others: set[str]) -> Graph:
+    """The project's models and exposures as they are now, among all else as it was synced."""
     kinds = (*BUILT_BY_DBT, Kind.EXPOSURE)
-    ours = {
-        t.table_id
-        for g in (stored, fresh)
-        for t in g.tables.values()
-        if t.kind in kinds and t.node_id
-    }
-    ours |= {c.column_id for g in (stored, fresh) for c in g.columns.values() if c.table_id in ours}
-    graph = Graph(
-        stored.tables
-        | {k: v for k, v in fresh.tables.items() if k in ours or k not in stored.tables},
-        stored.columns
-        | {k: v for k, v in fresh.columns.items() if k in ours or k not in stored.columns},
-        [e for e in stored.edges if e.to_id not in ours or e.evidence != "sql"]
-        + [e for e in fresh.edges if e.to_id in ours],
-        [d for d in stored.dependencies if d.to_id not in ours]
-        + [d for d in fresh.dependencies if d.to_id in ours],
-        [gap for gap in stored.gaps if gap.subject_id not in ours]
-        + [gap for gap in fresh.gaps if gap.subject_id in ours],
-    )
+    tables = (*stored.tables.values(), *fresh.tables.values())
+    ours = {table.table_id for table in tables if table.kind in kinds and table.node_id} - of_others
+    old, new = parts_of(stored), parts_of(fresh)
+    parts = {id: part for id, part in (new | old).items() if id not in ours}
+    for id in ours & new.keys():
+        parts[id] = new[id]
+        by_others = (e for e in old.get(id, Graph()).edges if e.evidence != "sql")
+        new[id].edges += [e for e in by_others if e.to_id in fresh.columns or e.to_id == id]
+    graph = joined(parts.values())
+    for id in {edge.from_id for edge in graph.edges} - graph.tables.keys() - graph.columns.keys():
+        if id in fresh.columns:
+            graph.columns[id] = fresh.columns[id]
+    graph.edges = [
+        e for e in graph.edges if e.from_id in graph.columns or e.from_id in graph.tables
+    ]
     described: list[Table | Column] = [*stored.tables.values(), *stored.columns.values()]
     adopt_comments(graph, {s[0]: s.description or "" for s in described if s.is_from_comment})
+    for id in graph.columns.keys() & fresh.columns.keys():  # A source's YAML may have changed too.
+        if (said := fresh.columns[id].description) and graph.columns[id].table_id not in of_others:
+            graph.columns[id] = graph.columns[id]._replace(description=said)
     return graph

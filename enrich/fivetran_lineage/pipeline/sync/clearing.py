@@ -5,7 +5,7 @@ Comments and catalogs follow at the next `apply` and `publish`, which find their
 
 import json
 from collections.abc import Iterator, Mapping
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -15,13 +15,15 @@ from fivetran_lineage.graph.fingerprint import digest
 from fivetran_lineage.graph.ids import split_column_id
 from fivetran_lineage.graph.model import Dependency
 from fivetran_lineage.io.wording import count
+from fivetran_lineage.pipeline.derive.frontier import Changes, derive, index_if_needed
+from fivetran_lineage.pipeline.derive.stored import StoredGraph
 from fivetran_lineage.pipeline.sync.incremental_models import read_sides
-from fivetran_lineage.pipeline.sync.revisions import keeping_fingerprints
 from fivetran_lineage.sql.secrets.looks import HIDDEN, is_distinctive
 from fivetran_lineage.sql.secrets.scrubber import Scrubber
 from fivetran_lineage.sql.secrets.striking import STRUCK, Striker, secrets_in_prose, strings_in
 from fivetran_lineage.store.audit_log import entries, redact
-from fivetran_lineage.store.graph import last_sync
+from fivetran_lineage.store.graph import LIVE, last_sync
+from fivetran_lineage.store.hashes import GRAPH, INPUTS, OUTDATED
 from fivetran_lineage.store.store import Store
 from fivetran_lineage.workspace.synced import read_sql
 from fivetran_lineage.workspace.workspace import Workspace
@@ -46,6 +48,8 @@ _PLACES = {
     "traced_sql": _Place(("sql_text",)),
     "incremental_sql": _Place(("first_sql", "later_sql")),
     "graph_edges": _Place(("expression", "discloses")),
+    "dbt_parts": _Place(("part",)),
+    "table_lineage": _Place(("passed_on",)),
     "graph_gaps": _Place(("reason",)),
     "readings": _Place(("fields",)),
     "drafts": _Place(("text", "flag"), "description_id"),
@@ -81,7 +85,7 @@ def clear_secrets(workspace: Workspace) -> list[str]:
         striker = Striker(_all_secrets(workspace), _public(workspace)) if last_sync(store) else None
         rows = 0
         if striker:
-            with keeping_fingerprints(store):
+            with _keeping_fingerprints(store, striker):
                 rows += sum(_clear(store, name, place, striker) for name, place in _PLACES.items())
             rows += redact(store, striker.strike)
             _clear_caches(workspace.project.target_dir, striker)
@@ -94,6 +98,19 @@ def clear_secrets(workspace: Workspace) -> list[str]:
         "and `lineage publish` to replace them in comments and catalogs. Then change them, since "
         "backups and whatever was sent earlier still hold them."
     ]
+
+
+@contextmanager
+def _keeping_fingerprints(store: Store, striker: Striker) -> Iterator[None]:
+    """Striking secrets from the stored edges changes no text's meaning."""
+    index_if_needed(graph := StoredGraph(store))
+    edges = store.stream("graph_edges", ["to_id", "expression"], f"{LIVE} and expression <> ''")
+    ids = {id for id, expression in edges if striker.strike(expression) != expression}
+    yield
+    graph.forget()
+    for step in (INPUTS, GRAPH):  # The next sync compares each table with what is stored now.
+        graph.hashes.update(step, dict.fromkeys(graph.hashes[step], OUTDATED))
+    derive(graph, Changes(graph.table_ids_of(ids), same_meaning=ids))
 
 
 def holds_known_secret(workspace: Workspace) -> bool:

@@ -1,7 +1,14 @@
-"""The dbt half of a sync, in which nothing that is out of reach costs an edge."""
+"""The dbt half of a sync: traces the nodes whose inputs have changed, and stores what they say.
 
-from collections.abc import Iterator, Mapping
+Nothing that is out of reach costs an edge.
+"""
+
+import json
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import closing
 from datetime import datetime
+from functools import cached_property
+from itertools import islice
 
 from fivetran_lineage.dbt.compiling import (
     compile_missing,
@@ -9,30 +16,48 @@ from fivetran_lineage.dbt.compiling import (
     uncompiled,
     was_edited_since_built,
 )
-from fivetran_lineage.dbt.hooks import ProjectHooks
 from fivetran_lineage.dbt.last_builds import Build
 from fivetran_lineage.dbt.manifest import Node
-from fivetran_lineage.dbt.reader import DbtRead, read_project
+from fivetran_lineage.dbt.metrics import metric_nodes
+from fivetran_lineage.dbt.reader import DbtRead, read_with
+from fivetran_lineage.dbt.requests import schema_hash
 from fivetran_lineage.dbt.scrubbing import scrub_earlier
-from fivetran_lineage.dbt.sides import reads_itself, set_sides, sides_in, sides_of
+from fivetran_lineage.dbt.sides import UNSEEN, Sides, reads_itself, set_sides, sides_of
 from fivetran_lineage.dbt.templates import Templates
-from fivetran_lineage.dbt.trace_cache import FILE_NAME
+from fivetran_lineage.dbt.trace_cache import TraceCache
+from fivetran_lineage.dbt.tracing import ProjectTracer
+from fivetran_lineage.graph.fingerprint import digest, digest_of_rows
 from fivetran_lineage.graph.index import grouped
-from fivetran_lineage.graph.model import BUILT_BY_DBT, Column, Gap
+from fivetran_lineage.graph.model import BUILT_BY_DBT, Gap, Graph
+from fivetran_lineage.graph.order import circles_in_order
+from fivetran_lineage.graph.parts import as_json, parts_of, tables_read
 from fivetran_lineage.graph.relations import Catalog, Relation, RelationColumn
 from fivetran_lineage.io.errors import InputError, LineageError
 from fivetran_lineage.pipeline.sync.incremental_models import (
     find_sides,
-    note_single_sides,
     scrub_sides,
     sides_at_last_sync,
 )
-from fivetran_lineage.pipeline.sync.revisions import Edit, add_revisions, note_builds
+from fivetran_lineage.pipeline.sync.revisions import Edit
+from fivetran_lineage.sql.results import Statement
+from fivetran_lineage.sql.schema import TableSchema
 from fivetran_lineage.sql.secrets.looks import hidden_alike
 from fivetran_lineage.sql.secrets.striking import without_secrets
+from fivetran_lineage.store.graph import load_columns
+from fivetran_lineage.store.hashes import code_version
+from fivetran_lineage.store.projects import DbtPart, DbtTable, Projects
 from fivetran_lineage.warehouses.profiles import dbt_directory
-from fivetran_lineage.workspace.synced import read_sql
+from fivetran_lineage.workspace.synced import TracedSql, read_sql
 from fivetran_lineage.workspace.workspace import Workspace
+
+#: How many nodes are traced and held at once.
+BATCH_NODES = 2_000
+#: These keys of a node change with each of dbt's commands, or are hashed in another form.
+_UNHASHED = dict.fromkeys(
+    ("created_at", "build_path", "compiled_path", "compiled_code", "lineage_sides", "deferred_from")
+)
+_LOST = "it is not in the warehouse now, so its columns are those that were last seen"
+_UNBUILT = "it was edited but not built, so its edges are those of the SQL that built it"
 
 
 def compile_what_is_missing(workspace: Workspace, warnings: list[str]) -> list[str]:
@@ -59,89 +84,297 @@ def _compile_models(workspace: Workspace, warnings: list[str]) -> list[str]:
     return [node.unique_id for node in missing]
 
 
-def read_dbt(
-    workspace: Workspace, lost: Catalog, compiled_by_us: list[str], use_cache: bool
-) -> DbtRead:
-    earlier_sql = scrub_earlier(workspace.manifest, read_sql(workspace.store))
-    earlier_sides = sides_at_last_sync(workspace.store, earlier_sql)
-    nodes = (workspace.manifest.nodes[unique_id] for unique_id in compiled_by_us)
-    unbuilt = [n for n in nodes if _is_ahead_of_build(workspace, n, earlier_sql.get(n.id))]
-    for node in unbuilt:
-        node.sql = earlier_sql[node.id]
-        if sides_of(node) and was_edited_since_built(workspace.project, node):
-            set_sides(node, earlier_sides.get(node.id))
-            scrub_sides(workspace.manifest, [node])
-    read = read_project(
-        workspace.manifest,
-        workspace.catalog | lost,
-        workspace.project.target_dir / FILE_NAME if use_cache else None,
-        earlier_sql,
-    )
-    if earlier_sql and not any(table.kind in BUILT_BY_DBT for table in read.graph.tables.values()):
-        raise InputError("The manifest has no models, so the store was kept. Run `dbt build`.")
-    reason = "it is not in the warehouse now, so its columns are those that were last seen"
-    read.graph.gaps += [Gap(id, reason) for id in lost]
-    reason = "it was edited but not built, so its edges are those of the SQL that built it"
-    edited = (node for node in unbuilt if was_edited_since_built(workspace.project, node))
-    read.graph.gaps += [Gap(node.id, reason) for node in edited]
-    sql = read.sql
-    edits = dict(edits_since_sync(workspace, earlier_sql, sql))
-    two_sided = {sides.table_id for sides in sides_in(workspace.manifest)}
-    seen_whole = (two_sided & earlier_sql.keys() & sql.keys()) - earlier_sides.keys()
-    note_builds(workspace.store, read.graph, build_hashes(workspace))
-    add_revisions(workspace.store, read.graph, edits, seen_whole, workspace.manifest.dialect)
-    note_single_sides(workspace.manifest, sql)
-    return DbtRead(read.graph, sql)
+class DbtSync:
+    def __init__(
+        self, workspace: Workspace, projects: Projects, compiled_by_us: Collection[str] = ()
+    ) -> None:
+        self._workspace, self._manifest, self._projects = workspace, workspace.manifest, projects
+        self._templates = Templates(self._manifest)
+        self._two_sided = {node.unique_id for node in self._templates.two_sided()}
+        #: For the models that were traced or have gone, their SQL at the last sync.
+        self.earlier_sql: dict[str, str] = {}
+        self._earlier_sides: dict[str, Sides] = {}
+        self._recalled: set[str] = set()
+        self.edits: dict[str, Edit] = {}
+        #: The models whose second side of `is_incremental()` is known for the first time.
+        self.seen_whole: set[str] = set()
+        #: The sources that are out of sight, as they were last seen.
+        self.lost = _lost_sources(workspace)
+        self._unbuilt = self._keep_to_what_was_built(compiled_by_us)
+        self._tracer = tracer = ProjectTracer(
+            self._manifest, workspace.catalog | self.lost, TraceCache(None)
+        )
+        readers = (*self._manifest.users_nodes("test", "exposure"), *tracer.operations())
+        self._nodes = {n.id: n for n in readers} | metric_nodes(self._manifest) | tracer.nodes
+        self._rows = projects.own()
+        self._links = {id: set(json.loads(row.links)) for id, row in self._rows.items()}
+        for id, row in self._rows.items():
+            if row.traced_schema and id in tracer.nodes:
+                names, complete, types = json.loads(row.traced_schema)
+                tracer.know(TableSchema(id, tuple(names), complete, types=tuple(types)))
+        self._written: set[str | None] = set()
+        self._own_hashes: dict[str, str] = {}
+        self._schema_hashes: dict[str, tuple[TableSchema | None, str]] = {}
 
+    def changed(self, everything: bool = False) -> set[str]:
+        """The nodes that are new, gone, or may be traced otherwise than at the last sync."""
+        ids = self._nodes.keys() | self._rows.keys()
+        return ids if everything else set(filter(self._has_changed, ids))
 
-def build_hashes(workspace: Workspace) -> dict[str, str]:
-    hooks = ProjectHooks(workspace.manifest, {})
-    nodes = workspace.manifest.users_nodes("model", "snapshot")
-    return {node.id: hooks.build_hash(node) for node in nodes if node.sql}
+    def update(self, pending: set[str]) -> None:
+        """Stores the readings of these nodes, and of each whose inputs that changes."""
+        had_models = any(row.kind in BUILT_BY_DBT for row in self._rows.values())
+        if not any(self._manifest.users_nodes("model", "snapshot")) and (
+            had_models or (not [*self._projects] and read_sql(self._workspace.store))
+        ):
+            raise InputError("The manifest has no models, so the store was kept. Run `dbt build`.")
+        with closing(self._tracer):
+            while pending:
+                order = (id for group in self._order for id in group if id in pending)
+                scope, read = self._trace({*islice(order, BATCH_NODES)}, pending)
+                self._save(scope, read)
+                linked = (id for id, links in self._links.items() if not scope.isdisjoint(links))
+                pending = {*pending, *(id for id in linked if self._has_changed(id))} - scope
 
+    def read_all(self) -> DbtRead:
+        """The whole project as a sync would find it. Nothing is stored."""
+        with closing(self._tracer):
+            return self._read({*self._nodes, *self._rows})
 
-def edits_since_sync(
-    workspace: Workspace, earlier_sql: Mapping[str, str], sql: Mapping[str, str]
-) -> Iterator[tuple[str, Edit]]:
-    """The models whose SQL differs. Each side of `is_incremental()` is compared with itself."""
-    templates = Templates(workspace.manifest)
-    earlier_sides = sides_at_last_sync(workspace.store, earlier_sql)
-    two_sided = {node.id for node in templates.two_sided()}
-    settings = workspace.project.config.get("vars")
-    for node in workspace.manifest.users_nodes("model", "snapshot"):
-        if not (old := earlier_sql.get(node.id)) or not (new := sql.get(node.id)):
-            continue
-        was, now = earlier_sides.get(node.id), sides_of(node)
+    @cached_property
+    def _order(self) -> list[list[str]]:
+        return circles_in_order({id: self._inputs(id) for id in {*self._nodes, *self._rows}})
+
+    def _inputs(self, id: str) -> set[str]:
+        parents = self._tracer.parents(self._nodes[id]) if id in self._nodes else ()
+        return self._links.get(id, set()).union(parents)
+
+    def _trace(self, scope: set[str], pending: set[str]) -> tuple[set[str], DbtRead]:
+        """Widens the scope until nothing outside it bears on a table within, or the reverse."""
+        readers: dict[str, list[str]] = {}
+        for id in (id for group in self._order for id in group):
+            for each in self._inputs(id):
+                readers.setdefault(each, []).append(id)
+        shared = {id for id, row in self._rows.items() if row.is_open}
+        shared.update(id for id in self._tracer.nodes if self._is_unlisted_source(id))
+        with_ancestors: set[str] = set()
+        while True:
+            queue = list(scope)
+            for id in queue:
+                inputs = self._inputs(id) & (self._nodes.keys() | self._rows.keys())
+                if id in with_ancestors:
+                    with_ancestors |= inputs
+                needed = {each for each in inputs if each in pending or each in shared}
+                needed |= with_ancestors & inputs
+                needed.update(readers.get(id, ()) if id in shared else ())
+                queue += needed - scope
+                scope |= needed
+            read = self._read(scope)
+            parts = parts_of(read.graph)
+            shared |= {
+                id for id, part in parts.items() if id not in scope or self._is_open(id, part)
+            }
+            half_seen = {id for id, part in parts.items() if _is_half_seen(part)} - with_ancestors
+            with_ancestors |= half_seen
+            touched = {id for id in parts if id in self._nodes}
+            touched.update(each for id in shared & parts.keys() for each in readers.get(id, ()))
+            is_closed = touched <= scope and not (half_seen and scope < self._nodes.keys())
+            scope |= touched | parts.keys()
+            if is_closed:
+                return scope, read
+
+    def _read(self, scope: set[str]) -> DbtRead:
+        tracer, nodes = self._tracer, self._tracer.nodes
+        self._recall([*scope, *(id for id, n in nodes.items() if n.has_sql and not n.sql)])
+        tracer.narrow(scope)
+        read = read_with(tracer, self.earlier_sql)
+        graph, self._written = read.graph, {write.target for write in tracer.writes()}
+        graph.gaps += [Gap(id, _LOST) for id in scope & self.lost.keys()]
+        graph.gaps += [Gap(id, _UNBUILT) for id in scope & self._unbuilt & graph.tables.keys()]
+        for id, table in graph.tables.items():
+            if table.kind in BUILT_BY_DBT and nodes[id].sql:
+                builds = tracer.hooks.build_hash(nodes[id])
+                graph.tables[id] = table._replace(build_hashes=f"{builds} {builds}")
+        for id, sql in read.sql.items():
+            if edit := self._edit_of(nodes[id], sql):
+                self.edits[id] = edit
+            if sides_of(nodes[id]) and id in self.earlier_sql and id not in self._earlier_sides:
+                self.seen_whole.add(id)
+        return read
+
+    def _save(self, scope: set[str], read: DbtRead) -> None:
+        store, tracer, project = self._workspace.store, self._tracer, self._projects.own_name
+        parts, rows, documents = parts_of(read.graph), [], []
+        for id in scope:
+            self._links.pop(id, None)
+            self._rows.pop(id, None)
+            if id not in self._nodes and id not in parts:
+                continue
+            part, table = parts.get(id, Graph()), read.graph.tables.get(id)
+            written = {each for write in self._writes(id) for each in (write.target, *write.tables)}
+            self._links[id] = {*tables_read(part), *filter(None, written)} - {id}
+            schema = tracer.schemas.get(id) if id in tracer.nodes else None
+            is_traced = schema and schema != tracer.built[id]
+            document = as_json(part)
+            self._rows[id] = row = DbtTable(
+                project,
+                id,
+                # What is missing of such a model depends on all that is before it.
+                "" if _is_half_seen(part) else self._input_hash(id),
+                table and digest(document, read.sql.get(id)),
+                table and table.kind,
+                bool(table and table.is_foreign),
+                self._is_open(id, part),
+                json.dumps(sorted(self._links[id])),
+                json.dumps([schema.columns, schema.complete, schema.types]) if is_traced else None,
+            )
+            rows.append(row)
+            documents += [DbtPart(project, id, document)] if table else []
+        self._projects.save(project, scope, rows, documents)
+        # Another project may build a table that this one only names.
+        built = {id for id in scope if id in read.sql or id not in self._others}
+        sql = {id: text for id, text in read.sql.items() if self.earlier_sql.get(id) != text}
+        differing = {*sql, *(built & self.earlier_sql.keys() - read.sql.keys())}
+        store.replace(
+            "traced_sql", TracedSql, map(TracedSql._make, sql.items()), ("table_id", differing)
+        )
+        sides = [each for id in built if (each := self._sides_to_keep(id, read.sql.get(id)))]
+        was_kept = (id for id in built if id in self._earlier_sides)
+        had = {*(each.table_id for each in sides), *was_kept}
+        store.replace("incremental_sql", Sides, sides, ("table_id", had))
+
+    @cached_property
+    def _others(self) -> set[str]:
+        own = self._projects.own_name
+        return {row.table_id for row in self._projects if row.is_built and row.project != own}
+
+    def _sides_to_keep(self, id: str, sql: str | None) -> Sides | None:
+        """Of an incremental model with one side too, so that a second is known to be an edit."""
+        node = self._tracer.nodes.get(id)
+        if not node or node.unique_id in self._two_sided:
+            return sides_of(node) if node else None
+        return Sides(id, "", sql, sql) if sql and node.materialization == "incremental" else None
+
+    def _writes(self, id: str) -> Iterator[Statement]:
+        for statements in (self._tracer.statements, self._tracer.hooked):
+            yield from statements[id].writes if id in statements else ()
+
+    def _is_open(self, id: str, part: Graph) -> bool:
+        tracer = self._tracer
+        if id not in tracer.nodes:
+            return id not in self._nodes
+        statement = tracer.statements.get(id)
+        return (
+            not tracer.schemas[id].complete
+            or bool(statement and not statement.complete)
+            or any(not column.ordinal for column in part.columns.values())
+            or id in self._written
+        )
+
+    def _is_unlisted_source(self, id: str) -> bool:
+        return not self._tracer.nodes[id].has_sql and not self._tracer.built[id].complete
+
+    def _has_changed(self, id: str) -> bool:
+        return id not in self._rows or self._rows[id].input_hash != self._input_hash(id)
+
+    def _input_hash(self, id: str) -> str:
+        if id not in self._own_hashes:
+            self._own_hashes[id] = self._own_hash(id)
+        links = [(each, each in self._nodes, self._schema_hash(each)) for each in self._links[id]]
+        return digest(self._own_hashes[id], digest_of_rows(sorted(links)))
+
+    def _schema_hash(self, id: str) -> str:
+        schema = self._tracer.schemas.get(id)
+        if id not in self._schema_hashes or self._schema_hashes[id][0] is not schema:
+            self._schema_hashes[id] = schema, schema_hash(schema)
+        return self._schema_hashes[id][1]
+
+    def _own_hash(self, id: str) -> str:
+        tracer, manifest = self._tracer, self._manifest
+        relation = tracer.relations.get(id)
+        facts: list[object] = [self._of_project, id in self.lost, id in self._unbuilt]
+        facts += [relation and [relation[:4], [column[:2] for column in relation.columns]]]
+        if node := self._nodes.get(id):
+            facts += [each.raw | _UNHASHED for each in tracer.namesakes.get(id, [node])]
+            facts += [node.sql, sides_of(node), node.unique_id in self._two_sided]
+            facts += [manifest.owner_of(node), tracer.hooks.of(node, node.sql or "")]
+            facts += [(p.id, p.materialization, bool(p.sql)) for p in manifest.parents_of(node)]
+            facts += [self._of_metrics if node.unique_id in manifest.semantic_layer else None]
+        return digest(json.dumps(facts, check_circular=False))
+
+    @cached_property
+    def _of_project(self) -> str:
+        manifest = self._manifest
+        return digest(code_version(), manifest.adapter, *sorted(manifest.secrets.found))
+
+    @cached_property
+    def _of_metrics(self) -> str:
+        """A metric reads whatever the metrics and semantic models before it do."""
+        layer = self._manifest.semantic_layer
+        return digest(json.dumps([layer[id] | _UNHASHED for id in sorted(layer)]))
+
+    def _recall(self, ids: Iterable[str]) -> None:
+        new = set(ids) - self._recalled
+        self._recalled |= new
+        store = self._workspace.store
+        sql = scrub_earlier(self._manifest, read_sql(store, new))
+        self.earlier_sql |= sql
+        self._earlier_sides |= sides_at_last_sync(store, sql)
+
+    def _keep_to_what_was_built(self, compiled_by_us: Collection[str]) -> set[str]:
+        """Returns those that were edited, and whose tables still hold what the earlier SQL made."""
+        nodes, project = (
+            [self._manifest.nodes[id] for id in compiled_by_us],
+            self._workspace.project,
+        )
+        self._recall(node.id for node in nodes)
+        edited = set()
+        for node in nodes:
+            earlier = self.earlier_sql.get(node.id)
+            if not earlier or not node.sql or node.sql == earlier:
+                continue
+            build = Build(datetime.min, last_built_sql(project, node), succeeded=None)
+            if not build.ran(earlier) or build.ran(node.sql):
+                continue
+            node.sql = earlier
+            if was_edited_since_built(project, node):
+                edited.add(node.id)
+                if sides_of(node):
+                    set_sides(node, self._earlier_sides.get(node.id))
+                    scrub_sides(self._manifest, [node])
+        return edited
+
+    def _edit_of(self, node: Node, new: str) -> Edit | None:
+        """Each side of `is_incremental()` is compared with itself."""
+        if not (old := self.earlier_sql.get(node.id)):
+            return None
+        was, now = self._earlier_sides.get(node.id), sides_of(node)
         if now:
             was = was or now.having(old)
             pairs = [(was.first_sql, now.first_sql), (was.later_sql, now.later_sql)]
         elif was and was.first_sql != was.later_sql:
             pairs = [(was.first_sql, new), (was.later_sql, new)]
-        elif node.id in two_sided and reads_itself(node, old) != reads_itself(node, new):
-            continue  # Two different sides, of which only the later one reads its own table.
+        elif node.unique_id in self._two_sided and reads_itself(node, old) != reads_itself(
+            node, new
+        ):
+            return None  # Two different sides, of which only the later one reads its own table.
         else:
             pairs = [(old, new)]
         pairs = [(hidden_alike(before, after), after) for before, after in pairs]
-        if not all(templates.is_same_but_for_the_run(node, *pair, settings) for pair in pairs):
-            yield node.id, pairs
+        settings = self._workspace.project.config.get("vars")
+        is_same = (self._templates.is_same_but_for_the_run(node, *pair, settings) for pair in pairs)
+        return None if all(is_same) else pairs
 
 
-def _is_ahead_of_build(workspace: Workspace, node: Node, earlier_sql: str | None) -> bool:
-    """Whether the warehouse still holds what the earlier SQL made, and not what the new would."""
-    if not earlier_sql or not node.sql or node.sql == earlier_sql:
-        return False
-    build = Build(datetime.min, last_built_sql(workspace.project, node), succeeded=None)
-    return build.ran(earlier_sql) and not build.ran(node.sql)
+def _is_half_seen(part: Graph) -> bool:
+    return any(reason.startswith(UNSEEN) for _, reason in part.gaps)
 
 
-def lost_sources(workspace: Workspace) -> Catalog:
+def _lost_sources(workspace: Workspace) -> Catalog:
     """A source may only be hidden, by a missing grant. That must not cost the edges behind it."""
     nodes = workspace.manifest.users_nodes("source", "seed")
     missing = {node.id: node for node in nodes if node.id not in workspace.catalog}
-    conditions = workspace.warehouse.among("table_id", missing)
-    known = [
-        c for where in conditions for c in workspace.store.read("graph_columns", Column, where)
-    ]
+    known = load_columns(workspace.store, "table_id", missing).values()
     lost = {}
     for id, columns in grouped(
         sorted(known, key=lambda c: c.ordinal), lambda c: c.table_id

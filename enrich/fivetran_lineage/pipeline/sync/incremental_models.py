@@ -12,6 +12,7 @@ from fivetran_lineage.dbt.scrubbing import scrub_beside
 from fivetran_lineage.dbt.sides import Sides, reads_itself, set_sides, sides_of
 from fivetran_lineage.dbt.templates import Templates
 from fivetran_lineage.graph.fingerprint import digest
+from fivetran_lineage.graph.model import Table
 from fivetran_lineage.sql.secrets.looks import SECRET_NAME, hidden_alike
 from fivetran_lineage.sql.secrets.striking import without_secrets
 from fivetran_lineage.store.store import Store
@@ -26,17 +27,11 @@ def read_sides(store: Store) -> dict[str, Sides]:
 
 
 def sides_at_last_sync(store: Store, sql: Mapping[str, str]) -> dict[str, Sides]:
-    """For each model, but for an incremental one whose other side was not known."""
-    rows = store.select("graph_tables", ["table_id"], "materialization <> 'incremental'")
-    return {id: Sides(id, "", sql[id], sql[id]) for (id,) in rows if id in sql} | read_sides(store)
-
-
-def note_single_sides(manifest: Manifest, sql: Mapping[str, str]) -> None:
-    """So that a second side, should such an incremental model get one, is known to be an edit."""
-    two_sided = set(Templates(manifest).two_sided())
-    for node in manifest.users_nodes("model"):
-        if node.materialization == "incremental" and node not in two_sided and node.id in sql:
-            set_sides(node, Sides(node.id, "", sql[node.id], sql[node.id]))
+    """For each of these models, but for an incremental one whose other side was not known."""
+    tables = store.read_among("graph_tables", Table, "table_id", sql)
+    plain = [table.table_id for table in tables if table.materialization != "incremental"]
+    others = store.read_among("incremental_sql", Sides, "table_id", sql.keys() - set(plain))
+    return {id: Sides(id, "", sql[id], sql[id]) for id in plain} | {s.table_id: s for s in others}
 
 
 def find_sides(workspace: Workspace, warnings: list[str]) -> None:

@@ -1,11 +1,13 @@
 """Reads other systems, each as an origin of its own."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from fivetran_lineage.graph.fingerprint import digest
 from fivetran_lineage.graph.model import Graph, Status
+from fivetran_lineage.graph.parts import as_json, parts_of
 from fivetran_lineage.integrations.readers import registry
 from fivetran_lineage.integrations.readers.ingest.flows import Flows
 from fivetran_lineage.integrations.readers.ingest.matching import Matcher
@@ -13,7 +15,6 @@ from fivetran_lineage.integrations.readers.ingest.merging import merge
 from fivetran_lineage.integrations.readers.ingest.reading import Reading
 from fivetran_lineage.integrations.readers.ingest.services import asking
 from fivetran_lineage.integrations.readers.ingest.stored import (
-    holds_readings,
     load_readings,
     save_readings,
 )
@@ -25,8 +26,10 @@ from fivetran_lineage.io.responses import require_types
 from fivetran_lineage.settings.ingest import Source
 from fivetran_lineage.workspace.workspace import Workspace
 
-#: In a reading's state, if lineage.yml lists it. Once it no longer does, the reading goes.
+#: In a reading's state, the project whose lineage.yml lists it. It goes once that no longer does.
 _LISTED = "(listed)"
+#: In a reading's state, the project in whose folder its path begins.
+_PROJECT = "(project)"
 #: Where in dbt's target folder release 0.1 kept posted events. Their origin is still named so.
 _OLD_INBOX = "openlineage-inbox"
 
@@ -46,7 +49,8 @@ def read_source(
 ) -> tuple[Reading, list[str]]:
     """Returns the reading, and the faults of the parts that it lacks."""
     flows = Flows(registry.KINDS[source.kind], matcher, earlier.state if earlier else None)
-    flows.reading.state.pop(_LISTED, None)
+    for key in (_LISTED, _PROJECT):
+        flows.reading.state.pop(key, None)
     flows.store = live.store if live else None
     reading = _reading(source, flows) if source.path else _reading_of_api(source, flows)
     if reading.is_empty:
@@ -139,7 +143,8 @@ class Ingestion:
             for each in self._workspace.settings.ingest.sources
         ]
         listed = {self._origin(source): source for source in sources}
-        were_listed = {origin for origin, each in self.readings.items() if _LISTED in each.state}
+        own = ("", self._workspace.project_name)
+        were_listed = {o for o, each in self.readings.items() if each.state.get(_LISTED) in own}
         for origin in were_listed - listed.keys():
             del self.readings[origin]
             self._changed.add(origin)
@@ -150,7 +155,7 @@ class Ingestion:
             except LineageError as error:
                 self.reports.append(OriginReport(origin, errors=[str(error)]))
             if origin in self.readings:
-                self.readings[origin].state[_LISTED] = ""
+                self.readings[origin].state[_LISTED] = self._workspace.project_name
 
     def read_posted(self) -> None:
         workspace = self._workspace
@@ -159,7 +164,8 @@ class Ingestion:
         posted |= posted_events(backlog_folder(workspace.project, workspace.target.name)).items()
         self._posted, origin = list(posted), self._origin(Source(kind="openlineage", path=inbox))
         if any(posted.values()):
-            state = self.readings.get(origin, Reading()).state
+            held = self.readings.get(origin, Reading()).state
+            state = {key: value for key, value in held.items() if key != _PROJECT}
             flows = Flows(registry.KINDS["openlineage"], self._matcher, state)
             add_facts(posted.values(), flows)
             self._take(origin, flows.finish(), faults)
@@ -170,13 +176,15 @@ class Ingestion:
         """Once the store has them."""
         remove(self._posted)
 
-    def has_news(self) -> bool:
-        return bool(self._changed) and not holds_readings(self._workspace.store, self.readings)
+    def tables(self) -> dict[str, Collection[str]]:
+        """By a hash of each reading, the tables that it speaks of."""
+        graphs = (reading.graph for reading in self.readings.values())
+        return {digest(*sorted(map(as_json, parts_of(g).values()))): g.tables for g in graphs}
 
-    def add_to(self, graph: Graph) -> None:
+    def add_to(self, graph: Graph, table_ids: set[str]) -> None:
+        """The result is right for these tables."""
         parts = [self.readings[origin].graph for origin in sorted(self.readings)]
-        if parts:
-            merge(graph, parts, self._workspace.catalog)
+        merge(graph, [p for p in parts if table_ids & p.tables.keys()], self._workspace.catalog)
 
     def save(self) -> None:
         """Within the transaction, since another run may have stored an origin meanwhile."""
@@ -194,6 +202,7 @@ class Ingestion:
 
     def _take(self, origin: str, reading: Reading, faults: list[str]) -> None:
         self.readings[origin] = reading
+        reading.state[_PROJECT] = self._workspace.project_name
         self._changed.add(origin)
         graph = reading.graph
         traced = len(graph.ids_with(Status.TRACED))
@@ -204,4 +213,6 @@ class Ingestion:
         if not source.path:
             return source.kind
         path = os.path.relpath(source.path.resolve(), self._workspace.project.directory.resolve())
-        return f"{source.kind} {Path(path).as_posix()}"
+        origin, project = f"{source.kind} {Path(path).as_posix()}", self._workspace.project_name
+        own, holder = f"{origin} of {project}", self.readings.get(origin, Reading()).state
+        return own if own in self.readings or holder.get(_PROJECT, project) != project else origin

@@ -1,44 +1,30 @@
 """`lineage sync`: reads dbt, Fivetran and the warehouse, and makes the store match them."""
 
-from collections import Counter
-from collections.abc import Sequence
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cache
-from typing import Self
 
-from fivetran_lineage.analysis.impact.of_schema_changes import record_impacts
-from fivetran_lineage.analysis.views import Stored, Whole
-from fivetran_lineage.dbt.reader import DbtRead
-from fivetran_lineage.dbt.sides import Sides, sides_in
-from fivetran_lineage.fivetran.stored import PLATFORM_MODELS
-from fivetran_lineage.graph.index import Index
-from fivetran_lineage.graph.model import BUILT_BY_DBT, Graph, Status
-from fivetran_lineage.graph.reach import Reach, reach
-from fivetran_lineage.io.wording import count
-from fivetran_lineage.pii import Pii
-from fivetran_lineage.pii.evidence import adopt_evidence
-from fivetran_lineage.pii.leftovers import OldRows, remedy
-from fivetran_lineage.pii.samples import Sample, take_samples
-from fivetran_lineage.pipeline.apply.comments import adopt_comments
-from fivetran_lineage.pipeline.apply.dbt_yaml.ours import withdraw_outdated
-from fivetran_lineage.pipeline.check import accepted_gaps, check, never_refreshed, save_findings
-from fivetran_lineage.pipeline.checkpoints import OF_APPLY, OF_DESCRIBE, Checkpoint
-from fivetran_lineage.pipeline.derived import save_derived
-from fivetran_lineage.pipeline.describe.suggested_edges import add_approved_edges
-from fivetran_lineage.pipeline.review.remarks import apply_remarks, read_remarks, remarks_in
+from fivetran_lineage.analysis.impact.of_schema_changes import ImpactRecorder
+from fivetran_lineage.graph.ids import split_name
+from fivetran_lineage.graph.model import BUILT_BY_DBT, Kind, Status
+from fivetran_lineage.pipeline.apply.comments import peoples_comments
+from fivetran_lineage.pipeline.apply.dbt_yaml.ours import Withdrawals
+from fivetran_lineage.pipeline.check import accepted_gaps, check, old_rows_warning, save_findings
+from fivetran_lineage.pipeline.derive.frontier import Changes, derive, index_if_needed
+from fivetran_lineage.pipeline.derive.stored import StoredGraph
 from fivetran_lineage.pipeline.review.sql_decisions import take_sql_decisions
+from fivetran_lineage.pipeline.sync.assembly import Assembly
 from fivetran_lineage.pipeline.sync.clearing import clear_secrets, is_unsearched
-from fivetran_lineage.pipeline.sync.dbt import compile_what_is_missing, lost_sources, read_dbt
-from fivetran_lineage.pipeline.sync.fivetran import FivetranReport, require_evidence
+from fivetran_lineage.pipeline.sync.dbt import DbtSync, compile_what_is_missing
+from fivetran_lineage.pipeline.sync.fivetran import FivetranReport, FivetranSync, require_evidence
 from fivetran_lineage.pipeline.sync.ingest import Ingestion, OriginReport
-from fivetran_lineage.pipeline.sync.inputs import Inputs, read_inputs
-from fivetran_lineage.pipeline.sync.revisions import record_edits
+from fivetran_lineage.pipeline.sync.leftovers import Leftovers
+from fivetran_lineage.pipeline.sync.projects import join_store, take_over
 from fivetran_lineage.settings.ingest import Source
-from fivetran_lineage.sql.secrets.striking import strike_descriptions
 from fivetran_lineage.store.coverage import record_coverage
-from fivetran_lineage.store.graph import LastSync, last_sync, mark_synced, save_graph
-from fivetran_lineage.store.history import History
-from fivetran_lineage.workspace.synced import TracedSql
+from fivetran_lineage.store.graph import LIVE, last_sync, mark_synced
+from fivetran_lineage.store.projects import Projects
+from fivetran_lineage.store.store import Store
 from fivetran_lineage.workspace.workspace import Workspace
 
 
@@ -67,150 +53,163 @@ class SyncReport:
         errors += [error for read in self.ingested for error in read.errors]
         return " ".join(filter(None, errors)) or None
 
-    def repeated(self) -> Self:
-        fivetran = self.fivetran and replace(self.fivetran, schema_changes={})
-        return replace(self, fivetran=fivetran, edges_added=0, edges_removed=0)
-
-
-class _Overtaken(Exception):
-    """Another sync ended during this one, and may have read newer inputs."""
-
 
 def sync(
     workspace: Workspace,
     use_cache: bool = True,
     given: Sequence[Source] = (),
     forgotten: Sequence[Source] = (),
+    retired: Collection[str] = (),
 ) -> SyncReport:
-    """`given` are read besides the sources that lineage.yml lists."""
+    """`given` are read besides the sources that lineage.yml lists. `retired` names projects."""
     warnings: list[str] = []
     while True:
-        try:
-            report = _sync(workspace, use_cache, given, forgotten, warnings)
+        run = _Sync(workspace, not use_cache, warnings)
+        run.read(given, forgotten)
+        if report := run.save(retired):
             return replace(report, warnings=list(dict.fromkeys(warnings + report.warnings)))
-        except _Overtaken:
-            workspace.forget()
+        workspace.forget()
 
 
-def _sync(
-    workspace: Workspace,
-    use_cache: bool,
-    given: Sequence[Source],
-    forgotten: Sequence[Source],
-    warnings: list[str],
-) -> SyncReport:
-    accepted = accepted_gaps(workspace)
-    compiled_by_us = compile_what_is_missing(workspace, warnings)
-    if is_unsearched(workspace.store):  # Before the stored readings are loaded.
-        warnings += clear_secrets(workspace)
-    before, checkpoint = last_sync(workspace.store), _checkpoint(workspace)
-    ingestion = Ingestion(workspace)
-    ingestion.forget(forgotten)
-    ingestion.read_given(given)
-    if workspace.settings.fivetran.enabled:
-        require_evidence(workspace)
-    # Before the graph changes, since they were made on the lineage of the last sync.
-    warnings += take_sql_decisions(workspace.store)
-    inputs = read_inputs(workspace, ingestion, accepted, compiled_by_us)
-    key = inputs.key()
-    report = checkpoint.report(key) if use_cache and not inputs.has_news() else None
-    if not report:
-        report = _derive_and_save(inputs, use_cache, before)
-        checkpoint.save(key, report)
-    ingestion.clear_posted()
-    return replace(report, ingested=ingestion.reports)
+class _Sync:
+    def __init__(self, workspace: Workspace, everything: bool, warnings: list[str]) -> None:
+        self._workspace, self._everything, self._warnings = workspace, everything, warnings
+        self._has_changed = everything
+
+    def read(self, given: Sequence[Source], forgotten: Sequence[Source]) -> None:
+        """All that comes from outside the warehouse, before other runs are made to wait."""
+        workspace = self._workspace
+        self._accepted = accepted_gaps(workspace)
+        self._compiled_by_us = compile_what_is_missing(workspace, self._warnings)
+        store, uses_fivetran = workspace.store, workspace.settings.fivetran.enabled
+        if is_unsearched(store):  # Before the stored readings are loaded.
+            self._warnings += clear_secrets(workspace)
+        self._before = last_sync(store)
+        self._ingestion = ingestion = Ingestion(workspace)
+        ingestion.forget(forgotten)
+        ingestion.read_given(given)
+        if uses_fivetran:
+            require_evidence(workspace)
+        # Before the graph changes, since they were made on the lineage of the last sync.
+        self._warnings += take_sql_decisions(store)
+        self._fivetran = FivetranSync(workspace) if uses_fivetran else None
+        ingestion.read_listed()
+        ingestion.read_posted()
+
+    def save(self, retired: Collection[str]) -> SyncReport | None:
+        """None if another sync has ended meanwhile, which may have read newer inputs."""
+        workspace, store = self._workspace, self._workspace.store
+        report = SyncReport(ingested=self._ingestion.reports)
+        with store.writing():
+            if last_sync(store) != self._before:
+                return None
+            projects = Projects(store, workspace.project_name)
+            graph = self._update(projects, retired, report)
+            mark_synced(store, self._before)
+            if self._impacts:
+                self._impacts.record()
+            checked = check(workspace, graph, projects, self._accepted)
+            save_findings(workspace, checked)
+        self._ingestion.clear_posted()
+        if self._has_changed:
+            record_coverage(store)
+        report.fivetran = self._fivetran and self._fivetran.report()
+        report.findings = len(checked.open)
+        report.warnings += checked.warnings + old_rows_warning(workspace, graph)
+        _count(store, projects.own_name, report)
+        return report
+
+    def _update(
+        self, projects: Projects, retired: Collection[str], report: SyncReport
+    ) -> StoredGraph:
+        workspace, store = self._workspace, self._workspace.store
+        uses_fivetran = join_store(workspace, projects, retired)
+        workspace.include_databases(_databases(row.table_id for row in projects))
+        dbt = DbtSync(workspace, projects, self._compiled_by_us)
+        if pending := dbt.changed(self._everything):
+            report.warnings += clear_secrets(workspace)
+        graph = StoredGraph(store)
+        index_if_needed(graph)
+        dbt.update(pending)
+        report.warnings += take_over(projects)
+        leftovers, landed = (
+            Leftovers(workspace, graph, projects),
+            self._update_fivetran(projects, dbt),
+        )
+        self._impacts = self._fivetran and ImpactRecorder(store, workspace.manifest.dialect)
+        self._ingestion.save()
+        databases = sorted({relation.database for relation in workspace.catalog.values()})
+        withdrawals = Withdrawals(graph)
+        assembly = Assembly(
+            workspace,
+            graph,
+            projects,
+            dbt,
+            self._ingestion,
+            leftovers,
+            uses_fivetran,
+            peoples_comments(store, workspace.catalog),
+            workspace.warehouse.foreign_column_tags(databases),
+            withdrawals.texts,
+        )
+        assembly.update(landed, self._everything)
+        if leftovers.follow(dbt.earlier_sql):
+            assembly.changes.is_of_lineage = True
+            assembly.update(())
+        self._derive(assembly)
+        if withdrawals.update():
+            assembly.update(())
+            self._derive(assembly)
+        report.edges_added, report.edges_removed = assembly.edges_added, assembly.edges_removed
+        report.warnings += assembly.warnings + withdrawals.warnings()
+        return graph
+
+    def _derive(self, assembly: Assembly) -> None:
+        changes, assembly.changes = assembly.changes, Changes()
+        changes.is_everything = self._everything
+        self._has_changed |= bool(changes.tables or changes.gone)
+        derive(assembly.graph, changes)
+
+    def _update_fivetran(self, projects: Projects, dbt: DbtSync) -> set[str]:
+        """Returns the tables whose landings have changed."""
+        if not self._fivetran:
+            return set()
+        kinds = {id: rows[0].kind for id, rows in projects.by_table().items()}
+        built = {id for id, kind in kinds.items() if kind not in (Kind.SOURCE, Kind.EXTERNAL)}
+        sources = {id for id, kind in kinds.items() if kind == Kind.SOURCE}
+        return self._fivetran.update(dbt.lost, built, sources, self._everything)
 
 
-def _checkpoint(workspace: Workspace) -> Checkpoint[SyncReport]:
-    later = OF_DESCRIBE | OF_APPLY
-    if workspace.settings.policies.minimum_coverage:
-        later -= {"drafts"}
-    models = [*PLATFORM_MODELS, "lineage__schema_changes"]
-    return Checkpoint(workspace, SyncReport, later, models * workspace.settings.fivetran.enabled)
+def _databases(table_ids: Iterable[str]) -> set[str]:
+    names = (split_name(id) for id in table_ids if "://" not in id)
+    return {parts[0] for parts in names if len(parts) == 3}
 
 
-def _derive_and_save(inputs: Inputs, use_cache: bool, before: LastSync | None) -> SyncReport:
-    workspace, fivetran, report = inputs.workspace, inputs.fivetran, SyncReport()
-    store = workspace.store
-    report.warnings += clear_secrets(workspace)
-    graph, sql = _build_graph(workspace, inputs, use_cache, report.warnings)
-    samples = _samples(workspace, graph, report.warnings)
-    adopt_evidence(graph, inputs.foreign_tags, samples)
-    index = Index(graph)
-    with store.writing():
-        if last_sync(store) != before:
-            raise _Overtaken
-        if fivetran:
-            fivetran.save()
-            report.fivetran, dialect = fivetran.report, workspace.manifest.dialect
-            record_impacts(store, Whole(index, sql, dialect), cache(lambda: Stored(store, dialect)))
-        inputs.ingestion.save()
-        inputs.leftovers.save()
-        record_edits(store, graph)
-        report.edges_added, report.edges_removed = save_graph(store, graph)
-        store.replace("graph_reach", Reach, reach(index))
-        store.replace("samples", Sample, samples)
-        pii, old_rows, *_ = save_derived(store, index)
-        store.replace("traced_sql", TracedSql, map(TracedSql._make, sql.items()))
-        store.replace("incremental_sql", Sides, sides_in(workspace.manifest))
-        mark_synced(store)
-        mine = last_sync(store)
-    checked = check(workspace, index, pii, inputs.accepted_gaps)
-    with store.writing():
-        if last_sync(store) == mine:  # Else those of a later sync stand.
-            save_findings(store, checked)
-    record_coverage(store)
-    report.warnings += checked.warnings + _old_rows(workspace, index, pii, old_rows)
-    report.pii_columns, report.findings = len(pii), len(checked.open)
-    _count(graph, report)
-    return report
-
-
-def _build_graph(
-    workspace: Workspace, inputs: Inputs, use_cache: bool, warnings: list[str]
-) -> DbtRead:
-    store, ingestion = workspace.store, inputs.ingestion
-    lost = lost_sources(workspace)
-    graph, sql = read_dbt(workspace, lost, inputs.compiled_by_us, use_cache)
-    traced = list(graph.edges)
-    if inputs.fivetran:
-        inputs.fivetran.add_to(graph, lost)
-    ingestion.add_to(graph)
-    warnings += apply_remarks(graph, [*read_remarks(store), *remarks_in(ingestion.readings)])
-    warnings += add_approved_edges(graph, History.of_edges(store), ingestion.unmatched)
-    adopt_comments(graph, inputs.comments)
-    strike_descriptions(graph, workspace.manifest.secrets.found, sql.values())
-    warnings += withdraw_outdated(store, graph)
-    switch_times = inputs.fivetran.switch_times() if inputs.fivetran else {}
-    inputs.leftovers.follow(graph, traced, switch_times)
-    return DbtRead(graph, sql)
-
-
-def _samples(workspace: Workspace, graph: Graph, warnings: list[str]) -> list[Sample]:
-    """Those to keep. With sampling off, there are none."""
-    if not (rows := workspace.settings.pii.sample_rows):
-        return []
-    known = workspace.store.read("samples", Sample)
-    return take_samples(workspace.warehouse, graph, workspace.catalog, rows, known, warnings)
-
-
-def _old_rows(
-    workspace: Workspace, index: Index, pii: dict[str, Pii], old_rows: list[OldRows]
-) -> list[str]:
-    ids = {id for (id,) in old_rows if pii[id].pii_handling != "hashed"}
-    if not ids:
-        return []
-    fix = remedy(index, ids, ids, never_refreshed(workspace))
-    return [f"Old rows may hold readable personal data in {count(len(ids), 'column')}. {fix}"]
-
-
-def _count(graph: Graph, report: SyncReport) -> None:
-    models = {id for id, table in graph.tables.items() if table.kind in BUILT_BY_DBT}
-    columns = {id: c.status for id, c in graph.columns.items() if c.table_id in models}
-    statuses = Counter(columns.values())
-    reasons = Counter(why for id, why in graph.gaps if id in models)
-    reasons = reasons or Counter(why for id, why in graph.gaps if id in columns)
-    report.models = len(models)
-    report.columns = {s: statuses[s] for s in (Status.TRACED, Status.CONSTANT, Status.GAP)}
+def _count(store: Store, project: str, report: SyncReport) -> None:
+    kinds = ", ".join(f"'{kind}'" for kind in BUILT_BY_DBT)
+    gaps, own = store.name("graph_gaps"), store.warehouse.literal(project)
+    rows = store.warehouse.query(f"""
+        with models as (
+            select table_id from {store.name("dbt_tables")} as t
+            where project = {own} and kind in ({kinds})
+        ), own as (
+            select column_id, status from {store.name("graph_columns")} as c
+            where table_id in (select table_id from models)
+        )
+        select 'all', 'models', count(*) from models
+        union all select 'all', 'edges', count(*) from {store.name("graph_edges")} as e where {LIVE}
+        union all select 'all', 'gaps', count(*) from {gaps} as g
+        union all select 'all', 'pii', count(*) from {store.name("pii_columns")} as p
+        union all select 'status', status, count(*) from own group by status
+        union all select 'model gaps', reason, count(*) from {gaps} as g
+            where subject_id in (select table_id from models) group by reason
+        union all select 'column gaps', reason, count(*) from {gaps} as g
+            where subject_id in (select column_id from own) group by reason""")
+    counts: dict[str, Counter[str]] = defaultdict(Counter)
+    for group, name, number in sorted(rows):
+        counts[group][name] = number
+    totals, reasons = counts["all"], counts["model gaps"] or counts["column gaps"]
+    report.models, report.edges = totals["models"], totals["edges"]
+    report.gaps, report.pii_columns = totals["gaps"], totals["pii"]
+    report.columns = {s: counts["status"][s] for s in (Status.TRACED, Status.CONSTANT, Status.GAP)}
     report.main_gap_reason = reasons.most_common(1)[0][0] if reasons else None
-    report.edges, report.gaps = len(graph.edges), len(set(graph.gaps))

@@ -4,7 +4,7 @@ An edge that goes leaves its values in the column that it fed. They go when that
 whole, and are then left over in each of its readers, until that is built in its turn.
 """
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from datetime import datetime
 from functools import cached_property
 from typing import NamedTuple
@@ -17,6 +17,7 @@ from fivetran_lineage.graph.ids import column_ids, split_column_id, split_name
 from fivetran_lineage.graph.index import Index, grouped
 from fivetran_lineage.graph.model import (
     BUILT_BY_DBT,
+    LOADED,
     Column,
     Edge,
     Gap,
@@ -30,15 +31,20 @@ from fivetran_lineage.graph.relations import Relation
 from fivetran_lineage.graph.roles import Role
 from fivetran_lineage.pii import UNKNOWN, Pii, carries_data, find_pii
 from fivetran_lineage.pii.flow import covers
-from fivetran_lineage.pii.leftovers import Leftover, held_by
+from fivetran_lineage.pii.leftovers import Leftover, columns_named_by, held_by
+from fivetran_lineage.pipeline.derive.personal_data import pii_slice, without_columns
+from fivetran_lineage.pipeline.derive.stored import StoredGraph
 from fivetran_lineage.store.graph import LIVE, last_sync
+from fivetran_lineage.store.projects import Projects
 from fivetran_lineage.store.store import now
-from fivetran_lineage.workspace.synced import read_pii, read_sql
+from fivetran_lineage.workspace.synced import read_pii
 from fivetran_lineage.workspace.workspace import Workspace
 
 _EVER = datetime(1970, 1, 1)
 #: A readable value of these classes can look just like a hash.
 _OPAQUE = ("device_id", "online_id", "credential", "biometric", "genetic", "personal", UNKNOWN)
+#: dbt has always hashed this column of a snapshot.
+_ALWAYS_HASHED = "dbt_scd_id"
 _FORGOTTEN = "dbt no longer builds it, and it keeps its personal data until it is dropped"
 
 
@@ -50,96 +56,118 @@ class Watched(NamedTuple):
     odd_build_at: datetime | None
 
 
-class Leftovers:
-    """Make it before a sync derives anything. `follow` and then `save` bring it up to date."""
+class _Forgotten(NamedTuple):
+    column_id: str
 
-    def __init__(self, workspace: Workspace) -> None:
-        self._workspace, self._store = workspace, workspace.store
+
+class Leftovers:
+    """Make it before a sync changes the graph, `note` each change, and then `follow` them."""
+
+    def __init__(self, workspace: Workspace, graph: StoredGraph, projects: Projects) -> None:
+        self._workspace, self._store, self._graph = workspace, workspace.store, graph
         self._builds = Builds(workspace.project)
         self._nodes = {n.id: n for n in workspace.manifest.users_nodes("model", "snapshot")}
+        self._others = projects.of_others()
         self._watched: dict[str, datetime | None] = dict(self._store.read("watched", Watched))
-        self._rows = self._store.read("leftovers", Leftover)
+        self._stored = self._store.read("leftovers", Leftover)
+        self._new: list[Leftover] = []
         self._now = now()
+        forgotten = self._store.read("forgotten_columns", _Forgotten) if self._stored else []
+        #: The columns that no definition has any more, and that still hold personal data.
+        self.forgotten = {id for (id,) in forgotten}
+        #: When Fivetran began to hash each landed column that was once readable.
+        self.switch_times: dict[str, datetime] = {}
         self._include_databases(self._watched)
 
-    def key(self) -> object:
-        """The builds that could change the result, for a checkpoint."""
-        held = {split_column_id(row.column_id)[0] for row in self._rows}
-        return [
-            (id, build.started_at, build.succeeded)
-            for id, node in sorted(self._nodes.items())
-            if (build := self._builds.last_whole(node))
-            and (id in held or not self._ran(build, node))
-        ]
+    def note(self, before: Graph, after: Graph, traced: list[Edge]) -> None:
+        """For some tables. `traced` has dbt's edges into them, suppressed ones too."""
+        self._new += self._of_lost_edges(before, after, traced)
+        self._new += self._of_hashed_landings(before, after)
 
-    def has_news(self) -> bool:
-        """Someone may have mended old rows by hand, which only the warehouse can say."""
-        traced = f"select column_id from {self._store.name('graph_columns')} where status <> 'gap'"
-        old = f"select column_id from {self._store.name('old_rows')} where column_id in ({traced})"
-        exposed = f"pii_handling <> 'hashed' and column_id in ({old})"
-        return bool(self._rows and self._store.select("pii_columns", ["1"], exposed))
+    def follow(self, earlier_sql: Mapping[str, str]) -> bool:
+        """Returns whether the old rows, and so perhaps `forgotten`, have changed."""
+        unseen = self._unseen_builds(earlier_sql)
+        rows = [*self._stored, *self._new, *self._of_hashes(unseen)]
+        odd = {id: since for id, since in unseen.items() if self._watched[id]}
+        if not rows and not odd:
+            return False
+        part = pii_slice(self._graph, columns_named_by(rows))
+        part.columns = {id: c for id, c in part.columns.items() if id not in self.forgotten}
+        part.edges = [edge for edge in part.edges if self.forgotten.isdisjoint(edge[:2])]
+        self._index = Index(part)
+        kept = self._without_replaced([*rows, *self._of_copied_hashes(odd)])
+        forgotten = {
+            row.column_id
+            for row in kept
+            if row.column_id not in part.columns
+            if row.pii_class or row.from_id in self._before or row.from_id in self._defined
+        }
+        if (set(kept), forgotten) == (set(self._stored), self.forgotten):
+            return False
+        self.forgotten = forgotten
+        self._store.replace("leftovers", Leftover, kept)
+        self._store.replace("forgotten_columns", _Forgotten, map(_Forgotten, forgotten))
+        return True
 
-    def follow(
-        self, graph: Graph, traced: list[Edge], switch_times: Mapping[str, datetime]
-    ) -> None:
-        """Adds forgotten tables to the graph. `traced` has dbt's edges, suppressed ones too."""
-        self._index = Index(graph)
-        self._before = read_pii(self._store)
-        rows = [*self._rows, *self._of_lost_edges(traced), *self._of_hashed_landings(switch_times)]
-        self._rows = self._without_replaced([*rows, *self._of_unseen_builds()])
-        self._add_forgotten(graph)
+    def add_forgotten(self, graph: Graph, table_ids: Collection[str]) -> None:
+        """Only their personal columns, and no edge, since no change can break them any more."""
+        for id in sorted(self.forgotten - graph.columns.keys()):
+            table_id = split_column_id(id)[0]
+            relation = self._workspace.catalog.get(table_id) if table_id in table_ids else None
+            if not relation or id not in (columns := relation.columns_by_id()):
+                continue
+            if table_id not in graph.tables:
+                graph.tables[table_id] = Table(
+                    table_id, Kind.LEFTOVER, relation.name, materialization=relation.kind
+                )
+                graph.gaps.append(Gap(table_id, _FORGOTTEN))
+            name, data_type, _ = columns[id]
+            position = list(columns).index(id) + 1
+            graph.columns[id] = Column(id, table_id, name, position, Status.GAP, data_type)
 
-    def save(self) -> None:
-        self._store.replace("leftovers", Leftover, self._rows)
-        self._store.replace("watched", Watched, map(Watched._make, self._watched.items()))
+    @cached_property
+    def _before(self) -> dict[str, Pii]:
+        return read_pii(self._store)
+
+    @cached_property
+    def _last_change(self) -> datetime:
+        last = last_sync(self._store)
+        return last.changed_at if last else _EVER
 
     def _include_databases(self, table_ids: Iterable[str]) -> None:
         """The project may have left the database that a forgotten table is in."""
         self._workspace.include_databases({split_name(id)[0] for id in table_ids})
 
-    def _of_lost_edges(self, traced: list[Edge]) -> Iterator[Leftover]:
-        last = last_sync(self._store)
-        if not last:
-            return
-        tables = self._store.read("graph_tables", Table)
-        built = {t.table_id for t in tables if t.kind in BUILT_BY_DBT and not t.is_foreign}
+    def _of_lost_edges(self, before: Graph, after: Graph, traced: list[Edge]) -> Iterator[Leftover]:
+        built, still_built = _built(before), _built(after)
         self._include_databases(built)
-        stored = map(Edge._make, self._store.stream("graph_edges", Edge._fields, LIVE))
+        kept = set(after.edges if built else ())
         lost = {
             _hop(edge): edge
-            for edge in stored
-            if edge not in self._index.edges_into(edge.to_id) and edge.evidence == "sql"
+            for edge in before.edges
+            if edge not in kept and edge.evidence == "sql"
             if edge.to_id in built or split_column_id(edge.to_id)[0] in built
         }
-        for edge in (*traced, *self._index.graph.edges) if lost else ():
+        for edge in (*traced, *after.edges) if lost else ():
             if (old := lost.get(_hop(edge))) and old.discloses in (None, edge.discloses):
                 del lost[_hop(edge)]
         sources = [source for edge in lost.values() for source in _filled_by(edge)]
-        forgotten = built - self._nodes.keys()
-        sources += [(id, None) for id in self._before if split_column_id(id)[0] in forgotten]
+        forgotten = built - still_built - self._nodes.keys()
+        sources += [(id, None) for id, column in before.columns.items() if column[1] in forgotten]
         for id, from_id in sources:
             if from_id or id in self._before:
-                yield self._as_last_seen(id, from_id, last.changed_at)
+                yield self._as_last_seen(id, from_id, self._last_change)
 
-    def _of_hashed_landings(self, switch_times: Mapping[str, datetime]) -> Iterator[Leftover]:
+    def _of_hashed_landings(self, before: Graph, after: Graph) -> Iterator[Leftover]:
         """A re-sync hashes the landed rows, and none that dbt has copied from them."""
-        columns = self._index.graph.columns
-        hashed = [
-            id for id in switch_times if id in columns and columns[id].pii_handling == "hashed"
-        ]
-        before = {
-            id: handling
-            for where in self._workspace.warehouse.among("column_id", hashed)
-            for id, handling in self._store.select(
-                "graph_columns", ["column_id", "pii_handling"], where
-            )
-        }
-        for id in (id for id in hashed if before.get(id) != "hashed"):
-            for edge in filter(self._index.is_loaded, self._index.edges_into(id)):
-                if before.get(id):
-                    yield self._as_last_seen(id, edge.from_id, self._now)
-                else:
-                    yield Leftover(id, edge.from_id, UNKNOWN, None, None, True, switch_times[id])
+        for id, from_id in ((e.to_id, e.from_id) for e in after.edges if e.evidence in LOADED):
+            if id not in self.switch_times or after.columns[id].pii_handling != "hashed":
+                continue
+            was = before.columns[id].pii_handling if id in before.columns else None
+            if not was:
+                yield Leftover(id, from_id, UNKNOWN, None, None, True, self.switch_times[id])
+            elif was != "hashed":
+                yield self._as_last_seen(id, from_id, self._now)
 
     def _as_last_seen(self, id: str, from_id: str | None, since: datetime) -> Leftover:
         if pii := self._before.get(id):
@@ -148,38 +176,38 @@ class Leftovers:
             )
         return Leftover(id, from_id, "clear", None, None, True, since)
 
-    def _of_unseen_builds(self) -> Iterator[Leftover]:
-        """A hash is in doubt where rows may stem from SQL that no sync has traced."""
-        watched, self._watched, earlier_sql = self._watched, {}, read_sql(self._store)
+    def _unseen_builds(self, earlier_sql: Mapping[str, str]) -> dict[str, datetime]:
+        """The tables whose rows may stem from SQL that no sync has traced, and since when."""
+        watched, unseen = self._watched, {}
+        self._watched = {id: at for id, at in watched.items() if id in self._others}
         for id, node in self._nodes.items():
-            if not node.is_ephemeral and id not in self._workspace.catalog:
+            if id in self._others or (not node.is_ephemeral and id not in self._workspace.catalog):
                 continue
             build = self._builds.last_whole(node)
             is_odd = build and not self._ran(build, node)
             self._watched[id] = build.started_at if build and is_odd else watched.get(id)
             is_traced = build and is_odd and self._ran(build, node, earlier_sql.get(id))
             if id not in watched or (self._watched[id] != watched[id] and not is_traced):
-                since = self._watched[id] or _EVER
-                for edge in self._hashes_of(id):
-                    yield Leftover(edge.to_id, edge.from_id, UNKNOWN, None, None, True, since)
-                if self._watched[id]:
-                    yield from self._of_copied_hashes(id, since)
+                unseen[id] = self._watched[id] or _EVER
+        changed = {id for id, _ in self._watched.items() ^ watched.items()}
+        rows = (Watched(id, self._watched[id]) for id in changed & self._watched.keys())
+        self._store.replace("watched", Watched, rows, ("table_id", changed))
+        return unseen
 
-    def _of_copied_hashes(self, table_id: str, since: datetime) -> Iterator[Leftover]:
+    def _of_hashes(self, unseen: Mapping[str, datetime]) -> Iterator[Leftover]:
+        for edge in self._store.read("graph_edges", Edge, f"masking and {LIVE}") if unseen else ():
+            table, name = split_column_id(edge.to_id)
+            if table in unseen and carries_data(edge) and name != _ALWAYS_HASHED:
+                yield Leftover(edge.to_id, edge.from_id, UNKNOWN, None, None, True, unseen[table])
+
+    def _of_copied_hashes(self, odd: Mapping[str, datetime]) -> Iterator[Leftover]:
         """Other SQL may have read a readable column where today's copies a hashed one."""
-        hashing = {edge.to_id for edge in self._hashes_of(table_id)}
-        for column in self._index.columns_of(table_id):
-            id = column.column_id
-            pii = self._defined.get(id)
-            is_copy = id not in hashing and column.name.lower() != "dbt_scd_id"
-            if pii and pii.pii_handling == "hashed" and is_copy:
-                yield Leftover(id, None, UNKNOWN, pii.pii_class, pii.origin_id, True, since)
-
-    def _hashes_of(self, table_id: str) -> Iterator[Edge]:
-        for column in self._index.columns_of(table_id):
-            if column.name.lower() != "dbt_scd_id":  # dbt has always hashed it.
-                edges = self._index.edges_into(column.column_id)
-                yield from (edge for edge in edges if edge.masking and carries_data(edge))
+        for id, pii in self._defined.items() if odd else ():
+            table, name = split_column_id(id)
+            hashes = any(e.masking and carries_data(e) for e in self._index.edges_into(id))
+            is_copy = not hashes and name != _ALWAYS_HASHED
+            if table in odd and pii.pii_handling == "hashed" and is_copy:
+                yield Leftover(id, None, UNKNOWN, pii.pii_class, pii.origin_id, True, odd[table])
 
     def _without_replaced(self, rows: list[Leftover]) -> list[Leftover]:
         waiting = grouped(rows, lambda row: row.column_id)
@@ -224,6 +252,9 @@ class Leftovers:
         column = self._index.graph.columns.get(row.column_id)
         if "://" in table_id or (node and node.is_ephemeral):
             return row.since
+        if table_id in self._others and not relation:  # This role may only be unable to see it.
+            table = self._index.graph.tables.get(table_id)
+            return row.since if table and table.materialization == "ephemeral" else None
         if relation and relation.kind == "view" and not row.is_from_own_sql:
             return row.since
         if node and (built_at := self._rebuilt_at(node, row)):
@@ -281,27 +312,11 @@ class Leftovers:
 
     @cached_property
     def _defined(self) -> dict[str, Pii]:
-        return find_pii(self._index)
+        return find_pii(self._index, without_columns(self._graph))
 
-    def _add_forgotten(self, graph: Graph) -> None:
-        """Only their personal columns, and no edge, since no change can break them any more."""
-        for row in self._rows:
-            id, table_id = row.column_id, split_column_id(row.column_id)[0]
-            if id in graph.columns:
-                continue
-            known = (self._before, self._defined)
-            if not row.pii_class and not any(row.from_id in pii for pii in known):
-                continue
-            relation = self._workspace.catalog[table_id]
-            if table_id not in graph.tables:
-                graph.tables[table_id] = Table(
-                    table_id, Kind.LEFTOVER, relation.name, materialization=relation.kind
-                )
-                graph.gaps.append(Gap(table_id, _FORGOTTEN))
-            columns = relation.columns_by_id()
-            name, data_type, _ = columns[id]
-            position = list(columns).index(id) + 1
-            graph.columns[id] = Column(id, table_id, name, position, Status.GAP, data_type)
+
+def _built(graph: Graph) -> set[str]:
+    return {id for id, t in graph.tables.items() if t.kind in BUILT_BY_DBT and not t.is_foreign}
 
 
 def _filled_by(edge: Edge) -> Iterator[tuple[str, str | None]]:

@@ -2,172 +2,98 @@
 
 Edges show only the last step of a computation, and nothing of a constant. So when SQL differs from
 the last sync's, both are inspected whole. What differs gets a `revision`, which makes its approved
-text stale, and loses it again if the edit is undone. A table whose rows an edit decides, however
-far upstream, gets a `rows_revision` in the same way.
+text stale, and loses it again if the edit is undone.
 """
 
 import re
-from collections.abc import Collection, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 
-from fivetran_lineage.graph.fingerprint import (
-    column_fingerprints,
-    digest,
-    own_fingerprint,
-    table_fingerprint,
-    without_layout,
-)
-from fivetran_lineage.graph.index import Index, grouped
+from fivetran_lineage.graph.fingerprint import digest, without_layout
+from fivetran_lineage.graph.index import Index
 from fivetran_lineage.graph.model import Column, Edge, Graph, Table
-from fivetran_lineage.graph.order import edges_from_other_tables, tables_in_order, upstream_first
-from fivetran_lineage.graph.roles import ROW_ROLES
 from fivetran_lineage.sql.schema import TableSchema
-from fivetran_lineage.sql.secrets.looks import (
-    HIDDEN,
-    HIDDEN_NUMBER,
-    holds_hidden,
-    is_same_excerpt,
-)
-from fivetran_lineage.store.graph import LIVE, load_graph
+from fivetran_lineage.sql.secrets.looks import holds_hidden, is_same_excerpt
 from fivetran_lineage.store.store import Store, now
 
 #: A model's SQL before and after. One that has two sides of `is_incremental()` has two such pairs.
 Edit = Sequence[tuple[str, str]]
+ColumnsOf = Callable[[str], list[Column]]
 
 _COMMENT = re.compile(r"('(?:[^']|'')*')|--[^\n]*|/\*.*?\*/", re.DOTALL)
 
 
-def note_builds(store: Store, graph: Graph, hashes: Mapping[str, str]) -> None:
-    """A header, a hook or a function can change a model whose own SQL stays the same."""
-    stored: dict[str, str] = dict(store.select("graph_tables", ["table_id", "build_hashes"]))
-    for id in graph.tables.keys() & {*stored, *hashes}:
-        noted, now = stored.get(id), hashes.get(id)
-        _set(graph, id, build_hashes=f"{(noted or now).split()[0]} {now}" if now else noted)
+def carry_revisions(before: Graph, after: Graph) -> None:
+    """What earlier edits left on a table or a column stays with it."""
+    for id in before.tables.keys() & after.tables.keys():
+        old, builds = before.tables[id], after.tables[id].build_hashes
+        # A header, a hook or a function can change a model whose own SQL stays the same.
+        first = (old.build_hashes or builds or "").partition(" ")[0]
+        after.tables[id] = after.tables[id]._replace(
+            revision=old.revision,
+            rows_revision=old.rows_revision,
+            former_hash=old.former_hash,
+            build_hashes=f"{first} {builds.split()[1]}" if builds else old.build_hashes,
+        )
+    for id, column in before.columns.items():
+        if column.revision or column.former_hash:
+            _set(after, id, revision=column.revision, former_hash=column.former_hash)
 
 
-def add_revisions(
-    store: Store, graph: Graph, edits: Mapping[str, Edit], seen_whole: Collection[str], dialect: str
-) -> None:
-    """`seen_whole` are the models whose second side is known for the first time."""
-    stored, index = _stored(store, "revision"), Index(graph)
-    revisions: dict[str, str | None] = dict(stored)
-    unchanged = []
+def revise(
+    before: Graph,
+    after: Graph,
+    edits: Mapping[str, Edit],
+    seen_whole: Collection[str],
+    columns_of: ColumnsOf,
+    dialect: str,
+) -> set[str]:
+    """Returns the ids whose edges may have changed while their meaning has not.
+
+    `seen_whole` are the models whose second side is known for the first time.
+    """
+    old, new = Index(before), Index(after)
+    same = {id for table in seen_whole for id in (table, *(c[0] for c in new.columns_of(table)))}
     for id, edit in edits.items():
-        for subject, (before, after) in _signatures(index, id, edit, dialect):
-            if before == after:
-                unchanged.append(subject)
-            else:
-                first = (revisions.get(subject) or before).split()[0]
-                revisions[subject] = None if first == after else f"{first} {after}"
-    for id, revision in revisions.items():
-        _set(graph, id, revision=revision)
-    for id, alias in _stored(store, "former_hash").items():
-        _set(graph, id, former_hash=alias)
-    columns = (column.column_id for id in seen_whole for column in index.columns_of(id))
-    reworded = _reworded(store, index, unchanged) | _hidden_otherwise(store, index)
-    if kept := reworded.union(seen_whole, columns):
-        _keep_hashes(Index(load_graph(store)), graph, kept)
-    # Rows count as edited from the first edit that recorded what it replaced. Texts that were
-    # approved before that were approved for the rows as they then stood.
-    rows = store.select("edits", ["seen_at", "subject_id", "replaced"], "replaced is not null")
-    baselines = stored | {id: replaced for _, id, replaced in sorted(rows, reverse=True)}
-    edited = {
-        id: revision or ""
-        for id in revisions.keys() | baselines.keys()
-        if ((revision := revisions.get(id)) or "") != baselines.get(id, "")
-    }
-    for id, table in graph.tables.items():
-        first, _, latest = (table.build_hashes or "").partition(" ")
-        if first != latest:
-            edited[id] = digest(edited.get(id), latest)
-    for id, revision in _rows_revisions(Index(graph), edited):
-        _set(graph, id, rows_revision=revision)
+        for subject, (was, now) in _signatures(columns_of, id, edit, dialect):
+            if was != now:
+                first = (_revision(after, subject) or was).split()[0]
+                _set(after, subject, revision=None if first == now else f"{first} {now}")
+            elif _is_reworded(old.edges_into(subject), new.edges_into(subject)):
+                same.add(subject)
+    edges = (*before.edges, *after.edges) if before.edges else ()
+    for id in {edge.to_id for edge in edges if holds_hidden(edge.expression or "")}:
+        if _is_hidden_otherwise(old.edges_into(id), new.edges_into(id)):
+            same.add(id)
+    return {id for id in same if _revision(before, id) == _revision(after, id)}
 
 
-def _reworded(store: Store, index: Index, ids: Collection[str]) -> set[str]:
-    """Those whose edges are the stored ones in other words, such as with more brackets."""
-    conditions = store.warehouse.among("to_id", ids)
-    edges = (
-        e for where in conditions for e in store.read("graph_edges", Edge, f"{LIVE} and {where}")
-    )
-    found = set()
-    for id, stored in grouped(sorted(edges), lambda edge: edge.to_id).items():
-        old, new = (
-            [(*e[:4], without_layout(e.expression)) for e in each]
-            for each in (stored, index.edges_into(id))
-        )
-        if old != new and [hop[:4] for hop in old] == [hop[:4] for hop in new]:
-            found.add(id)
-    return found
-
-
-def _hidden_otherwise(store: Store, index: Index) -> set[str]:
-    """Those whose edges are the stored ones, with more or less of their literals hidden."""
-    hiding = f"(expression like '%{HIDDEN}%' or expression like '%{HIDDEN_NUMBER}%')"
-    ids = {id for (id,) in store.select("graph_edges", ["to_id"], f"{LIVE} and {hiding}")}
-    ids.update(edge.to_id for edge in index.graph.edges if holds_hidden(edge.expression or ""))
-    conditions = store.warehouse.among("to_id", sorted(ids))
-    edges = (
-        e for where in conditions for e in store.read("graph_edges", Edge, f"{LIVE} and {where}")
-    )
-    found = set()
-    for id, stored in grouped(edges, lambda edge: edge.to_id).items():
-        old, new = (
-            sorted((e[:4], e.expression or "") for e in each if e.evidence == "sql")
-            for each in (stored, index.edges_into(id))
-        )
-        is_comparable = old != new and [hop for hop, _ in old] == [hop for hop, _ in new]
-        if is_comparable and all(
-            is_same_excerpt(a[1], b[1]) for a, b in zip(old, new, strict=True)
-        ):
-            found.add(id)
-    return found
-
-
-@contextmanager
-def keeping_fingerprints(store: Store) -> Iterator[None]:
-    """For striking secrets from the stored edges, which changes no text's meaning."""
-    before = Index(load_graph(store))
-    yield
-    graph = load_graph(store)
-    if ids := {edge.to_id for edge in set(graph.edges).difference(before.graph.edges)}:
-        _keep_hashes(before, graph, ids)
-        store.replace("graph_tables", Table, graph.tables.values())
-        store.replace("graph_columns", Column, graph.columns.values())
-
-
-def _keep_hashes(before: Index, graph: Graph, ids: Collection[str]) -> None:
-    """Their edges have changed and their meaning has not, so their fingerprints must stay."""
-    after = Index(graph)
-    fingerprints = column_fingerprints(before)
-    for id in ids:
-        was = before.graph.columns.get(id) or before.graph.tables.get(id)
-        if was and was.revision == (graph.columns.get(id) or graph.tables[id]).revision:
-            former = fingerprints.get(id) or table_fingerprint(before, id)
-            if (new := own_fingerprint(after, id, fingerprints)) != former:
-                _set(graph, id, former_hash=f"{new} {former}")
-
-
-def record_edits(store: Store, graph: Graph) -> None:
-    """Call it before the graph is saved."""
-    _keep_hashes_of_other_projects(store, graph)
-    stored, moment = _stored(store, "revision"), now()
-    subjects: dict[str, Table | Column] = {**graph.tables, **graph.columns}
-    edited = [id for id, each in subjects.items() if each.revision != stored.get(id)]
-    rows = [(moment, id, stored.get(id, "")) for id in edited]
+def record_edits(store: Store, before: Graph, after: Graph) -> None:
+    subjects: list[Table | Column] = [*after.tables.values(), *after.columns.values()]
+    edited = [each[0] for each in subjects if each.revision != _revision(before, each[0])]
+    moment = now()
+    rows = [(moment, id, _revision(before, id) or "") for id in edited]
     store.insert("edits", ["seen_at", "subject_id", "replaced"], rows)
 
 
-def _keep_hashes_of_other_projects(store: Store, graph: Graph) -> None:
-    """They join the graph after `add_revisions`, and our columns' fingerprints include theirs."""
-    if not (ids := {id for id, table in graph.tables.items() if table.is_foreign}):
-        return
-    ids.update([id for id, column in graph.columns.items() if column.table_id in ids])
-    for id, alias in _stored(store, "former_hash").items():
-        if id in ids:
-            _set(graph, id, former_hash=alias)
-    if kept := _hidden_otherwise(store, Index(graph)) & ids:
-        _keep_hashes(Index(load_graph(store)), graph, kept)
+def _revision(graph: Graph, id: str) -> str | None:
+    subject = graph.columns.get(id) or graph.tables.get(id)
+    return subject.revision if subject else None
+
+
+def _is_reworded(before: list[Edge], after: list[Edge]) -> bool:
+    """Whether they are the same edges in other words, such as with more brackets."""
+    old, new = ([(*e[:4], without_layout(e.expression)) for e in each] for each in (before, after))
+    return old != new and [hop[:4] for hop in old] == [hop[:4] for hop in new]
+
+
+def _is_hidden_otherwise(before: list[Edge], after: list[Edge]) -> bool:
+    """Whether they are the same edges, with more or less of their literals hidden."""
+    old, new = (
+        sorted((e[:4], e.expression or "") for e in each if e.evidence == "sql")
+        for each in (before, after)
+    )
+    is_comparable = old != new and [hop for hop, _ in old] == [hop for hop, _ in new]
+    return is_comparable and all(is_same_excerpt(a[1], b[1]) for a, b in zip(old, new, strict=True))
 
 
 def _set(graph: Graph, id: str, **fields: str | None) -> None:
@@ -177,36 +103,10 @@ def _set(graph: Graph, id: str, **fields: str | None) -> None:
         graph.tables[id] = graph.tables[id]._replace(**fields)  # type: ignore[arg-type]
 
 
-def _stored(store: Store, field: str) -> dict[str, str]:
-    found: dict[str, str] = {}
-    for table, key in (("graph_tables", "table_id"), ("graph_columns", "column_id")):
-        found |= dict(store.select(table, [key, field], f"{field} is not null"))
-    return found
-
-
-def _rows_revisions(index: Index, edited: Mapping[str, str]) -> Iterator[tuple[str, str]]:
-    """A table's rows follow its own SQL, its inputs' rows, and the columns that choose them."""
-    reached: dict[str, str] = {}
-
-    def pass_on(id: str, inputs: Collection[str]) -> None:
-        upstream = sorted({reached[each] for each in inputs if each in reached})
-        if id in edited or upstream:
-            reached[id] = digest(edited.get(id), *upstream)
-
-    for id in upstream_first(index) if edited.keys() & index.graph.columns.keys() else ():
-        pass_on(id, [edge.from_id for edge in edges_from_other_tables(index, id)])
-    for id in tables_in_order(index, index.graph.tables) if edited else ():
-        choosers = [edge.from_id for edge in index.edges_into(id) if edge.role in ROW_ROLES]
-        inputs = (each for each in index.inputs_of(id) if each in index.graph.tables)
-        pass_on(id, [*inputs, *choosers])
-        if id in reached:
-            yield id, reached[id]
-
-
 def _signatures(
-    index: Index, table_id: str, edit: Edit, dialect: str
+    columns_of: ColumnsOf, table_id: str, edit: Edit, dialect: str
 ) -> Iterator[tuple[str, tuple[str, str]]]:
-    sides = [_signatures_of_side(index, table_id, old, new, dialect) for old, new in edit]
+    sides = [_signatures_of_side(columns_of, table_id, old, new, dialect) for old, new in edit]
     for id in {id for side in sides for id in side}:
         before, after = zip(*(side[id] for side in sides if id in side), strict=True)
         yield id, (_joined(before), _joined(after))
@@ -217,19 +117,19 @@ def _joined(signatures: Sequence[str]) -> str:
 
 
 def _signatures_of_side(
-    index: Index, table_id: str, old: str, new: str, dialect: str
+    columns_of: ColumnsOf, table_id: str, old: str, new: str, dialect: str
 ) -> dict[str, tuple[str, str]]:
     from fivetran_lineage.sql.inspection.qualified import Uninspectable, qualified
     from fivetran_lineage.sql.inspection.signatures import comparable_signatures
 
     def lookup(id: str) -> TableSchema:
-        return TableSchema(id, tuple(column.name for column in index.columns_of(id)))
+        return TableSchema(id, tuple(column.name for column in columns_of(id)))
 
     try:
         was, after = comparable_signatures(*(qualified(sql, dialect, lookup) for sql in (old, new)))
     except Uninspectable:  # Then any edit may have changed the rows.
         return {table_id: (_wording(old), _wording(new))}
-    names = {column.name.lower(): column.column_id for column in index.columns_of(table_id)}
+    names = {column.name.lower(): column.column_id for column in columns_of(table_id)}
     shared = names.keys() & was.columns.keys() & after.columns.keys()
     found = {names[name]: (was.columns[name], after.columns[name]) for name in shared}
     return found | {table_id: (was.rows, after.rows)}

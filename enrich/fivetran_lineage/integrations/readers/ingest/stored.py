@@ -40,10 +40,6 @@ def load_readings(store: Store, part: str | None = None) -> dict[str, Reading]:
     return readings
 
 
-def holds_readings(store: Store, readings: Mapping[str, Reading]) -> bool:
-    return store.holds("readings", _rows(readings))
-
-
 def _rows(readings: Mapping[str, Reading]) -> Iterator[_Row]:
     for origin, reading in readings.items():
         yield from (_Row(origin, part, _as_json(record)) for part, record in _records(reading))

@@ -1,13 +1,17 @@
 """A description that `apply --yaml` wrote is documentation only for as long as it is true."""
 
 import json
-from dataclasses import replace
+from collections.abc import Collection, Iterable
 
+from fivetran_lineage.graph.fingerprint import with_rows
+from fivetran_lineage.graph.index import Index
 from fivetran_lineage.graph.model import Graph
+from fivetran_lineage.graph.order import upstream_first
 from fivetran_lineage.io.wording import count
 from fivetran_lineage.pipeline.apply.comments import Written, claim_comments
-from fivetran_lineage.pipeline.derived import derive
-from fivetran_lineage.pipeline.subjects import TextKind
+from fivetran_lineage.pipeline.derive.stored import StoredGraph
+from fivetran_lineage.pipeline.derive.tables import Deriver, Lineage
+from fivetran_lineage.pipeline.subjects import TextKind, basis_of
 from fivetran_lineage.store.history import History
 from fivetran_lineage.store.store import Store
 
@@ -22,50 +26,87 @@ def written_to_yaml(store: Store) -> set[Written]:
     }
 
 
-def drop_outdated(store: Store, graph: Graph) -> set[Written]:
-    """Takes those off the graph that no approval stands behind now, and so back into the queue."""
-    ours = {each for each in written_to_yaml(store) if _description(graph, each[0]) == each.text}
-    if not ours:
-        return set()
-    bare = replace(graph, tables=dict(graph.tables), columns=dict(graph.columns))
-    _undescribe(bare, ours)
-    derived = derive(store, bare)
-    hashes = {subject[:2]: subject.lineage_hash for subject in derived.subjects}
-    heads = {heir[:2]: heir.source_id for heir in derived.heirs}
-    history, outdated = History.read(store), set()
-    for id, text in ours:
-        kind = TextKind.COLUMN if id in graph.columns else TextKind.TABLE
-        head = heads.get((id, kind), id)
-        approval = history.approval(head, kind)
-        if not approval or (approval.text, approval.lineage_hash) != (
-            text,
-            hashes.get((head, kind)),
-        ):
-            outdated.add(Written(id, text))
-    _undescribe(graph, outdated)
-    return outdated
+def withdraw(graph: Graph, texts: Iterable[Written]) -> set[Written]:
+    """Takes these descriptions off the graph, and returns those that it had."""
+    found = set()
+    for each in texts:
+        id = each.subject_id
+        if (column := graph.columns.get(id)) and column.description == each.text:
+            graph.columns[id] = column._replace(description=None, is_from_comment=False)
+            found.add(each)
+        elif (table := graph.tables.get(id)) and table.description == each.text:
+            graph.tables[id] = table._replace(description=None, is_from_comment=False)
+            found.add(each)
+    return found
 
 
-def _description(graph: Graph, id: str) -> str | None:
-    subject = graph.columns.get(id) or graph.tables.get(id)
-    return subject.description if subject else None
+def outdated(
+    ours: Collection[Written],
+    bare: Graph,
+    copies: Collection[str],
+    lineage: dict[str, Lineage],
+    history: History,
+) -> set[Written]:
+    """Those that no approval stands behind, were they not in the YAML.
 
+    `bare` lacks them, and has the edges into `copies`: their columns, and all that those repeat.
+    """
+    index = Index(bare)
+    deriver = Deriver(index, lineage, history)
+    deriver.derive_columns([id for id in upstream_first(index) if id in copies])
 
-def _undescribe(graph: Graph, texts: set[Written]) -> None:
-    for id, _ in texts:
-        if id in graph.columns:
-            graph.columns[id] = graph.columns[id]._replace(description=None, is_from_comment=False)
+    def holds(id: str, text: str) -> bool:
+        if id in bare.tables:
+            approval = history.approval(id, TextKind.TABLE)
+            now = with_rows(lineage[id].fingerprint, bare.tables[id])
         else:
-            graph.tables[id] = graph.tables[id]._replace(description=None, is_from_comment=False)
+            source = lineage[id].text_source or id
+            approval, own = history.approval(source, TextKind.COLUMN), lineage[source]
+            now = basis_of(index.table_of(source), own.fingerprint, own.documentation)
+        return bool(approval and (approval.text, approval.lineage_hash) == (text, now))
+
+    return {each for each in ours if not holds(*each)}
 
 
-def withdraw_outdated(store: Store, graph: Graph) -> list[str]:
-    """Drops them, and returns a warning if there are any."""
-    if not (outdated := drop_outdated(store, graph)):
-        return []
-    claim_comments(store, outdated)  # `persist_docs` may have made comments of them.
-    return [
-        f"dbt's YAML has {count(len(outdated), 'description')} from `lineage apply --yaml` that "
-        f"went stale, such as that of {min(outdated).subject_id}. "
-        "Review them, and run `lineage apply --yaml` again."
-    ]
+class Withdrawals:
+    """Those that went stale are kept off the graph, and so come back into the queue."""
+
+    def __init__(self, graph: StoredGraph) -> None:
+        self._graph, self._store = graph, graph.store
+        self._ours = written_to_yaml(self._store)
+        stored = self._store.read("withdrawn_descriptions", Written) if self._ours else ()
+        self._stored = frozenset(stored)
+        #: The assembly takes out those that the YAML no longer has.
+        self.texts = set(stored)
+
+    def update(self) -> bool:
+        """Call it once the graph is derived. Returns whether they have changed."""
+        if not self._ours:
+            return False
+        graph, store, bare = self._graph, self._store, self._graph.slice()
+        bare.tables = dict(bare.tables)
+        graph.add_columns(bare, (id for id, _ in self._ours))
+        ids = {id for id, _ in self._ours if id in bare.columns}
+        copies = graph.add_copied(bare, ids)
+        ours = withdraw(bare, self._ours) | self.texts
+        ours = {each for each in ours if each[0] in bare.columns or each[0] in bare.tables}
+        subjects = {*copies, *(id for id, _ in ours)}
+        history = History.where(store, *store.warehouse.among("subject_id", subjects))
+        lineage = graph.lineage(graph.table_ids_of([*subjects, *(e.from_id for e in bare.edges)]))
+        found = outdated(ours, bare, copies, lineage, history)
+        self.texts.clear()
+        self.texts |= found
+        if found == self._stored:
+            return False
+        store.replace("withdrawn_descriptions", Written, found)
+        claim_comments(store, found)  # `persist_docs` may have made comments of them.
+        return True
+
+    def warnings(self) -> list[str]:
+        if not self.texts:
+            return []
+        return [
+            f"dbt's YAML has {count(len(self.texts), 'description')} from `lineage apply --yaml` "
+            f"that went stale, such as that of {min(self.texts).subject_id}. "
+            "Review them, and run `lineage apply --yaml` again."
+        ]

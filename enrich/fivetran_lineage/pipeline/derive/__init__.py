@@ -1,0 +1,1 @@
+"""What follows from the graph and the stewards' decisions, kept up as either changes."""

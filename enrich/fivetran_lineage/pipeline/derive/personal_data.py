@@ -1,0 +1,125 @@
+"""Follows personal data through the few columns that can hold it, without loading the others.
+
+A name far downstream can show that an origin is personal, so no table can be judged by its inputs
+alone. The search runs on the columns at which it may start, those that they copy, and all that
+these flow into.
+"""
+
+import json
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from dataclasses import replace
+
+from fivetran_lineage.graph.disclosures import disclosures_of
+from fivetran_lineage.graph.fingerprint import digest_of_rows
+from fivetran_lineage.graph.ids import parent_id
+from fivetran_lineage.graph.index import Index, grouped
+from fivetran_lineage.graph.model import COMPUTED, EARLIER_SQL, Edge, Graph, Status
+from fivetran_lineage.pii import Pii, carries_data
+from fivetran_lineage.pii.classes import NONE
+from fivetran_lineage.pii.leftovers import Leftover, OldRows, columns_named_by, find_held_pii
+from fivetran_lineage.pii.names import classify
+from fivetran_lineage.pipeline.derive.stored import StoredGraph
+from fivetran_lineage.pipeline.subjects import Subject, TextKind, narrative_subjects
+from fivetran_lineage.store.graph import load_columns, load_edges
+from fivetran_lineage.store.hashes import PII
+from fivetran_lineage.store.history import History
+
+
+def candidates_in(part: Graph) -> list[str]:
+    """For one table's part, the columns that may be personal whatever flows into them."""
+    (table,) = part.tables.values()
+    gaps = {id for id, _ in part.gaps}
+    is_outdated = any(reason.endswith(EARLIER_SQL) for _, reason in part.gaps)
+    reads = table.kind in COMPUTED or bool(part.dependencies)
+    found = {
+        id
+        for id, column in part.columns.items()
+        if table.declared_pii
+        or column.declared_pii
+        or (reads and (is_outdated or id in gaps or column.status == Status.GAP))
+        or "struct" in (column.data_type or "").lower()
+        or classify(column.name, table.name, column.data_type)
+    }
+    with_keys = (edge for edge in part.edges if edge.discloses)
+    found.update(e.from_id for e in with_keys if any(each.path for each in disclosures_of(e)))
+    return sorted(found)
+
+
+def pii_slice(graph: StoredGraph, also: Iterable[str] = ()) -> Graph:
+    """All that a search needs, if it starts from the candidates and from these columns."""
+    store, part = graph.store, graph.slice()
+    starts = {id for shape in graph.shapes.values() for id in json.loads(shape.pii_candidates)}
+    reached, frontier = set[str](), starts.union(also)
+    edges, lookups = set[Edge](), set[str]()
+    while frontier:
+        reached |= frontier
+        into, out = (load_edges(store, end, frontier) for end in ("to_id", "from_id"))
+        edges.update(into, out)
+        following = {*_copied(into), *(e.to_id for e in out if carries_data(e))}
+        keyed = [(e.to_id, how) for e in out for how in disclosures_of(e) if how.key is not None]
+        tables = {id for to, how in keyed for id in (to, parent_id(how.key or ""))} - lookups
+        lookups |= tables
+        part.columns |= load_columns(store, "table_id", tables & part.tables.keys())
+        outputs = {(to, name) for to, how in keyed for name in how.outputs}
+        columns = part.columns.values() if outputs else ()
+        following.update(c.column_id for c in columns if (c.table_id, c.name.lower()) in outputs)
+        frontier = following - reached - part.tables.keys()
+    part.edges = list(edges)
+    graph.add_columns(part, reached.union(*(edge[:2] for edge in edges)))
+    return part
+
+
+def _copied(edges: list[Edge]) -> Iterator[str]:
+    """The only input of a column may hold whatever that column is found to hold."""
+    for inputs in grouped(edges, lambda edge: edge.to_id).values():
+        if len(carrying := [edge.from_id for edge in inputs if carries_data(edge)]) == 1:
+            yield carrying[0]
+
+
+def without_columns(graph: StoredGraph) -> set[str]:
+    return {id for id, shape in graph.shapes.items() if not shape.column_count}
+
+
+def find_personal_data(
+    graph: Graph,
+    history: History,
+    fingerprints: Mapping[str, str],
+    leftovers: Collection[Leftover],
+    empty: Collection[str] | None = None,
+) -> tuple[dict[str, Pii], list[OldRows]]:
+    """A steward's word outranks dbt's YAML. "None" holds only for the lineage that they saw."""
+    columns = graph.columns
+    overrides = {
+        id: columns[id]._replace(declared_pii=approval.text)
+        for id in history.decided(TextKind.PII_CLASS) & columns.keys()
+        if (approval := history.approval(id, TextKind.PII_CLASS))
+        and (approval.text != NONE or approval.lineage_hash == fingerprints[id])
+    }
+    return find_held_pii(Index(replace(graph, columns=columns | overrides)), leftovers, empty)
+
+
+def save_personal_data(graph: StoredGraph) -> set[str]:
+    """Returns the tables whose personal data, or its flow, has changed."""
+    store = graph.store
+    history = History.where(store, f"kind = '{TextKind.PII_CLASS}'")
+    leftovers, marked = store.read("leftovers", Leftover), history.decided(TextKind.PII_CLASS)
+    part = pii_slice(graph, marked | columns_named_by(leftovers))
+    fingerprints = _fingerprints(graph, marked)
+    pii, old_rows = find_personal_data(
+        part, history, fingerprints, leftovers, without_columns(graph)
+    )
+    narratives = [*narrative_subjects(Index(part), pii, _fingerprints(graph, pii))]
+    rows = sorted([*pii.values(), *old_rows, *narratives])
+    by_table = grouped(rows, lambda row: part.columns[row[0]].table_id)
+    hashes: dict[str, str | None] = dict.fromkeys(graph.hashes[PII])
+    hashes |= {id: digest_of_rows(each) for id, each in by_table.items()}
+    store.replace("pii_columns", Pii, pii.values())
+    store.replace("old_rows", OldRows, old_rows)
+    store.replace("subjects", Subject, narratives, ("kind", [TextKind.PII_NARRATIVE]))
+    return graph.hashes.update(PII, hashes) & graph.shapes.keys()
+
+
+def _fingerprints(graph: StoredGraph, ids: Collection[str]) -> dict[str, str]:
+    batches = graph.batches(sorted(graph.table_ids_of(ids)))
+    known = (pair for batch in batches for pair in graph.lineage(batch).items())
+    return {id: lineage.fingerprint for id, lineage in known if id in ids}

@@ -1,0 +1,149 @@
+"""The stored graph as the steps of a run see it: every table, and columns only as they are needed."""
+
+import json
+from collections.abc import Callable, Collection, Iterable, Iterator
+from functools import cached_property
+from typing import NamedTuple, TypeVar
+
+from fivetran_lineage.graph.ids import parent_id
+from fivetran_lineage.graph.model import Edge, Graph
+from fivetran_lineage.graph.roles import Role
+from fivetran_lineage.io.errors import InputError
+from fivetran_lineage.pipeline.derive import tables
+from fivetran_lineage.pipeline.derive.tables import Lineage
+from fivetran_lineage.store.graph import NO_LINEAGE, LastSync, last_sync, load_columns, load_edges
+from fivetran_lineage.store.hashes import DERIVED, Hashes
+from fivetran_lineage.store.slices import load_outline
+from fivetran_lineage.store.store import Store
+
+#: How many columns a step holds at once, besides those that it needs around them.
+BATCH_COLUMNS = 40_000
+
+T = TypeVar("T")
+
+
+class Shape(NamedTuple):
+    table_id: str
+    #: As JSON, the tables that it reads.
+    inputs: str
+    column_count: int
+    #: As JSON, the columns at which a search for personal data must start for its sake.
+    pii_candidates: str
+
+
+class PassedOn(NamedTuple):
+    table_id: str
+    #: As JSON, the `Lineage` of the table and of each of its columns.
+    passed_on: str
+
+
+class StoredGraph:
+    """Each part is read when it is first needed."""
+
+    def __init__(self, store: Store) -> None:
+        self.store = store
+        self._sync: LastSync | None = None
+
+    def of_one_sync(self, read: Callable[[], T]) -> T:
+        """Reads afresh if a sync ends meanwhile. It is not needed within a `writing` block."""
+        self._sync = self._sync or last_sync(self.store)
+        while self._sync:
+            if not self.hashes[DERIVED]:
+                raise InputError("An earlier release stored this lineage. Run `lineage sync`.")
+            try:
+                found = read()
+            except LookupError:  # Rows of two syncs need not fit together.
+                if last_sync(self.store) == self._sync:
+                    raise
+            if (now := last_sync(self.store)) == self._sync:
+                return found
+            self._sync = now
+            self.__dict__.pop("hashes")
+            self.forget()
+        raise InputError(NO_LINEAGE)
+
+    @cached_property
+    def hashes(self) -> Hashes:
+        return Hashes(self.store)
+
+    @cached_property
+    def outline(self) -> Graph:
+        return load_outline(self.store)
+
+    @cached_property
+    def shapes(self) -> dict[str, Shape]:
+        return {shape.table_id: shape for shape in self.store.read("table_shapes", Shape)}
+
+    @cached_property
+    def inputs(self) -> dict[str, list[str]]:
+        return {id: json.loads(shape.inputs) for id, shape in self.shapes.items()}
+
+    @cached_property
+    def readers(self) -> dict[str, list[str]]:
+        readers: dict[str, list[str]] = {}
+        for id in sorted(self.inputs):
+            for each in self.inputs[id]:
+                readers.setdefault(each, []).append(id)
+        return readers
+
+    def forget(self) -> None:
+        """After tables have changed."""
+        for name in ("outline", "shapes", "inputs", "readers"):
+            self.__dict__.pop(name, None)
+
+    def table_ids_of(self, ids: Iterable[str]) -> set[str]:
+        """The tables that these are, or are columns of."""
+        found = (id if id in self.shapes else parent_id(id) for id in ids)
+        return {id for id in found if id in self.shapes}
+
+    def batches(self, table_ids: Iterable[str]) -> Iterator[list[str]]:
+        batch, size = list[str](), 0
+        for id in table_ids:
+            batch.append(id)
+            size += self.shapes[id].column_count + 1
+            if size >= BATCH_COLUMNS:
+                yield batch
+                batch, size = [], 0
+        if batch:
+            yield batch
+
+    def slice(self) -> Graph:
+        """Every table, to which columns and edges can be added."""
+        outline = self.outline
+        return Graph(outline.tables, dict(outline.columns), [], outline.dependencies, outline.gaps)
+
+    def load(self, table_ids: Collection[str]) -> Graph:
+        """A slice with these tables' columns, the edges into them, and the columns that those read."""
+        graph = self.slice()
+        own = load_columns(self.store, "table_id", table_ids)
+        graph.columns |= own
+        fed = [id for id, column in own.items() if self.inputs[column.table_id]]
+        self.add_edges(graph, load_edges(self.store, "to_id", [*table_ids, *fed]))
+        return graph
+
+    def add_copied(self, graph: Graph, column_ids: Iterable[str]) -> set[str]:
+        """Adds the edges into these columns, and into all that they repeat. Returns all of those."""
+        fed = {edge.to_id for edge in graph.edges}
+        reached, frontier, edges = set[str](), set(column_ids), list(graph.edges)
+        while frontier:
+            reached |= frontier
+            unread = [id for id in frontier - fed if self.inputs[parent_id(id)]]
+            edges += load_edges(self.store, "to_id", unread)
+            copies = (e for e in edges if e.to_id in frontier and e.role == Role.IDENTITY)
+            frontier = {edge.from_id for edge in copies} - reached
+        self.add_edges(graph, edges[len(graph.edges) :])
+        return reached
+
+    def add_edges(self, graph: Graph, edges: list[Edge]) -> None:
+        """With the columns at their ends."""
+        graph.edges += edges
+        self.add_columns(graph, (id for edge in edges for id in edge[:2]))
+
+    def add_columns(self, graph: Graph, ids: Iterable[str]) -> None:
+        missing = {id for id in ids if id not in graph.columns and id not in graph.tables}
+        graph.columns |= load_columns(self.store, "column_id", missing)
+
+    def lineage(self, table_ids: Collection[str]) -> dict[str, Lineage]:
+        """Of these tables and their columns, as it was last derived."""
+        rows = self.store.read_among("table_lineage", PassedOn, "table_id", table_ids)
+        return dict(pair for row in rows for pair in tables.from_json(*row))

@@ -1,0 +1,101 @@
+"""Drafts the texts of one batch: from a person's docs, by the language model, or by rule."""
+
+from collections.abc import Iterator
+
+from fivetran_lineage.glossary.library import Library
+from fivetran_lineage.graph.model import Status
+from fivetran_lineage.pii.classes import NONE
+from fivetran_lineage.pii.samples import Sample
+from fivetran_lineage.pipeline.derive.frontier import derive_decided
+from fivetran_lineage.pipeline.derive.priority import Priority
+from fivetran_lineage.pipeline.derive.stored import StoredGraph
+from fivetran_lineage.pipeline.describe import suggested_edges
+from fivetran_lineage.pipeline.describe.batch import Batch
+from fivetran_lineage.pipeline.describe.batching import Plan, Wish, plan_batches
+from fivetran_lineage.pipeline.describe.llm_drafts import Llm, LlmOutcome
+from fivetran_lineage.pipeline.describe.rule_drafts import draft_by_rule
+from fivetran_lineage.pipeline.describe.wishes import Wishes, term_wish
+from fivetran_lineage.pipeline.subjects import CHOICES, Subject, TextKind, edge_subject
+from fivetran_lineage.store.history import History
+from fivetran_lineage.store.texts import INHERITED, RULES, Draft, Suggestion
+
+
+class Drafter:
+    def __init__(self, graph: StoredGraph, batch: Batch, llm: Llm, library: Library) -> None:
+        self._store, self._batch, self._llm = graph.store, batch, llm
+        self._finder, self._history = batch.finder, batch.history
+        self._model = llm.endpoint.model if llm.endpoint else None
+        self._wishes = Wishes(batch, library)
+        self._prose = [each for each in batch.wanted if batch.history.status(each) != "approved"]
+        self._terms = self._wishes.term_candidates()
+        gaps = {column.column_id: column for column in batch.columns if column.status == Status.GAP}
+        found = suggested_edges.candidates(graph, list(gaps.values()), batch.history)
+        self._edges = {edge_subject(gaps[id]): ids for id, ids in found.items()}
+
+    def plan(self, examples: History) -> Plan:
+        store, wishes = self._store, self._wishes.prose(self._prose)
+        ids = {wish.subject.subject_id for wish in wishes}
+        ranked = sorted(
+            store.read_among("priorities", Priority, "subject_id", ids), key=Priority.sort_key
+        )
+        places = {priority.subject_id: place for place, priority in enumerate(ranked)}
+        wishes.sort(key=lambda wish: places.get(wish.subject.subject_id, 0))
+        if not self._llm.settings.hide_names:  # These go by what a name means.
+            doubted = [wish.subject.subject_id for wish in self._wishes.doubts({})]
+            samples = store.read_among("samples", Sample, "column_id", doubted)
+            wishes += self._wishes.doubts({each.column_id: each.shapes for each in samples})
+            wishes += [term_wish(*each) for each in self._terms.items()]
+            wishes += [Wish(s, {"candidates": ids}, (*ids, NONE)) for s, ids in self._edges.items()]
+        prompts = self._llm.prompts
+        return plan_batches(
+            self._model or "", prompts, self._finder, self._history, examples, wishes
+        )
+
+    def save(self, outcome: LlmOutcome) -> list[Draft]:
+        """Within a `writing` block. Returns the new drafts."""
+        store = self._store
+        proposals = [*self._prose_proposals(outcome), *self._choice_proposals(outcome)]
+        # A steward may have decided meanwhile.
+        history = History.of_subjects(store, {each.subject_id for each in proposals})
+        new = [draft for draft in map(history.next_draft, proposals) if draft]
+        store.append("drafts", new)
+        fresh = [each for each in proposals if self._history.status(each[:3]) == "stale"]
+        own = {*(c.column_id for c in self._batch.columns), *(s[0] for s in self._batch.wanted)}
+        own.update(each.subject_id for each in fresh)
+        decided = (
+            id for id, kind in self._history.latest if id in own and self._may_be_stale(id, kind)
+        )
+        store.replace("suggestions", Suggestion, fresh, ("subject_id", set(decided)))
+        if chosen := [draft[1:3] for draft in new if draft.kind in CHOICES]:
+            derive_decided(store, chosen)
+        return new
+
+    def _may_be_stale(self, id: str, kind: str) -> bool:
+        return self._history.is_decided(id, kind) or self._history.latest[id, kind].was_inherited
+
+    def _prose_proposals(self, outcome: LlmOutcome) -> Iterator[Suggestion]:
+        """For each subject, the best text that no steward has rejected."""
+        for subject in self._prose:
+            texts = self._texts_for(subject, outcome)
+            if best := next((each for each in texts if not self._history.is_rejected(each)), None):
+                yield best
+
+    def _texts_for(self, subject: Subject, outcome: LlmOutcome) -> Iterator[Suggestion]:
+        documentation = self._finder.documentation.get(subject.subject_id)
+        if documentation and subject.kind == TextKind.COLUMN:
+            yield Suggestion(*subject, documentation, INHERITED)
+        if (reply := outcome.replies.get(subject)) and reply.text:
+            yield Suggestion(*subject, reply.text, f"llm:{self._model}", reply.flag)
+        yield Suggestion(*subject, draft_by_rule(self._finder, subject), RULES)
+
+    def _choice_proposals(self, outcome: LlmOutcome) -> Iterator[Suggestion]:
+        answered = {s: r.text for s, r in outcome.replies.items() if s.kind in CHOICES and r.text}
+        for subject, text in answered.items():
+            if text != NONE:
+                yield Suggestion(*subject, text, f"llm:{self._model}")
+        for subject, (best, *_) in self._terms.items():
+            if best.is_sure and subject not in answered:
+                yield Suggestion(*subject, best.term.name, RULES)
+        for subject, (likeliest, *others) in self._edges.items():
+            if not others and subject not in answered:
+                yield Suggestion(*subject, likeliest, RULES)

@@ -1,0 +1,58 @@
+"""How a dbt project joins a store that others share, takes tables over from them, and leaves."""
+
+from collections.abc import Collection
+
+from fivetran_lineage.graph.index import grouped
+from fivetran_lineage.io.errors import InputError
+from fivetran_lineage.io.wording import count
+from fivetran_lineage.store.projects import Projects, StoredProject
+from fivetran_lineage.workspace.workspace import Workspace
+
+
+def join_store(workspace: Workspace, projects: Projects, retired: Collection[str]) -> bool:
+    """Returns whether any of the store's projects reads Fivetran."""
+    store, name, target = workspace.store, projects.own_name, workspace.target
+    known = {row.project: row for row in store.read("projects", StoredProject)}
+    schema = str(target.settings.get("schema") or "")
+    own = StoredProject(name, target.name, schema, workspace.settings.fivetran.enabled)
+    last = known.get(name, own)
+    if last.target_name != own.target_name and last.target_schema.lower() != schema.lower():
+        raise InputError(
+            f"This store has the project {name} as its target '{last.target_name}' built it, and "
+            f"the target '{target.name}' would replace that. Give each target a store of its own, "
+            "by setting the var fivetran_lineage_store_schema for one target only."
+        )
+    for other in retired:
+        if other == name or other not in known:
+            others = ", ".join(sorted(known.keys() - {name})) or "none"
+            raise InputError(
+                f"'{other}' is not another project of this store, and a project is retired from "
+                f"one that stays. The others are: {others}."
+            )
+        projects.retire(other)
+        del known[other]
+    if known.get(name) != own:
+        store.replace("projects", StoredProject, [own], ("project", [name]))
+    return any(row.uses_fivetran for row in (known | {name: own}).values())
+
+
+def take_over(projects: Projects) -> list[str]:
+    """A table belongs to the project that built it last. Returns a warning for each other one."""
+    own = {id for id, row in projects.own().items() if row.is_built}
+    built = (row for row in projects if row.is_built and row.project != projects.own_name)
+    warnings = []
+    for other, rows in grouped(built, lambda row: row.project).items():
+        if not (taken := sorted(row.table_id for row in rows if row.table_id in own)):
+            continue
+        if len(taken) == len(rows):
+            projects.retire(other)
+            warnings.append(
+                f"This project builds all that the project {other} did, and replaces it."
+            )
+        else:
+            projects.save(other, taken, (), ())
+            warnings.append(
+                f"This project builds {count(len(taken), 'table')} that the project {other} built, "
+                f"such as {taken[0]}. If both still do, each overwrites the other's: rename one."
+            )
+    return warnings
