@@ -10,7 +10,7 @@
 -- Where `lineage sync` has placed a table, that replaces the Platform's word.
 with claims as (
     select distinct 1 as precedence, {{ place }}
-    from {{ fivetran_lineage.store_table('landings') }}
+    from {{ fivetran_lineage.store_table('landings') }} as landings
     union all
     select 2, {{ place }}
     from {{ ref('int_fivetran_lineage__landed_tables').render() }}

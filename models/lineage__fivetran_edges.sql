@@ -12,7 +12,7 @@
 -- has seen a column, the Platform's row stands.
 with edges as (
     select {{ columns }}
-    from {{ fivetran_lineage.store_table('landings') }}
+    from {{ fivetran_lineage.store_table('landings') }} as landings
     where not coalesce(is_superseded, false)
 
     union all

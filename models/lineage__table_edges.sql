@@ -11,7 +11,7 @@ with merged as (
         confidence,
         state,
         coalesce(is_superseded, false) as is_superseded
-    from {{ fivetran_lineage.store_table('landings') }}
+    from {{ fivetran_lineage.store_table('landings') }} as landings
     where source_table is not null
 ),
 

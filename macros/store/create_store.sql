@@ -1,6 +1,6 @@
 {#
     Creates the tables and columns that the store lacks, from their declarations in models/store/.
-    It drops and changes nothing, so this is also how a store follows the package to a new release.
+    It drops nothing, so this is also how a store follows the package to a new release.
 #}
 {% macro create_store() %}
     {% if execute %}
@@ -16,29 +16,42 @@
         {% for table in graph.sources.values() if table.source_name == 'fivetran_lineage_store' %}
             {% set relation = formats.replace_path(identifier=table.identifier) %}
             {% set held = found.columns.get(table.identifier | lower) %}
+            {% set columns = fivetran_lineage.store_columns(table) %}
             {% if held %}
-                {% for column in table.columns.values() if column.name not in held %}
+                {% for column in columns if column.name not in held %}
                     alter table {{ relation.render() }} add column {{ fivetran_lineage.column_definition(column) }};
                 {% endfor %}
             {% else %}
                 create table if not exists {{ relation.render() }} (
-                    {% for column in table.columns.values() %}
+                    {% for column in columns %}
                         {{ fivetran_lineage.column_definition(column) }}{{ ',' if not loop.last }}
                     {% endfor %}
                 );
             {% endif %}
         {% endfor %}
 
-        {# Format 1 kept a throttled request as a lasting failure, under these words. #}
-        delete from {{ formats.replace_path(identifier='llm_replies').render() }}
-        where problem = 'the endpoint answered HTTP 400'
-            and (select max(format_version) from {{ formats.render() }}) = 1;
+        {% set leases = fivetran_lineage.beside(formats, 'leases') %}
+        insert into {{ leases }} (purpose, dead_rows, models_lag)
+        select purpose, 0, false
+        from (select 'writing' as purpose union all select 'publishing') as wanted
+        where purpose not in (select purpose from {{ leases }});
+
+        {{ fivetran_lineage.convert_store(found['format'], formats) }}
 
         insert into {{ formats.render() }} (format_version)
         select {{ fivetran_lineage.store_format() }} where not exists (
             select 1 from {{ formats.render() }} where format_version >= {{ fivetran_lineage.store_format() }}
         )
     {% endif %}
+{% endmacro %}
+
+
+{# The tables that are changed in place have no run columns. store/runs.py has the same list. #}
+{% macro store_columns(table) %}
+    {% set of_runs = [] if table.name in ('formats', 'leases', 'decisions') else [
+        {'name': 'added_in_run', 'data_type': 'bigint'}, {'name': 'retired_in_run', 'data_type': 'bigint'}
+    ] %}
+    {{ return(table.columns.values() | list + of_runs) }}
 {% endmacro %}
 
 

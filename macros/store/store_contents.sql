@@ -9,12 +9,13 @@
 
 
 {#
-    {'database': name, 'schema': name, 'tables': {name: quoted path}, 'columns': {name: [names]}},
-    with names in lower case, and no tables before the store exists. It refuses a newer format.
+    {'database': name, 'schema': name, 'tables': {name: quoted path}, 'columns': {name: [names]},
+    'format': number}, with names in lower case. Before the store exists there are no tables, and the
+    format is 0. It refuses a newer format.
     It calls no source(), since that would make every model with the post-hook depend on the store.
 #}
 {% macro read_store_contents() %}
-    {% set store = {'tables': {}, 'columns': {}} %}
+    {% set store = {'tables': {}, 'columns': {}, 'format': 0} %}
     {% set declared = graph.sources.get('source.fivetran_lineage.fivetran_lineage_store.formats') %}
     {% set unquoted = fivetran_lineage.unquoted_name %}
     {% set rows = fivetran_lineage.list_columns(unquoted(declared.database), unquoted(declared.schema)) if declared else [] %}
@@ -26,13 +27,13 @@
         {% do store.columns.setdefault(table | lower, []).append(column | lower) %}
     {% endfor %}
     {% if 'formats' in store.tables %}
-        {% do fivetran_lineage.refuse_newer_format(store.tables.formats) %}
+        {% do store.update({'format': fivetran_lineage.known_format(store.tables.formats)}) %}
     {% endif %}
     {{ return(store) }}
 {% endmacro %}
 
 
-{% macro refuse_newer_format(formats) %}
+{% macro known_format(formats) %}
     {% set found = run_query('select coalesce(max(format_version), 0) from ' ~ formats).rows[0][0] | int %}
     {% if found > fivetran_lineage.store_format() %}
         {% do exceptions.raise_compiler_error(
@@ -41,4 +42,5 @@
             ~ 'Upgrade the package in packages.yml, and run `dbt deps`.'
         ) %}
     {% endif %}
+    {{ return(found) }}
 {% endmacro %}

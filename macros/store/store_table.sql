@@ -1,4 +1,18 @@
-{# A table of the store. Unlike a bare source(), it keeps its rows under `--empty`. #}
+{#
+    The committed rows of a table of the store, as a subquery that needs an alias.
+    Unlike a bare source(), it keeps its rows under `--empty`.
+#}
 {% macro store_table(name) %}
-    {{- return(source('fivetran_lineage_store', name).render()) -}}
+    {% set table = source('fivetran_lineage_store', name).render() %}
+    {{- return(fivetran_lineage.committed_rows(table, source('fivetran_lineage_store', 'leases').render())) -}}
+{% endmacro %}
+
+
+{# A run counts once `leases` no longer has it as open. store/runs.py has the same condition. #}
+{% macro committed_rows(table, leases) %}
+    {% set unfinished = '(select open_run from ' ~ leases ~ ' where open_run is not null)' %}
+    {{- return(
+        '(select * from ' ~ table ~ ' where coalesce(added_in_run, 0) not in ' ~ unfinished
+        ~ ' and (retired_in_run is null or retired_in_run in ' ~ unfinished ~ '))'
+    ) -}}
 {% endmacro %}

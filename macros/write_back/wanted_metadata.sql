@@ -2,7 +2,7 @@
 {% macro wanted_metadata(relation) %}
     {% set wanted = {'comments': {}, 'tags': {}} %}
     {% set store = fivetran_lineage.store_contents() %}
-    {% if 'wanted_comments' not in store.tables or 'written_tags' not in store.tables %}
+    {% if ['wanted_comments', 'written_tags', 'tags'] | reject('in', store.tables) | list %}
         {{ return(wanted) }}
     {% endif %}
 
@@ -10,13 +10,20 @@
     {% set is_of_relation -%}
         substr(subject_id || '.', 1, {{ prefix | length }}) = {{ fivetran_lineage.text_literal(prefix) }}
     {%- endset %}
+    {# This model may be built before `create_store` has given a table its run columns. #}
+    {% set rows = {} %}
+    {% for name in ('wanted_comments', 'written_tags', 'tags') %}
+        {% set has_runs = 'retired_in_run' in store.columns[name] and 'leases' in store.tables %}
+        {% set table = store.tables[name] %}
+        {% do rows.update({name: fivetran_lineage.committed_rows(table, store.tables.leases) if has_runs else table}) %}
+    {% endfor %}
     {# A tag that `apply` could not set is not in written_tags, and so cannot fail a build here. #}
     {% set query %}
-        select subject_id, '' as tag_name, text from {{ store.tables.wanted_comments }}
+        select subject_id, '' as tag_name, text from {{ rows.wanted_comments }} as wanted
         where {{ is_of_relation }}
         union all
-        select subject_id, tag_name, tag_value from {{ store.tables.written_tags }}
-        where {{ is_of_relation }} and row_id in (select row_id from {{ store.tables.tags }})
+        select subject_id, tag_name, tag_value from {{ rows.written_tags }} as written
+        where {{ is_of_relation }} and row_id in (select row_id from {{ rows.tags }} as listed)
     {% endset %}
     {% for id, tag_name, text in run_query(query).rows %}
         {% if tag_name %}

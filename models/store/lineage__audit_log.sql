@@ -15,4 +15,4 @@ select
     output_tokens,
     previous_hash,
     entry_hash
-from {{ fivetran_lineage.store_table('audit_log') }}
+from {{ fivetran_lineage.store_table('audit_log') }} as audit_log

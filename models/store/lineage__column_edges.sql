@@ -9,6 +9,6 @@ select
     evidence,
     confidence,
     first_seen,
-    (select max(synced_on) from {{ fivetran_lineage.store_table('last_sync') }}) as last_seen
-from {{ fivetran_lineage.store_table('graph_edges') }}
+    (select max(synced_on) from {{ fivetran_lineage.store_table('last_sync') }} as last_sync) as last_seen
+from {{ fivetran_lineage.store_table('graph_edges') }} as graph_edges
 where removed_at is null

@@ -4,14 +4,14 @@ with drafts as (
     select
         *,
         row_number() over (partition by subject_id, kind order by version desc) as newness
-    from {{ fivetran_lineage.store_table('drafts') }}
+    from {{ fivetran_lineage.store_table('drafts') }} as drafts
 ),
 
 reviews as (
     select
         *,
         row_number() over (partition by description_id order by decided_at desc) as newness
-    from {{ fivetran_lineage.store_table('reviews') }}
+    from {{ fivetran_lineage.store_table('reviews') }} as reviews
 ),
 
 drafted as (
@@ -48,19 +48,19 @@ drafted as (
 
 documented as (
     select table_id as subject_id, 'table' as kind, description
-    from {{ fivetran_lineage.store_table('graph_tables') }}
+    from {{ fivetran_lineage.store_table('graph_tables') }} as graph_tables
     where description is not null and kind not in ('test', 'exposure', 'metric')
 
     union all
 
     select column_id, 'column', description
-    from {{ fivetran_lineage.store_table('graph_columns') }}
+    from {{ fivetran_lineage.store_table('graph_columns') }} as graph_columns
     where description is not null
 
     union all
 
     select column_id, 'glossary_term', glossary_term
-    from {{ fivetran_lineage.store_table('graph_columns') }}
+    from {{ fivetran_lineage.store_table('graph_columns') }} as graph_columns
     where glossary_term is not null
 ),
 

@@ -13,4 +13,4 @@ select
     owner,
     waiver_reason,
     waiver_expires
-from {{ fivetran_lineage.store_table('findings') }}
+from {{ fivetran_lineage.store_table('findings') }} as findings

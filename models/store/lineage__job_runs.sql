@@ -4,4 +4,4 @@ select
     job_id,
     status,
     ended_at
-from {{ fivetran_lineage.store_table('job_runs') }}
+from {{ fivetran_lineage.store_table('job_runs') }} as job_runs

@@ -1,4 +1,4 @@
 -- depends_on: {{ ref('int_fivetran_lineage__store') }}
 
 select subject_id, tag_name, tag_value
-from {{ fivetran_lineage.store_table('tags') }}
+from {{ fivetran_lineage.store_table('tags') }} as tags

@@ -9,6 +9,8 @@ models:
         data_tests: [not_null]
       - name: package_version
         description: The release of this package that was last built, which the command must match.
+      - name: materialized_models
+        description: How many views over the store the project built as tables, which the command must refill.
 
   - name: lineage__column_edges
     description: One row per live hop from a column, to a column or to a table's rows.

@@ -3,6 +3,8 @@ version: 2
 # The one definition of the store. These are sources and not models, because no dbt flag or
 # config can empty a source. `create_store` makes the tables, and the `lineage` command fills them.
 # A `row_id` is a hash of the rest of its row, so that a run writes only what has changed.
+# `create_store` gives each table the columns `added_in_run` and `retired_in_run` too, apart from
+# `formats`, `leases` and `decisions`. Read a table through `store_table`, which heeds them.
 sources:
   - name: fivetran_lineage_store
     description: >
@@ -19,6 +21,19 @@ sources:
         description: The format versions that this store has had. The highest is the current one.
         columns:
           - {name: format_version, data_type: integer}
+
+      - name: leases
+        description: Who is writing, who is publishing, and each run that was abandoned. Never empty it.
+        columns:
+          - {name: purpose, data_type: text}
+          - {name: holder, data_type: bigint}
+          - {name: machine, data_type: text}
+          - {name: pid, data_type: bigint}
+          - {name: session_id, data_type: bigint}
+          - {name: renewed_at, data_type: timestamp}
+          - {name: open_run, data_type: bigint, description: A run that has not committed, whose writes do not count.}
+          - {name: dead_rows, data_type: bigint}
+          - {name: models_lag, data_type: boolean}
 
       - name: last_sync
         description: The day of the last complete sync, and the time of the last one that changed something.

@@ -129,7 +129,8 @@ def _dump(shop):
     yield f"-- A store of format {FORMAT}, made by tests/compatibility/freeze.py. Never edit it."
     yield f"create schema {STORE};"
     tables, comments = shop.everything()
-    for name, rows in sorted(tables.items()):
+    for name in sorted([*tables, "leases"]):
+        rows = shop.values(f"from {STORE}.{name} order by all")  # With those that do not count.
         columns = ", ".join(f"{c[0]} {c[1]}" for c in shop.values(f"describe {STORE}.{name}"))
         yield f"\ncreate table {STORE}.{name} ({columns});"
         if rows:

@@ -83,7 +83,8 @@ def test_a_store_that_is_upgraded_under_a_running_command_takes_no_write(current
         store = workspace.store
         store.warehouse.query(NEWER)
         with pytest.raises(InputError, match=REFUSAL), store.writing():
-            pytest.fail("The write began.")
+            store.insert("graph_gaps", ["reason"], [("Too late.",)])
+    assert current.values(f"from {STORE}.graph_gaps where reason = 'Too late.'") == []
 
 
 @pytest.mark.parametrize("step", [(0, 1, 0), (1, 0, 0), (0, 0, 1)], ids=["minor", "major", "patch"])

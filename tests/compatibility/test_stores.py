@@ -13,7 +13,7 @@ from fivetran_lineage.store.versions import FORMAT
 from tests.compatibility.frozen import AWKWARD, CUSTOMERS, FORMATS, ORDERS, PEOPLE, REVENUE, STORES
 from tests.support.dbt_project import REPOSITORY
 from tests.support.portal import app_of, client_of
-from tests.support.shop import STORE
+from tests.support.shop import STORE, stored
 
 SIZE = f'{PEOPLE}."größe ""a"""'
 #: By subject and kind: the status, the reviewer, and the text if a steward wrote it.
@@ -53,7 +53,7 @@ def lost_rows(shop, number):
             columns = ", ".join(column[0] for column in frozen.description)
             assert rows, f"The frozen {name} is empty, and so shows nothing."
             lost[name] = Counter(rows) - Counter(
-                shop.values(f"select {columns} from {STORE}.{name}")
+                shop.values(f"select {columns} from {stored(name)}")
             )
     return {name: list(rows) for name, rows in lost.items() if rows}
 
@@ -94,6 +94,34 @@ def test_after_a_build_alone_the_decisions_and_comments_are_there(upgraded, numb
     assert {"decision", "prompt"} <= events
 
 
+def test_a_conversion_that_was_killed_is_finished_by_the_next_build(upgraded, number):
+    """As Snowflake would leave it, where each statement commits by itself."""
+    upgraded.execute(
+        f"delete from {STORE}.formats where format_version > {number}",
+        f"drop table {STORE}.leases",
+        f"alter table {STORE}.reviews drop column retired_in_run",
+        f"alter table {STORE}.wanted_comments drop column retired_in_run",
+        f"insert into {STORE}.llm_replies (problem) values ('the endpoint answered HTTP 400')",
+    )
+    assert "dbt build" in upgraded.lineage("run", code=2).err
+    upgraded.dbt("run", "--select", "int_fivetran_lineage__store", "people")
+    assert upgraded.comments()['people.Größe "A"'] == "Größe, in capitals."
+    upgraded.lineage("sync")
+    assert_decisions_stand(upgraded)
+    assert lost_rows(upgraded, number) == {}
+    assert upgraded.values(f"from {STORE}.llm_replies where problem like '%HTTP 400'") == []
+
+
+def test_nothing_is_written_under_a_view_that_would_show_retired_rows(upgraded):
+    upgraded.execute(
+        "create or replace view main_lineage.lineage__gaps as "
+        f"select subject_id, reason from {STORE}.graph_gaps"
+    )
+    before = upgraded.everything(dead=True)
+    assert "lineage__gaps is an earlier release's view" in upgraded.lineage("sync", code=2).err
+    assert upgraded.everything(dead=True) == before
+
+
 def test_a_run_asks_nothing_again_and_loses_nothing(upgraded, number, llm):
     head = upgraded.lineage("audit", "--format", "json").json["head"]
     report = upgraded.lineage("run", "--format", "json").json
@@ -124,7 +152,9 @@ def test_the_graph_keeps_its_past_and_what_was_ingested(upgraded):
     assert ("sheet://Budget/Goal", "warehouse.shop.plan.goal", "identity") in edges
     # The query log's file is long gone.
     assert (f"{REVENUE}.total", "warehouse.main.ledger.total", "identity") in edges
-    removed = f"select from_id from {STORE}.graph_edges where removed_at is not null and to_id = "
+    removed = (
+        f"select from_id from {stored('graph_edges')} where removed_at is not null and to_id = "
+    )
     assert upgraded.values(f"{removed} '{REVENUE}.tax'") == [(f"{ORDERS}.tax",)]
     remarks = client_of(app_of(upgraded.root)).get("/api/remarks").json()["remarks"]
     assert ("portal-steward", "Closed on the fifth.") in {

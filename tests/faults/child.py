@@ -4,6 +4,7 @@ import os
 import signal
 import sys
 import tempfile
+import time
 import traceback
 import warnings
 from pathlib import Path
@@ -48,6 +49,11 @@ class Child:
 
     def has_ended(self):
         return bool(os.waitid(os.P_PID, self.pid, os.WEXITED | os.WNOHANG | os.WNOWAIT))
+
+    def until_it_says(self, words):
+        while not (self._err.exists() and words in self._err.read_text()):
+            assert not self.has_ended(), self.wait()
+            time.sleep(0.02)
 
     def wait(self):
         """The code is minus the signal, if one ended it."""

@@ -64,13 +64,21 @@ def nth(start, n=1):
     return lambda _, text: text.startswith(start) and next(seen) == n
 
 
+def takes_lease(_, text):
+    return '"leases" set holder = ' in text and "holder = null" not in text
+
+
+def commits(_, text):
+    return '"leases" set open_run = null' in text
+
+
 def points(steps, most):
-    """Where to strike: on each side of the longest transaction's commit, then halfway through."""
+    """Where to strike: on each side of the longest run's commit, then halfway through."""
     if EVERY:
         # Death before a read leaves what death before the next step does.
         return [n for n, text in enumerate(steps) if not text.startswith("select")]
-    ends = [n for n, text in enumerate(steps) if text == "commit"]
-    starts = [n for n, text in enumerate(steps) if text == "begin"]
+    ends = [n for n, text in enumerate(steps) if commits(n, text)]
+    starts = [max(n for n in range(end) if takes_lease(n, steps[n])) for end in ends]
     _, longest = max((end - start, end) for start, end in zip(starts, ends, strict=True))
     after = sorted([n + 1 for n in ends[:-1]] + [n for n, s in enumerate(steps) if ANSWER in s])
     wanted = dict.fromkeys([longest, longest + 1, *after[len(after) // 2 :]])

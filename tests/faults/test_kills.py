@@ -13,7 +13,7 @@ from tests.faults.child import STOPPED, Child
 from tests.faults.state import assert_same, assert_whole, state_of
 from tests.faults.steps import ANSWER, EVERY, at_step, nth, points, watching
 from tests.support.messengers import Jira
-from tests.support.shop import PEOPLE, STORE, TOTALS
+from tests.support.shop import PEOPLE, TOTALS, stored
 
 
 def change_the_graph(shop):
@@ -166,4 +166,4 @@ def test_a_message_that_was_being_sent_is_settled_by_the_next_run(drafted, monke
     drafted.lineage("publish", "jira")
     jira.stop()
     assert len(jira.made) == due
-    assert drafted.values(f"select state from {STORE}.sent_messages") == [("sent",)] * due
+    assert drafted.values(f"select state from {stored('sent_messages')}") == [("sent",)] * due

@@ -6,15 +6,21 @@ One run is held at a chosen step while the other goes on, so no outcome depends 
 import os
 import signal
 from contextlib import contextmanager
+from datetime import timedelta
 from itertools import count
+from pathlib import Path
 
 import pytest
+from fivetran_lineage.io.dbt_project import find_project
+from fivetran_lineage.store import lease
+from fivetran_lineage.workspace.workspace import Workspace
 
 from tests.faults.child import STOPPED, Child
 from tests.faults.state import assert_same, assert_whole, read_state
-from tests.faults.steps import EVERY, REQUEST, at_step, nth, points, watching
+from tests.faults.steps import EVERY, REQUEST, at_step, commits, nth, points, takes_lease, watching
 from tests.support.cli import lineage
 from tests.support.llm_server import completion
+from tests.support.shop import stored
 
 STORE = "analytics_lineage_store"
 DROP_A_COLUMN = "alter table shop_public.cart_events drop column ip_address"
@@ -49,7 +55,7 @@ def state(server):
 
 
 @contextmanager
-def held(is_time, *arguments):
+def held(is_time, *arguments, code=0):
     """Runs a command up to a step, and to its end after the block."""
     stop = at_step(is_time, lambda: os.kill(os.getpid(), signal.SIGSTOP))
     child = Child(*arguments, prepare=stop)
@@ -60,7 +66,7 @@ def held(is_time, *arguments):
     finally:
         os.kill(child.pid, signal.SIGCONT)
         result = child.wait()
-    assert result.code == 0, result
+    assert result.code == code, result
 
 
 def until_it_waits(server, child):
@@ -73,9 +79,14 @@ def a_draft(server):
     return server.run(f"select min(description_id) from {queue} where kind = 'column'")[0][0]
 
 
+def reviews(server):
+    rows = server.run(f"select edited_text from {stored('reviews', STORE)} order by decided_at")
+    return [text for (text,) in rows]
+
+
 def test_an_older_sync_does_not_undo_a_newer_one(server):
     server.run("alter table shop_public.cart_events add column added int")
-    with held(nth("begin"), "sync"):
+    with held(takes_lease, "sync"):
         server.run(DROP_A_COLUMN)
         assert lineage("sync", "--format", "json").json["edges_removed"] == 1
         newer = state(server)
@@ -85,7 +96,7 @@ def test_an_older_sync_does_not_undo_a_newer_one(server):
 def test_a_decision_that_is_made_during_a_run_stands(server):
     id = a_draft(server)
     server.run(DROP_A_COLUMN)
-    with held(nth("begin"), "run"):
+    with held(takes_lease, "run"):
         lineage("review", "edit", id, "--text", "Said meanwhile.")
     found = state(server)
     assert len(found.decisions) == 1 and "Said meanwhile." in str(found.comments)
@@ -96,7 +107,7 @@ def test_two_describes_leave_one_draft_of_each_text(server, llm):
     numbers = count()  # A model never says the same twice.
     llm.script = lambda request: completion({k: f"Take {next(numbers)}." for k in request.keys})
     arguments = "describe", "--max-requests", 1
-    with held(nth("begin"), *arguments):
+    with held(takes_lease, *arguments):
         assert lineage(*arguments, "--format", "json").json["drafted_by_llm"]
         first = state(server)
     assert_same(state(server), first)
@@ -107,18 +118,64 @@ def test_two_describes_leave_one_draft_of_each_text(server, llm):
 
 def test_two_applies_leave_what_one_would(server):
     lineage("review", "approve", a_draft(server))
-    with held(nth("begin"), "apply"):
+    with held(takes_lease, "apply"):
         assert lineage("apply", "--format", "json").json["comments_written"]
         first = state(server)
     assert_same(state(server), first)
     lineage("audit")
 
 
+def test_a_second_writer_says_that_it_waits_and_no_reader_sees_the_first(server):
+    id, before = a_draft(server), state(server)
+    with held(commits, "review", "edit", id, "--text", "First."):
+        assert_same(state(server), before)
+        second = Child("review", "edit", id, "--text", "Second.")
+        second.until_it_says("Waiting for another run, which is writing")
+    assert second.wait().code == 0
+    assert reviews(server) == ["First.", "Second."]
+    lineage("audit")
+
+
+def test_a_writer_that_has_lost_its_lease_commits_nothing(server, monkeypatch):
+    id = a_draft(server)
+    with held(nth("copy"), "review", "edit", id, "--text", "Asleep.", code=1):
+        monkeypatch.setattr(lease, "LASTS", timedelta(0))
+        lineage("review", "edit", id, "--text", "Awake.")
+        newer = state(server)
+    assert_same(state(server), newer)
+    assert reviews(server) == ["Awake."]
+    lineage("audit")
+
+
+@pytest.mark.parametrize("lacking", ["machine", "session_id"])
+def test_a_killed_writer_is_known_by_its_connection_or_by_its_process(server, lacking):
+    id = a_draft(server)
+    kill = at_step(commits, lambda: os.kill(os.getpid(), signal.SIGKILL))
+    assert Child("review", "edit", id, "--text", "Lost.", prepare=kill).wait().code < 0
+    never_expires = "renewed_at = '2999-01-01'"
+    server.run(f"update {STORE}.leases set {lacking} = null, {never_expires} where holder > 0")
+    assert Child("review", "edit", id, "--text", "Kept.").wait().code == 0
+    assert reviews(server) == ["Kept."]
+    assert server.run(f"select count(*) from {STORE}.reviews") == [(1,)]  # It was swept.
+
+
+def test_a_lease_is_renewed_while_one_statement_lasts(server, monkeypatch):
+    monkeypatch.setattr(lease, "_RENEWED_EVERY_SECONDS", 0.05)
+    with Workspace(find_project(Path.cwd(), Path.cwd())) as workspace, workspace.store.writing():
+        workspace.store.delete_where("graph_gaps", "true")
+        workspace.warehouse.query(f"""do $$ declare began timestamp := now() at time zone 'utc';
+            begin for i in 1..2000 loop
+                if exists (select from {STORE}.leases where renewed_at > began) then return; end if;
+                perform pg_sleep(0.01);
+            end loop; raise 'It was not renewed'; end $$""")
+    assert server.run(f"select count(holder), count(open_run) from {STORE}.leases") == [(0, 0)]
+
+
 def test_the_second_of_two_publishes_waits_and_sends_nothing(server, catalog):
     arguments = "publish", "openlineage", "--format", "json"
     with held(nth(REQUEST), *arguments):
         second = Child(*arguments)
-        until_it_waits(server, second)
+        second.until_it_says("Waiting for another run, which is publishing")
     assert second.wait().json["requests"] == [] and catalog.datasets
     lineage("audit")
 

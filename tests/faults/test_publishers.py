@@ -23,7 +23,7 @@ from tests.support.catalog_server import TOKEN
 from tests.support.collibra import CollibraServer
 from tests.support.exports import BoardExport, FilterExport, MailerExport
 from tests.support.messengers import Jira, ServiceNow, Slack
-from tests.support.shop import STORE
+from tests.support.shop import STORE, stored
 
 pytestmark = pytest.mark.usefixtures("quick_http")
 
@@ -131,7 +131,9 @@ def test_after_nonsense_from_a_catalog_the_next_run_finishes(drafted, start, nam
             return publisher_for(name, sources).publish()
 
         def remembered():
-            return warehouse.query(f"select item_key, content from {STORE}.published order by 1")
+            return warehouse.query(
+                f"select item_key, content from {stored('published')} order by 1"
+            )
 
         for _ in ("all is new", "the texts and a hop have changed"):
             restore = checkpoint(server, warehouse, ["published", "unconfirmed"])

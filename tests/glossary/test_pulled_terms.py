@@ -5,6 +5,7 @@ import pytest
 from tests.support.alation import AlationServer
 from tests.support.collibra import DEFINITION, TERM, CollibraServer
 from tests.support.server import serving
+from tests.support.shop import stored
 
 
 @pytest.fixture
@@ -26,7 +27,7 @@ def servers(monkeypatch, drafted):
 
 
 def kept(shop):
-    return dict(shop.values("select term, definition from main_lineage_store.pulled_terms"))
+    return dict(shop.values(f"select term, definition from {stored('pulled_terms')}"))
 
 
 def test_every_page_is_pulled_and_only_by_describe(drafted, servers):

@@ -11,7 +11,7 @@ from fivetran_lineage.sql.secrets.scrubber import Scrubber
 from tests.support.cli import lineage
 from tests.support.llm_server import completion
 from tests.support.once import built_once
-from tests.support.shop import STORE, Shop
+from tests.support.shop import STORE, Shop, stored
 
 CTE, UPSTREAM, EPHEMERAL, HEADER, HOOK, SIDE, VAR, URL = SECRETS = (
     "cte-9Xq41z",
@@ -89,7 +89,9 @@ def test_no_secret_is_stored_sent_or_shown_and_a_new_salt_changes_nothing(salted
     said.append(
         lineage("edges", "--manifest", salted.root / "target/manifest.json", "--format", "json")
     )
-    kept = str([salted.everything(), our_files(salted), [(each.out, each.err) for each in said]])
+    kept = str(
+        [salted.everything(dead=True), our_files(salted), [(each.out, each.err) for each in said]]
+    )
     prompts = str([request.body for request in llm.requests])
     assert shown(kept + prompts) == []
     for ordinary in ("void", "shopify", "_surrogate_key_null_", "geo.example/v1/find?api_key="):
@@ -140,21 +142,27 @@ def test_what_was_stored_before_is_cleared_and_all_decisions_stand(salted, llm, 
         salted.lineage("review", "approve", "--all")
         salted.lineage("apply")
         salted.lineage("publish", "openlineage")
-    salted.execute(f"delete from {STORE}.scrubbed")
+    salted.execute(
+        f"delete from {STORE}.scrubbed",
+        f"insert into {STORE}.decisions (description_id, note, outcome) "
+        f"values ('d1', 'The salt is ''{CTE}''.', 'recorded'), ('d1', 'Mine.', 'recorded')",
+    )
     (salted.root / "events.jsonl").unlink()
-    rows, comments = salted.everything()
+    rows, comments = salted.everything(dead=True)
     assert shown(rows) == shown([*set(SECRETS) - {HEADER}, "gone-8Lw3y"])
     assert shown(comments) and shown(rows["published"])
     before = statuses(salted)
     head = json.loads(salted.lineage("audit", "--format", "json").out)["head"]
 
     assert "were struck from" in salted.lineage("sync").err
-    rows, _ = salted.everything()
+    rows, _ = salted.everything(dead=True)
     assert {name: shown(each) for name, each in rows.items() if shown(each)} == {}
     assert statuses(salted) == before and "approved" in before.values()
+    notes = salted.values(f"select note from {STORE}.decisions order by 1")
+    assert notes == [("Mine.",), ("The salt is '*****'.",)]
     # What a catalog holds of ours can still be told from a person's text.
     ((record,),) = salted.values(
-        f"select text from {STORE}.written_comments where subject_id = '{SALTED}'"
+        f"select text from {stored('written_comments')} where subject_id = '{SALTED}'"
     )
     held = comments["salted"]
     assert merged_text(held, record, "New.") == "New." and is_ours(as_html(held), as_html(record))
@@ -163,17 +171,17 @@ def test_what_was_stored_before_is_cleared_and_all_decisions_stand(salted, llm, 
     salted.lineage("apply")
     salted.lineage("publish", "openlineage")
     assert salted.comments().keys() == comments.keys() and "*****" in salted.comments()["salted"]
-    assert shown([salted.everything(), our_files(salted)]) == []
+    assert shown([salted.everything(dead=True), our_files(salted)]) == []
     assert "api_key=*****" in (salted.root / "events.jsonl").read_text()
     audit = json.loads(salted.lineage("audit", "--expect", head, "--format", "json").out)
     assert salted.values(f"select count(*) from {STORE}.audit_log where event = 'redaction'") == [
         (1,)
     ]
 
-    settled = salted.everything()
+    settled = salted.everything(dead=True)
     for command in (["sync"], ["apply"], ["publish", "openlineage"]):
         salted.lineage(*command)
-    assert salted.everything() == settled
+    assert salted.everything(dead=True) == settled
 
     number = audit["redacted"][0]
     salted.execute(f"update {STORE}.audit_log set actor = 'someone' where entry_number = {number}")
@@ -183,12 +191,12 @@ def test_what_was_stored_before_is_cleared_and_all_decisions_stand(salted, llm, 
 def test_a_literal_is_cleared_once_it_becomes_a_secret_and_no_tampering_is_covered(shop, llm):
     shop.edit_compiled_sql("stg_customers", ", tax_id", f", tax_id || '{UPSTREAM}' as tax_id")
     shop.lineage("run")
-    assert shown(shop.everything())
+    assert shown(shop.everything(dead=True))
     ((number,),) = shop.values(
         f"select min(entry_number) from {STORE}.audit_log where prompt like '%{UPSTREAM}%'"
     )
     shop.execute(f"update {STORE}.audit_log set actor = 'someone' where entry_number = {number}")
     shop.edit_compiled_sql("people", "md5(email)", "md5(tax_id)")
     shop.lineage("apply")
-    assert shown(shop.everything()) == []
+    assert shown(shop.everything(dead=True)) == []
     assert shop.lineage("audit", code=1).out.strip() == f"Entry {number} was changed."

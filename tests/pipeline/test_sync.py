@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from tests.support.shop import CUSTOMERS, EMAIL, PEOPLE, STAGING, STORE, TOTALS, Shop
+from tests.support.shop import CUSTOMERS, EMAIL, PEOPLE, STAGING, TOTALS, Shop, stored
 
 ORDERS = "warehouse.shop.orders"
 EDGES = {
@@ -50,14 +50,14 @@ def test_a_second_run_changes_nothing(drafted):
 
 
 def test_an_edge_that_goes_is_marked_and_a_reworded_one_keeps_its_age(drafted):
-    ages = f"select distinct first_seen from {STORE}.graph_edges where to_id like '%.key'"
+    ages = f"select distinct first_seen from {stored('graph_edges')} where to_id like '%.key'"
     age = drafted.values(ages)
     drafted.edit_compiled_sql("people", "md5(email)", "MD5( email )")
     drafted.edit_compiled_sql("people", 'id as "order"', 'tax_id as "order"')
     report = drafted.lineage("sync", "--format", "json").json
     assert (report["edges_added"], report["edges_removed"]) == (1, 1)
     assert drafted.values(ages) == age
-    removed = f"select from_id, last_seen is not null from {STORE}.graph_edges"
+    removed = f"select from_id, last_seen is not null from {stored('graph_edges')}"
     assert drafted.values(f"{removed} where removed_at is not null") == [(f"{STAGING}.id", True)]
 
 
@@ -67,7 +67,7 @@ def test_sql_that_the_manifest_lacks_is_compiled_with_the_vars_of_the_build(shop
     assert "compiled_code" not in json.loads(manifest)["nodes"]["model.shop.totals"]
     shop.lineage("sync")
     assert shop.edges() == EDGES
-    sql = f"select expression from {STORE}.graph_edges where to_id = '{TOTALS}.total'"
+    sql = f"select expression from {stored('graph_edges')} where to_id = '{TOTALS}.total'"
     assert shop.values(sql) == [("sum(amount) * 7",)]
     assert (shop.root / "target" / "manifest.json").read_text() == manifest
 

@@ -1,4 +1,4 @@
-"""The main job on a real client-server warehouse: transactions, concurrent runs and write-back."""
+"""The main job on a real client-server warehouse: concurrent runs and write-back."""
 
 import subprocess
 
@@ -6,6 +6,7 @@ import pytest
 import yaml
 from fivetran_lineage.dbt.runner import run_dbt
 from fivetran_lineage.io.dbt_project import find_project
+from fivetran_lineage.store.runs import ADDED, RETIRED
 from fivetran_lineage.store.store import Store
 
 from tests.support.cli import lineage
@@ -16,6 +17,7 @@ from tests.support.demo_on import (
     public_models,
 )
 from tests.support.postgres import PASSWORD
+from tests.support.shop import stored
 
 STORE = "analytics_lineage_store"
 HOSTILE = "It's \"fine\"; -- \\' \\N \t {{ 1 }} $$ %s 50% 第二行\nand more"
@@ -35,8 +37,14 @@ def demo(server, demo_on_postgres, monkeypatch):
 
 
 def everything(server):
+    """The rows of the store that count."""
     tables = server.run(f"select tablename from pg_tables where schemaname = '{STORE}'")
-    return {t: sorted(server.run(f"select t::text from {STORE}.{t} as t")) for (t,) in tables}
+    row = f"(to_jsonb({{}}) - '{ADDED}' - '{RETIRED}')::text"
+    return {
+        t: sorted(server.run(f"select {row.format(t)} from {stored(t, STORE)}"))
+        for (t,) in tables
+        if t != "leases"
+    }
 
 
 def comment(server, table, column):
@@ -89,11 +97,12 @@ def test_comments_are_written_once_and_restored_after_a_rebuild(server, demo):
 def test_runs_that_start_together_leave_what_one_would(server, demo):
     # They queue behind this lock, so that all of them have read the empty store before any writes.
     with server.connect() as holder, holder.cursor() as cursor:
-        cursor.execute(f"select pg_advisory_lock(hashtext('demo.{STORE}.formats'))")
+        cursor.execute(f"begin; lock table {STORE}.leases in exclusive mode")
         runs = [subprocess.Popen([LINEAGE, "run"], stdout=subprocess.DEVNULL) for _ in range(3)]
         waiting = "select count(*), pg_sleep(0.05) from pg_locks where not granted"
         while server.run(waiting)[0][0] < 3:
             assert [run.poll() for run in runs] == [None] * 3
+        cursor.execute("commit")
     assert [run.wait() for run in runs] == [0] * 3
     together = {name: len(rows) for name, rows in everything(server).items()}
 

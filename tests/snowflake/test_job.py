@@ -6,6 +6,8 @@ from pathlib import Path
 
 import pytest
 import yaml
+from fivetran_lineage.io.dbt_project import find_project
+from fivetran_lineage.workspace.workspace import Workspace
 
 from tests.support.cli import lineage
 from tests.support.dbt_project import REPOSITORY
@@ -39,9 +41,22 @@ def test_the_public_models_equal_duckdbs(built, tmp_path_factory):
     tags = built.tags().items()
     assert {(i.lower(), n.lower(), v.lower()) for i, on in tags for n, v in on.items()} == listed
 
-    # DDL would commit the transaction, and give up its lock.
-    transactions = re.findall(r"\0begin\0(.*?)\0commit(?=\0)", "\0".join(["", *sent, ""]), re.S)
-    assert transactions and ddl("\0".join(transactions).split("\0")) == []
+    assert not {"begin", "commit"} & set(sent)
+
+
+def test_a_run_that_fails_is_never_seen_and_the_next_takes_its_lease(applied):
+    with Workspace(find_project(Path.cwd(), Path.cwd())) as workspace:
+        store, tags = workspace.store, workspace.store.select("lineage__tags", ["count(*)"])
+        with pytest.raises(ZeroDivisionError), store.writing():
+            store.delete_where("tags", "true")
+            raise ZeroDivisionError
+        assert store.select("lineage__tags", ["count(*)"]) == tags != [(0,)]
+        ((id,),) = store.select("tags", ["min(row_id)"])
+        store.update("tags", "tag_value = 'changed'", [id])
+        assert store.select("lineage__tags", ["count(*)"]) == tags
+        assert store.select("tags", ["row_id"], "tag_value = 'changed'") == [(id,)]
+        views = dict(store.warehouse.view_definitions("DEMO", "ANALYTICS_LINEAGE"))
+        assert "retired_in_run" in views["LINEAGE__TAGS"].lower()
 
 
 def test_a_second_run_changes_nothing(applied):

@@ -3,6 +3,8 @@
 import json
 import shutil
 
+from fivetran_lineage.store.runs import ADDED, PLAIN_TABLES, RETIRED, committed_rows
+
 from tests.support.cli import lineage
 from tests.support.dbt_project import DbtProject
 from tests.support.platform import Platform
@@ -44,6 +46,12 @@ _MODELS = {
     "totals": "select customer_id, sum(amount) * {{ var('rate', 1) }} as total "
     "from {{ source('app', 'orders') }} group by 1",
 }
+
+
+def stored(name, schema=STORE):
+    """What follows FROM for the rows of a store table that count."""
+    where = "true" if name in PLAIN_TABLES else committed_rows(f"{schema}.leases")
+    return f"(select * from {schema}.{name} where {where}) as {name}"
 
 
 class Shop(DbtProject):
@@ -104,14 +112,19 @@ class Shop(DbtProject):
                 where comment is not null and not internal""")
         )
 
-    def everything(self):
-        """All rows of the store, and all comments."""
+    def everything(self, dead=False):
+        """The store's rows without their runs, and all comments. `dead` adds what no view shows."""
         tables = self.values(
-            f"select table_name from duckdb_tables() where schema_name = '{STORE}'"
+            "select table_name from duckdb_tables() "
+            f"where schema_name = '{STORE}' and table_name <> 'leases'"
         )
+        columns = f"columns(lambda c: c not in ('{ADDED}', '{RETIRED}'))"
         with self.connect() as connection:
             rows = {
-                name: connection.execute(f"from {STORE}.{name} order by all").fetchall()
+                name: connection.execute(
+                    f"select {columns} from {f'{STORE}.{name}' if dead else stored(name)} "
+                    "order by all"
+                ).fetchall()
                 for (name,) in tables
             }
         return rows, self.comments()

@@ -10,7 +10,7 @@ from fivetran_lineage import __version__
 from fivetran_lineage.dbt.manifest import Manifest, Node, meta_of
 from fivetran_lineage.io.errors import InputError
 from fivetran_lineage.io.files import write_cache
-from fivetran_lineage.store.store import Layout, PublicModel
+from fivetran_lineage.store.layout import Layout, PublicModel, StoreTable
 
 _STORE = "fivetran_lineage_store"
 _PLATFORM = "fivetran_lineage_platform"
@@ -24,7 +24,12 @@ def find_layout(manifest: Manifest, target_name: str) -> Layout:
             f"The manifest was written for the target '{built_for}', not '{target_name}'. "
             f"Pass --target {built_for}, or run `dbt build --target {target_name}` first."
         )
-    return Layout(store.database, store.schema, _models(manifest))
+    tables = {
+        node.name: StoreTable(_relation_name(node), list(node.documented_columns))
+        for node in manifest.own_nodes("source")
+        if node.raw["source_name"] == _STORE
+    }
+    return Layout(store.database, store.schema, _models(manifest), tables)
 
 
 def remembered_layout(manifest: Path, target_name: str, find: Callable[[], Layout]) -> Layout:
@@ -33,9 +38,10 @@ def remembered_layout(manifest: Path, target_name: str, find: Callable[[], Layou
     with suppress(OSError, ValueError, TypeError, AttributeError):
         stat = manifest.stat()
         key = [__version__, target_name, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns]
-        known, database, schema, models = json.loads(path.read_bytes())
+        known, database, schema, models, tables = json.loads(path.read_bytes())
         if known == key:
-            return Layout(database, schema, {n: PublicModel(*m) for n, m in models.items()})
+            models = {name: PublicModel(*each) for name, each in models.items()}
+            return Layout(database, schema, models, {n: StoreTable(*t) for n, t in tables.items()})
     layout = find()
     write_cache(path, json.dumps([key, *layout]).encode())
     return layout
@@ -64,6 +70,12 @@ def _models(manifest: Manifest) -> dict[str, PublicModel]:
         if node := own.get(unique_id):
             if on_store.intersection(node.depends_on):
                 on_store.add(unique_id)
-            place = (node.database, node.schema, node.identifier)
-            models[node.name] = PublicModel(*place, node.sql, unique_id in on_store)
+            is_view = node.materialization in ("view", "ephemeral")
+            models[node.name] = PublicModel(
+                _relation_name(node), node.sql, unique_id in on_store, is_view
+            )
     return models
+
+
+def _relation_name(node: Node) -> str:
+    return node.raw.get("relation_name") or f"{node.database}.{node.schema}.{node.identifier}"

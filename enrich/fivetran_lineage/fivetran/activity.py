@@ -144,7 +144,7 @@ def read_changes(store: Store) -> list[Change]:
 
 def _syncs(store: Store) -> list[Sync]:
     columns, at = ", ".join(Sync._fields), "coalesce(ended_at, started_at)"
-    rows = store.warehouse.query(
+    rows = store.query(
         f"select {columns} from (select {columns}, row_number() over "
         f"(partition by connection_id, status order by {at} desc) as age "
         f"from {store.name('lineage__sync_runs')} "

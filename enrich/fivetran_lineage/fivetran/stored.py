@@ -65,7 +65,7 @@ def read_noticed_hashing(store: Store) -> dict[str, datetime]:
 
 
 def save(store: Store, account: Account, landings: list[Landing]) -> list[Change]:
-    """Returns what has changed. Within a transaction, so that two runs report it only once."""
+    """Returns what has changed. Within `store.writing()`, so that two runs report it only once."""
     store.replace("api_destinations", Destination, account.destinations)
     store.replace("api_connections", Connection, account.connections)
     store.replace("api_tables", TableConfig, account.tables)

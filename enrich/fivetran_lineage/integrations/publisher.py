@@ -3,7 +3,6 @@
 import json
 import zlib
 from collections.abc import Iterable, Iterator
-from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple, Protocol
@@ -35,10 +34,6 @@ class Sources:
     @property
     def index(self) -> Index:
         return self.records.index
-
-    def turn(self, system: str) -> AbstractContextManager[bool]:
-        """Keeps two runs from sending to one system at once, and yields whether it can."""
-        return self.store.warehouse.turn(f"{self.store.relation('published').id} {system}")
 
     @cached_property
     def export(self) -> Export:

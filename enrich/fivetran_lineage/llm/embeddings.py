@@ -74,9 +74,10 @@ class Embedder:
         return np.frombuffer(joined, np.int8).reshape(len(texts), -1)
 
     def _uneven(self) -> EmbeddingError:
+        table = self._store.warehouse.name(self._store.relation(_TABLE))
         return EmbeddingError(
             f"'{self.model}' has given vectors of different lengths. If the name now means "
-            f"another model, delete its rows from {self._store.name(_TABLE)}"
+            f"another model, delete its rows from {table}"
         )
 
     def _missing(self, texts: Sequence[str]) -> list[str]:

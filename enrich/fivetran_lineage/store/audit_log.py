@@ -65,7 +65,7 @@ class Entry(NamedTuple):
 
 
 def record(store: Store, events: Iterable[Event]) -> None:
-    """Appends to the log. Within `store.writing()`, it is part of that transaction."""
+    """Appends to the log. Within `store.writing()`, it is part of that run."""
     waiting = iter(events)
     if not (listed := list(islice(waiting, _ENTRIES_HELD))):
         return
@@ -106,8 +106,9 @@ def redact(store: Store, strike: Callable[[str], str]) -> int:
         for page in sliced(sorted(set(changed)), _ENTRIES_HELD):
             where = f"entry_number in ({', '.join(map(str, page))})"
             rows = [_struck(entry, strike) for entry in store.read("audit_log", Entry, where)]
-            store.warehouse.query(f"delete from {store.name('audit_log')} where {where}")
+            store.delete_where("audit_log", where)
             store.append("audit_log", rows)
+            store.erase_dead_rows()
         pages = sliced(list(hashes.items()), _ENTRIES_HELD)
         record(store, (Event(_REDACTION, detail={"entries": dict(page)}) for page in pages))
     return len(changed)

@@ -1,25 +1,34 @@
 """The store: the sidecar's own tables in the user's warehouse.
 
 The dbt package declares and creates them, in `models/store/`. A record is a named tuple whose
-fields are columns of its table.
+fields are columns of its table. runs.py tells how a write takes effect.
 """
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from contextlib import contextmanager
-from datetime import UTC, datetime
-from functools import partial
+from contextlib import contextmanager, suppress
+from functools import cached_property, partial
 from itertools import islice
 from typing import Any, NamedTuple, TypeVar
 
 from fivetran_lineage.graph.fingerprint import digest
 from fivetran_lineage.graph.ids import table_id
-from fivetran_lineage.graph.relations import Relation
+from fivetran_lineage.graph.relations import Catalog, Relation, RelationColumn
 from fivetran_lineage.io.errors import InputError
-from fivetran_lineage.store.versions import require_known_format, require_same_release
-from fivetran_lineage.warehouses.base import Row, Warehouse
+from fivetran_lineage.store import runs
+from fivetran_lineage.store.layout import Layout
+from fivetran_lineage.store.lease import Lease, LeaseRow
+from fivetran_lineage.store.lease import now as now
+from fivetran_lineage.store.runs import ADDED, PLAIN_TABLES, RETIRED, SWEEP_AT, WRITING, Run
+from fivetran_lineage.store.versions import (
+    BUILD_IT,
+    FORMAT,
+    require_known_format,
+    require_same_release,
+    require_todays_format,
+)
+from fivetran_lineage.warehouses.base import Row, Warehouse, WarehouseError
 
 _STORE_MODEL = "int_fivetran_lineage__store"
-BUILD_IT = "Run `dbt build --select package:fivetran_lineage`."
 #: Few enough for every warehouse to take in one statement.
 _ROWS_PER_PRINTED_INSERT = 2_000
 _ROWS_HELD = 100_000
@@ -31,75 +40,123 @@ R = TypeVar("R", bound=NamedTuple)
 Within = tuple[str, Collection[str]]
 
 
-class PublicModel(NamedTuple):
-    """One of the package's models, wherever the user's project has put it."""
-
-    database: str
-    schema: str
-    identifier: str
-    #: Its compiled SQL, if the manifest has that.
-    sql: str | None
-    reads_store: bool
-
-    @property
-    def id(self) -> str:
-        return table_id(self.database, self.schema, self.identifier)
-
-
-class Layout(NamedTuple):
-    database: str
-    schema: str
-    #: By name, with each after those that it reads.
-    models: dict[str, PublicModel]
-
-
 class _Definition(NamedTuple):
     name: str
     sql_text: str
-
-
-def now() -> datetime:
-    """The store's timestamps are in UTC, without a zone."""
-    return datetime.now(UTC).replace(tzinfo=None)
 
 
 class Store:
     def __init__(self, warehouse: Warehouse, layout: Layout) -> None:
         self.warehouse = warehouse
         self._layout = layout
-        places: list[Layout | PublicModel] = [layout, *layout.models.values()]
-        self._catalog = warehouse.catalog({p.database for p in places}, {p.schema for p in places})
-        #: The tables that the transaction has written so far.
+        #: The tables that the run has written so far.
         self.changed: set[str] = set()
         self._checksums: dict[str, str] = {}
         self._ids: dict[object, object] = {}
-        self._is_writing = False
-        self._models_lag = False
-        self._check_format()
-        self._check_release()
+        self._run: Run | None = None
+        self._refill_is_put_off = False
+        self._may_have_tables = any(m.reads_store and not m.is_view for m in layout.models.values())
+        if "leases" not in layout.tables:
+            self._require_built("")
+            raise InputError(f"The manifest is of an earlier release of the package. {BUILD_IT}")
+        self._leases = self._path("leases")
+        #: As it was last seen or left here.
+        self._lease_row = self._read_lease(WRITING)
 
-    def _check_release(self) -> None:
-        model = self._layout.models[_STORE_MODEL]
-        built = self._catalog[model.id].columns if model.id in self._catalog else ()
-        if any(column.name.lower() == "package_version" for column in built):
-            require_same_release(self.select(_STORE_MODEL, ["max(package_version)"])[0][0])
-
-    def _check_format(self) -> None:
-        require_known_format(self.select("formats", ["max(format_version)"])[0][0])
+    def _read_lease(self, purpose: str) -> LeaseRow:
+        """The one statement that opens the store, with all that has to be checked first."""
+        built = self._path(_STORE_MODEL)
+        rows = self.query(
+            f"select (select max(format_version) from {self._path('formats')}), "
+            f"(select max(package_version) from {built}), "
+            f"(select max(materialized_models) from {built}), {', '.join(LeaseRow._fields)} "
+            f"from {self._leases} where purpose = '{purpose}'"
+        )
+        if not rows:
+            raise InputError(f"The store is only half made. {BUILD_IT}")
+        format, release, materialized, *lease = rows[0]
+        require_known_format(format)
+        require_same_release(release)
+        require_todays_format(format)
+        self._may_have_tables |= bool(materialized)
+        return LeaseRow(*lease)
 
     def relation(self, name: str) -> Relation:
-        """A table of the store, or one of the package's models."""
-        model = self._layout.models.get(name)
-        id = model.id if model else table_id(self._layout.database, self._layout.schema, name)
-        if id not in self._catalog:
-            raise InputError(f"{id} is not in the warehouse. {BUILD_IT}")
-        return self._catalog[id]
+        """A table of the store with its declared columns, or a model as the warehouse lists it."""
+        place = self._place(name)
+        if table := self._layout.tables.get(name):
+            return place._replace(columns=tuple(map(RelationColumn, table.columns)))
+        if place.id not in self._catalog:
+            raise InputError(f"{place.id} is not in the warehouse. {BUILD_IT}")
+        return self._catalog[place.id]
 
-    def name(self, name: str) -> str:
-        return self.warehouse.name(self.relation(name))
+    def _place(self, name: str) -> Relation:
+        if not (declared := self._layout.tables.get(name) or self._layout.models.get(name)):
+            raise InputError(f"The manifest has no {name}. {BUILD_IT}")
+        return self.warehouse.relation_named(declared.relation_name)
+
+    def _path(self, name: str) -> str:
+        """Of the table itself, with the rows that do not count."""
+        return self.warehouse.name(self._place(name))
+
+    @cached_property
+    def _catalog(self) -> Catalog:
+        """Hundreds of rows, which an ordinary command does without."""
+        places = list(map(self._place, [*self._layout.tables, *self._layout.models]))
+        return self.warehouse.catalog({p.database for p in places}, {p.schema for p in places})
+
+    @contextmanager
+    def _explained(self, sql: str) -> Iterator[None]:
+        try:
+            yield
+        except WarehouseError:
+            with suppress(WarehouseError):
+                self._require_built(sql)
+            raise
+
+    def _require_built(self, sql: str) -> None:
+        """Raises if the store is another release's, or lacks something that the SQL names."""
+        self.__dict__.pop("_catalog", None)
+        held = {
+            name: {column.name.lower() for column in found.columns}
+            for name in (*self._layout.tables, *self._layout.models)
+            if (found := self._catalog.get(self._place(name).id))
+        }
+        for name, column, require in (
+            ("formats", "format_version", require_known_format),
+            (_STORE_MODEL, "package_version", require_same_release),
+            ("formats", "format_version", require_todays_format),
+        ):
+            if column in held.get(name, ()):
+                require(self.warehouse.query(f"select max({column}) from {self._path(name)}")[0][0])
+        for name in (
+            n for n in (*self._layout.tables, *self._layout.models) if self._path(n) in sql
+        ):
+            id, table = self._place(name).id, self._layout.tables.get(name)
+            if name not in held:
+                raise InputError(f"{id} is not in the warehouse. {BUILD_IT}") from None
+            if table and (lacking := sorted(set(table.columns) - held[name])):
+                raise InputError(f"{id} has no column {lacking[0]}. {BUILD_IT}") from None
+
+    def name(self, name: str, alias: str | None = None) -> str:
+        """What follows FROM or JOIN, alias and all. Within `writing()`, it has the run's rows too.
+
+        A model is the warehouse's own view, so it has committed rows only, even for the writer.
+        """
+        run = self._begun() if self._run else None
+        rows = self._path(name)
+        if name in self._layout.tables and name not in PLAIN_TABLES:
+            visible = run.rows if run else runs.committed_rows(self._leases)
+            rows = f"(select * from {rows} where {visible})"
+        return f"{rows} as {alias or name}"
+
+    def query(self, sql: str) -> list[Row]:
+        """For a SELECT that is put together from `name`."""
+        with self._explained(sql):
+            return self.warehouse.query(sql)
 
     def select(self, name: str, columns: Iterable[str], where: str = "true") -> list[Row]:
-        return self.warehouse.query(self._select(name, columns, where))
+        return self.query(self._select(name, columns, where))
 
     def read(self, name: str, record: type[R], where: str = "true") -> list[R]:
         return list(map(partial(tuple.__new__, record), self.stream(name, record._fields, where)))
@@ -114,21 +171,20 @@ class Store:
 
     def stream(self, name: str, columns: Sequence[str], where: str = "true") -> Iterator[Row]:
         """For many rows. Equal values become one object, which halves the memory of a graph."""
-        for rows in filter(None, self.warehouse.chunks(self._select(name, columns, where))):
-            shared = (
-                map((self._ids if column in _NODE_IDS else {}).setdefault, values, values)
-                for column, values in zip(columns, zip(*rows, strict=True), strict=True)
-            )
-            yield from zip(*shared, strict=True)
+        sql = self._select(name, columns, where)
+        with self._explained(sql):
+            for rows in filter(None, self.warehouse.chunks(sql)):
+                shared = (
+                    map((self._ids if column in _NODE_IDS else {}).setdefault, values, values)
+                    for column, values in zip(columns, zip(*rows, strict=True), strict=True)
+                )
+                yield from zip(*shared, strict=True)
 
     def _select(self, name: str, columns: Iterable[str], where: str) -> str:
         return f"select {', '.join(columns)} from {self.name(name)} where {where}"
 
     def tables(self) -> set[str]:
-        home = table_id(self._layout.database, self._layout.schema)
-        return {
-            r.name.lower() for r in self._catalog.values() if table_id(r.database, r.schema) == home
-        }
+        return self._layout.tables.keys() - {"leases"}
 
     def checksums(self, names: Collection[str]) -> dict[str, str]:
         """Of each table as this process first saw it, or last wrote it.
@@ -140,36 +196,102 @@ class Store:
 
     def _measure(self, names: Collection[str]) -> None:
         if names:
-            self._checksums |= self.warehouse.query(" union all ".join(map(self._checksum, names)))
+            self._checksums |= self.query(" union all ".join(map(self._checksum, names)))
 
     def _checksum(self, name: str) -> str:
         warehouse = self.warehouse
-        total = warehouse.checksum([warehouse.quote(c.name) for c in self.relation(name).columns])
+        total = warehouse.checksum([c.name for c in self.relation(name).columns])
         return self._select(name, [warehouse.literal(name), f"cast({total} as varchar)"], "true")
 
     @contextmanager
     def writing(self, refresh: bool = True) -> Iterator[None]:
-        """All of the writes within, or none of them. Other runs wait their turn.
+        """One run: all of the writes within, or none of them. A block within another is part of it.
 
-        A block within another is part of it. Send no DDL within: Snowflake would commit, and give
-        up the lock. Without `refresh`, materialized models are left for the next block to refill.
+        Its first read or write waits for any other writer. Without `refresh`, materialized models
+        are left for the next block to refill.
         """
-        if self._is_writing:
+        if self._run:
             yield
             return
-        with self.warehouse.transaction():
-            self.warehouse.lock(self.relation("formats"))
-            self._check_format()  # A later release may have upgraded it since it was opened.
-            self.changed, self._is_writing = set(), True
-            try:
+        run = self._run = Run(self.warehouse, self._leases)
+        self.changed = set()
+        try:
+            with run.ending():
                 yield
-            finally:
-                self._is_writing = False
-            self._measure(self.changed & self._checksums.keys())
-            self._models_lag |= bool(self.changed)
-            if refresh and self._models_lag:
-                self._refresh_materialized_models()
-                self._models_lag = False
+                left = self._lease_row
+                if run.has_begun or left.dead_rows >= SWEEP_AT or (refresh and left.models_lag):
+                    self._commit(self._begun(), refresh)
+        finally:
+            self._run = None
+
+    def _begun(self) -> Run:
+        run = self._run
+        assert run, "It is only called within `writing()`."
+        if not run.has_begun:
+            # A later release may have upgraded the store since it was opened.
+            same_format = f"(select max(format_version) from {self._path('formats')}) = {FORMAT}"
+            row = run.begin(partial(self._read_lease, WRITING), self._lease_row, same_format)
+            self._lease_row = LeaseRow(dead_rows=row.dead_rows, models_lag=row.models_lag)
+            if row.models_lag and not self._refill_is_put_off:  # This run may read them.
+                self._require_views_of_runs()
+                self._refill(self._definitions())
+                run.lease.update("models_lag = false")
+                self._lease_row = self._lease_row._replace(models_lag=False)
+        return run
+
+    def _require_views_of_runs(self) -> None:
+        """A `dbt build` that converted the store may have ended before it replaced every view."""
+        views = {self._place(name).id for name in self._layout.models if name != _STORE_MODEL}
+        home = self._place("leases").schema.lower()
+        models = (name for name, model in self._layout.models.items() if model.reads_store)
+        for place in {self._place(name)[:2] for name in models}:
+            for name, sql in self.warehouse.view_definitions(*place):
+                id, sql = table_id(*place, name), (sql or "").lower()
+                if id in views and home in sql and RETIRED not in sql:
+                    raise InputError(f"{id} is an earlier release's view. {BUILD_IT}")
+
+    def _commit(self, run: Run, refresh: bool) -> None:
+        self._measure(self.changed & self._checksums.keys())
+        lag = bool((self.changed or self._lease_row.models_lag) and self.materialized_models())
+        definitions = self._definitions() if lag and refresh else {}
+        if definitions:  # Remembered, since the manifest loses compiled SQL at a `dbt parse`.
+            kept = map(_Definition._make, definitions.items())
+            self.replace("model_definitions", _Definition, kept)
+        dead_rows = self._lease_row.dead_rows + run.retired
+        sweep = dead_rows >= SWEEP_AT
+        run.commit(lag, release=not (sweep or definitions))
+        self._lease_row = LeaseRow(dead_rows=dead_rows, models_lag=lag)
+        self._refill_is_put_off = lag and not refresh
+        if sweep or definitions:  # The lease's row says that these are due, should we be killed.
+            self._refill(definitions)
+            if sweep:
+                self._sweep()
+            lag = self._refill_is_put_off
+            run.lease.update(f"models_lag = {lag}" + ", dead_rows = 0" * sweep, release=True)
+            self._lease_row = LeaseRow(dead_rows=0 if sweep else dead_rows, models_lag=lag)
+
+    def _sweep(self) -> None:
+        dead = runs.dead_rows(self._leases)
+        tests = (
+            f"select '{name}' as name, count(*) as dead from {self._path(name)} where {dead}"
+            for name in sorted(self._layout.tables.keys() - PLAIN_TABLES)
+        )
+        for name, count in self.query(" union all ".join(tests)):
+            if count:
+                self._execute(f"delete from {self._path(name)} where {dead}")
+
+    def erase_dead_rows(self) -> None:
+        """Has the run, once it commits, delete every row that was ever replaced or abandoned."""
+        with self.writing():
+            self._begun().retired += SWEEP_AT
+
+    @contextmanager
+    def publishing(self) -> Iterator[None]:
+        """Waits for any other run that is sending to outside systems. It may hold many runs."""
+        lease = Lease(self.warehouse, self._leases, "publishing")
+        with lease.released_after():
+            lease.take(partial(self._read_lease, "publishing"), LeaseRow())
+            yield
 
     def append(self, name: str, records: Sequence[NamedTuple]) -> None:
         if records:
@@ -177,28 +299,77 @@ class Store:
 
     def insert(self, name: str, columns: Sequence[str], rows: Sequence[tuple[Any, ...]]) -> None:
         if rows:
-            self.warehouse.insert(self.relation(name), columns, rows)
-            self.changed.add(name)
+            with self._write() as run, self._explained(self._path(name)):
+                self.warehouse.insert(self._place(name), columns, rows, {ADDED: run.id})
+                self.changed.add(name)
 
     def delete(self, name: str, row_ids: Collection[str], where: str = "true") -> None:
-        self._change(name, f"delete from {self.name(name)}", row_ids, where)
+        with self.writing():
+            for condition in self.warehouse.among("row_id", row_ids):
+                self.delete_where(name, f"({where}) and {condition}")
+
+    def delete_where(self, name: str, where: str) -> None:
+        with self._write() as run:
+            if count := self._execute(
+                f"update {self._path(name)} set {RETIRED} = {run.id} where {run.rows} and ({where})"
+            ):
+                run.retired += count
+                self.changed.add(name)
 
     def update(self, name: str, to: str, row_ids: Collection[str], where: str = "true") -> None:
-        self._change(name, f"update {self.name(name)} set {to}", row_ids, where)
+        """`to` is what follows SET. It is applied to the run's own copies of the rows."""
+        table, columns = self._path(name), ", ".join(self._layout.tables[name].columns)
+        with self.writing():
+            for condition in self.warehouse.among("row_id", row_ids):
+                with self._write() as run:
+                    chosen, is_own = f"({where}) and {condition}", f"{ADDED} = {run.id}"
+                    earlier = f"{chosen} and coalesce({ADDED}, 0) <> {run.id}"
+                    if self._execute(
+                        f"insert into {table} ({columns}, {ADDED}) "
+                        f"select {columns}, {run.id} from {table} where {run.rows} and {earlier}"
+                    ):
+                        self.delete_where(name, earlier)
+                    own = f"{is_own} and {RETIRED} is null and {chosen}"
+                    if self._execute(f"update {table} set {to} where {own}"):
+                        self.changed.add(name)
 
-    def _change(self, name: str, statement: str, row_ids: Collection[str], where: str) -> None:
-        for condition in self.warehouse.among("row_id", row_ids):
-            self.warehouse.query(f"{statement} where {where} and {condition}")
-            self.changed.add(name)
+    def update_in_place(self, name: str, to: str, where: str) -> None:
+        """For a table that people write to. It takes effect at once, whatever befalls the run."""
+        sql = f"update {self._path(name)} set {to} where {where}"
+        if self._run:
+            with self._write():
+                self._execute(sql)
+        else:
+            self._execute(sql)
+
+    @property
+    def run_id(self) -> int:
+        return self._begun().id
+
+    def unfinished_runs(self) -> dict[int, bool]:
+        """Each run that has not committed, and whether it never will."""
+        fields = ["open_run", "purpose"]
+        rows = sorted(self.select("leases", fields, "open_run is not null"), reverse=True)
+        return {run: purpose == runs.ABANDONED for run, purpose in rows}
+
+    @contextmanager
+    def _write(self) -> Iterator[Run]:
+        with self.writing(), (run := self._begun()).write():
+            yield run
+
+    def _execute(self, sql: str) -> int:
+        with self._explained(sql):
+            return self.warehouse.execute(sql)
 
     def replace(
         self, name: str, record: type[R], records: Iterable[R], within: Within | None = None
     ) -> None:
         """Makes a table, or a part of it, hold these records. It touches only rows that differ."""
-        gone, new = self._difference(name, records, within)
-        while rows := list(islice(new, _ROWS_HELD)):
-            self.insert(name, ["row_id", *record._fields], rows)
-        self.delete(name, sorted(gone))
+        with self.writing():
+            gone, new = self._difference(name, records, within)
+            while rows := list(islice(new, _ROWS_HELD)):
+                self.insert(name, ["row_id", *record._fields], rows)
+            self.delete(name, sorted(gone))
 
     def holds(self, name: str, records: Iterable[R]) -> bool:
         gone, new = self._difference(name, records)
@@ -207,7 +378,7 @@ class Store:
     def replacement_sql(self, name: str, record: type[R], records: Iterable[R]) -> list[str]:
         """What `replace` would do to a table of text, as SQL for a person to read."""
         gone, new = self._difference(name, records)
-        table, literal, inserts = self.name(name), self.warehouse.literal, []
+        table, literal, inserts = self._path(name), self.warehouse.literal, []
         while batch := list(islice(new, _ROWS_PER_PRINTED_INSERT)):
             rows = ",\n".join(f"  ({', '.join(map(literal, row))})" for row in batch)
             columns = ", ".join(["row_id", *record._fields])
@@ -236,25 +407,21 @@ class Store:
 
     def materialized_models(self) -> list[str]:
         """The views over the store that the user's project has turned into tables."""
-        return [
-            name
-            for name, model in self._layout.models.items()
-            if model.reads_store
-            and model.id in self._catalog
-            and self._catalog[model.id].kind == "table"
-        ]
+        models = self._layout.models.items() if self._may_have_tables else ()
+        built = ((n, self._catalog.get(self._place(n).id)) for n, m in models if m.reads_store)
+        return [name for name, relation in built if relation and relation.kind == "table"]
 
-    def _refresh_materialized_models(self) -> None:
-        """A root project's `+materialized` outranks ours. Its tables must not lag the store."""
-        names = self.materialized_models()
-        if not names:
-            return
-        # Remembered, since the manifest loses compiled SQL at the next `dbt parse`.
+    def _definitions(self) -> dict[str, str]:
+        """The SQL of each materialized model, with each after those that it reads."""
         known: dict[str, str] = dict(self.read("model_definitions", _Definition))
-        known |= {name: sql for name in names if (sql := self._layout.models[name].sql)}
-        self.replace("model_definitions", _Definition, map(_Definition._make, known.items()))
-        for name in names:
-            if name not in known:
+        found = {}
+        for name in self.materialized_models():
+            if not (sql := self._layout.models[name].sql or known.get(name)):
                 raise InputError(f"{name} is a table here, and has no compiled SQL. {BUILD_IT}")
-            self.warehouse.query(f"delete from {self.name(name)}")
-            self.warehouse.query(f"insert into {self.name(name)} select * from ({known[name]}\n) m")
+            found[name] = sql
+        return found
+
+    def _refill(self, definitions: dict[str, str]) -> None:
+        """A root project's `+materialized` outranks ours. Its tables must not lag the store."""
+        for name, sql in definitions.items():
+            self.warehouse.overwrite(self._place(name), f"select * from ({sql}\n) m")

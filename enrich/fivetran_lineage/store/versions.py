@@ -5,6 +5,7 @@ from fivetran_lineage.io.errors import InputError
 
 #: The package's macro `store_format` has the same number.
 FORMAT = 2
+BUILD_IT = "Run `dbt build --select package:fivetran_lineage`."
 
 
 def require_known_format(found: int | None) -> None:
@@ -13,6 +14,11 @@ def require_known_format(found: int | None) -> None:
             f"The store has format {found}, and this release reads format {FORMAT}. "
             "The store was not changed. Upgrade dbt-fivetran-lineage."
         )
+
+
+def require_todays_format(found: int | None) -> None:
+    if found != FORMAT:
+        raise InputError(f"The store is not yet of format {FORMAT}. {BUILD_IT}")
 
 
 def require_same_release(package_version: str | None) -> None:

@@ -1,5 +1,6 @@
 """What the sidecar needs of a warehouse."""
 
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
@@ -11,6 +12,7 @@ from fivetran_lineage.graph.relations import Catalog, Relation, RelationColumn, 
 from fivetran_lineage.io.errors import LineageError
 
 Row = tuple[Any, ...]
+_NAME_PART = re.compile(r'\s*(?:"((?:[^"]|"")*)"|([^.]+))')
 #: MD5 and the SHAs, in hex or in base64.
 _HASH = (
     r"^((\\x)?([0-9a-fA-F]{32}|[0-9a-fA-F]{40}|[0-9a-fA-F]{56}|([0-9a-fA-F]{32}){2,4})"
@@ -72,6 +74,11 @@ class ObjectTags(ABC):
 class Warehouse(ABC):
     """One open connection. Outside `transaction`, each statement commits."""
 
+    #: Whether no other process can be writing for as long as this connection is open.
+    is_exclusive = False
+    #: SQL for a number by which `has_ended` knows this connection.
+    session_id = "null"
+
     @abstractmethod
     def query(self, sql: str) -> list[Row]: ...
 
@@ -86,7 +93,10 @@ class Warehouse(ABC):
         """
 
     @abstractmethod
-    def insert(self, table: Relation, columns: Sequence[str], rows: Sequence[Row]) -> None: ...
+    def insert(
+        self, table: Relation, columns: Sequence[str], rows: Sequence[Row], same: Mapping[str, int]
+    ) -> None:
+        """`same` has further columns, each with the one value that all the rows get."""
 
     @abstractmethod
     def among(self, column: str, keys: Collection[str]) -> Iterator[str]:
@@ -100,17 +110,33 @@ class Warehouse(ABC):
         """A query's rows, some at a time. Take them all before the next statement."""
         yield self.query(sql)
 
+    def execute(self, sql: str) -> int:
+        """Returns how many rows an INSERT, an UPDATE or a DELETE has changed."""
+        return int(self.query(sql)[0][0])
+
     @abstractmethod
-    def lock(self, table: Relation) -> None:
-        """Makes any other connection that locks this table wait until the transaction ends."""
+    def execute_aside(self, sql: str) -> int:
+        """As `execute`, but from another thread, while this connection may be busy."""
 
-    @contextmanager
-    def turn(self, name: str) -> Iterator[bool]:
-        """Waits for any other run that has the turn of this name, if the warehouse has a way.
+    def has_ended(self, session_id: int) -> bool:
+        """Whether it is certain that a connection is closed."""
+        return False
 
-        It yields whether it has one. Unlike `lock`, a turn lasts through many transactions.
-        """
-        yield False
+    def overwrite(self, table: Relation, query: str) -> None:
+        """Gives a table the rows of a query. No reader finds it empty in between."""
+        name = self.name(table)
+        self.run_together([f"delete from {name}", f"insert into {name} {query}"])
+
+    def view_definitions(self, database: str, schema: str) -> list[Row]:
+        """Each view's name, and its SQL if the role may see that."""
+        places = (
+            self.is_one_of("table_catalog", [database]),
+            self.is_one_of("table_schema", [schema]),
+        )
+        return self.query(
+            "select table_name, view_definition from information_schema.views "
+            f"where {' and '.join(places)}"
+        )
 
     def is_read_only(self, database: str) -> bool:
         """Whether it is known beforehand that a database takes no writes."""
@@ -206,6 +232,18 @@ class Warehouse(ABC):
         """A condition that ignores letter case, and that no names at all leave true."""
         listed = ", ".join(self.literal(name.lower()) for name in names)
         return f"lower({column}) in ({listed})" if names else "true"
+
+    def fold(self, name: str) -> str:
+        """How the warehouse spells a name that was written without quotes."""
+        return name.lower()
+
+    def relation_named(self, path: str) -> Relation:
+        """From `database.schema.name` as it stands in SQL."""
+        database, schema, name = (
+            quoted.replace('""', '"') or self.fold(bare.strip())
+            for quoted, bare in _NAME_PART.findall(path.strip())
+        )
+        return Relation(database, schema, name)
 
     def name(self, relation: Relation) -> str:
         return ".".join(map(self.quote, (relation.database, relation.schema, relation.name)))

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import chdir, contextmanager, suppress
 from functools import cache
 from itertools import chain
@@ -44,6 +44,8 @@ class DuckDB(Warehouse):
         path = str(target.settings.get("path", ":memory:"))
         directory = dbt_directory(target, project_dir)
         self._attached = target.settings.get("attach") or []
+        paths = (path, *(str(a.get("path")) for a in self._attached if not a.get("read_only")))
+        self.is_exclusive = all(map(_is_file, self._attached)) and not any(map(_is_remote, paths))
         for each in (path, *(str(a.get("path")) for a in self._attached if _is_file(a))):
             _require_database(each, directory)
         try:
@@ -89,10 +91,13 @@ class DuckDB(Warehouse):
         now = self.catalog(relation.database for relation in relations)
         return (now.get(relation.id, relation) for relation in relations)
 
-    def insert(self, table: Relation, columns: Sequence[str], rows: Sequence[Row]) -> None:
+    def insert(
+        self, table: Relation, columns: Sequence[str], rows: Sequence[Row], same: Mapping[str, int]
+    ) -> None:
         # A JSON array for each column is hundreds of times faster than binding each row.
-        fields = ", ".join(["""unnest(from_json(?, '["varchar"]'))"""] * len(columns))
-        sql = f"insert into {self.name(table)} ({', '.join(columns)}) select {fields}"
+        fields = ["""unnest(from_json(?, '["varchar"]'))"""] * len(columns)
+        names, values = ", ".join([*columns, *same]), ", ".join([*fields, *map(str, same.values())])
+        sql = f"insert into {self.name(table)} ({names}) select {values}"
         for start in range(0, len(rows), _ROWS_AT_ONCE):
             for arrays in _as_arrays(rows[start : start + _ROWS_AT_ONCE]):
                 self.query(sql, *arrays)
@@ -112,12 +117,9 @@ class DuckDB(Warehouse):
     def checksum(self, columns: Sequence[str]) -> str:
         return f"sum(hash(row({', '.join(columns)})))"
 
-    def lock(self, table: Relation) -> None:
-        """A process that writes holds the whole file already."""
-
-    @contextmanager
-    def turn(self, name: str) -> Iterator[bool]:
-        yield not _is_remote(str(self._target.settings.get("path")))
+    def execute_aside(self, sql: str) -> int:
+        with self._explained(), self._connection.cursor() as cursor:
+            return int(cursor.execute(sql).fetchall()[0][0])
 
     def among(self, column: str, keys: Collection[str]) -> Iterator[str]:
         if keys:

@@ -1,9 +1,9 @@
 """Postgres, through the driver that dbt-postgres installs."""
 
 import io
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
-from contextlib import closing, contextmanager, suppress
+from contextlib import closing, suppress
 from typing import Any
 
 import psycopg2
@@ -56,6 +56,9 @@ class Postgres(Warehouse):
             why = self._message(error)
             raise InputError(f"Cannot connect to Postgres: {why}. Run `dbt debug`.") from None
         self._connection.autocommit = True
+        # A pooler tells its client a made-up id, and ends backends whose clients live on.
+        told = self._connection.get_backend_pid()
+        self.session_id = f"case when pg_backend_pid() = {told} then {told} end"
         self._thread = ThreadPoolExecutor(1)
         self.query("set standard_conforming_strings = on")  # `literal` relies on it.
         # The server, for its part, must not keep the locks of a machine that has vanished.
@@ -81,10 +84,13 @@ class Postgres(Warehouse):
             _COLUMNS.format(database="true", schemas=f"n.nspname = {schema} and c.relname = {name}")
         )
 
-    def insert(self, table: Relation, columns: Sequence[str], rows: Sequence[Row]) -> None:
-        lines = ("\t".join(map(_copy_field, row)) + "\n" for row in rows)
+    def insert(
+        self, table: Relation, columns: Sequence[str], rows: Sequence[Row], same: Mapping[str, int]
+    ) -> None:
+        end = "".join(f"\t{value}" for value in same.values()) + "\n"
+        lines = ("\t".join(map(_copy_field, row)) + end for row in rows)
         data = io.BytesIO("".join(lines).encode(errors="replace"))
-        sql = f"copy {self.name(table)} ({', '.join(columns)}) from stdin"
+        sql = f"copy {self.name(table)} ({', '.join([*columns, *same])}) from stdin"
         self._run(lambda cursor: cursor.copy_expert(sql, data))
 
     def among(self, column: str, keys: Collection[str]) -> Iterator[str]:
@@ -100,24 +106,29 @@ class Postgres(Warehouse):
     def checksum(self, columns: Sequence[str]) -> str:
         return f"sum(hashtextextended(cast(row({', '.join(columns)}) as text), 0))"
 
-    def lock(self, table: Relation) -> None:
-        # Unlike a lock on the table, this one does not hold up `dbt build`.
-        self.query(f"select pg_advisory_xact_lock(hashtext({self.literal(table.id)}))")
+    def execute(self, sql: str) -> int:
+        return int(self._run(lambda cursor: cursor.execute(sql), count=True)[0][0])
 
-    @contextmanager
-    def turn(self, name: str) -> Iterator[bool]:
-        # A second connection's transaction, since a pooler could hand a session's lock to others.
-        with closing(Postgres(self._target)) as holder, holder.transaction():
-            holder.query("set local idle_in_transaction_session_timeout = 0")
-            holder.query(f"select pg_advisory_xact_lock(hashtext({self.literal(name)}))")
-            yield True
+    def execute_aside(self, sql: str) -> int:
+        with closing(Postgres(self._target)) as other:
+            return other.execute(sql)
 
-    def _run(self, send: Callable[[Any], None]) -> list[Row]:
+    def view_definitions(self, database: str, schema: str) -> list[Row]:
+        """The information schema would show them only to their owner."""
+        in_schema = f"schemaname = {self.literal(schema)}"
+        return self.query(f"select viewname, definition from pg_views where {in_schema}")
+
+    def has_ended(self, session_id: int) -> bool:
+        return not self.query(f"select 1 from pg_stat_activity where pid = {session_id}")
+
+    def _run(self, send: Callable[[Any], None], count: bool = False) -> list[Row]:
         """In another thread, since the driver is deaf to signals while it waits for the server."""
 
         def run() -> list[Row]:
             with self._connection.cursor() as cursor:
                 send(cursor)
+                if count:
+                    return [(cursor.rowcount,)]
                 return cursor.fetchall() if cursor.description else []
 
         running = self._thread.submit(run)

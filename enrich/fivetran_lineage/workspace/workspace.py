@@ -9,7 +9,8 @@ from fivetran_lineage.dbt.layout import find_layout, platform_source, remembered
 from fivetran_lineage.dbt.manifest import Manifest, read_manifest
 from fivetran_lineage.graph.relations import Catalog
 from fivetran_lineage.io.dbt_project import Project
-from fivetran_lineage.store.store import Layout, Store
+from fivetran_lineage.store.layout import Layout
+from fivetran_lineage.store.store import Store
 from fivetran_lineage.warehouses.base import Warehouse
 from fivetran_lineage.warehouses.connect import connect
 from fivetran_lineage.warehouses.profiles import Target, read_target

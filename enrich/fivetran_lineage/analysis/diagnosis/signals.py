@@ -65,7 +65,7 @@ def change_signals(changes: Iterable[Change]) -> Iterator[Signal]:
 
 def edit_signals(store: Store, graph: Graph) -> Iterator[Signal]:
     """Columns and filters whose inputs have changed since their table was first traced."""
-    rows = store.warehouse.query(
+    rows = store.query(
         f"select to_id, min(first_seen), max(coalesce(removed_at, first_seen)) "
         f"from {store.name('graph_edges')} where evidence = 'sql' group by to_id"
     )

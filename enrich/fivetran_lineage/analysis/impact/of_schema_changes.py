@@ -36,7 +36,7 @@ def record_impacts(store: Store, today: View, before: Callable[[], View]) -> Non
     recent = f"detected_at >= cast('{(now() - NEWS_FOR).date()}' as timestamp)"
     recent += " and subject_id is not null"
     fields = ["subject_id", "change_type", "data_type"]
-    # The view lags if the user's project has made a table of it.
+    # The view lacks what this run has found.
     changes = {
         *store.select("lineage__schema_changes", fields, recent),
         *store.select("drift", fields, recent),

@@ -124,7 +124,7 @@ class Mirror:
         _, kind, contents, _ = answers[0]
         with self._store.writing():
             outdated = f"kind = '{kind}' and contents_hash <> '{contents}'"
-            self._store.warehouse.query(f"delete from {self._store.name(_TABLE)} where {outdated}")
+            self._store.delete_where(_TABLE, outdated)
             self._store.append(_TABLE, answers)
 
 

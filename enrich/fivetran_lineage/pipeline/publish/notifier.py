@@ -40,9 +40,9 @@ class Notifier:
     def publish(self) -> PublishReport:
         report = PublishReport()
         self._messenger.open()
-        with closing(self._messenger), self._sources.turn(self._name) as is_alone:
+        with closing(self._messenger), self._sources.store.publishing():
             try:
-                self._settle_doubts(is_alone)
+                self._settle_doubts()
                 self._take_resolutions(report)
                 self._send(self._claim(), report)
             except SendError as error:
@@ -51,12 +51,12 @@ class Notifier:
         report.errors = list(dict.fromkeys(report.errors))
         return report
 
-    def _settle_doubts(self, is_alone: bool) -> None:
+    def _settle_doubts(self) -> None:
         """Only a tracker can say what arrived. Elsewhere, twice is better than never."""
         messenger = self._messenger
         for message in self._outbox.messages():
             # With no other run at work, what is still being sent is a killed run's.
-            if not (message.is_in_doubt or (is_alone and message.state == SENDING)):
+            if message.state not in (SENDING, UNSURE):
                 continue
             if isinstance(messenger, Tracker) and (ticket := messenger.find(message.row_id)):
                 self._outbox.mark(message.row_id, SENT, ticket)

@@ -96,7 +96,7 @@ class Outbox:
         store = self._store
         with store.writing(refresh=False):
             for among in store.warehouse.among("message_key", keys):
-                store.warehouse.query(f"delete from {store.name('sent_notices')} where {among}")
+                store.delete_where("sent_notices", among)
             store.delete("sent_messages", keys)
 
     def forget_all_but(self, standing: Mapping[Topic, Collection[str]]) -> None:

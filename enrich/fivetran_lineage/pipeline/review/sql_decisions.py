@@ -1,5 +1,7 @@
 """Takes in the decisions that stewards have inserted in SQL. A bad row costs that row only."""
 
+import re
+from functools import partial
 from typing import NamedTuple
 
 from fivetran_lineage.graph.index import grouped
@@ -8,8 +10,9 @@ from fivetran_lineage.pipeline.review.decisions import Decision, Desk
 from fivetran_lineage.store.store import Store, now
 from fivetran_lineage.store.texts import STEWARD
 
-_RECORDED = "recorded"
-_CLAIMED = "outcome = 'taking'"
+#: Stewards read the table itself, so it is changed in place. An outcome therefore starts with the
+#: run that gave it, until that run is known to have committed.
+_UNSETTLED = "outcome like 'run %: %'"
 
 
 class _Row(NamedTuple):
@@ -23,31 +26,42 @@ class _Row(NamedTuple):
 
 def take_sql_decisions(store: Store) -> list[str]:
     """Returns a message for each that was refused."""
-    if store.select("decisions", ["count(*)"], "outcome is null") == [(0,)]:
+    if store.select("decisions", ["count(*)"], f"outcome is null or {_UNSETTLED}") == [(0,)]:
         return []
-    table, warehouse = store.name("decisions"), store.warehouse
+    literal, update = store.warehouse.literal, partial(store.update_in_place, "decisions")
     with store.writing():
+        _settle(store)
+        run = f"run {store.run_id}: "
+        claimed = f"outcome = '{run}recorded'"
         # Claimed first, so that a row which is inserted meanwhile waits for the next run.
-        claim = f"{_CLAIMED}, taken_at = '{now()}'"
-        warehouse.query(f"update {table} set {claim} where outcome is null")
-        rows = store.read("decisions", _Row, _CLAIMED)
+        update(f"{claimed}, taken_at = '{now()}'", "outcome is null")
+        rows = store.read("decisions", _Row, claimed)
         desk, refusals = Desk(store), dict[_Row, str]()
         for of_draft in grouped(rows, lambda row: _word(row.description_id)).values():
             refusals |= _take(desk, of_draft)
         desk.save()
         for row, why in refusals.items():
-            same = (
-                f"{name} is not distinct from {warehouse.literal(value)}"
-                for name, value in row._asdict().items()
-            )
-            warehouse.query(
-                f"update {table} set outcome = {warehouse.literal(f'refused: {why}')} "
-                f"where {_CLAIMED} and {' and '.join(same)}"
-            )
-        warehouse.query(f"update {table} set outcome = '{_RECORDED}' where {_CLAIMED}")
+            same = (f"{n} is not distinct from {literal(v)}" for n, v in row._asdict().items())
+            update(f"outcome = {literal(f'{run}refused: {why}')}", " and ".join([claimed, *same]))
+    _settle(store)
     return [
         f"The decision in SQL on '{row[0]}' was refused: {why}" for row, why in refusals.items()
     ]
+
+
+def _settle(store: Store) -> None:
+    """The outcomes of a run that committed stand. The rows of one that never will wait again."""
+    outcomes = store.select("decisions", ["distinct outcome"], _UNSETTLED)
+    starts = {found for (text,) in outcomes for found in re.findall(r"^(run (\d+): )", text)}
+    is_abandoned = store.unfinished_runs() if starts else {}
+    for start, run in starts:
+        of_run = f"outcome like '{start}%'"
+        if int(run) not in is_abandoned:
+            store.update_in_place(
+                "decisions", f"outcome = substr(outcome, {len(start) + 1})", of_run
+            )
+        elif is_abandoned[int(run)]:
+            store.update_in_place("decisions", "outcome = null, taken_at = null", of_run)
 
 
 def _take(desk: Desk, rows: list[_Row]) -> dict[_Row, str]:

@@ -6,6 +6,7 @@ Comments and catalogs follow at the next `apply` and `publish`, which find their
 import json
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
+from hashlib import md5
 from pathlib import Path
 from typing import NamedTuple
 
@@ -22,6 +23,7 @@ from fivetran_lineage.sql.secrets.scrubber import Scrubber
 from fivetran_lineage.sql.secrets.striking import STRUCK, Striker, secrets_in_prose, strings_in
 from fivetran_lineage.store.audit_log import entries, redact
 from fivetran_lineage.store.graph import last_sync
+from fivetran_lineage.store.runs import PLAIN_TABLES
 from fivetran_lineage.store.store import Store
 from fivetran_lineage.workspace.synced import read_sql
 from fivetran_lineage.workspace.workspace import Workspace
@@ -76,7 +78,8 @@ def clear_secrets(workspace: Workspace) -> list[str]:
     store = workspace.store
     is_due = is_unsearched(store)
     if not is_due and not holds_known_secret(workspace):
-        return []
+        with store.writing():  # It sends nothing, unless a killed run left struck rows to delete.
+            return []
     with store.writing():
         striker = Striker(_all_secrets(workspace), _public(workspace)) if last_sync(store) else None
         rows = 0
@@ -84,6 +87,7 @@ def clear_secrets(workspace: Workspace) -> list[str]:
             with keeping_fingerprints(store):
                 rows += sum(_clear(store, name, place, striker) for name, place in _PLACES.items())
             rows += redact(store, striker.strike)
+            store.erase_dead_rows()
             _clear_caches(workspace.project.target_dir, striker)
         if is_due:
             store.replace("scrubbed", _Scrubbed, [_Scrubbed(_RULES)])
@@ -164,6 +168,8 @@ def _prose(store: Store) -> Iterator[str]:
 
 def _clear(store: Store, name: str, place: _Place, striker: Striker) -> int:
     """Rows are replaced by their keys, since a condition on a text would be logged as a query."""
+    if name in PLAIN_TABLES:
+        return _clear_in_place(store, name, place, striker)
     keys = {
         key
         for key, *texts in store.stream(name, [place.key, *place.texts])
@@ -178,8 +184,25 @@ def _clear(store: Store, name: str, place: _Place, striker: Striker) -> int:
             row |= {c: striker.strike(row[c], place.mark) for c in place.texts if row[c]}
             if place.key == "row_id" and place.hashed != ():
                 row["row_id"] = digest(*(row[c] for c in place.hashed or columns if c != "row_id"))
-        store.warehouse.query(f"delete from {store.name(name)} where {condition}")
+        store.delete_where(name, condition)
         store.insert(name, columns, [tuple(row.values()) for row in rows])
+    return len(keys)
+
+
+def _clear_in_place(store: Store, name: str, place: _Place, striker: Striker) -> int:
+    """Among the rows of one key, a text is named by too little of its hash to give it away."""
+    literal, keys = store.warehouse.literal, set()
+    for key, *texts in store.select(name, [place.key, *place.texts]):
+        for column, text in zip(place.texts, texts, strict=True):
+            if text and (struck := striker.strike(text, place.mark)) != text:
+                start = md5(text.encode(), usedforsecurity=False).hexdigest()[:6]
+                store.update_in_place(
+                    name,
+                    f"{column} = {literal(struck)}",
+                    f"{place.key} is not distinct from {literal(key)} "
+                    f"and substr(md5({column}), 1, 6) = '{start}'",
+                )
+                keys.add(key)
     return len(keys)
 
 

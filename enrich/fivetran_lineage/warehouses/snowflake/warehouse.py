@@ -1,6 +1,6 @@
 """Snowflake, through the connector that dbt-snowflake installs."""
 
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 from fivetran_lineage.graph.relations import Relation
@@ -31,10 +31,13 @@ class Snowflake(Warehouse):
     def list_relation(self, relation: Relation) -> list[Row]:
         return self._lister.list_table(*relation[:3])
 
-    def insert(self, table: Relation, columns: Sequence[str], rows: Sequence[Row]) -> None:
-        # Literals, because the connector binds many rows by creating a stage, and DDL commits.
-        for values in lists(f"({', '.join(map(literal, row))})" for row in rows):
-            self.query(f"insert into {self.name(table)} ({', '.join(columns)}) values {values}")
+    def insert(
+        self, table: Relation, columns: Sequence[str], rows: Sequence[Row], same: Mapping[str, int]
+    ) -> None:
+        # Literals, because the connector binds many rows through a stage, which takes a privilege.
+        start = f"insert into {self.name(table)} ({', '.join([*columns, *same])}) values"
+        for values in lists(f"({', '.join(map(literal, (*r, *same.values())))})" for r in rows):
+            self.query(f"{start} {values}")
 
     def among(self, column: str, keys: Collection[str]) -> Iterator[str]:
         return (f"{column} in ({listed})" for listed in lists(map(literal, keys)))
@@ -42,10 +45,20 @@ class Snowflake(Warehouse):
     def checksum(self, columns: Sequence[str]) -> str:
         return f"sum(hash({', '.join(columns)}))"
 
-    def lock(self, table: Relation) -> None:
-        # There is no LOCK statement, but an UPDATE holds its table until the transaction ends.
-        column = self.quote(table.columns[0].name)
-        self.query(f"update {self.name(table)} set {column} = {column}")
+    def execute_aside(self, sql: str) -> int:
+        """Threads may share a session, and a second one could ask the user to sign in again."""
+        return self.execute(sql)
+
+    def overwrite(self, table: Relation, query: str) -> None:
+        self.query(f"insert overwrite into {self.name(table)} {query}")
+
+    def view_definitions(self, database: str, schema: str) -> list[Row]:
+        views = f"{self.quote(database)}.information_schema.views"
+        in_schema = f"table_schema = {literal(schema)}"
+        return self.query(f"select table_name, view_definition from {views} where {in_schema}")
+
+    def fold(self, name: str) -> str:
+        return name.upper()
 
     def is_read_only(self, database: str) -> bool:
         return self._lister.is_imported(database)

@@ -44,7 +44,7 @@ class Sender:
 
     def publish(self) -> PublishReport:
         self._catalog.open()
-        with closing(self._catalog), self._sources.turn(self._name):
+        with closing(self._catalog), self._sources.store.publishing():
             memory = self._memory()
             with self._difference(memory) as changes:
                 if refusal := self._refusal(changes.retired, changes.sent):
