@@ -1,5 +1,6 @@
 """Runs `lineage` in a process of its own, so that it can really die."""
 
+import logging
 import os
 import signal
 import sys
@@ -37,6 +38,7 @@ class Child:
             signal.signal(signal.SIGINT, signal.default_int_handler)
             signal.alarm(_PATIENCE_SECONDS)
             sys.stdout, sys.stderr = self._out.open("w", 1), self._err.open("w", 1)
+            logging.root.handlers.clear()  # pytest's would keep warnings from standard error.
             sys.argv = ["lineage", *map(str, arguments)]
             prepare()
             main()

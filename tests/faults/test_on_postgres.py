@@ -57,7 +57,8 @@ def state(server):
 @contextmanager
 def held(is_time, *arguments, code=0):
     """Runs a command up to a step, and to its end after the block."""
-    stop = at_step(is_time, lambda: os.kill(os.getpid(), signal.SIGSTOP))
+    # The signal is for the thread that sends the step, or that could run on for a moment.
+    stop = at_step(is_time, lambda: signal.raise_signal(signal.SIGSTOP))
     child = Child(*arguments, prepare=stop)
     event = os.waitid(os.P_PID, child.pid, os.WSTOPPED | os.WEXITED | os.WNOWAIT)
     assert event.si_code == os.CLD_STOPPED, child.wait()
@@ -150,7 +151,7 @@ def test_a_writer_that_has_lost_its_lease_commits_nothing(server, monkeypatch):
 @pytest.mark.parametrize("lacking", ["machine", "session_id"])
 def test_a_killed_writer_is_known_by_its_connection_or_by_its_process(server, lacking):
     id = a_draft(server)
-    kill = at_step(commits, lambda: os.kill(os.getpid(), signal.SIGKILL))
+    kill = at_step(commits, lambda: signal.raise_signal(signal.SIGKILL))
     assert Child("review", "edit", id, "--text", "Lost.", prepare=kill).wait().code < 0
     never_expires = "renewed_at = '2999-01-01'"
     server.run(f"update {STORE}.leases set {lacking} = null, {never_expires} where holder > 0")
