@@ -1,9 +1,11 @@
 """Runs `lineage` in a process of its own, so that it can really die."""
 
+import logging
 import os
 import signal
 import sys
 import tempfile
+import time
 import traceback
 import warnings
 from pathlib import Path
@@ -36,6 +38,7 @@ class Child:
             signal.signal(signal.SIGINT, signal.default_int_handler)
             signal.alarm(_PATIENCE_SECONDS)
             sys.stdout, sys.stderr = self._out.open("w", 1), self._err.open("w", 1)
+            logging.root.handlers.clear()  # pytest's would keep warnings from standard error.
             sys.argv = ["lineage", *map(str, arguments)]
             prepare()
             main()
@@ -48,6 +51,11 @@ class Child:
 
     def has_ended(self):
         return bool(os.waitid(os.P_PID, self.pid, os.WEXITED | os.WNOHANG | os.WNOWAIT))
+
+    def until_it_says(self, words):
+        while not (self._err.exists() and words in self._err.read_text()):
+            assert not self.has_ended(), self.wait()
+            time.sleep(0.02)
 
     def wait(self):
         """The code is minus the signal, if one ended it."""

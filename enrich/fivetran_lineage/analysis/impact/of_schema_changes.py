@@ -36,12 +36,12 @@ class ImpactRecorder:
         self._store, self._dialect = store, dialect
         recent = f"detected_at >= cast('{(now() - NEWS_FOR).date()}' as timestamp)"
         recent += " and subject_id is not null"
-        # The view lags if the user's project has made a table of it.
+        # The view lacks what this run has found.
         selects = (
             f"select subject_id, change_type, data_type from {store.name(name)} where {recent}"
             for name in ("lineage__schema_changes", "drift")
         )
-        changes = store.warehouse.query(" union ".join(selects))
+        changes = store.query(" union ".join(selects))
         done = {key for (key,) in store.select("change_impacts", ["distinct change_key"])}
         self._old = done - {change_key(*change[:2]) for change in changes}
         self._new = {

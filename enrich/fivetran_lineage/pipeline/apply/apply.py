@@ -250,7 +250,7 @@ def _apply_comments(
 def _list_tags(
     store: Store, wanted: set[Tag], ids: set[str], report: ApplyReport
 ) -> tuple[int, int]:
-    """Fills `lineage__tags` for these ids. Returns how many tags that sets, and how many it removes."""
+    """Fills `lineage__tags` for these ids. Returns how many tags that sets, and removes."""
     if report.dry_run:
         report.statements += store.replacement_sql("tags", Tag, sorted(wanted), ("subject_id", ids))
     with nullcontext() if report.dry_run else store.writing():

@@ -1,4 +1,4 @@
-"""The stored graph as the steps of a run see it: every table, and columns only as they are needed."""
+"""The stored graph as a run sees it: every table, and columns only as they are needed."""
 
 import json
 from collections.abc import Callable, Collection, Iterable, Iterator
@@ -113,7 +113,7 @@ class StoredGraph:
         return Graph(outline.tables, dict(outline.columns), [], outline.dependencies, outline.gaps)
 
     def load(self, table_ids: Collection[str]) -> Graph:
-        """A slice with these tables' columns, the edges into them, and the columns that those read."""
+        """A slice with these tables' columns, the edges into them, and those edges' inputs."""
         graph = self.slice()
         own = load_columns(self.store, "table_id", table_ids)
         graph.columns |= own
@@ -122,7 +122,7 @@ class StoredGraph:
         return graph
 
     def add_copied(self, graph: Graph, column_ids: Iterable[str]) -> set[str]:
-        """Adds the edges into these columns, and into all that they repeat. Returns all of those."""
+        """Adds the edges into these columns, and into all that they repeat. Returns them all."""
         fed = {edge.to_id for edge in graph.edges}
         reached, frontier, edges = set[str](), set(column_ids), list(graph.edges)
         while frontier:

@@ -176,7 +176,7 @@ class Deriver:
         return Lineage(fingerprint, digest(fingerprint, *label, *ancestry))
 
     def _edit_of(self, subject: Table | Column) -> str | None:
-        """Texts that were approved before the first recorded edit fit the rows as they then were."""
+        """A text approved before the first recorded edit fits the rows as they then were."""
         revision = subject.revision or ""
         return revision if self.baselines.get(subject[0], revision) != revision else None
 

@@ -203,7 +203,7 @@ class Describer:
         store = self._store
         heirs = f"select count(*) from {store.name('heirs')} where kind = '{TextKind.COLUMN}'"
         awaiting = f"select count(*) from {store.name('lineage__review_queue')}"
-        return store.warehouse.query(f"select ({heirs}), ({awaiting})")[0]
+        return store.query(f"select ({heirs}), ({awaiting})")[0]
 
     def _lost_terms(self) -> Iterator[str]:
         names = {term.name.casefold() for term in self._library.terms}

@@ -1,6 +1,6 @@
 """Puts each table's part of the graph together from all that speaks of it, if any of that is new.
 
-dbt's projects come first, then Fivetran, other systems, people's word, and the warehouse's comments.
+dbt's projects come first, then Fivetran, other systems, people's edges, and comments.
 """
 
 import re

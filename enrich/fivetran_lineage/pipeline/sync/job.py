@@ -188,22 +188,22 @@ def _databases(table_ids: Iterable[str]) -> set[str]:
 def _count(store: Store, project: str, report: SyncReport) -> None:
     kinds = ", ".join(f"'{kind}'" for kind in BUILT_BY_DBT)
     gaps, own = store.name("graph_gaps"), store.warehouse.literal(project)
-    rows = store.warehouse.query(f"""
+    rows = store.query(f"""
         with models as (
-            select table_id from {store.name("dbt_tables")} as t
+            select table_id from {store.name("dbt_tables")}
             where project = {own} and kind in ({kinds})
         ), own as (
-            select column_id, status from {store.name("graph_columns")} as c
+            select column_id, status from {store.name("graph_columns")}
             where table_id in (select table_id from models)
         )
         select 'all', 'models', count(*) from models
-        union all select 'all', 'edges', count(*) from {store.name("graph_edges")} as e where {LIVE}
-        union all select 'all', 'gaps', count(*) from {gaps} as g
-        union all select 'all', 'pii', count(*) from {store.name("pii_columns")} as p
+        union all select 'all', 'edges', count(*) from {store.name("graph_edges")} where {LIVE}
+        union all select 'all', 'gaps', count(*) from {gaps}
+        union all select 'all', 'pii', count(*) from {store.name("pii_columns")}
         union all select 'status', status, count(*) from own group by status
-        union all select 'model gaps', reason, count(*) from {gaps} as g
+        union all select 'model gaps', reason, count(*) from {gaps}
             where subject_id in (select table_id from models) group by reason
-        union all select 'column gaps', reason, count(*) from {gaps} as g
+        union all select 'column gaps', reason, count(*) from {gaps}
             where subject_id in (select column_id from own) group by reason""")
     counts: dict[str, Counter[str]] = defaultdict(Counter)
     for group, name, number in sorted(rows):

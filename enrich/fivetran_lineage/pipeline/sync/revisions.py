@@ -54,10 +54,10 @@ def revise(
     old, new = Index(before), Index(after)
     same = {id for table in seen_whole for id in (table, *(c[0] for c in new.columns_of(table)))}
     for id, edit in edits.items():
-        for subject, (was, now) in _signatures(columns_of, id, edit, dialect):
-            if was != now:
+        for subject, (was, latest) in _signatures(columns_of, id, edit, dialect):
+            if was != latest:
                 first = (_revision(after, subject) or was).split()[0]
-                _set(after, subject, revision=None if first == now else f"{first} {now}")
+                _set(after, subject, revision=None if first == latest else f"{first} {latest}")
             elif _is_reworded(old.edges_into(subject), new.edges_into(subject)):
                 same.add(subject)
     edges = (*before.edges, *after.edges) if before.edges else ()
