@@ -53,7 +53,7 @@ def tables_read(part: Graph) -> list[str]:
 
 def as_json(part: Graph) -> str:
     rows = [[*part.tables.values()], [*part.columns.values()]]
-    rows += [part.edges, part.dependencies, part.gaps]  # type: ignore[list-item]
+    rows += [part.edges, part.dependencies, part.gaps]
     return json.dumps(rows, separators=(",", ":"), check_circular=False)
 
 

@@ -82,21 +82,21 @@ class Store:
 
     def relation(self, name: str) -> Relation:
         """A table of the store with its declared columns, or a model as the warehouse lists it."""
-        place = self._place(name)
+        place = self.place(name)
         if table := self._layout.tables.get(name):
             return place._replace(columns=tuple(map(RelationColumn, table.columns)))
         if place.id not in self._catalog:
             raise InputError(f"{place.id} is not in the warehouse. {BUILD_IT}")
         return self._catalog[place.id]
 
-    def _place(self, name: str) -> Relation:
+    def place(self, name: str) -> Relation:
         if not (declared := self._layout.tables.get(name) or self._layout.models.get(name)):
             raise InputError(f"The manifest has no {name}. {BUILD_IT}")
         return self.warehouse.relation_named(declared.relation_name)
 
     def _path(self, name: str) -> str:
         """Of the table itself, with the rows that do not count."""
-        return self.warehouse.name(self._place(name))
+        return self.warehouse.name(self.place(name))
 
     @cached_property
     def _catalog(self) -> Catalog:
@@ -119,7 +119,7 @@ class Store:
         held = {
             name: {column.name.lower() for column in found.columns}
             for name in (*self._layout.tables, *self._layout.models)
-            if (found := self._catalog.get(self._place(name).id))
+            if (found := self._catalog.get(self.place(name).id))
         }
         for name, column, require in (
             ("formats", "format_version", require_known_format),
@@ -131,7 +131,7 @@ class Store:
         for name in (
             n for n in (*self._layout.tables, *self._layout.models) if self._path(n) in sql
         ):
-            id, table = self._place(name).id, self._layout.tables.get(name)
+            id, table = self.place(name).id, self._layout.tables.get(name)
             if name not in held:
                 raise InputError(f"{id} is not in the warehouse. {BUILD_IT}") from None
             if table and (lacking := sorted(set(table.columns) - held[name])):
@@ -222,10 +222,10 @@ class Store:
 
     def _require_views_of_runs(self) -> None:
         """A `dbt build` that converted the store may have ended before it replaced every view."""
-        views = {self._place(name).id for name in self._layout.models if name != _STORE_MODEL}
-        home = self._place("leases").schema.lower()
+        views = {self.place(name).id for name in self._layout.models if name != _STORE_MODEL}
+        home = self.place("leases").schema.lower()
         models = (name for name, model in self._layout.models.items() if model.reads_store)
-        for place in {self._place(name)[:2] for name in models}:
+        for place in {self.place(name)[:2] for name in models}:
             for name, sql in self.warehouse.view_definitions(*place):
                 id, sql = table_id(*place, name), (sql or "").lower()
                 if id in views and home in sql and RETIRED not in sql:
@@ -280,7 +280,7 @@ class Store:
     def insert(self, name: str, columns: Sequence[str], rows: Sequence[tuple[Any, ...]]) -> None:
         if rows:
             with self._write() as run, self._explained(self._path(name)):
-                self.warehouse.insert(self._place(name), columns, rows, {ADDED: run.id})
+                self.warehouse.insert(self.place(name), columns, rows, {ADDED: run.id})
                 self.changed.add(name)
 
     def delete(self, name: str, row_ids: Collection[str], where: str = "true") -> None:
@@ -313,7 +313,7 @@ class Store:
                     if self._execute(f"update {table} set {to} where {own}"):
                         self.changed.add(name)
 
-    def update_in_place(self, name: str, to: str, where: str) -> None:
+    def update_inplace(self, name: str, to: str, where: str) -> None:
         """For a table that people write to. It takes effect at once, whatever befalls the run."""
         sql = f"update {self._path(name)} set {to} where {where}"
         if self._run:
@@ -395,7 +395,7 @@ class Store:
     def materialized_models(self) -> list[str]:
         """The views over the store that the user's project has turned into tables."""
         models = self._layout.models.items() if self._may_have_tables else ()
-        built = ((n, self._catalog.get(self._place(n).id)) for n, m in models if m.reads_store)
+        built = ((n, self._catalog.get(self.place(n).id)) for n, m in models if m.reads_store)
         return [name for name, relation in built if relation and relation.kind == "table"]
 
     def _definitions(self) -> dict[str, str]:
@@ -411,4 +411,4 @@ class Store:
     def _refill(self, definitions: dict[str, str]) -> None:
         """A root project's `+materialized` outranks ours. Its tables must not lag the store."""
         for name, sql in definitions.items():
-            self.warehouse.overwrite(self._place(name), f"select * from ({sql}\n) m")
+            self.warehouse.overwrite(self.place(name), f"select * from ({sql}\n) m")

@@ -57,7 +57,7 @@ class WriteBack:
         self._on_sources, self._outdated = on_sources, outdated
         self._graph, self._step = StoredGraph(store), f"apply {project}"
         self._report = ApplyReport(dry_run)
-        home = store.relation("tags")
+        home = store.place("tags")
         self._object_tags = store.warehouse.object_tags(home.database, home.schema)
 
     def run(self, everything: bool) -> ApplyReport:

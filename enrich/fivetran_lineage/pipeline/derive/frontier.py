@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import chain
 from json import dumps
 
 from more_itertools import chunked
@@ -124,7 +125,7 @@ class Frontier:
 
     def _next_batch(self, order: list[list[str]], pending: set[str]) -> list[list[str]]:
         """None of its tables reads one that is left for later."""
-        groups, size = [], 0
+        groups, size = list[list[str]](), 0
         taken, later = set[str](), set[str]()
         for group in order:
             inputs = [each for id in group for each in self._graph.inputs[id]]
@@ -166,7 +167,7 @@ class Frontier:
             paths = [(row.path, row.carries_value) for each in ids[id][1:] for row in reach[each]]
             results[id] = PassedOn(id, passed_on), subjects, heirs
             rows = (graph.hashes[GRAPH].get(id), loaded.tables[id].rows_revision)
-            hashes[id] = digest(*rows, passed_on, *map(digest_of_rows, (subjects, heirs, paths)))
+            hashes[id] = digest(*rows, passed_on, digest_of_rows(chain(subjects, heirs, paths)))
         changed = graph.hashes.update(DERIVED, hashes)
         written = table_ids if self._changes.is_everything else changed
         scope = [each for id in written for each in ids[id]]

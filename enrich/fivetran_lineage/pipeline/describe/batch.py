@@ -129,7 +129,7 @@ def may_be_asked_about(column: Column, part: Graph) -> bool:
 
 
 def _one_loaded_column_each(store: Store, table_ids: list[str]) -> dict[str, Column]:
-    found = {}
+    found: dict[str, Column] = {}
     for among in store.warehouse.among("table_id", table_ids):
         firsts = f"select min(column_id) from {store.name('graph_columns')} where {among}"
         where = f"column_id in ({firsts} and pii_handling is not null group by table_id)"

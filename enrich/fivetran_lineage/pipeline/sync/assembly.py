@@ -11,8 +11,9 @@ from functools import cached_property
 from json import loads
 from typing import TypeVar
 
+from fivetran_lineage.fivetran.handling import switch_times
 from fivetran_lineage.fivetran.linking import add_fivetran
-from fivetran_lineage.fivetran.stored import StoredLandings, switch_times
+from fivetran_lineage.fivetran.stored import StoredLandings
 from fivetran_lineage.graph.fingerprint import digest, digest_of_rows
 from fivetran_lineage.graph.ids import parent_id
 from fivetran_lineage.graph.index import Index, grouped
@@ -85,7 +86,9 @@ class Assembly:
         ids = {*said, *also, *hashes[INPUTS]}
         if hashes.update(_OF_ALL, {_OF_ALL: self._of_all}) or everything:
             # Those that only Fivetran speaks of, and any that are stored without a hash.
-            ids.update(self.graph.outline.tables, self._landings.tables() * self.uses_fivetran)
+            ids.update(
+                self.graph.outline.tables, self._landings.tables() if self.uses_fivetran else ()
+            )
         inputs = {id: digest(self._of_all, *said.get(id, ())) for id in ids}
         # This role may not see another project's tables, which says nothing of them.
         seen = {id: self._in_warehouse(id) for id in ids if id in catalog or id not in self._others}
@@ -300,7 +303,9 @@ class Assembly:
             readers = {row[:2] for row in self._readers_elsewhere.get(table_id, ())}
             parts = self.projects.parts({id for _, id in readers})
             graph = joined(part for key, part in parts.items() if key in readers)
-            self._reads[table_id] = {link[0] for link in (*graph.edges, *graph.dependencies)}
+            self._reads[table_id] = {edge.from_id for edge in graph.edges}.union(
+                id for id, _ in graph.dependencies
+            )
         return self._reads[table_id]
 
     @cached_property

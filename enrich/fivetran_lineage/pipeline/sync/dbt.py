@@ -214,7 +214,7 @@ class DbtSync:
             written = {each for write in self._writes(id) for each in (write.target, *write.tables)}
             self._links[id] = {*tables_read(part), *filter(None, written)} - {id}
             schema = tracer.schemas.get(id) if id in tracer.nodes else None
-            is_traced = schema and schema != tracer.built[id]
+            traced = schema if schema and schema != tracer.built[id] else None
             document = as_json(part)
             self._rows[id] = row = DbtTable(
                 project,
@@ -226,7 +226,7 @@ class DbtSync:
                 bool(table and table.is_foreign),
                 self._is_open(id, part),
                 json.dumps(sorted(self._links[id])),
-                json.dumps([schema.columns, schema.complete, schema.types]) if is_traced else None,
+                traced and json.dumps([traced.columns, traced.complete, traced.types]),
             )
             rows.append(row)
             documents += [DbtPart(project, id, document)] if table else []

@@ -113,7 +113,7 @@ class _Sync:
         self._ingestion.clear_posted()
         if self._has_changed:
             record_coverage(store)
-        report.fivetran = self._fivetran and self._fivetran.report()
+        report.fivetran = self._fivetran.report() if self._fivetran else None
         report.findings = len(checked.open)
         report.warnings += checked.warnings + old_rows_warning(workspace, graph)
         _count(store, projects.own_name, report)
