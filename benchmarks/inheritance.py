@@ -7,7 +7,7 @@ from pathlib import Path
 from fivetran_lineage.dbt.reader import read_artifacts
 from fivetran_lineage.graph.index import Index
 from fivetran_lineage.graph.inheritance import is_ours_to_describe
-from fivetran_lineage.pipeline.derived import derive
+from fivetran_lineage.pipeline.derive.tables import derive_all
 from fivetran_lineage.pipeline.describe.rule_drafts import is_boilerplate
 from fivetran_lineage.pipeline.subjects import TextKind
 from fivetran_lineage.store.history import History
@@ -29,7 +29,9 @@ def main() -> None:
     graph = read_artifacts(folder / "manifest.json", folder / "catalog.json", use_cache=False)
     graph.columns = {id: c._replace(description=None) for id, c in graph.columns.items()}
     index = Index(graph)
-    heads = {s.subject_id for s in derive(index, History()).subjects if s.kind == TextKind.COLUMN}
+    deriver = derive_all(graph, History())
+    subjects = (subject for id in graph.tables for subject in deriver.subjects(id))
+    heads = {subject.subject_id for subject in subjects if subject.kind == TextKind.COLUMN}
     ids = [id for id in graph.columns if is_ours_to_describe(index.table_of(id))]
     counts = Counter(why_written(index, id) if id in heads else "none: inherited" for id in ids)
     written = sum(number for why, number in counts.items() if why.startswith("written"))

@@ -1,12 +1,38 @@
-from fivetran_lineage.graph.fingerprint import column_fingerprints
 from fivetran_lineage.graph.ids import column_ids, split_column_id, table_id
-from fivetran_lineage.graph.reach import reach
+from fivetran_lineage.graph.order import circles_in_order, upstream_first
+from fivetran_lineage.graph.reach import extend_reach, is_origin
+from fivetran_lineage.pipeline.derive.tables import derive_all
+from fivetran_lineage.store.history import History
 from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.support.graphs import diamonds, index_of
 
 NAMES = st.text('aB. "é', min_size=1)
+
+
+def reach(index):
+    found, columns = {}, index.graph.columns
+    origins = {id for id, column in columns.items() if is_origin(index, column)}
+    for id in upstream_first(index):
+        extend_reach(index, [id], origins, found)
+    return [row for rows in found.values() for row in rows]
+
+
+def column_fingerprints(index):
+    lineage = derive_all(index.graph, History()).lineage
+    return {id: lineage[id].fingerprint for id in index.graph.columns}
+
+
+@given(st.dictionaries(st.sampled_from("abcdefg"), st.sets(st.sampled_from("abcdefgh"))))
+def test_tables_are_grouped_if_they_reach_one_another_and_follow_their_inputs(inputs):
+    reaches = {(id, each) for id in inputs for each in {id, *inputs[id]} if each in inputs}
+    for _ in inputs:
+        reaches |= {(a, d) for a, b in reaches for c, d in reaches if b == c}
+    place = {id: n for n, group in enumerate(circles_in_order(inputs)) for id in group}
+    assert place.keys() == inputs.keys()
+    for a, b in reaches:
+        assert place[a] == place[b] if (b, a) in reaches else place[a] > place[b]
 
 
 @given(NAMES, NAMES, st.sets(NAMES, min_size=1))

@@ -3,7 +3,8 @@
 import re
 
 import pytest
-from fivetran_lineage.graph.inheritance import Chains
+from fivetran_lineage.pipeline.derive.tables import derive_all
+from fivetran_lineage.store.history import History
 
 from tests.support.graphs import index_of
 from tests.support.shop import CUSTOMERS, PEOPLE, STAGING, STORE
@@ -29,7 +30,8 @@ def test_only_plain_copies_of_one_origin_inherit():
         "b.renamed u.same identity", "c.x u.same identity",
         "a.x b.steered identity", "a.y b.steered conditional",
     )  # fmt: skip
-    assert Chains(index).description_heirs(()) == {
+    deriver = derive_all(index.graph, History())
+    assert {id: source for t in index.graph.tables for id, _, source in deriver.heirs(t)} == {
         "b.renamed": "a.x",
         "c.x": "a.x",
         "u.same": "a.x",

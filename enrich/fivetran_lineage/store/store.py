@@ -101,7 +101,7 @@ class Store:
     @cached_property
     def _catalog(self) -> Catalog:
         """Hundreds of rows, which an ordinary command does without."""
-        places = list(map(self._place, [*self._layout.tables, *self._layout.models]))
+        places = list(map(self.place, [*self._layout.tables, *self._layout.models]))
         return self.warehouse.catalog({p.database for p in places}, {p.schema for p in places})
 
     @contextmanager
@@ -313,7 +313,7 @@ class Store:
                     if self._execute(f"update {table} set {to} where {own}"):
                         self.changed.add(name)
 
-    def update_inplace(self, name: str, to: str, where: str) -> None:
+    def update_in_place(self, name: str, to: str, where: str) -> None:
         """For a table that people write to. It takes effect at once, whatever befalls the run."""
         sql = f"update {self._path(name)} set {to} where {where}"
         if self._run:

@@ -221,7 +221,8 @@ def _tallies(store: Store) -> dict[str, dict[str, int]]:
         with dbt_reads as (
             select l.from_id, l.to_id, l.to_table_id, l.state, l.evidence, l.warehouse_type,
                 l.connection_name, l.connection_state, t.kind
-            from {store.name("landings", "l")} join {store.name("graph_tables", "t")} on l.to_table_id = t.table_id
+            from {store.name("landings", "l")}
+            join {store.name("graph_tables", "t")} on l.to_table_id = t.table_id
             where t.kind in ('{Kind.SOURCE}', '{Kind.EXTERNAL}') and not l.is_superseded
         ), fed as (
             select r.to_id, r.to_table_id, max(r.evidence) as evidence
