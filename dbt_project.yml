@@ -12,6 +12,8 @@ test-paths: ["tests/dbt"]
 #   fivetran_platform_database      database of the Platform Connector's schema
 #   fivetran_platform_schema        that schema
 #   fivetran_destination_databases  destination id -> database, or null for another warehouse
+# Several projects share one store by these (docs/reference/projects.md):
+#   fivetran_lineage_store_database, fivetran_lineage_store_schema
 
 models:
   fivetran_lineage:

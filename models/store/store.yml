@@ -10,8 +10,8 @@ sources:
     description: >
       The state of the `lineage` command. Apart from inserts into `decisions`, its tables are not
       promised, and may change with any release. Query the `lineage__` models instead.
-    database: "{{ target.database }}"
-    schema: "{{ target.schema }}_lineage_store"
+    database: "{{ var('fivetran_lineage_store_database', none) or target.database }}"
+    schema: "{{ var('fivetran_lineage_store_schema', none) or target.schema ~ '_lineage_store' }}"
     config:
       freshness: null
       meta:

@@ -45,6 +45,7 @@ GROUPS = {
     ],
     "Connect and share": [
         Entry("ingest tableau sales.twb", "Read another system's lineage"),
+        Entry("retire old_project", "Take a dbt project out of the store"),
         Entry("publish datahub", "Send to a catalog or a messenger"),
         Entry("site", "Write the portal as one page"),
         Entry("serve --port 8080", "Serve the portal and its API"),
