@@ -4,7 +4,7 @@ with drafts as (
     select
         *,
         row_number() over (partition by subject_id, kind order by version desc) as newness
-    from {{ fivetran_lineage.store_table('drafts') }}
+    from ({{ fivetran_lineage.placed_drafts() }}) as placed
 ),
 
 reviews as (
@@ -24,6 +24,7 @@ drafted as (
             when reviews.decision is null and drafts.was_inherited then 'stale'
             when reviews.decision is null then 'pending'
             when reviews.decision = 'reject' then 'rejected'
+            when drafts.is_anchored and coalesce(reviews.edited_text, drafts.text) <> 'none' then 'approved'
             when reviews.lineage_hash = subjects.lineage_hash then 'approved'
             else 'stale'
         end as status,

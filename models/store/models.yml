@@ -135,26 +135,33 @@ models:
         description: The column whose text and status this repeats, if it has none of its own.
 
   - name: lineage__review_queue
-    description: One row per text that awaits a decision.
+    description: One row per text that awaits a decision, and per decision that is orphaned.
     columns:
       - *description_id
       - *subject_id
       - *kind
       - *text
       - name: status
-        description: pending, or stale if it was approved and its lineage has changed since.
+        description: >
+          pending, stale if it was approved and its lineage has changed since, or orphaned if it was
+          decided and its table or column is gone.
       - *author
       - *suggestion
       - *flag
       - *created_at
       - name: priority
-        description: Its place in the queue, from 1. The next three columns decide it, in order.
+        description: Its place in the queue, from 1. Orphans come first, and then the next three columns decide it, in order.
       - name: exposures
         description: How many exposures read it, or a column that it feeds.
       - name: has_pii
         description: Whether it holds personal data.
       - name: columns_downstream
         description: How many columns it feeds, counted up to 1,000.
+      - name: likely_heirs
+        description: For an orphan, the ids of what may have taken its subject's place, one to a line.
+
+  - name: int_fivetran_lineage__orphans
+    description: One row per decision whose table or column is gone, and was not found under another id.
 
   - name: lineage__pii
     description: One row per column that holds personal data.
@@ -223,7 +230,9 @@ models:
       - name: logged_at
         description: When, in UTC.
       - name: event
-        description: prompt, decision, write_back, or write_back_failed if the warehouse refused it.
+        description: >
+          prompt, decision, write_back, or write_back_failed if the warehouse refused it. Decisions
+          change their subject by move, anchor, attach and discard.
       - name: actor
         description: The reviewer, or else the login name that ran the command.
       - name: subject_ids
@@ -289,7 +298,7 @@ models:
       - name: finding_id
         description: A key that stays the same for as long as the finding stands.
       - name: rule
-        description: The rule that is broken, as lineage.yml names it.
+        description: The rule that is broken, as lineage.yml names it, or `orphaned_pii_mark`.
       - name: subject_id
         description: >
           The column, table or exposure at fault. `traced` or `described` for coverage, and

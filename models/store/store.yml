@@ -47,6 +47,7 @@ sources:
           - {name: declared_pii, data_type: text}
           - {name: rows_revision, data_type: text}
           - {name: former_hash, data_type: text}
+          - {name: first_id, data_type: text}
 
       - name: graph_columns
         description: Each column in the graph.
@@ -65,6 +66,7 @@ sources:
           - {name: is_from_comment, data_type: boolean}
           - {name: revision, data_type: text}
           - {name: former_hash, data_type: text}
+          - {name: first_id, data_type: text}
 
       - name: graph_edges
         description: Each hop from a column, live or removed. A live hop's `last_seen` is in `last_sync`.
@@ -307,6 +309,39 @@ sources:
           - {name: created_at, data_type: timestamp}
           - {name: flag, data_type: text}
           - {name: was_inherited, data_type: boolean}
+
+      - name: moved_drafts
+        description: The subject that a draft has now, if it is not the first. It is null once discarded.
+        columns:
+          - {name: row_id, data_type: text}
+          - {name: description_id, data_type: text}
+          - {name: subject_id, data_type: text}
+          - {name: version, data_type: integer}
+          - {name: is_anchored, data_type: boolean}
+
+      - name: former_ids
+        description: Each id that a table or column has left, with its new id or hashes of its definition.
+        columns:
+          - {name: row_id, data_type: text}
+          - {name: subject_id, data_type: text}
+          - {name: table_id, data_type: text}
+          - {name: name, data_type: text}
+          - {name: first_id, data_type: text}
+          - {name: moved_to, data_type: text}
+          - {name: node_id, data_type: text}
+          - {name: revision, data_type: text}
+          - {name: former_hash, data_type: text}
+          - {name: rows_hash, data_type: text}
+          - {name: exact_hash, data_type: text}
+          - {name: loose_hash, data_type: text}
+          - {name: left_at, data_type: timestamp}
+
+      - name: likely_heirs
+        description: What may have taken the place of each table or column with an orphaned decision.
+        columns:
+          - {name: row_id, data_type: text}
+          - {name: subject_id, data_type: text}
+          - {name: heir_ids, data_type: text}
 
       - name: suggestions
         description: A fresh draft for each stale text.

@@ -22,7 +22,8 @@ if TYPE_CHECKING:
 
 def sync_json(report: "SyncReport") -> dict[str, object]:
     counts = ("models", "columns", "edges", "edges_added", "edges_removed", "gaps", "pii_columns")
-    return {name: getattr(report, name) for name in (*counts, "findings", "error")} | {
+    others = ("findings", "moved", "orphaned", "error")
+    return {name: getattr(report, name) for name in (*counts, *others)} | {
         "fivetran": report.fivetran and _fivetran_json(report.fivetran),
         "ingested": list(map(asdict, report.ingested)),
         "warnings": _sync_warnings(report),
@@ -62,6 +63,10 @@ def print_sync(report: "SyncReport", as_json: bool) -> None:
             f"{report.edges_removed:,} removed), {count(report.gaps, 'gap')}, "
             f"{count(report.pii_columns, 'column')} with personal data",
         )
+        if report.moved:
+            _line("Moved", f"{count(report.moved, 'id')} changed, and the decisions followed")
+        if report.orphaned:
+            _line("Orphaned", f"{count(report.orphaned, 'decision')}: see `lineage review list`")
         if report.findings:
             _line("Policies", f"{count(report.findings, 'finding')}: see `lineage check`")
     for warning in _sync_warnings(report):

@@ -45,23 +45,34 @@ def review() -> None:
 @click.option(
     "--status",
     "statuses",
-    type=click.Choice(["pending", "stale", "approved", "rejected"]),
+    type=click.Choice(["pending", "stale", "orphaned", "approved", "rejected"]),
     multiple=True,
-    default=["pending", "stale"],
+    default=["pending", "stale", "orphaned"],
     help="Which texts to list. The default is those that await a decision.",
 )
 @author_option
 def list_drafts(where: Where, as_json: bool, statuses: tuple[str, ...], author: str | None) -> None:
     """List the drafts that await a decision, widest reach first."""
-    from fivetran_lineage.store.texts import list_texts
+    from fivetran_lineage.store.orphans import read_orphans
+    from fivetran_lineage.store.texts import ORPHANED, list_texts
 
     with where.open(read_only=True) as workspace:
         texts = list_texts(workspace.store, statuses, author)
+        orphans = read_orphans(workspace.store) if ORPHANED in statuses else []
+    heirs = {orphan.description_id: orphan.heirs for orphan in orphans}
+    texts = [orphan.as_text() for orphan in orphans if orphan.as_text().is_by(author)] + texts
     if as_json:
-        print_json({"descriptions": [text._asdict() for text in texts]})
+        rows = [t._asdict() | {"likely_heirs": heirs.get(t.description_id, [])} for t in texts]
+        print_json({"descriptions": rows})
         return
     for text in texts:
         _print_text(text)
+        for heir in heirs.get(text.description_id, ()):
+            say(f"    Likely heir: {heir}")
+    if orphans:
+        say("Use `lineage review attach ID HEIR` or `lineage review discard ID`.", err=True)
+    else:
+        statuses = tuple(status for status in statuses if status != ORPHANED) or statuses
     say(f"{count(len(texts), 'text')} {' or '.join(statuses)}.", err=True)
 
 
@@ -110,7 +121,8 @@ def reject(**arguments: Any) -> None:
 def pii(where: Where, as_json: bool, column: str, pii_class: str, note: str, reviewer: str) -> None:
     """Say what personal data a column holds.
 
-    CLASS is one such as email, phone or name. The class `none` ends the data's flow there.
+    CLASS is one such as email, phone or name. It holds for the column's origin and for every copy
+    of that. The class `none` ends the data's flow at the column itself.
     """
     from fivetran_lineage.analysis.find import find_column
     from fivetran_lineage.pipeline.review.decisions import classify_by_hand
@@ -136,6 +148,53 @@ def edit(where: Where, as_json: bool, id: str, text: str, note: str, reviewer: s
     with where.open() as workspace:
         take_decisions(workspace.store)
         _report(decide(workspace.store, [Decision(id, True, text, note)], reviewer), as_json)
+
+
+@review.command()
+@click.argument("id")
+@click.argument("heir")
+@project_options
+@note_option
+@reviewer_option
+def attach(where: Where, as_json: bool, id: str, heir: str, note: str, reviewer: str) -> None:
+    """Give an orphaned decision to a table or column.
+
+    For ID, the name of what is gone gives all of its decisions, and those of a table's columns.
+    """
+    from fivetran_lineage.pipeline.review.orphans import attach_orphans
+
+    with where.open() as workspace:
+        take_decisions(workspace.store)
+        attached = attach_orphans(workspace.store, id, heir, note, reviewer)
+    if as_json:
+        print_json({"attached": attached})
+    else:
+        say(f"Attached {count(attached, 'decision')}. `lineage run` puts that into effect.")
+
+
+@review.command()
+@click.argument("ids", metavar="[ID]...", nargs=-1)
+@project_options
+@click.option("--all", "everything", is_flag=True, help="Every orphan but the PII marks.")
+@note_option
+@reviewer_option
+def discard(
+    where: Where, as_json: bool, ids: tuple[str, ...], everything: bool, note: str, reviewer: str
+) -> None:
+    """Give up orphaned decisions, by their ids or by the name of what is gone."""
+    from fivetran_lineage.pipeline.review.orphans import discard_orphans
+
+    if bool(ids) == everything:
+        raise click.UsageError("Give either ids, from `lineage review list`, or --all.")
+    with where.open() as workspace:
+        take_decisions(workspace.store)
+        discarded, marks = discard_orphans(workspace.store, ids, note, reviewer)
+    if marks:
+        warn(f"Left out: {count(marks, 'PII mark')}. Attach or discard each by its id.")
+    if as_json:
+        print_json({"discarded": discarded})
+    else:
+        say(f"Discarded {count(discarded, 'decision')}.")
 
 
 @review.command()

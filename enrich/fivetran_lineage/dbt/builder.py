@@ -10,6 +10,8 @@ from fivetran_lineage.graph.disclosures import combined
 from fivetran_lineage.graph.ids import column_ids, split_column_id
 from fivetran_lineage.graph.model import (
     BUILT_BY_DBT,
+    NOT_IN_SQL,
+    ONLY_READ,
     Column,
     ColumnPolicy,
     Dependency,
@@ -151,7 +153,7 @@ class _Builder:
         self.graph.columns.setdefault(column_id, _with_docs(column, docs) if docs else column)
         if is_built_by_dbt:
             is_traced = self._tracer.is_traced(table_id)
-            reason = "other SQL reads it, but its model lacks it" if is_traced else _UNTRACED
+            reason = ONLY_READ if is_traced else _UNTRACED
             self.graph.gaps.append(Gap(column_id, reason))
 
     def _declared_pii(self, id: str) -> str | None:
@@ -198,8 +200,7 @@ class _Builder:
         edges += [_edge(source, id, named) for source in statement.table_sources]
         if len(outputs) < len(statement.columns):
             self._add_repeats(id, statement, outputs)
-        reason = "it is in the warehouse, but its model's SQL lacks it"
-        gaps += [Gap(column_id, reason) for column_id in ids[len(outputs) :]]
+        gaps += [Gap(column_id, NOT_IN_SQL) for column_id in ids[len(outputs) :]]
         self._add_columns(id, statuses | dict.fromkeys(stale, Status.GAP))
 
     def _add_repeats(self, id: str, statement: Statement, firsts: dict[str, Output]) -> None:

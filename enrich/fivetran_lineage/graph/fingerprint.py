@@ -1,16 +1,18 @@
-"""Short hashes that change when lineage does, and not when SQL is only reformatted."""
+"""Short hashes that change when lineage does, and not with the layout of SQL or with an address."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from functools import lru_cache
 from hashlib import blake2b
 
+from fivetran_lineage.graph.ids import split_column_id
 from fivetran_lineage.graph.index import Index
 from fivetran_lineage.graph.model import Column, Edge, Table
 from fivetran_lineage.graph.order import edges_from_other_tables, upstream_first
 from fivetran_lineage.graph.roles import ROW_ROLES
 
 _TEXT_OR_LAYOUT = re.compile(r"""('(?:[^']|'')*')|"?[A-Za-z_]\w*"?\.|\s+|\"""")
+_TEXT_OR_NAME = re.compile(r"""'(?:[^']|'')*'|"[^"]+"|\b\w+\b(?!\()""")
 
 
 def digest(*parts: object) -> str:
@@ -35,11 +37,13 @@ def own_fingerprint(index: Index, id: str, upstream: Mapping[str, str]) -> str:
     """Of a column or a table, whatever hash it had before."""
     if column := index.graph.columns.get(id):
         edges = edges_from_other_tables(index, id)
-        return digest(column.revision, *(_hop(e) + upstream.get(e.from_id, "") for e in edges))
+        hops = zip(_hops(index, edges), edges, strict=True)
+        return digest(column.revision, *(hop + upstream.get(e.from_id, "") for hop, e in hops))
     # An incremental model's filters may hold the day of the run. Its revision shows an edit.
     steady = index.graph.tables[id].materialization != "incremental"
     edges = [edge for edge in index.edges_into(id) if steady and edge.role in ROW_ROLES]
-    return digest(index.graph.tables[id].revision, *index.inputs_of(id), *map(_hop, edges))
+    inputs = map(index.first_id, index.inputs_of(id))
+    return digest(index.graph.tables[id].revision, *inputs, *_hops(index, edges))
 
 
 def with_rows(fingerprint: str, table: Table) -> str:
@@ -52,8 +56,16 @@ def _as_before(fingerprint: str, subject: Table | Column) -> str:
     return former if fingerprint == new else fingerprint
 
 
-def _hop(edge: Edge) -> str:
-    return f"{edge.from_id} {edge.role} {edge.masking} {without_layout(edge.expression)} "
+def _hops(index: Index, edges: list[Edge]) -> Iterator[str]:
+    """Each in the ids and the names that its inputs first had."""
+    sources = filter(None, (index.graph.columns.get(edge.from_id) for edge in edges))
+    firsts = ((c.name.lower(), split_column_id(c.first_id)[1]) for c in sources if c.first_id)
+    names = {name: first for name, first in firsts if name != first}
+    for edge in edges:
+        words = edge.expression
+        if names and words:
+            words = _TEXT_OR_NAME.sub(lambda x: names.get(x[0].strip('"').lower(), x[0]), words)
+        yield f"{index.first_id(edge.from_id)} {edge.role} {edge.masking} {without_layout(words)} "
 
 
 @lru_cache(maxsize=10_000)

@@ -2,12 +2,14 @@
 
 from collections.abc import Callable, Iterable
 from functools import cached_property
+from itertools import chain
 from operator import attrgetter
 from typing import TypeVar
 
-from fivetran_lineage.graph.model import LOADED, Column, Edge, Gap, Graph, Kind, Table
+from fivetran_lineage.graph.model import LOADED, Column, Dependency, Edge, Gap, Graph, Kind, Table
 
 T = TypeVar("T")
+L = TypeVar("L", Edge, Dependency)
 
 
 def grouped(items: Iterable[T], key: Callable[[T], str]) -> dict[str, list[T]]:
@@ -32,6 +34,11 @@ class Index:
 
     def __init__(self, graph: Graph) -> None:
         self.graph = graph
+
+    def first_id(self, id: str) -> str:
+        """It stays through any rename, so hashes and the order of ties go by it."""
+        row = self.graph.columns.get(id) or self.graph.tables.get(id)
+        return (row and row.first_id) or id
 
     def edges_into(self, id: str) -> list[Edge]:
         return self._into.get(id, [])
@@ -114,7 +121,17 @@ class Index:
 
     @cached_property
     def _sorted_edges(self) -> list[Edge]:
-        return sorted(self.graph.edges)
+        return self._in_order(self.graph.edges)
+
+    @cached_property
+    def _sorted_dependencies(self) -> list[tuple[str, str]]:
+        return [*self._in_order(self.graph.dependencies)]
+
+    def _in_order(self, links: list[L]) -> list[L]:
+        rows = chain(self.graph.tables.values(), self.graph.columns.values())
+        if not any(map(attrgetter("first_id"), rows)):
+            return sorted(links)
+        return sorted(links, key=lambda x: (self.first_id(x[0]), self.first_id(x[1]), x))
 
     @cached_property
     def _into(self) -> dict[str, list[Edge]]:
@@ -131,11 +148,11 @@ class Index:
 
     @cached_property
     def _inputs(self) -> dict[str, list[tuple[str, str]]]:
-        return grouped(sorted(self.graph.dependencies), lambda dependency: dependency[1])
+        return grouped(self._sorted_dependencies, lambda dependency: dependency[1])
 
     @cached_property
     def _readers(self) -> dict[str, list[tuple[str, str]]]:
-        return grouped(sorted(self.graph.dependencies), lambda dependency: dependency[0])
+        return grouped(self._sorted_dependencies, lambda dependency: dependency[0])
 
     @cached_property
     def _gaps(self) -> dict[str, list[Gap]]:

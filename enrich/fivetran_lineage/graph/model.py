@@ -85,6 +85,8 @@ class Table(NamedTuple):
     rows_revision: str | None = None
     #: A fingerprint, and the one that it had when less was known of the same SQL.
     former_hash: str | None = None
+    #: The id that it had before it was first renamed or moved. Hashes of lineage use it.
+    first_id: str | None = None
 
 
 class Column(NamedTuple):
@@ -107,6 +109,8 @@ class Column(NamedTuple):
     revision: str | None = None
     #: A fingerprint, and the one that it had when less was known of the same SQL.
     former_hash: str | None = None
+    #: The id that it had before it was first renamed or moved. Hashes of lineage use it.
+    first_id: str | None = None
 
 
 #: The evidence that a loader, such as Fivetran, gives for its edges.
@@ -141,6 +145,11 @@ UNMATCHED = "unmatched"
 CUT_OFF = "its lineage goes on in a schema that you may not see"
 #: Ends the reason of a model's gap when the SQL that it has now could not be traced.
 EARLIER_SQL = "its edges are those of its earlier SQL"
+#: The reasons of the gaps of a column that its model does not make, or no longer does.
+NOT_IN_SQL = "it is in the warehouse, but its model's SQL lacks it"
+ONLY_READ = "other SQL reads it, but its model lacks it"
+NOT_LISTED = "another system names it, but the warehouse does not list it"
+NO_LONGER_MADE = (NOT_IN_SQL, ONLY_READ, NOT_LISTED)
 
 
 class Gap(NamedTuple):

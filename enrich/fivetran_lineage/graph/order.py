@@ -21,7 +21,7 @@ def upstream_first(index: Index) -> Sequence[str]:
 def _upstream_first(index: Index) -> list[str]:
     done: dict[str, None] = {}
     entered: set[str] = set()
-    for start in sorted(index.graph.columns):
+    for start in sorted(index.graph.columns, key=index.first_id):
         # A stack of our own, since a chain of models can be deeper than Python's.
         stack = [start]
         while stack:

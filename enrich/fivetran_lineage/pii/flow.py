@@ -115,7 +115,8 @@ class Search:
     def _doubt_what_is_untraced(self) -> None:
         """Personal data may flow into any gap in a model that reads it. That is never "clean"."""
         index, columns = self._index, self._columns
-        holders = {columns[id].table_id: pii.origin_id for id, pii in sorted(self.found.items())}
+        in_order = sorted(self.found, key=index.first_id)
+        holders = {columns[id].table_id: self.found[id].origin_id for id in in_order}
         queue = deque(holders.items())
         while queue:
             table_id, origin_id = queue.popleft()

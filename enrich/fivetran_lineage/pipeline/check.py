@@ -11,11 +11,14 @@ from fivetran_lineage.policies.estate import Coverage, Estate
 from fivetran_lineage.policies.findings import OPEN, Finding
 from fivetran_lineage.policies.gaps import open_gaps, read_accepted, write_accepted
 from fivetran_lineage.policies.rules import evaluate
+from fivetran_lineage.store.orphans import read_orphans
 from fivetran_lineage.store.store import Store, now
 from fivetran_lineage.warehouses.base import WarehouseError
 from fivetran_lineage.warehouses.snowflake.masking import masked_columns
 from fivetran_lineage.workspace.synced import read_pii, synced_graph
 from fivetran_lineage.workspace.workspace import Workspace
+
+ORPHANED_MARK = "orphaned_pii_mark"
 
 
 @dataclass
@@ -41,8 +44,24 @@ def check(
     report = CheckReport(list(policies.enabled()))
     estate = _estate(workspace, Estate(index, pii, accepted_gaps=accepted), report)
     report.findings, warnings = evaluate(policies, estate, now().date())
+    report.findings += orphaned_marks(workspace.store)
     report.warnings += warnings
     return report
+
+
+def orphaned_marks(store: Store) -> list[Finding]:
+    """No setting or waiver turns this off: the data may be in a column that now looks clean."""
+    return [
+        Finding(
+            each.subject_id,
+            f"A steward marked it as {each.text}, and it is gone. No one column took its place.",
+            f"Run `lineage review attach {each.description_id} COLUMN`"
+            + (f", likely with {each.heirs[0]}" if each.heirs else "")
+            + f". If the data is gone, run `lineage review discard {each.description_id}`.",
+        ).identified(ORPHANED_MARK)
+        for each in read_orphans(store)
+        if each.has_pii
+    ]
 
 
 def check_last_sync(workspace: Workspace) -> CheckReport:

@@ -15,7 +15,7 @@ from fivetran_lineage.pipeline.describe.suggested_edges import subject_of
 from fivetran_lineage.pipeline.priority import Priority, priorities
 from fivetran_lineage.pipeline.subjects import CHOICES, Subject, TextKind, subjects_of
 from fivetran_lineage.store.graph import load_graph
-from fivetran_lineage.store.history import History
+from fivetran_lineage.store.history import History, decided_subjects
 from fivetran_lineage.store.store import Store
 from fivetran_lineage.store.texts import Draft, Suggestion, new_draft
 
@@ -87,9 +87,7 @@ def save_derived(store: Store, index: Index | None = None) -> Derived:
 
 
 def _decided_columns(store: Store) -> set[str]:
-    reviewed = f"description_id in (select description_id from {store.name('reviews')})"
-    rows = store.stream("drafts", ["subject_id"], f"kind = '{TextKind.COLUMN}' and {reviewed}")
-    return {id for (id,) in rows}
+    return decided_subjects(store, f"kind = '{TextKind.COLUMN}'")
 
 
 def _is_in_yaml(index: Index, history: History, subject: Subject) -> bool:
@@ -113,6 +111,12 @@ def _with_overrides(index: Index, history: History, fingerprints: Mapping[str, s
         if (approval := history.approval(id, TextKind.PII_CLASS))
         and (approval.text != NONE or approval.lineage_hash == fingerprints[id])
     }
+    # A mark is anchored at a landed column, and tells of the source's column too.
+    for id, column in list(overrides.items()):
+        for edge in filter(index.is_loaded, index.edges_into(id)):
+            if column.declared_pii != NONE:
+                source = columns[edge.from_id]._replace(declared_pii=column.declared_pii)
+                overrides.setdefault(edge.from_id, source)
     return Index(replace(index.graph, columns=columns | overrides)) if overrides else index
 
 

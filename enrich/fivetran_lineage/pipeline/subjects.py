@@ -54,7 +54,10 @@ def subjects_of(
             if not column.description and id not in heirs:
                 yield Subject(id, TextKind.COLUMN, basis_of(table, upstream, documentation.get(id)))
             if (found := pii.get(id)) and found.pii_class != UNKNOWN:
-                flow = digest(upstream, *found, *flow_of(index, id, pii))
+                reached, exposures = flow_of(index, id, pii)
+                own, origin, *readers = map(index.first_id, (id, found.origin_id, *reached))
+                held = (found.pii_class, found.pii_handling)
+                flow = digest(upstream, own, *held, origin, readers, exposures)
                 yield Subject(id, TextKind.PII_NARRATIVE, flow)
 
 
@@ -72,6 +75,7 @@ def _table_subjects(index: Index, table: Table) -> Iterator[Subject]:
         yield Subject(id, TextKind.LOGIC, logic)
     if is_mart(index, table) and (routes := routes_to(index, id)):
         exposures = [exposure.name for exposure in index.readers_of(id, Kind.EXPOSURE)]
+        routes = [list(map(index.first_id, route)) for route in routes]
         yield Subject(id, TextKind.STORY, with_rows(digest(*routes, *exposures), table))
 
 

@@ -1,6 +1,7 @@
 """All that was ever drafted and decided."""
 
 from collections.abc import Collection, Iterator
+from datetime import datetime
 from typing import NamedTuple, Self
 
 from fivetran_lineage.io.wording import comparable
@@ -9,6 +10,8 @@ from fivetran_lineage.store.texts import RULES, STEWARD, Draft, Review, Suggesti
 
 #: A subject's id, and the kind of text.
 Key = tuple[str, str]
+#: The audit log's events that give drafts another subject.
+PLACING_EVENTS = MOVE, ANCHOR, ATTACH, DISCARD = "move", "anchor", "attach", "discard"
 
 
 class Approval(NamedTuple):
@@ -17,9 +20,65 @@ class Approval(NamedTuple):
     lineage_hash: str
 
 
+class MovedDraft(NamedTuple):
+    """Where a draft is now. Its own row never changes, so its id and the audit log still hold."""
+
+    description_id: str
+    #: None if a steward has discarded it.
+    subject_id: str | None
+    version: int
+    #: It is a mark that was made on a copy of this column.
+    is_anchored: bool = False
+
+
+def _placed_drafts(store: Store) -> str:
+    """Each draft where it is now, as in the macro `placed_drafts`, and also where it began."""
+    joined = (
+        f"from (select * from {store.name('drafts')}) d "
+        f"left join (select * from {store.name('moved_drafts')}) m "
+        "on m.description_id = d.description_id"
+    )
+    placed = (
+        f"coalesce(m.{name}, d.{name}) as {name}" if name in MovedDraft._fields else f"d.{name}"
+        for name in Draft._fields
+    )
+    return (
+        f"(select {', '.join(placed)}, false as has_left {joined} "
+        "where m.description_id is null or m.subject_id is not null "
+        f"union all select {', '.join(f'd.{name}' for name in Draft._fields)}, true {joined} "
+        "where m.description_id is not null) placed"
+    )
+
+
+def decided_subjects(store: Store, condition: str) -> set[str]:
+    """The subjects of the drafts that meet the condition, and have had a decision."""
+    reviewed = f"description_id in (select description_id from {store.name('reviews')})"
+    where = f"not has_left and {condition} and {reviewed}"
+    rows = store.warehouse.query(f"select subject_id from {_placed_drafts(store)} where {where}")
+    return {id for (id,) in rows}
+
+
+def last_move(store: Store) -> datetime | None:
+    moment: datetime | None = store.select("former_ids", ["max(left_at)"], "moved_to is not null")[
+        0
+    ][0]
+    return moment
+
+
 class History:
-    def __init__(self, drafts: Collection[Draft] = (), reviews: Collection[Review] = ()) -> None:
-        self._size = len(drafts) + len(reviews)
+    def __init__(
+        self,
+        drafts: Collection[Draft] = (),
+        reviews: Collection[Review] = (),
+        left: Collection[Draft] = (),
+    ) -> None:
+        """`left` are the drafts that have moved, as they were made."""
+        self._mark: object = None
+        self.left = {draft.description_id: draft for draft in left}
+        # An id is a hash of the subject and the version, so no version is given out twice.
+        self._versions = {
+            draft[1:3]: draft.version for draft in sorted((*drafts, *left), key=lambda d: d.version)
+        }
         self.drafts = {d.description_id: d for d in sorted(drafts, key=lambda d: d.version)}
         self.latest = {(draft.subject_id, draft.kind): draft for draft in self.drafts.values()}
         #: The last review of each draft, from the oldest to the newest.
@@ -36,27 +95,38 @@ class History:
 
     @classmethod
     def read(cls, store: Store) -> Self:
-        return cls(store.read("drafts", Draft), store.read("reviews", Review))
+        mark, history = _mark(store), cls.where(store, "true")
+        history._mark = mark
+        return history
 
     @classmethod
     def where(cls, store: Store, *conditions: str) -> Self:
         """A part of it: the drafts that meet one of the conditions, which must not overlap."""
         drafts: list[Draft] = []
         reviews: list[Review] = []
+        left: list[Draft] = []
         for condition in conditions:
-            ids = f"select description_id from {store.name('drafts')} where {condition}"
-            drafts += store.read("drafts", Draft, condition)
+            source = f"from {_placed_drafts(store)} where {condition}"
+            for rows in store.warehouse.chunks(f"select * {source}"):
+                for row in rows:
+                    (left if row[-1] else drafts).append(Draft._make(row[:-1]))
+            ids = f"select description_id {source}"
             reviews += store.read("reviews", Review, f"description_id in ({ids})")
-        return cls(drafts, reviews)
+        return cls(drafts, reviews, left)
+
+    @classmethod
+    def of_subjects(cls, store: Store, ids: Collection[str]) -> Self:
+        return cls.where(store, *store.warehouse.among("subject_id", sorted(ids)))
 
     @classmethod
     def of_edges(cls, store: Store) -> Self:
         return cls.where(store, "kind = 'edge'")
 
     def refreshed(self, store: Store) -> Self:
-        """Both tables only grow, so their size tells whether anything has happened since."""
-        size = sum(store.select(name, ["count(*)"])[0][0] for name in ("drafts", "reviews"))
-        return self if size == self._size else self.read(store)
+        return self if _mark(store) == self._mark else self.read(store)
+
+    def review(self, draft: Draft) -> Review | None:
+        return self._reviews.get(draft.description_id)
 
     def decisions(self) -> Iterator[tuple[Draft, Review]]:
         return ((self.drafts[id], r) for id, r in self._reviews.items() if id in self.drafts)
@@ -81,8 +151,16 @@ class History:
         return Approval(review.edited_text or draft.text, author, review.lineage_hash)
 
     def next_version(self, id: str, kind: str) -> int:
-        latest = self.latest.get((id, kind))
-        return latest.version + 1 if latest else 1
+        return self._versions.get((id, kind), 0) + 1
+
+    def outlived(
+        self, moved_at: datetime | None, id: str, kind: str, lineage_hash: str, author: str
+    ) -> bool:
+        """Whether a draft from before a rename still waits, and still fits."""
+        draft = self.latest.get((id, kind))
+        if not moved_at or not draft or self.review(draft) or draft.was_inherited:
+            return False
+        return draft.created_at < moved_at and draft[5:7] == (author, lineage_hash)
 
     def is_rejected(self, proposal: Suggestion) -> bool:
         rejected = self.rejections(proposal.subject_id, proposal.kind)
@@ -104,3 +182,10 @@ class History:
             return True
         is_step_back = proposal.author == RULES and latest.author != RULES
         return proposal.text != latest.text and not is_step_back
+
+
+def _mark(store: Store) -> object:
+    """Drafts and reviews only grow, and each move of a draft is logged."""
+    wheres = {"drafts": "true", "reviews": "true", "audit_log": f"event in {PLACING_EVENTS}"}
+    counts = (f"(select count(*) from {store.name(n)} where {w})" for n, w in wheres.items())
+    return store.warehouse.query(f"select {', '.join(counts)}")

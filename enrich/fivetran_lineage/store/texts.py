@@ -4,9 +4,12 @@ from datetime import datetime
 from typing import NamedTuple
 
 from fivetran_lineage.graph.fingerprint import digest
+from fivetran_lineage.store.audit_log import Event
 from fivetran_lineage.store.store import Store, now
 
 AWAITING = ("pending", "stale")
+#: In the queue, a decision whose table or column is gone.
+ORPHANED = "orphaned"
 STATUSES = (*AWAITING, "approved", "rejected")
 #: The authors that are no language model. An inherited text is a person's, from a column upstream.
 RULES, STEWARD, INHERITED = "rules", "steward", "inherited"
@@ -57,6 +60,18 @@ class Review(NamedTuple):
     decided_at: datetime
 
 
+def decision_event(draft: Draft, review: Review) -> Event:
+    detail = {
+        "description_id": review.description_id,
+        "kind": draft.kind,
+        "decision": review.decision,
+        "text": review.edited_text or draft.text,
+        "note": review.note,
+        "decided_at": review.decided_at.isoformat(timespec="microseconds"),
+    }
+    return Event("decision", [draft.subject_id], detail, review.reviewer)
+
+
 class Text(NamedTuple):
     """A current draft with its last decision: a row of `lineage__descriptions`."""
 
@@ -90,13 +105,14 @@ def read_texts(store: Store, statuses: tuple[str, ...] = STATUSES) -> list[Text]
 
 def list_texts(store: Store, statuses: tuple[str, ...], author: str | None) -> list[Text]:
     """Those that await a decision come first, in the queue's order."""
-    decided = tuple(status for status in statuses if status not in AWAITING)
+    decided = tuple(status for status in statuses if status not in (*AWAITING, ORPHANED))
     texts = [text for text in read_queue(store) if text.status in statuses]
     texts += read_texts(store, decided) if decided else []
     return [text for text in texts if text.is_by(author)]
 
 
 def read_queue(store: Store) -> list[Text]:
-    """What awaits a decision, with the widest reach first."""
-    rows = store.select("lineage__review_queue", ["priority", *Text._fields[:-1], "null"])
+    """The drafts that await a decision, with the widest reach first."""
+    where = f"status <> '{ORPHANED}'"
+    rows = store.select("lineage__review_queue", ["priority", *Text._fields[:-1], "null"], where)
     return [Text._make(row[1:]) for row in sorted(rows)]

@@ -63,7 +63,8 @@ def plan_batches(
             for subject, extra_facts, choices in members:
                 key, facts = _item(finder, subject)
                 facts |= extra_facts | _rejected(history, subject)
-                hashes[subject] = input_hash = digest(batch_hash, *subject, json.dumps(facts))
+                asked = (finder.index.first_id(subject.subject_id), *subject[1:])
+                hashes[subject] = input_hash = digest(batch_hash, *asked, json.dumps(facts))
                 batch.questions.append(Question(key, facts, input_hash, subject[0], choices))
             yield batch
 

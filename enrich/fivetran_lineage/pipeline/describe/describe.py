@@ -27,7 +27,7 @@ from fivetran_lineage.pipeline.priority import Priority
 from fivetran_lineage.pipeline.subjects import CHOICES, Subject, TextKind
 from fivetran_lineage.store.coverage import record_coverage
 from fivetran_lineage.store.graph import last_sync, of_one_sync
-from fivetran_lineage.store.history import History
+from fivetran_lineage.store.history import History, last_move
 from fivetran_lineage.store.store import Store
 from fivetran_lineage.store.texts import INHERITED, RULES, Draft, Suggestion
 from fivetran_lineage.workspace.synced import read_sql, read_synced
@@ -89,12 +89,14 @@ class Describer:
         fields, decided = ("subject_id", "kind", "status"), "status in ('approved', 'stale')"
         rows = store.stream("lineage__descriptions", fields, decided)
         self._status = {(id, kind): status for id, kind, status in rows}
+        moved_at = last_move(store)
         self._prose = [
             subject
             for subject in wanted
             if subject.kind not in CHOICES
             and self._status.get(subject[:2]) != "approved"
             and self._wishes.is_selected(subject.subject_id)
+            and not self._history.outlived(moved_at, *subject, f"llm:{self._model}")
         ]
         self._terms = self._wishes.term_candidates()
         gaps = suggested_edges.candidates(store, self._finder.index, self._history)

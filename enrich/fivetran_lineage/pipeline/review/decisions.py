@@ -8,12 +8,18 @@ from fivetran_lineage.graph.fingerprint import column_fingerprints
 from fivetran_lineage.graph.index import Index
 from fivetran_lineage.graph.inheritance import Chains
 from fivetran_lineage.io.errors import InputError
-from fivetran_lineage.pii.classes import VERDICTS
+from fivetran_lineage.pii.classes import NONE, VERDICTS
 from fivetran_lineage.pipeline.derived import save_derived
+from fivetran_lineage.pipeline.review.anchors import (
+    anchor_marks,
+    copied_columns,
+    is_marked_upstream,
+)
 from fivetran_lineage.pipeline.subjects import Subject, TextKind, basis_of
-from fivetran_lineage.store.audit_log import Event, record
+from fivetran_lineage.store.audit_log import record
 from fivetran_lineage.store.graph import load_graph
 from fivetran_lineage.store.history import History
+from fivetran_lineage.store.orphans import read_orphans
 from fivetran_lineage.store.store import Store, now
 from fivetran_lineage.store.texts import (
     STEWARD,
@@ -21,6 +27,7 @@ from fivetran_lineage.store.texts import (
     Review,
     Suggestion,
     Text,
+    decision_event,
     new_draft,
     read_queue,
     read_texts,
@@ -73,12 +80,10 @@ def _take_suggestions(store: Store, author: str | None) -> None:
     with store.writing():
         queue = (text for text in read_queue(store) if text.is_by(author))
         stale = (text for text in queue if text.suggestion and text.author != STEWARD)
-        versions: dict[str, int] = dict(store.select("drafts", ["description_id", "version"]))
+        keys = [(text.subject_id, text.kind) for text in stale]
+        history = History.of_subjects(store, {id for id, _ in keys})
         fresh = {each[:2]: each for each in store.read("suggestions", Suggestion)}
-        drafts = [
-            new_draft(fresh[text.subject_id, text.kind], versions[text.description_id] + 1)
-            for text in stale
-        ]
+        drafts = [new_draft(fresh[key], history.next_version(*key)) for key in keys]
         store.append("drafts", drafts)
 
 
@@ -119,10 +124,14 @@ class Desk:
 
     def add_verdict(self, id: str, verdict: str, note: str | None, reviewer: str) -> None:
         decision = Decision("", True, verdict, note)
+        wording = _checked(decision, TextKind.PII_CLASS) or verdict
+        if wording == NONE:
+            self._take_back_marks(id, note, reviewer)
         if current := self._by_subject.get((id, TextKind.PII_CLASS)):
             self.add(decision._replace(description_id=current.description_id), reviewer)
             return
-        wording = _checked(decision, TextKind.PII_CLASS) or verdict
+        if wording != NONE and is_marked_upstream(self._store, self.history, id, wording):
+            return
         draft = self._new_draft(id, TextKind.PII_CLASS, wording, STEWARD)
         self._review(draft, decision._replace(text=wording), reviewer, draft.lineage_hash)
 
@@ -132,12 +141,23 @@ class Desk:
         self._store.append("reviews", list(self._reviews.values()))
         record(self._store, (decision_event(drafts[id], r) for id, r in self._reviews.items()))
         if self._drafts or any(drafts[id].kind == TextKind.PII_CLASS for id in self._reviews):
+            marked = {
+                drafts[id][1] for id in self._reviews if drafts[id].kind == TextKind.PII_CLASS
+            }
+            anchor_marks(self._store, marked)
             save_derived(self._store)
         return len(self._reviews)
 
+    def _take_back_marks(self, id: str, note: str | None, reviewer: str) -> None:
+        """A mark that was made on this column, and anchored at its origin, goes from there too."""
+        for draft in self.history.left.values():
+            is_own_mark = (draft.subject_id, draft.kind) == (id, TextKind.PII_CLASS)
+            text = self.texts.get(draft.description_id) if is_own_mark else None
+            if text and text.subject_id in copied_columns(self._store, [id])[id][1:]:
+                self.add(Decision(text.description_id, False, note=note), reviewer)
+
     def _review(self, draft: Draft, decision: Decision, reviewer: str, lineage: str) -> None:
-        if not reviewer.strip() or not reviewer.isprintable():
-            raise InputError("The reviewer's name is empty, or is not text. Give one.")
+        check_words(None, reviewer)
         self._reviews[draft.description_id] = Review(
             draft.description_id,
             "approve" if decision.approve else "reject",
@@ -163,6 +183,11 @@ class Desk:
 
     def _refuse_unknown(self, decision: Decision) -> Text:
         id, drafts = decision.description_id, self.history.drafts
+        if any(orphan.description_id == id for orphan in read_orphans(self._store)):
+            raise InputError(
+                f"{decision.place}The decision {id} is orphaned. Nothing was changed. "
+                "Use `lineage review attach` or `lineage review discard`."
+            )
         problem = (
             f"The draft {id} for {drafts[id].subject_id} is no longer current"
             if id in drafts
@@ -173,16 +198,10 @@ class Desk:
         )
 
 
-def decision_event(draft: Draft, review: Review) -> Event:
-    detail = {
-        "description_id": review.description_id,
-        "kind": draft.kind,
-        "decision": review.decision,
-        "text": review.edited_text or draft.text,
-        "note": review.note,
-        "decided_at": review.decided_at.isoformat(timespec="microseconds"),
-    }
-    return Event("decision", [draft.subject_id], detail, review.reviewer)
+def check_words(note: str | None, reviewer: str) -> None:
+    _checked(Decision("", True, note=note), "")
+    if not reviewer.strip() or not reviewer.isprintable():
+        raise InputError("The reviewer's name is empty, or is not text. Give one.")
 
 
 def _checked(decision: Decision, kind: str) -> str | None:

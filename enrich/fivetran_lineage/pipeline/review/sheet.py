@@ -7,7 +7,7 @@ from fivetran_lineage.io.errors import InputError
 from fivetran_lineage.io.sheets import read_sheet, write_sheet
 from fivetran_lineage.pipeline.review.decisions import Decision, decide
 from fivetran_lineage.store.store import Store
-from fivetran_lineage.store.texts import AWAITING, Draft, Review, read_queue, read_texts
+from fivetran_lineage.store.texts import AWAITING, Review, read_queue, read_texts
 
 _APPROVE = ("approve", "approved", "edit", "edited", "yes", "y")
 _REJECT = ("reject", "rejected", "no", "n")
@@ -56,7 +56,7 @@ class _Sheet:
     def __init__(self, store: Store, path: Path) -> None:
         rows = read_sheet(path, _REQUIRED)
         self._current = {text.description_id: text for text in read_texts(store)}
-        self._drafted = {draft.description_id: draft.text for draft in store.read("drafts", Draft)}
+        self._drafted: dict[str, str] = dict(store.select("drafts", ["description_id", "text"]))
         self._recorded: dict[tuple[str, bool], list[list[str]]] = {}
         for review in store.read("reviews", Review):
             text = review.edited_text or self._drafted.get(review.description_id, "")

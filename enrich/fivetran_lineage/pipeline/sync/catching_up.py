@@ -44,7 +44,7 @@ def is_behind(workspace: Workspace) -> bool:
 def outdated_texts(workspace: Workspace, warnings: list[str]) -> set[Key]:
     """Those that a sync would make stale. It is for a dry run, and so changes nothing."""
     compiled_by_us = compile_what_is_missing(workspace, warnings)
-    fresh = read_dbt(workspace, lost_sources(workspace), compiled_by_us, use_cache=True).graph
+    fresh = read_dbt(workspace, lost_sources(workspace), compiled_by_us, use_cache=True)[0].graph
     stored = synced_graph(workspace.store)
     graph = _over(stored, fresh)
     drop_outdated(workspace.store, graph)

@@ -1,6 +1,6 @@
 """The dbt half of a sync, in which nothing that is out of reach costs an edge."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from datetime import datetime
 
 from fivetran_lineage.dbt.compiling import (
@@ -17,7 +17,8 @@ from fivetran_lineage.dbt.sides import reads_itself, set_sides, sides_in, sides_
 from fivetran_lineage.dbt.templates import Templates
 from fivetran_lineage.dbt.trace_cache import FILE_NAME
 from fivetran_lineage.graph.index import grouped
-from fivetran_lineage.graph.model import BUILT_BY_DBT, Column, Gap
+from fivetran_lineage.graph.model import BUILT_BY_DBT, Column, Gap, Graph
+from fivetran_lineage.graph.moves import Moves
 from fivetran_lineage.graph.relations import Catalog, Relation, RelationColumn
 from fivetran_lineage.io.errors import InputError, LineageError
 from fivetran_lineage.pipeline.sync.incremental_models import (
@@ -26,6 +27,7 @@ from fivetran_lineage.pipeline.sync.incremental_models import (
     scrub_sides,
     sides_at_last_sync,
 )
+from fivetran_lineage.pipeline.sync.moves import find_moves
 from fivetran_lineage.pipeline.sync.revisions import Edit, add_revisions
 from fivetran_lineage.sql.secrets.looks import hidden_alike
 from fivetran_lineage.sql.secrets.striking import without_secrets
@@ -59,8 +61,12 @@ def _compile_models(workspace: Workspace, warnings: list[str]) -> list[str]:
 
 
 def read_dbt(
-    workspace: Workspace, lost: Catalog, compiled_by_us: list[str], use_cache: bool
-) -> DbtRead:
+    workspace: Workspace,
+    lost: Catalog,
+    compiled_by_us: list[str],
+    use_cache: bool,
+    add_landings: Callable[[Graph, Catalog], None] | None = None,
+) -> tuple[DbtRead, Moves]:
     earlier_sql = scrub_earlier(workspace.manifest, read_sql(workspace.store))
     earlier_sides = sides_at_last_sync(workspace.store, earlier_sql)
     nodes = (workspace.manifest.nodes[unique_id] for unique_id in compiled_by_us)
@@ -84,20 +90,29 @@ def read_dbt(
     edited = (node for node in unbuilt if was_edited_since_built(workspace.project, node))
     read.graph.gaps += [Gap(node.id, reason) for node in edited]
     sql = read.sql
-    edits = dict(edits_since_sync(workspace, earlier_sql, sql))
+    if add_landings:
+        add_landings(read.graph, lost)
+    moves = find_moves(workspace, read, earlier_sql, earlier_sides)
+    edits = dict(edits_since_sync(workspace, earlier_sql, sql, moves))
+    earlier_sql, earlier_sides = moves.by_new_id(earlier_sql), moves.by_new_id(earlier_sides)
     two_sided = {sides.table_id for sides in sides_in(workspace.manifest)}
     seen_whole = (two_sided & earlier_sql.keys() & sql.keys()) - earlier_sides.keys()
-    add_revisions(workspace.store, read.graph, edits, seen_whole, workspace.manifest.dialect)
+    add_revisions(workspace.store, read.graph, edits, seen_whole, workspace.manifest.dialect, moves)
     note_single_sides(workspace.manifest, sql)
-    return DbtRead(read.graph, sql)
+    return read, moves
 
 
 def edits_since_sync(
-    workspace: Workspace, earlier_sql: Mapping[str, str], sql: Mapping[str, str]
+    workspace: Workspace,
+    earlier_sql: Mapping[str, str],
+    sql: Mapping[str, str],
+    moves: Moves | None = None,
 ) -> Iterator[tuple[str, Edit]]:
     """The models whose SQL differs. Each side of `is_incremental()` is compared with itself."""
     templates = Templates(workspace.manifest)
     earlier_sides = sides_at_last_sync(workspace.store, earlier_sql)
+    if moves:
+        earlier_sql, earlier_sides = moves.by_new_id(earlier_sql), moves.by_new_id(earlier_sides)
     two_sided = {node.id for node in templates.two_sided()}
     settings = workspace.project.config.get("vars")
     for node in workspace.manifest.users_nodes("model", "snapshot"):

@@ -22,6 +22,7 @@ from fivetran_lineage.io.backlog import Backlog, backlog_folder, remove, set_asi
 from fivetran_lineage.io.errors import InputError, LineageError
 from fivetran_lineage.io.files import read_json
 from fivetran_lineage.io.responses import require_types
+from fivetran_lineage.pipeline.sync.moves import follow_in_file
 from fivetran_lineage.settings.ingest import Source
 from fivetran_lineage.workspace.workspace import Workspace
 
@@ -172,6 +173,12 @@ class Ingestion:
 
     def has_news(self) -> bool:
         return bool(self._changed) and not holds_readings(self._workspace.store, self.readings)
+
+    def follow_renames(self, graph: Graph) -> None:
+        """A file of manual edges goes on naming things as they were called."""
+        for origin, reading in self.readings.items():
+            if reading.words and follow_in_file(self._workspace.store, reading, graph):
+                self._changed.add(origin)
 
     def add_to(self, graph: Graph) -> None:
         parts = [self.readings[origin].graph for origin in sorted(self.readings)]

@@ -13,6 +13,7 @@ from fivetran_lineage.dbt.sides import Sides, sides_in
 from fivetran_lineage.fivetran.stored import PLATFORM_MODELS
 from fivetran_lineage.graph.index import Index
 from fivetran_lineage.graph.model import BUILT_BY_DBT, Graph, Status
+from fivetran_lineage.graph.moves import Moves
 from fivetran_lineage.graph.reach import Reach, reach
 from fivetran_lineage.io.wording import count
 from fivetran_lineage.pii import Pii
@@ -25,6 +26,9 @@ from fivetran_lineage.pipeline.check import accepted_gaps, check, never_refreshe
 from fivetran_lineage.pipeline.checkpoints import OF_APPLY, OF_DESCRIBE, Checkpoint
 from fivetran_lineage.pipeline.derived import save_derived
 from fivetran_lineage.pipeline.describe.suggested_edges import add_approved_edges
+from fivetran_lineage.pipeline.review.anchors import anchor_marks
+from fivetran_lineage.pipeline.review.carrying import carry
+from fivetran_lineage.pipeline.review.orphans import note_likely_heirs
 from fivetran_lineage.pipeline.review.remarks import apply_remarks, read_remarks, remarks_in
 from fivetran_lineage.pipeline.review.sql_decisions import take_sql_decisions
 from fivetran_lineage.pipeline.sync.clearing import clear_secrets, is_unsearched
@@ -58,6 +62,10 @@ class SyncReport:
     pii_columns: int = 0
     #: Breaches of policies that are not waived.
     findings: int = 0
+    #: Tables and columns that have a new id.
+    moved: int = 0
+    #: Decisions whose table or column is gone.
+    orphaned: int = 0
     warnings: list[str] = field(default_factory=list)
 
     @property
@@ -69,7 +77,7 @@ class SyncReport:
 
     def repeated(self) -> Self:
         fivetran = self.fivetran and replace(self.fivetran, schema_changes={})
-        return replace(self, fivetran=fivetran, edges_added=0, edges_removed=0)
+        return replace(self, fivetran=fivetran, edges_added=0, edges_removed=0, moved=0)
 
 
 class _Overtaken(Exception):
@@ -133,7 +141,7 @@ def _derive_and_save(inputs: Inputs, use_cache: bool, before: LastSync | None) -
     workspace, fivetran, report = inputs.workspace, inputs.fivetran, SyncReport()
     store = workspace.store
     report.warnings += clear_secrets(workspace)
-    graph, sql = _build_graph(workspace, inputs, use_cache, report.warnings)
+    (graph, sql), moves = _build_graph(workspace, inputs, use_cache, before, report.warnings)
     samples = _samples(workspace, graph, report.warnings)
     adopt_evidence(graph, inputs.foreign_tags, samples)
     index = Index(graph)
@@ -146,15 +154,17 @@ def _derive_and_save(inputs: Inputs, use_cache: bool, before: LastSync | None) -
             record_impacts(store, Whole(index, sql, dialect), cache(lambda: Stored(store, dialect)))
         inputs.ingestion.save()
         inputs.leftovers.save()
-        record_edits(store, graph)
+        record_edits(store, graph, moves)
         report.edges_added, report.edges_removed = save_graph(store, graph)
         store.replace("graph_reach", Reach, reach(index))
         store.replace("samples", Sample, samples)
+        anchor_marks(store)
         pii, old_rows, *_ = save_derived(store, index)
         store.replace("traced_sql", TracedSql, map(TracedSql._make, sql.items()))
         store.replace("incremental_sql", Sides, sides_in(workspace.manifest))
         mark_synced(store)
         mine = last_sync(store)
+    report.moved, report.orphaned = len(moves.new_ids), note_likely_heirs(store)
     checked = check(workspace, index, pii, inputs.accepted_gaps)
     with store.writing():
         if last_sync(store) == mine:  # Else those of a later sync stand.
@@ -167,14 +177,23 @@ def _derive_and_save(inputs: Inputs, use_cache: bool, before: LastSync | None) -
 
 
 def _build_graph(
-    workspace: Workspace, inputs: Inputs, use_cache: bool, warnings: list[str]
-) -> DbtRead:
+    workspace: Workspace,
+    inputs: Inputs,
+    use_cache: bool,
+    before: LastSync | None,
+    warnings: list[str],
+) -> tuple[DbtRead, Moves]:
     store, ingestion = workspace.store, inputs.ingestion
     lost = lost_sources(workspace)
-    graph, sql = read_dbt(workspace, lost, inputs.compiled_by_us, use_cache)
+    add_landings = inputs.fivetran.add_to if inputs.fivetran else None
+    (graph, sql), moves = read_dbt(workspace, lost, inputs.compiled_by_us, use_cache, add_landings)
     traced = list(graph.edges)
-    if inputs.fivetran:
-        inputs.fivetran.add_to(graph, lost)
+    if moves:
+        with store.writing(refresh=False):
+            if last_sync(store) != before:
+                raise _Overtaken
+            carry(store, moves)
+    ingestion.follow_renames(graph)
     ingestion.add_to(graph)
     warnings += apply_remarks(graph, [*read_remarks(store), *remarks_in(ingestion.readings)])
     warnings += add_approved_edges(graph, History.of_edges(store), ingestion.unmatched)
@@ -183,7 +202,7 @@ def _build_graph(
     warnings += withdraw_outdated(store, graph)
     switch_times = inputs.fivetran.switch_times() if inputs.fivetran else {}
     inputs.leftovers.follow(graph, traced, switch_times)
-    return DbtRead(graph, sql)
+    return DbtRead(graph, sql), moves
 
 
 def _samples(workspace: Workspace, graph: Graph, warnings: list[str]) -> list[Sample]:

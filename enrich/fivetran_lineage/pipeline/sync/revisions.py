@@ -9,6 +9,7 @@ far upstream, gets a `rows_revision` in the same way.
 import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from functools import partial
 
 from fivetran_lineage.graph.fingerprint import (
     column_fingerprints,
@@ -19,9 +20,9 @@ from fivetran_lineage.graph.fingerprint import (
 )
 from fivetran_lineage.graph.index import Index, grouped
 from fivetran_lineage.graph.model import Column, Edge, Graph, Table
+from fivetran_lineage.graph.moves import Moves, Renaming
 from fivetran_lineage.graph.order import edges_from_other_tables, tables_in_order, upstream_first
 from fivetran_lineage.graph.roles import ROW_ROLES
-from fivetran_lineage.sql.schema import TableSchema
 from fivetran_lineage.sql.secrets.looks import (
     HIDDEN,
     HIDDEN_NUMBER,
@@ -38,14 +39,19 @@ _COMMENT = re.compile(r"('(?:[^']|'')*')|--[^\n]*|/\*.*?\*/", re.DOTALL)
 
 
 def add_revisions(
-    store: Store, graph: Graph, edits: Mapping[str, Edit], seen_whole: Collection[str], dialect: str
+    store: Store,
+    graph: Graph,
+    edits: Mapping[str, Edit],
+    seen_whole: Collection[str],
+    dialect: str,
+    moves: Moves,
 ) -> None:
     """`seen_whole` are the models whose second side is known for the first time."""
-    stored, index = _stored(store, "revision"), Index(graph)
+    stored, index = moves.by_new_id(_stored(store, "revision")), Index(graph)
     revisions: dict[str, str | None] = dict(stored)
-    unchanged = []
+    unchanged, renaming = [], Renaming(index, moves)
     for id, edit in edits.items():
-        for subject, (before, after) in _signatures(index, id, edit, dialect):
+        for subject, (before, after) in _signatures(renaming, id, edit, dialect):
             if before == after:
                 unchanged.append(subject)
             else:
@@ -53,16 +59,16 @@ def add_revisions(
                 revisions[subject] = None if first == after else f"{first} {after}"
     for id, revision in revisions.items():
         _set(graph, id, revision=revision)
-    for id, alias in _stored(store, "former_hash").items():
+    for id, alias in moves.by_new_id(_stored(store, "former_hash")).items():
         _set(graph, id, former_hash=alias)
     columns = (column.column_id for id in seen_whole for column in index.columns_of(id))
-    reworded = _reworded(store, index, unchanged) | _hidden_otherwise(store, index)
+    reworded = _reworded(store, index, unchanged, moves) | _hidden_otherwise(store, index)
     if kept := reworded.union(seen_whole, columns):
-        _keep_hashes(Index(load_graph(store)), graph, kept)
+        _keep_hashes(Index(moves.of_graph(load_graph(store))), graph, kept)
     # Rows count as edited from the first edit that recorded what it replaced. Texts that were
     # approved before that were approved for the rows as they then stood.
     rows = store.select("edits", ["seen_at", "subject_id", "replaced"], "replaced is not null")
-    baselines = stored | {id: replaced for _, id, replaced in sorted(rows, reverse=True)}
+    baselines = stored | moves.by_new_id({id: was for _, id, was in sorted(rows, reverse=True)})
     edited = {
         id: revision or ""
         for id in revisions.keys() | baselines.keys()
@@ -72,16 +78,14 @@ def add_revisions(
         _set(graph, id, rows_revision=revision)
 
 
-def _reworded(store: Store, index: Index, ids: Collection[str]) -> set[str]:
+def _reworded(store: Store, index: Index, ids: Collection[str], moves: Moves) -> set[str]:
     """Those whose edges are the stored ones in other words, such as with more brackets."""
-    conditions = store.warehouse.among("to_id", ids)
-    edges = (
-        e for where in conditions for e in store.read("graph_edges", Edge, f"{LIVE} and {where}")
-    )
+    old_ids = [moves.old_ids.get(id, id) for id in ids]
+    edges = map(moves.of_edge, store.read_among("graph_edges", Edge, "to_id", old_ids, LIVE))
     found = set()
     for id, stored in grouped(sorted(edges), lambda edge: edge.to_id).items():
         old, new = (
-            [(*e[:4], without_layout(e.expression)) for e in each]
+            sorted((*e[:4], without_layout(e.expression)) for e in each if e.evidence == "sql")
             for each in (stored, index.edges_into(id))
         )
         if old != new and [hop[:4] for hop in old] == [hop[:4] for hop in new]:
@@ -136,10 +140,10 @@ def _keep_hashes(before: Index, graph: Graph, ids: Collection[str]) -> None:
                 _set(graph, id, former_hash=f"{new} {former}")
 
 
-def record_edits(store: Store, graph: Graph) -> None:
+def record_edits(store: Store, graph: Graph, moves: Moves) -> None:
     """Call it before the graph is saved."""
     _keep_hashes_of_other_projects(store, graph)
-    stored, moment = _stored(store, "revision"), now()
+    stored, moment = moves.by_new_id(_stored(store, "revision")), now()
     subjects: dict[str, Table | Column] = {**graph.tables, **graph.columns}
     edited = [id for id, each in subjects.items() if each.revision != stored.get(id)]
     rows = [(moment, id, stored.get(id, "")) for id in edited]
@@ -192,9 +196,9 @@ def _rows_revisions(index: Index, edited: Mapping[str, str]) -> Iterator[tuple[s
 
 
 def _signatures(
-    index: Index, table_id: str, edit: Edit, dialect: str
+    renaming: Renaming, table_id: str, edit: Edit, dialect: str
 ) -> Iterator[tuple[str, tuple[str, str]]]:
-    sides = [_signatures_of_side(index, table_id, old, new, dialect) for old, new in edit]
+    sides = [_signatures_of_side(renaming, table_id, old, new, dialect) for old, new in edit]
     for id in {id for side in sides for id in side}:
         before, after = zip(*(side[id] for side in sides if id in side), strict=True)
         yield id, (_joined(before), _joined(after))
@@ -205,21 +209,30 @@ def _joined(signatures: Sequence[str]) -> str:
 
 
 def _signatures_of_side(
-    index: Index, table_id: str, old: str, new: str, dialect: str
+    renaming: Renaming, table_id: str, old: str, new: str, dialect: str
 ) -> dict[str, tuple[str, str]]:
-    from fivetran_lineage.sql.inspection.qualified import Uninspectable, qualified
+    from fivetran_lineage.sql.inspection.identities import under_first_ids, with_first_tables
+    from fivetran_lineage.sql.inspection.qualified import Uninspectable
     from fivetran_lineage.sql.inspection.signatures import comparable_signatures
 
-    def lookup(id: str) -> TableSchema:
-        return TableSchema(id, tuple(column.name for column in index.columns_of(id)))
-
+    index = renaming.index
     try:
-        was, after = comparable_signatures(*(qualified(sql, dialect, lookup) for sql in (old, new)))
+        was, after = comparable_signatures(
+            under_first_ids(
+                old, dialect, partial(renaming.old_names, old_sql=old), renaming.first_of_old
+            ),
+            under_first_ids(new, dialect, renaming.names, index.first_id),
+        )
     except Uninspectable:  # Then any edit may have changed the rows.
-        return {table_id: (_wording(old), _wording(new))}
-    names = {column.name.lower(): column.column_id for column in index.columns_of(table_id)}
-    shared = names.keys() & was.columns.keys() & after.columns.keys()
-    found = {names[name]: (was.columns[name], after.columns[name]) for name in shared}
+        moved = with_first_tables(old, renaming.first_of_old)
+        is_same = moved == with_first_tables(new, index.first_id)
+        return {table_id: (_wording(old), _wording(old if is_same else new))}
+    found = {
+        column.column_id: (was.columns[before], after.columns[name])
+        for column in index.columns_of(table_id)
+        if (before := renaming.old_name(column).lower()) in was.columns
+        and (name := column.name.lower()) in after.columns
+    }
     return found | {table_id: (was.rows, after.rows)}
 
 

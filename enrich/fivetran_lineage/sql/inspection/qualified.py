@@ -1,7 +1,7 @@
 """A query whose stars are expanded, and whose every column says which source it is from."""
 
 import logging
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import NamedTuple
 
@@ -25,6 +25,8 @@ class Qualified(NamedTuple):
     dialect: str
     #: By the short name that stands for it in the tree. One with no columns is unknown.
     tables: dict[str, TableSchema]
+    #: What was renamed goes by these in a signature. By table id, and lower-case column name or "".
+    first_names: Mapping[tuple[str, str], str] = {}
 
     def table_of(self, source: exp.Table) -> TableSchema | None:
         return self.tables.get(source.name.lower())

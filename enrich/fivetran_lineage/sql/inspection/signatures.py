@@ -25,16 +25,16 @@ class Signature(NamedTuple):
 
 
 def comparable_signatures(old: Qualified, new: Qualified) -> tuple[Signature, Signature]:
-    was, now = _signature(old, True), _signature(new, True)
+    was, now = signature(old, True), signature(new, True)
     if was.rows == now.rows:
         return was, now
     # A new join shifts the others, and alters no column by that.
-    return _signature(old, False)._replace(rows=was.rows), _signature(new, False)._replace(
+    return signature(old, False)._replace(rows=was.rows), signature(new, False)._replace(
         rows=now.rows
     )
 
 
-def _signature(query: Qualified, tells_sources_apart: bool) -> Signature:
+def signature(query: Qualified, tells_sources_apart: bool) -> Signature:
     """Two sources of a join may hold the same column, and only their order tells which is meant."""
     with inspecting():
         scopes = scopes_of(query.tree)
@@ -148,7 +148,7 @@ class _Signer:
         if isinstance(source, Scope):
             return self.rows(source)
         table = self._query.table_of(source)
-        return table.id if table else source.sql()
+        return self._query.first_names.get((table.id, ""), table.id) if table else source.sql()
 
     def _column(self, column: exp.Column, scope: Scope) -> str:
         name = column.name.lower()
@@ -164,7 +164,9 @@ class _Signer:
             # In a recursion, two columns that start alike need not stay so.
             value = digest(value, name) if self._is_recursive else value
         else:
-            value = digest(self._source_rows(source), name)
+            table = self._query.table_of(source)
+            first = self._query.first_names.get((table.id, name), name) if table else name
+            value = digest(self._source_rows(source), first)
         aliases = list(home.selected_sources)
         if self._tells_sources_apart and len(aliases) > 1 and column.table in aliases:
             value = digest(aliases.index(column.table), value)

@@ -2,7 +2,16 @@
 
 from collections.abc import Sequence
 
-from fivetran_lineage.graph.model import BUILT_BY_DBT, Column, Edge, Gap, Graph, Kind, Status
+from fivetran_lineage.graph.model import (
+    BUILT_BY_DBT,
+    NOT_LISTED,
+    Column,
+    Edge,
+    Gap,
+    Graph,
+    Kind,
+    Status,
+)
 from fivetran_lineage.graph.relations import Catalog
 
 #: The best first.
@@ -13,7 +22,6 @@ _STATUSES: list[str] = [Status.ORIGIN, Status.CONSTANT, Status.TRACED, Status.GA
 _FILLED_BY_OTHERS = (Kind.SOURCE, Kind.LANDED, Kind.EXTERNAL)
 #: A table of these kinds may be known by name only, and gives way to another origin's.
 _ONLY_NAMED = (Kind.EXTERNAL, Kind.UPSTREAM)
-_GONE = "another system names it, but the warehouse does not list it"
 _NOT_WRITTEN = "its table is written by another system, which does not mention it"
 
 
@@ -71,7 +79,7 @@ def _add(graph: Graph, part: Graph, settled: set[str], gone: set[str]) -> None:
     for id, column in part.columns.items():
         if id in gone and id in used:
             _add_column(graph, column._replace(status=Status.GAP))
-            graph.gaps.append(Gap(id, _GONE))
+            graph.gaps.append(Gap(id, NOT_LISTED))
         elif id not in gone and id not in settled:
             _add_column(graph, column)
     graph.edges += part.edges
@@ -114,7 +122,7 @@ def _close_by_hand(graph: Graph, parts: Sequence[Graph]) -> None:
     for part in parts:
         ends = {edge.to_id for edge in part.edges if edge.evidence == "manual"}
         closed |= (ends & graph.columns.keys()) - {gap.subject_id for gap in part.gaps}
-    closed -= {id for id, reason in graph.gaps if reason == _GONE}
+    closed -= {id for id, reason in graph.gaps if reason == NOT_LISTED}
     graph.gaps = [gap for gap in graph.gaps if gap.subject_id not in closed]
     for id in closed:
         graph.columns[id] = graph.columns[id]._replace(status=Status.TRACED)

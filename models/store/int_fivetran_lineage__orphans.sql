@@ -1,0 +1,94 @@
+-- depends_on: {{ ref('int_fivetran_lineage__store') }}
+{{ config(access='protected') }}
+
+with reviews as (
+    select
+        *,
+        row_number() over (partition by description_id order by decided_at desc) as newness
+    from {{ fivetran_lineage.store_table('reviews') }}
+),
+
+decided as (
+    select
+        drafts.description_id,
+        drafts.subject_id,
+        drafts.kind,
+        coalesce(reviews.edited_text, drafts.text) as text,
+        case when reviews.edited_text is null then drafts.author else 'steward' end as author,
+        reviews.decision,
+        reviews.decided_at,
+        drafts.flag,
+        drafts.created_at,
+        row_number() over (partition by drafts.subject_id, drafts.kind order by drafts.version desc) as newness
+    from ({{ fivetran_lineage.placed_drafts() }}) as drafts
+    inner join reviews
+        on reviews.description_id = drafts.description_id and reviews.newness = 1
+),
+
+remarks as (
+    select * from {{ fivetran_lineage.store_table('remarks') }} where withdrawn_at is null
+),
+
+decisions as (
+    select description_id, subject_id, kind, text, author, decision, decided_at, created_at
+    from decided
+    -- A mark that was left on an old table has followed the data too, and ends with that table.
+    where newness = 1 and coalesce(flag, '') <> 'left behind'
+
+    union all
+
+    select
+        row_id,
+        to_id,
+        case action when 'note' then 'note' when 'add' then 'manual_edge' else 'suppressed_edge' end,
+        reason,
+        'steward',
+        'approve',
+        created_at,
+        created_at
+    from remarks
+
+    union all
+
+    select
+        row_id,
+        from_id,
+        case action when 'add' then 'manual_edge' else 'suppressed_edge' end,
+        reason,
+        'steward',
+        'approve',
+        created_at,
+        created_at
+    from remarks
+    where from_id is not null
+),
+
+known as (
+    select table_id as subject_id, kind = 'leftover' as may_be_gone
+    from {{ fivetran_lineage.store_table('graph_tables') }}
+
+    union all
+
+    select column_id, status = 'gap'
+    from {{ fivetran_lineage.store_table('graph_columns') }}
+)
+
+select
+    decisions.description_id,
+    decisions.subject_id,
+    decisions.kind,
+    decisions.text,
+    decisions.author,
+    decisions.decision,
+    decisions.created_at,
+    decisions.kind = 'pii_class' and decisions.decision = 'approve' and decisions.text <> 'none' as has_pii,
+    heirs.heir_ids as likely_heirs
+from decisions
+left join known
+    on known.subject_id = decisions.subject_id
+left join {{ fivetran_lineage.store_table('former_ids') }} as former
+    on former.subject_id = decisions.subject_id and former.moved_to is null
+left join {{ fivetran_lineage.store_table('likely_heirs') }} as heirs
+    on heirs.subject_id = decisions.subject_id
+-- The warehouse keeps what dbt no longer makes, and so does the graph.
+where known.subject_id is null or (known.may_be_gone and former.left_at > decisions.decided_at)

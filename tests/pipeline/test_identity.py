@@ -1,0 +1,379 @@
+"""Decisions follow what is renamed or moved. Those that cannot are orphaned, and never lost."""
+
+import json
+
+import pytest
+
+from tests.support.once import built_once
+from tests.support.portal import app_of, client_of
+from tests.support.shop import CUSTOMERS, EMAIL, PEOPLE, STAGING, STORE, TOTALS, Shop
+
+SCORES, RANKS, REPORT = (f"warehouse.main.{name}" for name in ("scores", "ranks", "report"))
+RISK, TEXT = f"{SCORES}.risk", "How likely they are to fall ill."
+MODELS = {
+    "scores": """{{ config(materialized='table') }}
+        select id, id * 7 as risk, id + 1 as next_id, upper(email) as shout, 'x' as tag
+        from {{ ref('stg_customers') }}""",
+    "ranks": "select * from {{ ref('scores') }}",
+    "report": "select id, risk * 2 as doubled, lower(shout) as quiet "
+    "from {{ ref('ranks') }} where risk > 0",
+}
+
+
+@pytest.fixture(scope="session")
+def decided_shop(built_shop, tmp_path_factory):
+    def build(folder):
+        shop = built_shop.copy_to(folder)
+        for name, sql in MODELS.items():
+            shop.write(f"models/{name}.sql", sql)
+        shop.dbt("run", "--exclude", "package:fivetran_lineage")
+        shop.lineage("sync")
+        shop.lineage("review", "pii", RISK, "health")
+        shop.lineage("describe")
+        shop.lineage("review", "edit", shop.text(RISK)["description_id"], "--text", TEXT)
+        shop.lineage("review", "reject", shop.text(f"{SCORES}.next_id")["description_id"])
+        shop.lineage("review", "approve", "--all")
+
+    return Shop.at(built_once(tmp_path_factory, "decided", build))
+
+
+@pytest.fixture
+def decided(decided_shop, tmp_path):
+    return decided_shop.copy_to(tmp_path / "decided")
+
+
+def texts(shop, renamed=()):
+    """Each decided text, under the ids that these replacements give."""
+    found = {}
+    for row in shop.rows("lineage__descriptions"):
+        id = row["subject_id"]
+        for old, new in dict(renamed).items():
+            id = new + id.removeprefix(old) if f"{id}.".startswith(f"{old}.") else id
+        if row["status"] not in ("documented", "pending"):
+            found[id, row["kind"]] = (row["status"], row["text"])
+    return found
+
+
+def pii(shop):
+    return {row["column_id"]: row["pii_class"] for row in shop.rows("lineage__pii")}
+
+
+def orphans(shop):
+    rows = shop.rows("lineage__review_queue")
+    return {(row["subject_id"], row["kind"]): row for row in rows if row["status"] == "orphaned"}
+
+
+def sync(shop):
+    return json.loads(shop.lineage("sync", "--format", "json").out)
+
+
+def rename_risk(shop, old="risk", new="danger", built=True):
+    shop.edit_compiled_sql("scores", f"as {old}", f"as {new}")
+    shop.edit_compiled_sql("report", old, new)
+    if built:
+        shop.execute(f"alter table scores rename {old} to {new}")
+        shop.execute("create or replace view ranks as select * from scores")
+
+
+def move(shop, model, name, schema="main", unique_id=None, keeps_old=False):
+    """What dbt leaves after building the model at another address."""
+    path = shop.root / "target/manifest.json"
+    manifest = json.loads(path.read_text())
+    node = manifest["nodes"][f"model.shop.{model}"]
+    old, new = node["relation_name"], f'"warehouse"."{schema}"."{name}"'
+    node |= {"alias": name, "schema": schema}
+    text = json.dumps(manifest).replace(json.dumps(old)[1:-1], json.dumps(new)[1:-1])
+    path.write_text(text.replace(f'"model.shop.{model}"', f'"model.shop.{unique_id or model}"'))
+    shop.execute(f"create schema if not exists {schema}", f"create table {new} as from {old}")
+    if not keeps_old:
+        shop.execute(f"drop table {old}")
+
+
+def test_decisions_follow_a_column_through_several_models_and_back(decided):
+    renamed = {RISK: f"{SCORES}.danger", f"{RANKS}.risk": f"{RANKS}.danger"}
+    before, expected, marked = texts(decided), texts(decided, renamed), pii(decided)
+    assert expected[f"{RANKS}.danger", "column"] == ("approved", TEXT)
+    rename_risk(decided)
+    report = sync(decided)
+    assert (report["moved"], report["orphaned"]) == (2, 0)
+    assert texts(decided) == expected
+    assert pii(decided) == {renamed.get(id, id): each for id, each in marked.items()}
+    stored = decided.everything()
+    sync(decided)
+    assert decided.everything() == stored
+    rename_risk(decided, "danger", "risk")
+    sync(decided)
+    assert (texts(decided), pii(decided)) == (before, marked)
+    decided.lineage("audit")
+
+
+def test_a_column_that_the_warehouse_still_has_under_its_old_name(decided):
+    expected = texts(decided, {RISK: f"{SCORES}.danger", f"{RANKS}.risk": f"{RANKS}.danger"})
+    rename_risk(decided, built=False)
+    assert sync(decided)["orphaned"] == 0
+    assert texts(decided) == expected
+    assert pii(decided)[f"{SCORES}.danger"] == pii(decided)[RISK] == "health"
+    decided.execute("alter table scores rename risk to danger")
+    decided.execute("create or replace view ranks as select * from scores")
+    assert sync(decided)["orphaned"] == 0
+    assert texts(decided) == expected
+
+
+def test_a_reader_that_is_mended_in_a_later_sync(decided):
+    expected = texts(decided, {RISK: f"{SCORES}.danger", f"{RANKS}.risk": f"{RANKS}.danger"})
+    rename_risk(decided)
+    decided.edit_compiled_sql("report", "danger", "risk")
+    sync(decided)
+    decided.edit_compiled_sql("report", "risk", "danger")
+    sync(decided)
+    assert texts(decided) == expected
+
+
+@pytest.mark.parametrize(
+    ("name", "schema", "unique_id", "keeps_old"),
+    [
+        ("grades", "main", None, False),
+        ("scores", "marts", None, True),
+        ("grades", "main", "grades", True),
+        ("scores_v1", "main", "scores.v1", False),
+    ],
+    ids=["an alias", "a schema", "a new name", "a version"],
+)
+def test_decisions_follow_a_model(decided, name, schema, unique_id, keeps_old):
+    new = f"warehouse.{schema}.{name}"
+    expected = texts(decided, {SCORES: new})
+    move(decided, "scores", name, schema, unique_id, keeps_old)
+    assert sync(decided)["orphaned"] == 0
+    assert texts(decided) == expected
+    assert pii(decided)[f"{new}.risk"] == pii(decided)[f"{REPORT}.doubled"] == "health"
+    assert pii(decided).get(RISK) == ("health" if keeps_old else None)
+    decided.lineage("check")
+    assert texts(decided) == expected
+
+
+def test_a_model_and_its_column_are_renamed_at_once(decided):
+    grades = "warehouse.main.grades"
+    renamed = {RISK: f"{SCORES}.danger", f"{RANKS}.risk": f"{RANKS}.danger", SCORES: grades}
+    expected = texts(decided, renamed)
+    rename_risk(decided)
+    move(decided, "scores", "grades", unique_id="grades")
+    sync(decided)
+    assert texts(decided) == expected
+
+
+def test_an_edit_with_a_move_is_stale_until_it_is_undone(decided):
+    expected = texts(decided, {SCORES: "warehouse.main.grades"})
+    decided.edit_compiled_sql("scores", "id * 7", "id * 8")
+    move(decided, "scores", "grades")
+    sync(decided)
+    assert texts(decided)["warehouse.main.grades.risk", "column"] == ("stale", TEXT)
+    decided.edit_compiled_sql("scores", "id * 8", "id * 7")
+    sync(decided)
+    assert texts(decided) == expected
+
+
+def test_swapped_names_approve_no_wrong_text_and_lose_no_mark(decided):
+    swapped = "id * 7 as next_id, id + 1 as risk"
+    decided.edit_compiled_sql("scores", "id * 7 as risk, id + 1 as next_id", swapped)
+    sync(decided)
+    assert texts(decided)[RISK, "column"] == ("stale", TEXT)
+    assert pii(decided)[f"{SCORES}.next_id"] == "health"
+    decided.lineage("audit")
+
+
+def test_a_new_column_of_a_former_name_starts_afresh(decided):
+    rename_risk(decided)
+    sync(decided)
+    decided.edit_compiled_sql("scores", "as tag", "as tag, id * 7 as risk")
+    decided.lineage("run")
+    assert decided.text(RISK)["status"] == "pending" and RISK not in pii(decided)
+    assert texts(decided)[f"{SCORES}.danger", "column"] == ("approved", TEXT)
+    ids = [row["description_id"] for row in decided.rows("lineage__descriptions")]
+    assert len(ids) == len(set(ids))
+    decided.edit_compiled_sql("report", "where danger", "where risk")
+    sync(decided)
+    assert texts(decided)[REPORT, "table"][0] == "stale"
+
+
+def test_a_column_goes_in_one_sync_and_is_back_under_a_new_name_in_another(decided):
+    expected = texts(decided, {f"{PEOPLE}.key": f"{PEOPLE}.hashed"})
+    decided.edit_compiled_sql("people", "md5(email) as key, ", "")
+    decided.execute("alter table people drop key")
+    assert sync(decided)["orphaned"] == 2  # Its text and its narrative.
+    decided.edit_compiled_sql("people", "tax_id", "md5(email) as hashed, tax_id")
+    assert sync(decided)["orphaned"] == 0
+    assert texts(decided) == expected
+
+
+def test_a_model_goes_in_one_sync_and_is_back_under_a_new_name_in_another(decided):
+    expected = texts(decided, {REPORT: "warehouse.main.summary"})
+    path = decided.root / "target/manifest.json"
+    whole = path.read_text()
+    manifest = json.loads(whole)
+    del manifest["nodes"]["model.shop.report"]
+    path.write_text(json.dumps(manifest))
+    assert sync(decided)["orphaned"] and (REPORT, "table") in orphans(decided)
+    path.write_text(whole)
+    decided.execute(
+        "create table r as from report; drop view report; alter table r rename to report"
+    )
+    move(decided, "report", "summary", unique_id="summary")
+    assert sync(decided)["orphaned"] == 0
+    assert texts(decided) == expected
+
+
+def test_decisions_follow_a_connection_to_its_new_destination_schema(decided):
+    decided.lineage("review", "pii", f"{STAGING}.id", "online_id")
+    decided.lineage("run")
+    decided.lineage("review", "approve", "--all")
+    expected = texts(decided, {"warehouse.shop": "warehouse.store"})
+    path = decided.root / "target/manifest.json"
+    text = path.read_text().replace('"schema": "SHOP"', '"schema": "store"')
+    path.write_text(text.replace('\\"SHOP\\"', '\\"store\\"'))
+    decided.execute(
+        "create schema store",
+        *(f"create table store.{name} as from shop.{name}" for name in ("customers", "orders")),
+        "update fivetran_platform.destination_schema set name = 'store'",
+        "update fivetran_platform.connection set connection_name = 'store'",
+    )
+    decided.dbt("run", "--select", "package:fivetran_lineage", "--target-path", "other")
+    assert sync(decided)["orphaned"] == 0
+    assert expected.items() <= texts(decided).items()
+    assert pii(decided)["warehouse.store.customers.id"] == "online_id"
+
+
+def test_a_mark_on_a_copy_holds_for_every_copy_and_outlives_that_one(decided):
+    copies = {f"{CUSTOMERS}.email_address", f"{STAGING}.email", EMAIL}
+    decided.lineage("review", "pii", f'{PEOPLE}."mail ""to"" .x"', "online_id")
+    assert {pii(decided)[id] for id in copies} == {"online_id"}
+    assert decided.text(f"{CUSTOMERS}.email_address", "pii_class")["status"] == "approved"
+    again = decided.lineage("review", "pii", f"{STAGING}.email", "online_id", "--format", "json")
+    assert json.loads(again.out) == {"recorded": 0}
+    decided.edit_compiled_sql("people", 'email as "Mail ""To"" .x", ', "")
+    decided.lineage("check")
+    assert {pii(decided)[id] for id in copies} == {"online_id"}
+
+
+def test_none_on_the_copy_takes_its_mark_back(decided):
+    before = pii(decided)
+    decided.lineage("review", "pii", f"{REPORT}.id", "name")
+    assert pii(decided)[f"{PEOPLE}.order"] == "name"
+    decided.lineage("review", "pii", f"{REPORT}.id", "none")
+    assert pii(decided) == before
+    decided.lineage("review", "pii", f"{REPORT}.id", "name")
+    assert pii(decided)[f"{PEOPLE}.order"] == pii(decided)[f"{REPORT}.id"] == "name"
+
+
+def test_a_sync_anchors_a_mark_that_an_earlier_release_left_on_a_copy(decided):
+    decided.lineage("review", "pii", f"{STAGING}.email", "online_id")
+    decided.execute(f"delete from {STORE}.moved_drafts")
+    sync(decided)
+    assert pii(decided)[f"{CUSTOMERS}.email_address"] == "online_id"
+
+
+@pytest.fixture
+def orphaned(decided):
+    """Renamed and edited at once."""
+    rename_risk(decided)
+    decided.edit_compiled_sql("scores", "id * 7", "id * 8")
+    assert sync(decided)["orphaned"] == 4  # Its mark, its text, and a narrative in two models.
+    return decided
+
+
+def test_an_orphaned_mark_fails_the_check_until_it_is_attached(orphaned):
+    danger = f"{SCORES}.danger"
+    mark = orphans(orphaned)[RISK, "pii_class"]
+    assert mark["likely_heirs"].split("\n")[0] == danger and mark["has_pii"]
+    assert f"Likely heir: {danger}" in orphaned.lineage("review", "list").out
+    (finding,) = json.loads(orphaned.lineage("check", "--format", "json", code=1).out)["findings"]
+    assert (finding["rule"], finding["subject_id"]) == ("orphaned_pii_mark", RISK)
+    orphaned.lineage("review", "attach", "scores.risk", "scores.danger")
+    assert texts(orphaned)[danger, "column"] == ("approved", TEXT)
+    assert pii(orphaned)[f"{REPORT}.doubled"] == "health"
+    assert orphaned.rows("lineage__findings") == []
+    orphaned.lineage("check")
+    orphaned.lineage("audit")
+
+
+def test_orphans_are_no_drafts_to_decide_and_can_be_discarded(orphaned, tmp_path):
+    before, id = orphans(orphaned), orphans(orphaned)[RISK, "pii_class"]["description_id"]
+    orphaned.lineage("review", "export", tmp_path / "queue.csv")
+    assert id not in (tmp_path / "queue.csv").read_text()
+    assert id not in client_of(app_of(orphaned.root)).get("/api/reviews").text
+    orphaned.lineage("review", "approve", "--all")
+    assert "is orphaned" in orphaned.lineage("review", "approve", id, code=2).err
+    assert "No orphaned" in orphaned.lineage("review", "attach", "d0", "scores.id", code=2).err
+    assert orphans(orphaned).keys() == before.keys()
+    orphaned.lineage("review", "discard", "--all")
+    assert orphans(orphaned).keys() == {(RISK, "pii_class")}
+    orphaned.lineage("review", "discard", id)
+    assert orphaned.rows("lineage__findings") == []
+    rename_risk(orphaned, "danger", "risk")
+    orphaned.lineage("check")
+    assert RISK not in pii(orphaned)
+    orphaned.lineage("audit")
+
+
+def test_two_heirs_are_no_match(decided):
+    decided.edit_compiled_sql("scores", "id * 7 as risk", "id * 7 as one, id * 7 as two")
+    sync(decided)  # The warehouse still has the old column.
+    heirs = orphans(decided)[RISK, "pii_class"]["likely_heirs"].split("\n")
+    assert {f"{SCORES}.one", f"{SCORES}.two"} <= set(heirs)
+
+
+def test_a_renamed_and_edited_model_is_attached_with_its_columns(decided):
+    grades = "warehouse.main.grades"
+    decided.edit_compiled_sql("scores", "as tag", "as tag, 1 as more")
+    move(decided, "scores", "grades", unique_id="grades", keeps_old=True)
+    decided.lineage("check", code=1)
+    assert orphans(decided)[SCORES, "table"]["likely_heirs"].split("\n")[0] == grades
+    decided.lineage("review", "attach", "scores", "grades")
+    assert texts(decided)[f"{grades}.risk", "column"] == ("approved", TEXT)
+    assert sync(decided)["orphaned"] == 0 and pii(decided)[f"{grades}.risk"] == "health"
+
+
+def test_notes_and_manual_edges_follow(decided):
+    danger, total = f"{SCORES}.danger", f"{TOTALS}.total"
+    client = client_of(app_of(decided.root))
+    for remark in (
+        {"action": "note", "to_id": RISK},
+        {"action": "add", "from_id": RISK, "to_id": total},
+        {"action": "suppress", "from_id": f"{RANKS}.risk", "to_id": f"{REPORT}.doubled"},
+    ):
+        client.post("/api/remarks", json=remark | {"reason": "Why."}).raise_for_status()
+    entry = {"author": "Ann", "reason": "Why."}
+    listed = {
+        "edges": [entry | {"from": "scores.risk", "to": "people.key"}],
+        "notes": [entry | {"to": "ranks.risk"}],
+    }
+    decided.write("edges.yml", listed)
+    decided.write("lineage.yml", {"ingest": {"sources": [{"kind": "manual", "path": "edges.yml"}]}})
+    sync(decided)
+    rename_risk(decided)
+    for _ in range(2):
+        assert sync(decided)["orphaned"] == 0
+        edges = {edge[:2] for edge in decided.edges()}
+        assert {(danger, total), (danger, f"{PEOPLE}.key")} <= edges
+        assert (f"{RANKS}.danger", f"{REPORT}.doubled") not in edges
+    remarks = client_of(app_of(decided.root)).get("/api/remarks").json()["remarks"]
+    noted = {each["to_id"] for each in remarks if each["action"] == "note"}
+    assert noted == {danger, f"{RANKS}.danger", f"{PEOPLE}.key"}
+
+
+def test_waiting_drafts_keep_their_ids_and_are_not_paid_for_again(shop, llm, tmp_path):
+    shop.lineage("run")
+    sheet, asked = tmp_path / "queue.csv", len(llm.requests)
+    key, table = shop.text(f"{PEOPLE}.key"), shop.text(PEOPLE, "table")
+    sheet.write_text(f"description_id,decision\n{key['description_id']},approve\n")
+    move(shop, "people", "people", "marts")
+    shop.lineage("run")
+    assert len(llm.requests) == asked
+    shop.execute(
+        f"insert into {STORE}.decisions (description_id, decision, reviewer) "
+        f"values ('{table['description_id']}', 'approve', 'Ann')"
+    )
+    shop.lineage("review", "import", sheet)
+    assert texts(shop) == {
+        ("warehouse.marts.people.key", "column"): ("approved", key["text"]),
+        ("warehouse.marts.people", "table"): ("approved", table["text"]),
+    }
