@@ -37,12 +37,13 @@ def last_sync(store: Store) -> LastSync | None:
     return next(iter(store.read("last_sync", LastSync)), None)
 
 
-def mark_synced(store: Store, last: LastSync | None) -> None:
+def mark_synced(store: Store, last: LastSync | None) -> LastSync:
     """Comes after a sync's writes to the graph."""
     moment = now()
     new = LastSync(moment.date(), last.changed_at if last and not store.changed else moment)
     if new != last:
         store.replace("last_sync", LastSync, [new])
+    return new
 
 
 def of_one_sync(store: Store, read: Callable[[Store], T]) -> T:

@@ -104,11 +104,11 @@ def save_personal_data(graph: StoredGraph) -> set[str]:
     history = History.where(store, f"kind = '{TextKind.PII_CLASS}'")
     leftovers, marked = store.read("leftovers", Leftover), history.decided(TextKind.PII_CLASS)
     part = pii_slice(graph, marked | columns_named_by(leftovers))
-    fingerprints = _fingerprints(graph, marked)
+    fingerprints = graph.fingerprints(marked)
     pii, old_rows = find_personal_data(
         part, history, fingerprints, leftovers, without_columns(graph)
     )
-    narratives = [*narrative_subjects(Index(part), pii, _fingerprints(graph, pii))]
+    narratives = [*narrative_subjects(Index(part), pii, graph.fingerprints(pii))]
     rows = sorted([*pii.values(), *old_rows, *narratives])
     by_table = grouped(rows, lambda row: part.columns[row[0]].table_id)
     hashes: dict[str, str | None] = dict.fromkeys(graph.hashes[PII])
@@ -117,9 +117,3 @@ def save_personal_data(graph: StoredGraph) -> set[str]:
     store.replace("old_rows", OldRows, old_rows)
     store.replace("subjects", Subject, narratives, ("kind", [TextKind.PII_NARRATIVE]))
     return graph.hashes.update(PII, hashes) & graph.shapes.keys()
-
-
-def _fingerprints(graph: StoredGraph, ids: Collection[str]) -> dict[str, str]:
-    batches = graph.batches(sorted(graph.table_ids_of(ids)))
-    known = (pair for batch in batches for pair in graph.lineage(batch).items())
-    return {id: lineage.fingerprint for id, lineage in known if id in ids}

@@ -5,6 +5,8 @@ from collections.abc import Callable, Collection, Iterable, Iterator
 from functools import cached_property
 from typing import NamedTuple, TypeVar
 
+from more_itertools import chunked
+
 from fivetran_lineage.graph.ids import parent_id
 from fivetran_lineage.graph.model import Edge, Graph
 from fivetran_lineage.graph.roles import Role
@@ -18,6 +20,8 @@ from fivetran_lineage.store.store import Store
 
 #: How many columns a step holds at once, besides those that it needs around them.
 BATCH_COLUMNS = 40_000
+
+_TABLES_AT_ONCE = 2_000
 
 T = TypeVar("T")
 
@@ -142,6 +146,12 @@ class StoredGraph:
     def add_columns(self, graph: Graph, ids: Iterable[str]) -> None:
         missing = {id for id in ids if id not in graph.columns and id not in graph.tables}
         graph.columns |= load_columns(self.store, "column_id", missing)
+
+    def fingerprints(self, ids: Collection[str]) -> dict[str, str]:
+        """Of those of these tables and columns that were derived."""
+        batches = chunked({*ids, *map(parent_id, ids)}, _TABLES_AT_ONCE)
+        known = (pair for batch in batches for pair in self.lineage(batch).items())
+        return {id: lineage.fingerprint for id, lineage in known if id in ids}
 
     def lineage(self, table_ids: Collection[str]) -> dict[str, Lineage]:
         """Of these tables and their columns, as it was last derived."""

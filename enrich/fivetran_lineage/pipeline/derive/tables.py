@@ -1,7 +1,7 @@
 """Works out what a table passes on, and which texts it needs, from itself and its inputs alone."""
 
 import json
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -70,11 +70,10 @@ class Deriver:
     history: History
     #: By id, the revision that each subject had before its first recorded edit.
     baselines: Mapping[str, str] = field(default_factory=dict)
-    #: Their edges have changed and their meaning has not, so their fingerprints must stay.
-    same_meaning: Collection[str] = ()
+    #: The fingerprints that must stay, since only the wording of their edges has changed.
+    same_meaning: Mapping[str, str] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
-        self._earlier = {id: self.lineage[id] for id in self.same_meaning if id in self.lineage}
         self._fingerprints = {id: each.fingerprint for id, each in self.lineage.items()}
         self._documentation = {id: each.documentation for id, each in self.lineage.items()}
 
@@ -116,7 +115,7 @@ class Deriver:
             if (id, TextKind.EDGE) in history.latest and (
                 column.status == Status.GAP or history.approval(id, TextKind.EDGE)
             ):
-                yield edge_subject(column)
+                yield edge_subject(id)
 
     def heirs(self, table_id: str) -> Iterator[Heir]:
         is_ours = is_ours_to_describe(self.index.graph.tables[table_id])
@@ -184,8 +183,8 @@ class Deriver:
         id, graph = subject[0], self.index.graph
         found = own_fingerprint(self.index, id, self._fingerprints)
         alias = subject.former_hash
-        if (earlier := self._earlier.get(id)) and earlier.fingerprint != found:
-            alias = f"{found} {earlier.fingerprint}"
+        if (earlier := self.same_meaning.get(id, found)) != found:
+            alias = f"{found} {earlier}"
             if isinstance(subject, Table):
                 graph.tables[id] = subject._replace(former_hash=alias)
             else:
@@ -214,11 +213,10 @@ def derive_all(
     graph: Graph,
     history: History,
     baselines: Mapping[str, str] | None = None,
-    earlier: Mapping[str, Lineage] | None = None,
-    same_meaning: Collection[str] = (),
+    same_meaning: Mapping[str, str] | None = None,
 ) -> Deriver:
     """For a graph that is whole in memory."""
-    deriver = Deriver(Index(graph), dict(earlier or {}), history, baselines or {}, same_meaning)
+    deriver = Deriver(Index(graph), {}, history, baselines or {}, same_meaning or {})
     parts = parts_of(graph)
     for group in circles_in_order({id: tables_read(parts[id]) for id in graph.tables}):
         deriver.derive(group)

@@ -16,7 +16,7 @@ from fivetran_lineage.pipeline.describe.llm_drafts import Llm, LlmOutcome
 from fivetran_lineage.pipeline.describe.rule_drafts import draft_by_rule
 from fivetran_lineage.pipeline.describe.wishes import Wishes, term_wish
 from fivetran_lineage.pipeline.subjects import CHOICES, Subject, TextKind, edge_subject
-from fivetran_lineage.store.history import History
+from fivetran_lineage.store.history import History, last_move
 from fivetran_lineage.store.texts import INHERITED, RULES, Draft, Suggestion
 
 
@@ -26,11 +26,17 @@ class Drafter:
         self._finder, self._history = batch.finder, batch.history
         self._model = llm.endpoint.model if llm.endpoint else None
         self._wishes = Wishes(batch, library)
-        self._prose = [each for each in batch.wanted if batch.history.status(each) != "approved"]
+        moved_at = last_move(graph.store) if self._model else None
+        self._prose = [
+            subject
+            for subject in batch.wanted
+            if batch.history.status(subject) != "approved"
+            if not batch.history.outlived(moved_at, *subject, f"llm:{self._model}")
+        ]
         self._terms = self._wishes.term_candidates()
-        gaps = {column.column_id: column for column in batch.columns if column.status == Status.GAP}
-        found = suggested_edges.candidates(graph, list(gaps.values()), batch.history)
-        self._edges = {edge_subject(gaps[id]): ids for id, ids in found.items()}
+        gaps = [column for column in batch.columns if column.status == Status.GAP]
+        found = suggested_edges.candidates(graph, gaps, batch.history)
+        self._edges = {edge_subject(id): ids for id, ids in found.items()}
 
     def plan(self, examples: History) -> Plan:
         store, wishes = self._store, self._wishes.prose(self._prose)
@@ -66,8 +72,7 @@ class Drafter:
             id for id, kind in self._history.latest if id in own and self._may_be_stale(id, kind)
         )
         store.replace("suggestions", Suggestion, fresh, ("subject_id", set(decided)))
-        if chosen := [draft[1:3] for draft in new if draft.kind in CHOICES]:
-            derive_decided(store, chosen)
+        derive_decided(store, [d.subject_id for d in new if d.kind in CHOICES], has_marks=False)
         return new
 
     def _may_be_stale(self, id: str, kind: str) -> bool:

@@ -114,7 +114,7 @@ def _keeping_fingerprints(store: Store, striker: Striker) -> Iterator[None]:
     graph.forget()
     for step in (INPUTS, GRAPH):  # The next sync compares each table with what is stored now.
         graph.hashes.update(step, dict.fromkeys(graph.hashes[step], OUTDATED))
-    derive(graph, Changes(graph.table_ids_of(ids), same_meaning=ids))
+    derive(graph, Changes(graph.table_ids_of(ids), same_meaning=graph.fingerprints(ids)))
 
 
 def holds_known_secret(workspace: Workspace) -> bool:

@@ -29,6 +29,7 @@ from fivetran_lineage.dbt.tracing import ProjectTracer
 from fivetran_lineage.graph.fingerprint import digest, digest_of_rows
 from fivetran_lineage.graph.index import grouped
 from fivetran_lineage.graph.model import BUILT_BY_DBT, Gap, Graph
+from fivetran_lineage.graph.moves import Moves
 from fivetran_lineage.graph.order import circles_in_order
 from fivetran_lineage.graph.parts import as_json, parts_of, tables_read
 from fivetran_lineage.graph.relations import Catalog, Relation, RelationColumn
@@ -95,9 +96,8 @@ class DbtSync:
         self.earlier_sql: dict[str, str] = {}
         self._earlier_sides: dict[str, Sides] = {}
         self._recalled: set[str] = set()
-        self.edits: dict[str, Edit] = {}
-        #: The models whose second side of `is_incremental()` is known for the first time.
-        self.seen_whole: set[str] = set()
+        #: Of the models that were traced in this run.
+        self._sql: dict[str, str] = {}
         #: The sources that are out of sight, as they were last seen.
         self.lost = _lost_sources(workspace)
         self._unbuilt = self._keep_to_what_was_built(compiled_by_us)
@@ -107,6 +107,10 @@ class DbtSync:
         readers = (*self._manifest.users_nodes("test", "exposure"), *tracer.operations())
         self._nodes = {n.id: n for n in readers} | metric_nodes(self._manifest) | tracer.nodes
         self._rows = projects.own()
+        # A store may have SQL that no project is known to have given it.
+        unowned = workspace.store.select("traced_sql", ["table_id"]) if not [*projects] else []
+        self._ids = {*self._nodes, *self._rows, *(id for (id,) in unowned)}
+        self._had_models = bool(unowned) or any(r.kind in BUILT_BY_DBT for r in self._rows.values())
         self._links = {id: set(json.loads(row.links)) for id, row in self._rows.items()}
         for id, row in self._rows.items():
             if row.traced_schema and id in tracer.nodes:
@@ -118,15 +122,11 @@ class DbtSync:
 
     def changed(self, everything: bool = False) -> set[str]:
         """The nodes that are new, gone, or may be traced otherwise than at the last sync."""
-        ids = self._nodes.keys() | self._rows.keys()
-        return ids if everything else set(filter(self._has_changed, ids))
+        return {id for id in self._ids if everything or self._has_changed(id)}
 
     def update(self, pending: set[str]) -> None:
         """Stores the readings of these nodes, and of each whose inputs that changes."""
-        had_models = any(row.kind in BUILT_BY_DBT for row in self._rows.values())
-        if not any(self._manifest.users_nodes("model", "snapshot")) and (
-            had_models or (not [*self._projects] and read_sql(self._workspace.store))
-        ):
+        if self._had_models and not any(self._manifest.users_nodes("model", "snapshot")):
             raise InputError("The manifest has no models, so the store was kept. Run `dbt build`.")
         with closing(self._tracer):
             while pending:
@@ -139,11 +139,35 @@ class DbtSync:
     def read_all(self) -> DbtRead:
         """The whole project as a sync would find it. Nothing is stored."""
         with closing(self._tracer):
-            return self._read({*self._nodes, *self._rows})
+            return self._read(self._ids)
+
+    def first_builds(self) -> tuple[dict[str, str], dict[str, str]]:
+        """The SQL of the models' first builds, as it was and as it is."""
+        sides = (sides_of(self._tracer.nodes[id]) for id in self._sql)
+        return (
+            self.earlier_sql | {id: each.first_sql for id, each in self._earlier_sides.items()},
+            self._sql | {each.table_id: each.first_sql for each in sides if each},
+        )
+
+    def follow(self, moves: Moves) -> None:
+        """From now on, what a model was is known by the id that it has now."""
+        self.earlier_sql = moves.by_new_id(self.earlier_sql)
+        self._earlier_sides = moves.by_new_id(self._earlier_sides)
+
+    def take_edits(self, table_ids: Collection[str]) -> tuple[dict[str, Edit], set[str]]:
+        """Also returns the models whose second side of `is_incremental()` is new to us."""
+        edits, seen_whole = {}, set()
+        for id in self._sql.keys() & self.earlier_sql.keys() & set(table_ids):
+            node = self._tracer.nodes[id]
+            if edit := self._edit_of(node, self._sql.pop(id)):
+                edits[id] = edit
+            if sides_of(node) and id not in self._earlier_sides:
+                seen_whole.add(id)
+        return edits, seen_whole
 
     @cached_property
     def _order(self) -> list[list[str]]:
-        return circles_in_order({id: self._inputs(id) for id in {*self._nodes, *self._rows}})
+        return circles_in_order({id: self._inputs(id) for id in self._ids})
 
     def _inputs(self, id: str) -> set[str]:
         parents = self._tracer.parents(self._nodes[id]) if id in self._nodes else ()
@@ -195,11 +219,7 @@ class DbtSync:
             if table.kind in BUILT_BY_DBT and nodes[id].sql:
                 builds = tracer.hooks.build_hash(nodes[id])
                 graph.tables[id] = table._replace(build_hashes=f"{builds} {builds}")
-        for id, sql in read.sql.items():
-            if edit := self._edit_of(nodes[id], sql):
-                self.edits[id] = edit
-            if sides_of(nodes[id]) and id in self.earlier_sql and id not in self._earlier_sides:
-                self.seen_whole.add(id)
+        self._sql |= read.sql
         return read
 
     def _save(self, scope: set[str], read: DbtRead) -> None:

@@ -23,6 +23,7 @@ from fivetran_lineage.io.backlog import Backlog, backlog_folder, remove, set_asi
 from fivetran_lineage.io.errors import InputError, LineageError
 from fivetran_lineage.io.files import read_json
 from fivetran_lineage.io.responses import require_types
+from fivetran_lineage.pipeline.sync.moves import follow_in_file
 from fivetran_lineage.settings.ingest import Source
 from fivetran_lineage.workspace.workspace import Workspace
 
@@ -180,6 +181,12 @@ class Ingestion:
         """By a hash of each reading, the tables that it speaks of."""
         graphs = (reading.graph for reading in self.readings.values())
         return {digest(*sorted(map(as_json, parts_of(g).values()))): g.tables for g in graphs}
+
+    def follow_renames(self, graph: Graph) -> None:
+        """A file of manual edges goes on naming things as they were called."""
+        for origin, reading in self.readings.items():
+            if reading.words and follow_in_file(self._workspace.store, reading, graph):
+                self._changed.add(origin)
 
     def add_to(self, graph: Graph, table_ids: set[str]) -> None:
         """The result is right for these tables."""

@@ -12,6 +12,8 @@ from fivetran_lineage.pipeline.apply.dbt_yaml.ours import Withdrawals
 from fivetran_lineage.pipeline.check import accepted_gaps, check, old_rows_warning, save_findings
 from fivetran_lineage.pipeline.derive.frontier import Changes, derive, index_if_needed
 from fivetran_lineage.pipeline.derive.stored import StoredGraph
+from fivetran_lineage.pipeline.review.anchors import anchor_marks
+from fivetran_lineage.pipeline.review.orphans import with_likely_heirs
 from fivetran_lineage.pipeline.review.sql_decisions import take_sql_decisions
 from fivetran_lineage.pipeline.sync.assembly import Assembly
 from fivetran_lineage.pipeline.sync.clearing import clear_secrets, is_unsearched
@@ -44,6 +46,10 @@ class SyncReport:
     pii_columns: int = 0
     #: Breaches of policies that are not waived.
     findings: int = 0
+    #: Tables and columns that have a new id.
+    moved: int = 0
+    #: Decisions whose table or column is gone.
+    orphaned: int = 0
     warnings: list[str] = field(default_factory=list)
 
     @property
@@ -105,12 +111,15 @@ class _Sync:
                 return None
             projects = Projects(store, workspace.project_name)
             graph = self._update(projects, retired, report)
-            mark_synced(store, self._before)
+            mine = mark_synced(store, self._before)
             if self._impacts:
                 self._impacts.record()
-            checked = check(workspace, graph, projects, self._accepted)
-            save_findings(workspace, checked)
         self._ingestion.clear_posted()
+        # These read the package's views, which show a run only once it has ended.
+        orphans = with_likely_heirs(store)
+        report.orphaned = len({orphan.description_id for orphan in orphans})
+        checked = check(workspace, graph, projects, self._accepted, orphans)
+        save_findings(workspace, checked, mine)
         if self._has_changed:
             record_coverage(store)
         report.fivetran = self._fivetran.report() if self._fivetran else None
@@ -137,7 +146,6 @@ class _Sync:
             self._update_fivetran(projects, dbt),
         )
         self._impacts = self._fivetran and ImpactRecorder(store, workspace.manifest.dialect)
-        self._ingestion.save()
         databases = sorted({relation.database for relation in workspace.catalog.values()})
         withdrawals = Withdrawals(graph)
         assembly = Assembly(
@@ -152,15 +160,19 @@ class _Sync:
             workspace.warehouse.foreign_column_tags(databases),
             withdrawals.texts,
         )
-        assembly.update(landed, self._everything)
+        assembly.update(landed, self._everything, is_first=not self._before)
+        self._ingestion.save()
+        if assembly.changes.is_of_lineage:
+            assembly.changes.tables |= graph.table_ids_of(anchor_marks(store))
         if leftovers.follow(dbt.earlier_sql):
             assembly.changes.is_of_lineage = True
-            assembly.update(())
+            assembly.amend()
         self._derive(assembly)
         if withdrawals.update():
-            assembly.update(())
+            assembly.amend()
             self._derive(assembly)
         report.edges_added, report.edges_removed = assembly.edges_added, assembly.edges_removed
+        report.moved = assembly.moved
         report.warnings += assembly.warnings + withdrawals.warnings()
         return graph
 
