@@ -118,7 +118,7 @@ def test_rows_of_every_type_are_written_in_one_statement(empty, warehouse):
     rows = [(ODD + "\n\\", -1, 1e-05, True, datetime(2026, 1, 2, 3, 4, 5, 6), date(2026, 1, 2))]
     rows += [(None,) * 6] * 99
     empty.take_statements()
-    warehouse.insert(table, "abcdef", rows)
+    warehouse.insert(table, "abcdef", rows, {})
     assert len(empty.take_statements()) == 1
     assert warehouse.query("select * from demo.analytics.t order by a nulls last") == rows
 
