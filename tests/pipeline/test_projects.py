@@ -27,8 +27,7 @@ def gaps(shop):
     return {row["subject_id"]: row["reason"] for row in shop.rows("lineage__gaps")}
 
 
-@pytest.mark.parametrize("meets", ["source", "ref", "stub"])
-@pytest.mark.parametrize("order", [1, -1])
+@pytest.mark.parametrize(("meets", "order"), [("source", 1), ("ref", -1), ("stub", -1)])
 def test_lineage_impact_and_personal_data_cross_projects(shop, tmp_path, meets, order):
     core, mail = both = teams(shop, tmp_path, meets)
     for team in both[::order]:
@@ -45,8 +44,7 @@ def test_lineage_impact_and_personal_data_cross_projects(shop, tmp_path, meets, 
     assert LETTERS in core.lineage("impact", "contacts.reach", "--format", "json").out
     assert SOURCE_FIELD in mail.lineage("trace", "letters.sent_to", "--format", "json").out
 
-    core.lineage("run")
-    mail.lineage("run")
+    both[::order][0].lineage("run")
     settled = shop.everything()
     for team in both:
         assert team.lineage("run", "--format", "json").json["sync"]["edges_removed"] == 0

@@ -46,22 +46,22 @@ class StoredGraph:
 
     def __init__(self, store: Store) -> None:
         self.store = store
-        self._sync: LastSync | None = None
+        self.sync: LastSync | None = None
 
     def of_one_sync(self, read: Callable[[], T]) -> T:
         """Reads afresh if a sync ends meanwhile. It is not needed within a `writing` block."""
-        self._sync = self._sync or last_sync(self.store)
-        while self._sync:
+        self.sync = self.sync or last_sync(self.store)
+        while self.sync:
             if not self.hashes[DERIVED]:
                 raise InputError("An earlier release stored this lineage. Run `lineage sync`.")
             try:
                 found = read()
             except LookupError:  # Rows of two syncs need not fit together.
-                if last_sync(self.store) == self._sync:
+                if last_sync(self.store) == self.sync:
                     raise
-            if (now := last_sync(self.store)) == self._sync:
+            if (now := last_sync(self.store)) == self.sync:
                 return found
-            self._sync = now
+            self.sync = now
             self.__dict__.pop("hashes")
             self.forget()
         raise InputError(NO_LINEAGE)

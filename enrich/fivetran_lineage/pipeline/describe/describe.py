@@ -23,8 +23,9 @@ from fivetran_lineage.pipeline.describe.llm_drafts import (
     draft_with_llm,
     unanswered,
 )
-from fivetran_lineage.pipeline.subjects import TextKind
+from fivetran_lineage.pipeline.subjects import CHOICES, TextKind
 from fivetran_lineage.store.coverage import record_coverage
+from fivetran_lineage.store.graph import last_sync
 from fivetran_lineage.store.hashes import DERIVED, INPUTS, LINEAGE, PII, code_version
 from fivetran_lineage.store.history import History
 from fivetran_lineage.store.projects import of_other_projects
@@ -101,6 +102,7 @@ class Describer:
 
     def describe(self, progress: Progress) -> DescribeReport:
         report, warned = DescribeReport(self._model), len(self._library.warnings)
+        left, has_chosen = set[str](), False
         for table_ids, drafter in self._drafters():
             outcome = LlmOutcome()
             if (endpoint := self._llm.endpoint) and not report.error:
@@ -113,6 +115,10 @@ class Describer:
                 new = drafter.save(outcome)
                 self._mark(table_ids, done)
             _add(report, new, outcome)
+            left.update(set(table_ids) - done)
+            has_chosen |= any(draft.kind in CHOICES for draft in new)
+        if has_chosen:
+            self._mark_what_follows(left)
         if report.drafted_from_docs:  # These count as described at once.
             record_coverage(self._store)
         report.inheriting_columns, report.awaiting_review = self._counts()
@@ -182,6 +188,14 @@ class Describer:
                 self._step, {id: self._due[id] if id in done else None for id in table_ids}
             )
             hashes.save()
+
+    def _mark_what_follows(self, unfinished: set[str]) -> None:
+        """A drafted term or edge changes what is derived, and that calls for no further draft."""
+        with self._store.writing():
+            if last_sync(self._store) == self._graph.sync:
+                self._graph = StoredGraph(self._store)
+                self._due = self._find_due()
+                self._mark(list(self._due), self._due.keys() - unfinished)
 
     def _with_budget_left(self, report: DescribeReport) -> Llm:
         settings = self._llm.settings

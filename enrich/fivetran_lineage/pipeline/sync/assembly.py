@@ -172,9 +172,11 @@ class Assembly:
         said: dict[str, list[object]] = defaultdict(list)
         for id, rows in self._readings.items():
             said[id] += [(row.project, row.output_hash) for row in rows]
-            if self._others:
-                said[id] += [row.output_hash for row in self._readers_elsewhere.get(id, ())]
-                said[id] += [each for each in loads(rows[0].links) if each in self._others]
+        for id, readers in self._readers_elsewhere.items():
+            builder = self._readings[id][0]
+            said[id] += [row.output_hash for row in readers]
+            for row in readers:
+                said[row.table_id].append((id, builder.project, builder.is_built))
         for origin, ids in sorted(self.ingestion.tables().items()):
             for id in ids:
                 said[id].append(origin)
@@ -198,7 +200,8 @@ class Assembly:
     def _readers_elsewhere(self) -> dict[str, list[DbtTable]]:
         """For a table that one project builds, the nodes of other projects that read it."""
         readers: dict[str, list[DbtTable]] = defaultdict(list)
-        for row in sorted(self.projects, key=lambda row: row[:2]):
+        is_shared = len({row.project for row in self.projects}) > 1
+        for row in sorted(self.projects, key=lambda row: row[:2]) if is_shared else ():
             for id in loads(row.links):
                 if id in self._readings and self._readings[id][0].project != row.project:
                     readers[id].append(row)
@@ -350,7 +353,7 @@ class Assembly:
         rows = {id: self._readings[id] for id in ids & self._readings.keys()}
         parts = self.projects.parts(rows)
         graph = joined(self._merged([parts[row[:2]] for row in each]) for each in rows.values())
-        if self._others and any(_IN_ANOTHER_PROJECT.match(reason) for _, reason in graph.gaps):
+        if any(_IN_ANOTHER_PROJECT.match(reason) for _, reason in graph.gaps):
             graph.gaps = [gap for gap in graph.gaps if not self._is_traced_elsewhere(gap, graph)]
         return graph
 
