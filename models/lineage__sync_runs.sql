@@ -13,13 +13,11 @@ with events as (
         ) as connection_id,
         event_name,
         case event_name when 'sync_start' then 1 when 'sync_end' then 3 else 2 end as step,
-        upper({{ fivetran_lineage.json_text('payload', ['status']) }}) as status,
-        {{ fivetran_lineage.json_text('payload', ['reason']) }} as reason,
-        upper({{ fivetran_lineage.json_text('payload', ['operationType', 'operation_type']) }}) as operation,
-        case when event_name = 'records_modified' then
-            {{ fivetran_lineage.try_bigint(fivetran_lineage.json_text('payload', ['count'])) }}
-        end as row_count
-    from {{ ref('stg_fivetran_lineage__log').render() }}
+        status,
+        reason,
+        operation,
+        row_count
+    from {{ ref('int_fivetran_lineage__log').render() }}
     where event_name in ('sync_start', 'sync_end', 'status', 'records_modified')
 ),
 

@@ -11,14 +11,8 @@
 ] -%}
 
 with events as (
-    select
-        coalesce(
-            connection_id,
-            {{ fivetran_lineage.json_text('payload', ['connectionId', 'connection_id', 'connectorId', 'connector_id']) }}
-        ) as connection_id,
-        logged_at,
-        {{ fivetran_lineage.json_field('payload', ['properties']) }} as properties
-    from {{ ref('stg_fivetran_lineage__log').render() }}
+    select connection_id, logged_at, properties
+    from {{ ref('int_fivetran_lineage__log').render() }}
     where event_name in ('change_schema_config', 'change_schema_config_via_api')
 ),
 

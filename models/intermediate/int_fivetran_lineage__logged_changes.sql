@@ -5,15 +5,11 @@ with events as (
         connection_id,
         logged_at,
         event_name,
-        upper({{ fivetran_lineage.json_text('payload', ['type']) }}) as alteration,
-        {{ fivetran_lineage.json_text('payload', ['schema']) }} as destination_schema,
-        case when event_name <> 'create_schema' then
-            {{ fivetran_lineage.json_text('payload', ['table', 'name']) }}
-        end as destination_table,
-        case when event_name = 'alter_table' then
-            {{ fivetran_lineage.json_field('payload', ['properties']) }}
-        end as properties
-    from {{ ref('stg_fivetran_lineage__log').render() }}
+        upper(event_type) as alteration,
+        schema_name as destination_schema,
+        table_name as destination_table,
+        properties
+    from {{ ref('int_fivetran_lineage__log').render() }}
     where event_name in ('create_schema', 'create_table', 'alter_table', 'drop_table')
 ),
 

@@ -1,16 +1,6 @@
 with events as (
-    select
-        log_id,
-        logged_at,
-        connection_id,
-        sync_id,
-        event_name,
-        {{ fivetran_lineage.json_text('payload', ['schema']) }} as schema_name,
-        {{ fivetran_lineage.json_text('payload', ['table']) }} as table_name,
-        case when event_name = 'records_modified' then
-            {{ fivetran_lineage.try_bigint(fivetran_lineage.json_text('payload', ['count'])) }}
-        end as row_count
-    from {{ ref('stg_fivetran_lineage__log').render() }}
+    select *
+    from {{ ref('int_fivetran_lineage__log').render() }}
     where event_name in ('records_modified', 'write_to_table_start', 'write_to_table_end')
 ),
 

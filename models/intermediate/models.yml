@@ -49,6 +49,14 @@ models:
     columns:
       - name: connection_id
         data_tests: [not_null]
+  - name: int_fivetran_lineage__log
+    description: >
+      The log events that this package reads, without exact repeats, and with the fields of
+      message_data that it uses. A build parses only the days that have changed since the last one.
+      `message` can hold personal data, so no public model exposes it.
+    columns:
+      - name: logged_at
+        data_tests: [not_null]
   - name: int_fivetran_lineage__logged_changes
     description: One row per log event that creates, alters or drops something in a destination.
     columns:

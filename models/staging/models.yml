@@ -53,14 +53,6 @@ models:
     columns:
       - name: detected_at
         data_tests: [not_null]
-  - name: stg_fivetran_lineage__log
-    description: >
-      The log events that this package reads, without exact repeats. `payload` is message_data as
-      JSON, or null if it is not JSON; `plain_text` is a message that is no JSON object. Both can
-      hold personal data, so no public model exposes them.
-    columns:
-      - name: logged_at
-        data_tests: [not_null]
   - name: stg_fivetran_lineage__mar
     description: Each day's new monthly active rows of each table, once each, with their month.
   - name: stg_fivetran_lineage__bills

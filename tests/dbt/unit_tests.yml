@@ -5,21 +5,22 @@ unit_tests:
     config: &on_request
       enabled: "{{ var('fivetran_lineage_unit_tests', false) | as_bool }}"
     given:
-      - input: ref('stg_fivetran_lineage__log')
+      - input: ref('int_fivetran_lineage__log')
         format: sql
         rows: |
           select
               id as log_id, cast('2026-03-01 ' || clock as timestamp) as logged_at, 'c' as connection_id,
-              cast(null as text) as sync_id, event_name, cast(payload as json) as payload
+              cast(null as text) as sync_id, event_name, status, cast(null as text) as reason,
+              operation, row_count
           from (values
-              ('1', '00:00:05', 'sync_end', '{"status": "SUCCESSFUL"}'),
-              ('2', '01:00:00', 'sync_start', null),
-              ('3', '02:00:00', 'sync_start', null),
-              ('4', '02:00:10', 'records_modified', '{"count": 4, "operationType": "UPDATED"}'),
-              ('5', '02:00:30', 'sync_end', null),
-              ('6', '02:00:31', 'status', '{"status": "RESCHEDULED"}'),
-              ('7', '03:00:00', 'sync_end', null)
-          ) as events (id, clock, event_name, payload)
+              ('1', '00:00:05', 'sync_end', 'SUCCESSFUL', null, null),
+              ('2', '01:00:00', 'sync_start', null, null, null),
+              ('3', '02:00:00', 'sync_start', null, null, null),
+              ('4', '02:00:10', 'records_modified', null, 'UPDATED', 4),
+              ('5', '02:00:30', 'sync_end', null, null, null),
+              ('6', '02:00:31', 'status', 'RESCHEDULED', null, null),
+              ('7', '03:00:00', 'sync_end', null, null, null)
+          ) as events (id, clock, event_name, status, operation, row_count)
       - &connections
         input: ref('stg_fivetran_lineage__connections')
         format: sql

@@ -8,7 +8,7 @@ from fivetran_lineage.graph.ids import outside_id, table_id
 from tests.package.accounts import ODD_NAMES, mar
 from tests.package.builds import OURS, PUBLIC_MODELS
 from tests.support.dbt_project import DbtProject
-from tests.support.platform import COLUMNS, Platform
+from tests.support.platform import COLUMNS, Platform, at
 
 SOURCES = {"sources": [{"name": "shop", "tables": [{"name": "orders"}]}]}
 EDGE = ("postgres://shop/public/Orders/Id", "warehouse.shop.orders.id")
@@ -30,6 +30,30 @@ def edges(project, model="lineage__fivetran_edges", schema="main_lineage"):
 def statuses(project):
     rows = project.rows("lineage__sync_runs")
     return {row["sync_id"]: (row["connection_name"], row["status"]) for row in rows}
+
+
+def test_a_build_parses_only_the_days_of_the_log_that_changed(shop):
+    day, platform = 86_400, small_account()
+    platform.rows["log"].clear()
+    for number, name in enumerate(["pruned", "untouched", "late", "rewritten"]):
+        platform.log("shop_id", "sync_end", number * day, {"status": "FAILURE"}, sync_id=name)
+
+    def build(*flags):
+        shop.execute(*platform.statements())
+        shop.dbt("run", "-s", "int_fivetran_lineage__log", "lineage__sync_runs", *flags)
+        return {name: status for name, (_, status) in statuses(shop).items()}
+
+    build()
+    pruned, untouched, _, rewritten = platform.rows["log"]
+    platform.rows["log"].remove(pruned)
+    # It comes late, and yet is dated no later than the rows before it.
+    platform.log("shop_id", "sync_end", 2 * day + 1, {"status": "SUCCESSFUL"}, sync_id="late")
+    rewritten |= {"message_data": '{"status": "SUCCESSFUL"}', "_fivetran_synced": at(9 * day)}
+    # Fivetran never edits a row in silence, so only a second reading could show this.
+    untouched["message_data"] = '{"status": "READ_AGAIN"}'
+    expected = {"late": "SUCCESSFUL", "rewritten": "SUCCESSFUL"}
+    assert build() == expected | {"untouched": "FAILURE"}
+    assert build("--full-refresh") == expected | {"untouched": "READ_AGAIN"}
 
 
 @pytest.mark.slow
