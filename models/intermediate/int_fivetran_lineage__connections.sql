@@ -5,5 +5,7 @@ select
     destination_id,
     case when is_deleted then 'deleted' end as connection_state,
     is_paused,
-    sync_minutes
+    sync_minutes,
+    -- Of two projects that share a store, the later reading stands.
+    {{ fivetran_lineage.to_utc('current_timestamp') }} as read_at
 from {{ ref('stg_fivetran_lineage__connections').render() }}

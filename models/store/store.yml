@@ -141,6 +141,20 @@ sources:
           - {name: holds_old_values, data_type: boolean}
           - {name: hashed_since, data_type: timestamp}
           - {name: is_superseded, data_type: boolean}
+          - {name: from_table_id, data_type: text}
+          - {name: to_table_id, data_type: text}
+
+      - name: merged_inputs
+        description: A hash of all that each connection's landings were merged from. The id `*` stands for all connections.
+        columns:
+          - {name: row_id, data_type: text}
+          - {name: connection_id, data_type: text}
+          - {name: inputs_hash, data_type: text}
+          - {name: kept_columns, data_type: integer}
+          - {name: kept_connections, data_type: integer}
+          - {name: platform_hash, data_type: text}
+          - {name: read_from, data_type: text}
+          - {name: read_at, data_type: timestamp}
 
       - name: drift
         description: Each schema change that a sync found. Append-only.

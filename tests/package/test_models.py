@@ -3,9 +3,14 @@
 import json
 from datetime import date, datetime
 from decimal import Decimal
+from operator import attrgetter
 
 import pytest
+from fivetran_lineage.fivetran import stored
+from fivetran_lineage.fivetran.update import Surroundings
 from fivetran_lineage.graph.ids import column_ids, outside_id, table_id
+from fivetran_lineage.io.dbt_project import find_project
+from fivetran_lineage.workspace.workspace import Workspace
 
 from tests.package.accounts import NOT_JSON, ODD_NAMES, SCRATCH, odd_account
 from tests.package.builds import OURS, PUBLIC_MODELS
@@ -216,6 +221,18 @@ class TestFivetranEdges:
         assert pick(edges, columns, destination_table=table, destination_id=destination) == [
             (database, status, database and f"{database}.ads.{table}.id")
         ]
+
+    def test_a_sync_places_each_table_where_the_models_do(self, project):
+        """It does so again, since the models know only one project's sources."""
+        with Workspace(find_project(project.root), read_only=True) as workspace:
+            store, nodes = workspace.store, workspace.manifest.users_nodes("source")
+            sources, destinations = {node.id for node in nodes}, stored.read_destinations(store)
+            around = Surroundings(workspace.catalog, (), sources, destinations, "warehouse")
+            fields = "connection_id destination_schema destination_table destination_column"
+            fields = [*fields.split(), "destination_database", "link_status"]
+            by_sql = store.select("int_fivetran_lineage__platform_edges", fields)
+            recorded = stored.read_recorded(store, {row[0] or "" for row in by_sql})
+        assert set(map(attrgetter(*fields), around.platform.place(recorded))) == set(by_sql)
 
     def test_the_latest_config_event_sets_pii_handling(self, edges):
         assert dict(pick(edges, "source_column pii_handling", destination_table="customers")) == {

@@ -340,7 +340,10 @@ class TestRowsFromBeforeHashing:
     def test_a_switch_that_only_the_drift_remembers_counts(self, shop, columns):
         self.switch_on(shop, columns)
         shop.lineage("sync")
-        shop.execute(f"update {STORE}.landings set hashed_since = null, row_id = 'old' || row_id")
+        shop.execute(  # As an earlier release left the store.
+            f"update {STORE}.landings set hashed_since = null, row_id = 'old' || row_id",
+            f"delete from {STORE}.merged_inputs",
+        )
         assert self.synced(shop) == ("clear", True)
 
     def test_a_role_that_may_not_select_needs_an_earlier_answer(self, shop, columns, monkeypatch):

@@ -6,7 +6,7 @@ from itertools import product
 from fivetran_lineage.fivetran.feeds import table_key
 from fivetran_lineage.fivetran.handling import EXPOSURE
 from fivetran_lineage.fivetran.naming import is_system_column, landed_names
-from fivetran_lineage.fivetran.places import Places, landed_table_id
+from fivetran_lineage.fivetran.places import Places, landed_column_key, landed_table_id
 from fivetran_lineage.fivetran.records import (
     Account,
     ColumnConfig,
@@ -31,7 +31,7 @@ class ColumnFacts:
         self, platform: Platform, account: Account, places: Places, earlier: list[Landing]
     ) -> None:
         self._handled = {
-            (each.connection_id, each.to_id): each.pii_handling
+            (each.connection_id, landed_column_key(each)): each.pii_handling
             for each in sorted(earlier, key=lambda each: EXPOSURE.index(each.pii_handling))
         }
         self._places = places
@@ -93,6 +93,9 @@ class ColumnFacts:
             and (not schema or not each.source_schema or schema in landed_names(each.source_schema))
         ]
 
+    def landed_id(self, landing: Landing) -> str | None:
+        return self._find(landing, self._places.relation(landing))[0]
+
     def completed(self, landing: Landing) -> Landing:
         relation = self._places.relation(landing)
         to_id, built = self._find(landing, relation)
@@ -103,14 +106,18 @@ class ColumnFacts:
                 connection_state=connection.connection_state,
             )
         if landing.pii_handling == "unknown":  # The log is cut short, or emptied, now and then.
-            known = self._handled.get((landing.connection_id, to_id), "unknown")
+            column = to_id or landed_column_key(landing._replace(to_id=None))
+            known = self._handled.get((landing.connection_id, column), "unknown")
             if known != "blocked" or self._is_on(landing, "disabled") is not False:
                 landing = landing._replace(pii_handling=known)
         source = (landing.source_schema, landing.source_table, landing.source_column)
         path = (landing.connection_name, *filter(None, source))
+        from_id = outside_id(landing.source_system, *path) if landing.source_column else None
         landing = self._with_config(landing)._replace(
-            from_id=outside_id(landing.source_system, *path) if landing.source_column else None,
+            from_id=from_id,
+            from_table_id=from_id and from_id.rpartition("/")[0],
             to_id=to_id,
+            to_table_id=landed_table_id(landing),
             warehouse_type=built and built.data_type,
         )
         if relation and landing.sync_mode == "unknown":

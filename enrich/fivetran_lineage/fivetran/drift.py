@@ -11,7 +11,7 @@ from fivetran_lineage.graph.ids import split_column_id
 from fivetran_lineage.graph.index import grouped
 
 #: The new name of a renamed column lands with the next row. Its old name is missed later.
-_RENAME_WINDOW = timedelta(days=7)
+RENAME_WINDOW = timedelta(days=7)
 _ALIKE = 0.6
 
 
@@ -46,7 +46,7 @@ def find_drift(
             before.get(id), after.get(id), split_column_id(id)[0] in comparable
         )
     ]
-    recent = [change for change in history if moment - change.detected_at <= _RENAME_WINDOW]
+    recent = [change for change in history if moment - change.detected_at <= RENAME_WINDOW]
     return changes + list(_renames(changes, recent))
 
 
@@ -54,7 +54,7 @@ def _by_column(landings: list[Landing]) -> dict[str, Landing]:
     """Of several rows for one landed column, one that still syncs speaks for it."""
     ordered = sorted(
         (each for each in landings if not each.is_superseded),
-        key=lambda each: (each.state == State.SYNCED, str(each.from_id), each.connection_id),
+        key=lambda each: (each.state == State.SYNCED, str(each.from_id), str(each.connection_id)),
     )
     return {landing.to_id: landing for landing in ordered if landing.to_id}
 

@@ -3,7 +3,7 @@
 A feed is a landing whose column fields are not filled in yet.
 """
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 
 from fivetran_lineage.fivetran.naming import is_database
 from fivetran_lineage.fivetran.places import (
@@ -30,9 +30,9 @@ def api_feeds(
     tables: Iterable[TableConfig],
     connections: Mapping[str, Connection],
     places: Places,
-    recorded: Iterable[Landing],
+    on_record: Collection[tuple[str, str]],
 ) -> list[Landing]:
-    on_record = {(each.connection_id, each.destination_schema.lower()) for each in recorded}
+    """`on_record` has each connection's id with each schema that the Platform gives it."""
     names = {(each.destination_id, each.connection_name.lower()) for each in connections.values()}
 
     def with_prefix(feed: Landing) -> Landing:
@@ -53,10 +53,10 @@ def api_feeds(
         feed = _feed(connections[table.connection_id], *landed, "api")
         source = feed._replace(source_schema=table.source_schema, source_table=table.source_table)
         feeds.append(with_prefix(places.locate(source)))
-    return _without_rivals(feeds, places)
+    return feeds
 
 
-def inferred_feeds(
+def named_feeds(
     relations: Iterable[Relation], connections: Iterable[Connection], places: Places
 ) -> list[Landing]:
     """A connection is named after its schema, its `schema.table`, or the prefix of its schemas."""
@@ -66,7 +66,7 @@ def inferred_feeds(
         if relation.kind != "view" and is_written_by_fivetran(relation):
             found = (places.locate(feed) for feed in _named_after(relation, by_name))
             feeds += [feed for feed in found if landed_table_id(feed) in (relation.id, None)]
-    return _without_rivals(list(dict.fromkeys(feeds)), places)
+    return list(dict.fromkeys(feeds))
 
 
 def _named_after(relation: Relation, by_name: dict[str, list[Connection]]) -> Iterator[Landing]:
@@ -95,7 +95,7 @@ def _feed(connection: Connection, schema: str, table: str, evidence: str) -> Lan
     )
 
 
-def _without_rivals(feeds: list[Landing], places: Places) -> list[Landing]:
+def without_rivals(feeds: list[Landing], places: Places) -> list[Landing]:
     """Where several destinations claim a table, only the best-founded claims may draw edges."""
     settled = []
     for id, claims in grouped(feeds, lambda feed: landed_table_id(feed) or "").items():

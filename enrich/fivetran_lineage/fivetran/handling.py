@@ -4,8 +4,9 @@ A landing's own `pii_handling` speaks of new values only. Hashing leaves the row
 as they are, so where there are signs of such rows the warehouse is asked. Only counts leave it.
 """
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from datetime import datetime
+from functools import cache
 from string import ascii_letters, digits, hexdigits
 
 from fivetran_lineage.fivetran.places import landed_column_key, landed_table_id
@@ -43,6 +44,11 @@ def unchecked(landings: list[Landing]) -> list[str]:
     ]
 
 
+def switch_times(landings: Iterable[Landing]) -> dict[str, datetime]:
+    """When hashing began, for each landed column that was once readable."""
+    return {each.to_id: each.hashed_since for each in landings if each.to_id and each.hashed_since}
+
+
 def by_landed_column(landings: list[Landing]) -> dict[str, list[Landing]]:
     return grouped((each for each in landings if each.to_id), lambda each: str(each.to_id))
 
@@ -73,17 +79,19 @@ def with_switch_times(
     moment: datetime,
 ) -> Iterator[Landing]:
     """Sets `hashed_since`. `noticed` has when a sync last found each column newly hashed."""
-    by_id, by_name = by_landed_column(earlier), grouped(earlier, _name_in_connection)
+    by_id = by_landed_column(earlier)
+    by_name = cache(lambda: grouped(earlier, _name_in_connection))
     for id, writers in grouped(landings, landed_column_key).items():
         # The second way finds a column whose database was undecided, or another.
-        old = by_id.get(id) or [o for w in writers for o in by_name.get(_name_in_connection(w), [])]
+        old = by_id.get(id) or [
+            o for w in writers for o in by_name().get(_name_in_connection(w), [])
+        ]
         known = _latest(*(each.hashed_since for each in old)) or noticed.get(id)
         events = [event for each in writers for event in logged(each)]
         since = _hashed_since(writers, old, known, events, moment)
         if not since:
             yield from writers
             continue
-        # That the old values are gone stays true if the table can no longer be read.
         were_gone = {each.holds_old_values for each in _to_check(old)} == {False}
         dated = [each._replace(hashed_since=since) for each in writers]
         settled = _to_check(dated) if were_gone and since == known else []
@@ -128,9 +136,14 @@ def with_old_values(
 ) -> list[Landing]:
     """Finds the blocked columns that still hold values, and the hashed ones that hold others."""
     asked: set[Landing] = set()
+    # That the unhashed values are gone stays true if the table can no longer be read.
+    settled: set[str] = set()
     counts = []
-    for id, writers in by_landed_column(landings).items():
+    protected = {x.to_id for x in landings if x.hashed_since or x.state == State.BLOCKED}
+    for id, writers in by_landed_column([x for x in landings if x.to_id in protected]).items():
         hashed = _to_check(writers)
+        if {each.holds_old_values for each in hashed} == {False}:
+            settled.add(id)
         blocked = [each for each in writers if each.state == State.BLOCKED]
         # What another connection still syncs is no old value.
         if not hashed and not (blocked and landed_handling(writers) == "blocked"):
@@ -146,12 +159,15 @@ def with_old_values(
     found: dict[str | None, bool] = {}
     for start in range(0, len(counts), _COUNTS_PER_QUERY):
         found |= _count(warehouse, counts[start : start + _COUNTS_PER_QUERY])
-    return [
-        each._replace(holds_old_values=found[each.to_id])
-        if each.to_id in found and each in asked
-        else each
-        for each in landings
-    ]
+
+    def answered(landing: Landing) -> Landing:
+        if landing.to_id in found and landing in asked:
+            return landing._replace(holds_old_values=found[landing.to_id])
+        if landing.holds_old_values is None or landing.to_id in settled:
+            return landing
+        return landing._replace(holds_old_values=None)
+
+    return list(map(answered, landings))
 
 
 def _is_unhashed(warehouse: Warehouse, table: Relation, column: str, since: datetime) -> str:

@@ -1,11 +1,8 @@
-"""Joins Fivetran's edges to the dbt graph, and counts what matched and what did not."""
-
-from collections import Counter
-from dataclasses import dataclass, field
+"""Joins Fivetran's edges to the dbt graph, with a gap for each source and column that has none."""
 
 from fivetran_lineage.fivetran.handling import EXPOSURE, by_landed_column, landed_handling
 from fivetran_lineage.fivetran.naming import is_system_column
-from fivetran_lineage.fivetran.places import AMBIGUOUS, landed_table_id
+from fivetran_lineage.fivetran.places import AMBIGUOUS, landed_name
 from fivetran_lineage.fivetran.records import Landing, State
 from fivetran_lineage.graph.ids import table_id
 from fivetran_lineage.graph.model import Column, Dependency, Edge, Gap, Graph, Kind, Status, Table
@@ -21,54 +18,38 @@ _UNDECIDED = (
 )
 #: No value arrives any more, so the edge is history. A blocked column keeps its edge, because
 #: that is how its old values are known to be personal data.
-_ENDED: dict[str, str] = {
+ENDED: dict[str, str] = {
     State.DROPPED: "it was dropped at the source, so new rows hold NULL",
     State.DISABLED: "Fivetran no longer syncs its table",
 }
+#: The reasons of the gaps that `add_fivetran` gives to a source, and to a column of a matched one.
+TABLE_REASONS = (_NO_LINEAGE, _NOT_IN_WAREHOUSE, _UNDECIDED)
+COLUMN_REASONS = (_NO_SOURCE, *ENDED.values())
 
 
-@dataclass
-class Matches:
-    #: Tables that dbt declares as sources.
-    source_tables: int = 0
-    matched_tables: int = 0
-    #: Their columns that have an edge, by its evidence.
-    matched_columns: dict[str, int] = field(default_factory=dict)
-    unmatched_tables: dict[str, str] = field(default_factory=dict)
-    unmatched_columns: dict[str, str] = field(default_factory=dict)
+def add_fivetran(graph: Graph, landings: list[Landing], catalog: Catalog) -> None:
+    """On a part of the graph, it is right for each table whose landings are all given.
 
-    @staticmethod
-    def main_reason(unmatched: dict[str, str]) -> tuple[str, str]:
-        """The most common reason, after an id that has it."""
-        reason = Counter(unmatched.values()).most_common(1)[0][0]
-        return next(id for id, why in unmatched.items() if why == reason), reason
-
-
-def add_fivetran(graph: Graph, landings: list[Landing], catalog: Catalog) -> Matches:
-    evidence: dict[str, str] = {}
+    An upstream table also needs those of the tables that it lands in that dbt declares or reads.
+    """
     ended: dict[str, str] = {}
-    known = {id for landing in landings if (id := landed_table_id(landing))}
-    for id in sorted(known & catalog.keys() - graph.tables.keys()):
-        _add_landed_table(graph, id, catalog)
+    known = {landing.to_table_id for landing in landings if landing.to_table_id}
+    for id in sorted(known):
+        if id in catalog and id not in graph.tables:
+            _add_landed_table(graph, id, catalog)
     writers = by_landed_column(landings)
     shown = (landing for landing in landings if not landing.is_superseded)
     for landing in sorted(shown, key=lambda each: (str(each.from_id), str(each.to_id))):
         if landing.from_id and landing.to_id and landing.to_id in graph.columns:
-            if landing.state in _ENDED:
-                ended[landing.to_id] = _ENDED[landing.state]
+            if landing.state in ENDED:
+                ended[landing.to_id] = ENDED[landing.state]
             else:
                 _link(graph, landing, landing.from_id, landing.to_id, writers[landing.to_id])
-                evidence[landing.to_id] = landing.evidence
     graph.edges[:] = dict.fromkeys(graph.edges)
     graph.dependencies[:] = dict.fromkeys(graph.dependencies)
-
     sources = {id for id, table in graph.tables.items() if table.kind == Kind.SOURCE}
-    fed = {graph.columns[id].table_id for id in evidence}
-    counts = Counter(how for id, how in evidence.items() if graph.columns[id].table_id in sources)
-    matches = Matches(len(sources), len(sources & fed), dict(counts.most_common()))
-    matches.unmatched_tables = _why_unmatched(sources - known, landings, catalog)
-    _account_for_every_column(graph, matches, ended, known)
-    return matches
+    unmatched = _why_unmatched(sources - known, landings, catalog)
+    _account_for_every_column(graph, unmatched, ended, known)
 
 
 def _add_landed_table(graph: Graph, id: str, catalog: Catalog) -> None:
@@ -112,11 +93,7 @@ def _link(graph: Graph, landing: Landing, from_id: str, to_id: str, writers: lis
 
 
 def _why_unmatched(sources: set[str], landings: list[Landing], catalog: Catalog) -> dict[str, str]:
-    undecided = {
-        table_id(landing.destination_schema, landing.destination_table)
-        for landing in landings
-        if landing.link_status == AMBIGUOUS
-    }
+    undecided = {landed_name(each) for each in landings if each.link_status == AMBIGUOUS}
 
     def reason(id: str) -> str:
         if id not in catalog:
@@ -128,7 +105,7 @@ def _why_unmatched(sources: set[str], landings: list[Landing], catalog: Catalog)
 
 
 def _account_for_every_column(
-    graph: Graph, matches: Matches, ended: dict[str, str], landed: set[str]
+    graph: Graph, unmatched: dict[str, str], ended: dict[str, str], landed: set[str]
 ) -> None:
     for id, column in graph.columns.items():
         kind = graph.tables[column.table_id].kind
@@ -139,10 +116,7 @@ def _account_for_every_column(
         if is_system_column(column.name):
             graph.columns[id] = column._replace(status=Status.CONSTANT)
             continue
-        of_table = matches.unmatched_tables.get(column.table_id)
-        reason = of_table or ended.get(id, _NO_SOURCE)
+        reason = unmatched.get(column.table_id) or ended.get(id, _NO_SOURCE)
         graph.columns[id] = column._replace(status=Status.GAP)
         graph.gaps.append(Gap(id, reason))
-        if kind == Kind.SOURCE and not of_table:
-            matches.unmatched_columns[id] = reason
-    graph.gaps += map(Gap._make, matches.unmatched_tables.items())
+    graph.gaps += map(Gap._make, unmatched.items())

@@ -1,19 +1,21 @@
 """One answer for each landed column: the Platform tables', else the API's, else a guess by name."""
 
 from collections.abc import Collection, Iterable, Iterator, Mapping
-from dataclasses import dataclass
 from datetime import datetime
+from operator import attrgetter
+from typing import NamedTuple
 
 from fivetran_lineage.fivetran.column_facts import TABLE_GUESSED, ColumnFacts
-from fivetran_lineage.fivetran.feeds import api_feeds, feed_of, inferred_feeds, table_key
+from fivetran_lineage.fivetran.feeds import (
+    api_feeds,
+    feed_of,
+    named_feeds,
+    table_key,
+    without_rivals,
+)
 from fivetran_lineage.fivetran.handling import with_switch_times
 from fivetran_lineage.fivetran.places import Places, landed_column_key, landed_table_id
-from fivetran_lineage.fivetran.records import (
-    Account,
-    Connection,
-    Landing,
-    Platform,
-)
+from fivetran_lineage.fivetran.records import Account, Connection, Landing, Platform
 from fivetran_lineage.graph.index import grouped
 from fivetran_lineage.graph.relations import Catalog
 from fivetran_lineage.store.store import now
@@ -21,34 +23,48 @@ from fivetran_lineage.store.store import now
 _PLATFORM_CONNECTOR = "fivetran_log"
 
 
-@dataclass
-class Merged:
+class Merged(NamedTuple):
     landings: list[Landing]
-    #: Columns that keep their row from an earlier sync, because the Platform tables now lack it.
-    kept_columns: int
-    kept_connections: int
+    #: The earlier landings that stand, because the Platform tables now lack them.
+    kept: list[Landing]
 
 
 def merge(
     platform: Platform,
     account: Account,
+    places: Places,
     catalog: Catalog,
-    sources: Collection[str],
     earlier: list[Landing],
     noticed_hashing: Mapping[str, datetime],
 ) -> Merged:
-    """`catalog` leaves out what dbt builds, and `sources` has the ids of dbt's sources."""
-    places = Places([*platform.destinations, *account.destinations], catalog, sources)
-    forgotten = _forgotten_connections([*platform.connections, *account.connections], earlier)
-    platform = platform._replace(connections=[*forgotten, *platform.connections])
+    """Of some connections. `catalog` has the tables that they may write."""
     facts = ColumnFacts(platform, account, places, earlier)
-    vanished = _vanished(platform.landings, earlier)
-    recorded = [
-        places.confirm(each)._replace(is_superseded=False, holds_old_values=None, hashed_since=None)
-        for each in (*platform.landings, *vanished)
-    ]
-    configured = api_feeds(account.tables, facts.connections, places, recorded)
-    feeds = {table_key(feed): feed for feed in configured}
+    recorded = list(map(places.confirm, platform.landings))
+    vanished = _vanished(recorded, earlier, facts)
+    while True:
+        kept = [
+            places.confirm(x)._replace(
+                is_superseded=False, holds_old_values=None, hashed_since=None
+            )
+            for x in vanished
+        ]
+        chosen = _from_all_evidence(recorded + kept, account, facts, places, catalog)
+        # One that gives way is gone by the next merge, so nothing may rest on it in this one.
+        stands = set(chosen if kept else ())
+        if stands.issuperset(kept):
+            break
+        vanished = [old for old, each in zip(vanished, kept, strict=True) if each in stands]
+    landings = list(_with_superseded(map(facts.completed, chosen)))
+    dated = with_switch_times(landings, earlier, facts.logged, noticed_hashing, now())
+    return Merged(list(dated), vanished)
+
+
+def _from_all_evidence(
+    recorded: list[Landing], account: Account, facts: ColumnFacts, places: Places, catalog: Catalog
+) -> list[Landing]:
+    on_record = {(each.connection_id, each.destination_schema.lower()) for each in recorded}
+    configured = api_feeds(account.tables, facts.connections, places, on_record)
+    feeds = {table_key(feed): feed for feed in without_rivals(configured, places)}
     feeds |= {table_key(each): feed_of(each) for each in _one_per_table(recorded)}
     guessed = _guessed_feeds(feeds.values(), catalog, facts.connections.values(), places)
     wanted = [
@@ -56,10 +72,7 @@ def merge(
         for feed in (*feeds.values(), *guessed)
         if feed.source_system != _PLATFORM_CONNECTOR or feed.link_status == "dbt_source"
     ]
-    completed = map(facts.completed, _best_evidence(recorded, wanted, facts))
-    landings = list(_with_superseded(completed))
-    dated = with_switch_times(landings, earlier, facts.logged, noticed_hashing, now())
-    return Merged(list(dated), len(vanished), len(forgotten))
+    return _best_evidence(recorded, wanted, facts)
 
 
 def _guessed_feeds(
@@ -72,9 +85,9 @@ def _guessed_feeds(
     connections = list(connections)
     unclaimed = (relation for id, relation in catalog.items() if id not in taken)
     claimed = (relation for id, relation in catalog.items() if id in taken)
-    return inferred_feeds(unclaimed, connections, places) + [
+    return without_rivals(named_feeds(unclaimed, connections, places), places) + [
         feed
-        for feed in inferred_feeds(claimed, connections, places)
+        for feed in without_rivals(named_feeds(claimed, connections, places), places)
         if feed.connection_id not in described
         and feed.connection_state != "incomplete"
         and feed.destination_database
@@ -82,31 +95,27 @@ def _guessed_feeds(
     ]
 
 
-def _forgotten_connections(now: list[Connection], earlier: list[Landing]) -> list[Connection]:
-    """A deleted connection keeps its row, so one that is missing was only not read."""
-    listed = {connection.connection_id for connection in now}
-    known = (
-        each
-        for each in earlier
-        if each.connection_id not in listed and each.connection_name != each.connection_id
-    )
-    return list({x.connection_id: Connection(*x[:4], x.connection_state) for x in known}.values())
-
-
-def _vanished(now: list[Landing], earlier: list[Landing]) -> list[Landing]:
+def _vanished(now: list[Landing], earlier: list[Landing], facts: ColumnFacts) -> list[Landing]:
     """Fivetran never deletes lineage, so rows that are gone mean that the read was incomplete."""
-    sourced = [landing for landing in now if landing.from_id]
-    listed = {landing.from_id for landing in sourced} | {landing.to_id for landing in sourced}
-    landed = {landing.to_id for landing in now}
-    return [
+    names = attrgetter("connection_id", "destination_schema", "destination_table")
+    unchanged = {(names(each), each.destination_column, each.source_column) for each in now}
+    missing = [
         old
         for old in earlier
         if old.evidence == "platform"
         and old.warehouse_type
+        and (names(old), old.destination_column, old.source_column) not in unchanged
+    ]
+    if not missing:
+        return []
+    ids = [(each.from_id, facts.landed_id(each)) for each in now]
+    listed = {id for pair in ids if pair[0] for id in pair}
+    landed = {to_id for _, to_id in ids}
+    return [
+        old
+        for old in missing
         # That a column has no source is an answer too, and keeps a guess from replacing it.
-        and (
-            listed.isdisjoint((old.from_id, old.to_id)) if old.from_id else old.to_id not in landed
-        )
+        if (listed.isdisjoint((old.from_id, old.to_id)) if old.from_id else old.to_id not in landed)
     ]
 
 

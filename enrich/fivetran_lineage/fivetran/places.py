@@ -1,9 +1,9 @@
 """Which database of this warehouse, if any, holds a table that a destination receives."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 
 from fivetran_lineage.fivetran.records import Destination, Landing
-from fivetran_lineage.graph.ids import table_id
+from fivetran_lineage.graph.ids import id_part, split_name, table_id
 from fivetran_lineage.graph.index import grouped
 from fivetran_lineage.graph.relations import Catalog, Relation
 
@@ -32,6 +32,14 @@ class Places:
             elif present:  # Otherwise this warehouse is a copy or a share.
                 self._destinations[each.destination_id] = each._replace(database_name=None)
 
+    def settled(self) -> list[Destination]:
+        """The word that stands on each destination."""
+        return list(self._destinations.values())
+
+    def namesakes(self, name: str) -> list[Relation]:
+        """The tables of one `schema.table`."""
+        return self._by_name.get(name, [])
+
     def certainty(self, destination_id: str | None) -> int:
         found = self._destinations.get(destination_id)
         # The var outranks the API on one destination, but two that they place are equally sure.
@@ -51,7 +59,7 @@ class Places:
         )
 
     def confirm(self, landing: Landing) -> Landing:
-        """A landing that `dbt build` placed, checked against what is known now."""
+        """A landing that the Platform tables place, checked against all that is known."""
         if self.is_stated(landing.destination_id):
             return self.locate(landing)
         relation = self.relation(landing)
@@ -92,12 +100,69 @@ class Places:
         return None, AMBIGUOUS if holders else ELSEWHERE
 
     def _holders(self, landing: Landing) -> list[Relation]:
-        name = table_id(landing.destination_schema, landing.destination_table)
-        namesakes = self._by_name.get(name, [])
+        namesakes = self.namesakes(landed_name(landing))
         holders = list(filter(is_written_by_fivetran, namesakes))
         if not holders and self._is_home(landing):
             holders = namesakes
         return [relation for relation in holders if relation.id in self._sources] or holders
+
+
+class PlatformPlaces:
+    """The rule of `int_fivetran_lineage__table_locations`, over the sources of all projects."""
+
+    def __init__(
+        self,
+        destinations: Collection[Destination],
+        catalog: Catalog,
+        sources: Mapping[str, list[str]],
+        platform_database: str,
+    ) -> None:
+        """`sources` has their ids by `schema.table`."""
+        self._placed_by = {d[0]: d.placed_by for d in destinations if d.placed_by != "api"}
+        self._mapped = {d[0]: d.database_name for d in destinations if d.placed_by == "var"}
+        self._catalog, self._sources, self._home = catalog, sources, platform_database
+
+    def place(self, landings: list[Landing]) -> list[Landing]:
+        """Give it all landings that have the `schema.table` of any of them."""
+        placed = []
+        for name, alike in grouped(landings, landed_name).items():
+            holders = {each.destination_id or "" for each in alike}
+            places = {id: self._place(id, name, holders) for id in holders}
+            for each in alike:
+                database, status = places[each.destination_id or ""]
+                placed.append(each._replace(destination_database=database, link_status=status))
+        return placed
+
+    def _place(self, destination: str, name: str, holders: set[str]) -> tuple[str | None, str]:
+        rivals = holders - self._mapped.keys()
+        includes_home = any(self._placed_by.get(id) == "home" for id in rivals)
+        at_home, sources = f"{id_part(self._home)}.{name}", self._sources.get(name, [])
+        taken = {f"{table_id(self._mapped[id])}.{name}" for id in holders - rivals}
+        # A table without `_fivetran_synced` is someone else's, unless home can mean no other.
+        any_will_do = includes_home and not self._is_synced(at_home, if_missing=False)
+        free = [s for s in sources if s not in taken and (any_will_do or self._is_synced(s, True))]
+        placed_by = self._placed_by.get(destination)
+        database = self._home if placed_by == "home" else self._mapped.get(destination)
+        if rivals == {destination} and free and at_home not in free:
+            database = self._database(free[0]) if len(free) == 1 else None
+        elif rivals == {destination} and free == [at_home]:
+            database = self._home
+        if database:
+            is_source = f"{id_part(database)}.{name}" in sources
+            return database, "dbt_source" if is_source else "no_dbt_source"
+        left_over = set(free) - ({at_home} if includes_home else set())
+        is_elsewhere = placed_by == "var" or (placed_by == "other" and not left_over)
+        return None, ELSEWHERE if is_elsewhere else AMBIGUOUS
+
+    def _is_synced(self, id: str, if_missing: bool) -> bool:
+        return is_written_by_fivetran(self._catalog[id]) if id in self._catalog else if_missing
+
+    def _database(self, id: str) -> str:
+        return self._catalog[id].database if id in self._catalog else split_name(id)[0]
+
+
+def landed_name(landing: Landing) -> str:
+    return table_id(landing.destination_schema, landing.destination_table)
 
 
 def is_written_by_fivetran(relation: Relation) -> bool:

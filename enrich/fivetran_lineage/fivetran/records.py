@@ -52,6 +52,9 @@ class Landing(NamedTuple):
     hashed_since: datetime | None = None
     #: Another landing speaks for its column. It draws no edge, but its rows may be there.
     is_superseded: bool = False
+    #: The graph's tables of `from_id` and `to_id`.
+    from_table_id: str | None = None
+    to_table_id: str | None = None
 
 
 class Connection(NamedTuple):
@@ -121,6 +124,5 @@ class Platform(NamedTuple):
 
     landings: list[Landing]
     connections: list[Connection]
-    destinations: list[Destination]
     #: The oldest first.
     settings: list[LoggedSetting]

@@ -1,8 +1,10 @@
 """Fivetran's records in the warehouse: the package's models, and the store's tables."""
 
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from datetime import datetime
+from typing import Any, NamedTuple
 
-from fivetran_lineage.fivetran.drift import Change, find_drift
+from fivetran_lineage.fivetran.places import AMBIGUOUS
 from fivetran_lineage.fivetran.records import (
     Account,
     ColumnConfig,
@@ -10,52 +12,231 @@ from fivetran_lineage.fivetran.records import (
     Destination,
     Landing,
     LoggedSetting,
-    Platform,
     State,
     TableConfig,
 )
-from fivetran_lineage.store.store import Store, now
+from fivetran_lineage.store.store import R, Store
 
-PLATFORM_MODELS = [
+PLATFORM_MODELS = _EDGES, _CONNECTIONS, _DESTINATIONS, _SETTINGS = [
     f"int_fivetran_lineage__{name}"
     for name in ("platform_edges", "connections", "destinations", "config_changes")
 ]
+#: What the Platform says of a landing, less its place, which depends on one project's sources.
+_RECORDED = [
+    name
+    for name in Landing._fields[: Landing._fields.index("warehouse_type")]
+    if name not in ("destination_database", "link_status", "to_id", "evidence", "confidence")
+]
+#: The columns on which landings depend, by table.
+_HASHED: dict[str, Sequence[str]] = {
+    _EDGES: _RECORDED,
+    _CONNECTIONS: Connection._fields,
+    _SETTINGS: ("object_kind", *LoggedSetting._fields),
+    "api_connections": Connection._fields,
+    "api_tables": TableConfig._fields,
+    "api_columns": ColumnConfig._fields,
+}
+#: The Platform can list a table and name no connection for it.
+_CONNECTION = "coalesce(connection_id, '')"
+#: In place of a connection's id.
+ALL = "*"
+
+
+class MergedInputs(NamedTuple):
+    """What a connection's landings were last merged from."""
+
+    connection_id: str
+    inputs_hash: str
+    #: Columns and connections that keep their landings, because the Platform tables now lack them.
+    kept_columns: int = 0
+    kept_connections: int = 0
+    platform_hash: str | None = None
+    #: The model that first gave that hash, and when dbt had built it.
+    read_from: str | None = None
+    read_at: datetime | None = None
+
+
+class Totals(NamedTuple):
+    checksums: list[str]
+    landings: int
+    has_lineage: bool
+    has_api_tables: bool
+    read_from: str
+    read_at: datetime | None
+    last_merged: MergedInputs
+
+
+class Checksum(NamedTuple):
+    """Of one connection's rows in a table, and for landings of those of one landed table."""
+
+    table: str
+    connection_id: str
+    destination_schema: str | None
+    destination_table: str | None
+    rows: int
+    total: str
+
+    @property
+    def is_platforms(self) -> bool:
+        return self.table in PLATFORM_MODELS
+
+
+def _checksum(columns: Iterable[str]) -> str:
+    """An aggregate that changes with any of these values, in functions that all warehouses have."""
+    row = " || '|' || ".join(f"coalesce(cast({each} as varchar), '~')" for each in columns)
+    digits = f"translate(substr(md5({row}), 1, 18), 'abcdef', '012345')"
+    return f"cast(sum(cast({digits} as decimal(18, 0))) as varchar)"
+
+
+def read_totals(store: Store) -> Totals:
+    """One row, which changes with anything that the landings depend on in these tables."""
+
+    def one(value: str, table: str, where: str = "true") -> str:
+        return f"(select {value} from {store.name(table)} where {where})"
+
+    last = (f"max({name})" for name in MergedInputs._fields[1:4])
+    values = [
+        one("count(*)", "landings"),
+        one("count(from_id)", _EDGES),
+        one("count(*)", "api_tables"),
+        one("max(read_at)", _CONNECTIONS),
+        *(one(value, "merged_inputs", f"connection_id = '{ALL}'") for value in last),
+        *(one(_checksum(columns), table) for table, columns in _HASHED.items()),
+    ]
+    (row,) = store.warehouse.query(f"select {', '.join(values)}")
+    reading = (store.relation(_CONNECTIONS).id, row[3])
+    merged = MergedInputs(ALL, *row[4:7])
+    return Totals(list(map(str, row[7:])), row[0], bool(row[1]), bool(row[2]), *reading, merged)
+
+
+def read_checksums(store: Store) -> list[Checksum]:
+    selects = []
+    for table, columns in (*_HASHED.items(), ("landings", ())):
+        keys = [_CONNECTION]
+        if table in (_EDGES, "landings"):
+            keys += ["destination_schema", "destination_table"]
+        shown = [*keys, *["cast(null as varchar)"] * (3 - len(keys))]
+        total = _checksum(columns) if columns else "''"
+        selects.append(
+            f"select '{table}', {', '.join(shown)}, count(*), {total} "
+            f"from {store.name(table)} group by {', '.join(keys)}"
+        )
+    return list(map(Checksum._make, store.warehouse.query(" union all ".join(selects))))
 
 
 def read_destinations(store: Store) -> list[Destination]:
-    return store.read("int_fivetran_lineage__destinations", Destination)
-
-
-def read_platform(store: Store) -> Platform:
-    # On a tie "off" wins: to claim a protection that is not there is the worse mistake.
-    of_columns = "object_kind = 'column' order by logged_at nulls first, is_on desc"
-    return Platform(
-        sorted(store.read("int_fivetran_lineage__platform_edges", Landing), key=tuple.__repr__),
-        store.read("int_fivetran_lineage__connections", Connection),
-        read_destinations(store),
-        store.read("int_fivetran_lineage__config_changes", LoggedSetting, of_columns),
+    """The Platform's and the API's."""
+    columns = ", ".join(Destination._fields)
+    selects = (
+        f"select {columns} from {store.name(t)}" for t in (_DESTINATIONS, "api_destinations")
     )
+    return _sorted(map(Destination._make, store.warehouse.query(" union all ".join(selects))))
+
+
+def read_connections(store: Store) -> tuple[list[Connection], ...]:
+    """As the landings, the Platform tables and the API have them."""
+    tables, columns = ("landings", _CONNECTIONS, "api_connections"), ", ".join(Connection._fields)
+    selects = (f"select distinct '{t}', {columns} from {store.name(t)}" for t in tables)
+    rows = store.warehouse.query(" union all ".join(selects))
+    return tuple(_sorted(Connection(*row[1:]) for row in rows if row[0] == t) for t in tables)
+
+
+def read_recorded(store: Store, connections: Collection[str]) -> list[Landing]:
+    """The Platform's landings, not yet placed."""
+    unplaced = {"link_status": f"'{AMBIGUOUS}'", "evidence": "evidence", "confidence": "confidence"}
+    fields = Landing._fields[: Landing._fields.index("warehouse_type")]
+    columns = [
+        name if name in _RECORDED else f"{unplaced.get(name, 'null')} as {name}" for name in fields
+    ]
+    conditions = store.warehouse.among(_CONNECTION, connections)
+    return _sorted(Landing(*row) for c in conditions for row in store.stream(_EDGES, columns, c))
+
+
+def read_settings(store: Store, connections: Collection[str]) -> list[LoggedSetting]:
+    """The oldest first. On a tie "off" wins: to claim a protection falsely is the worse mistake."""
+    of_columns = "object_kind = 'column'"
+    found = store.read_among(_SETTINGS, LoggedSetting, "connection_id", connections, of_columns)
+    return sorted(_sorted(found), key=lambda each: (each.logged_at or datetime.min, not each.is_on))
+
+
+def read_api_tables(store: Store) -> list[TableConfig]:
+    return _sorted(store.read("api_tables", TableConfig))
+
+
+def read_api_columns(store: Store, connections: Collection[str]) -> list[ColumnConfig]:
+    return _sorted(store.read_among("api_columns", ColumnConfig, "connection_id", connections))
 
 
 def read_account(store: Store) -> Account:
-    return Account(
-        store.read("api_destinations", Destination),
-        store.read("api_connections", Connection),
-        store.read("api_tables", TableConfig),
-        store.read("api_columns", ColumnConfig),
-    )
+    return Account(*(store.read(table, record) for table, record in _ACCOUNT))
 
 
-def read_landings(store: Store, where: str = "true") -> list[Landing]:
-    return store.read("landings", Landing, where)
+_ACCOUNT: list[tuple[str, type[Any]]] = [
+    ("api_destinations", Destination),
+    ("api_connections", Connection),
+    ("api_tables", TableConfig),
+    ("api_columns", ColumnConfig),
+]
+
+
+def account_changes(old: Account, new: Account) -> Iterator[tuple[str, Any, list[Any], set[str]]]:
+    """Each table that differs, with its record, and the new rows of the ids that differ."""
+    lists = zip(_ACCOUNT, vars(old).values(), vars(new).values(), strict=True)
+    for (table, record), before, after in lists:
+        if ids := {row[0] for row in set(before) ^ set(after)}:
+            yield table, record, [row for row in after if row[0] in ids], ids
+
+
+def save_account(store: Store, old: Account, new: Account) -> None:
+    for table, record, rows, ids in account_changes(old, new):
+        store.replace(table, record, rows, within=(record._fields[0], ids))
+
+
+def read_landings(store: Store, connections: Collection[str]) -> list[Landing]:
+    return _sorted(store.read_among("landings", Landing, _key(connections), connections))
+
+
+def save_landings(store: Store, landings: Iterable[Landing], connections: Collection[str]) -> None:
+    own = (each for each in landings if (each.connection_id or "") in connections)
+    store.replace("landings", Landing, own, within=(_key(connections), connections))
+
+
+def _key(connections: Collection[str]) -> str:
+    return _CONNECTION if "" in connections else "connection_id"
 
 
 def read_protected(store: Store) -> list[Landing]:
     """All landings of each column that may hold old values."""
     may = f"state = '{State.BLOCKED}' or hashed_since is not null"
-    return read_landings(
-        store, f"to_id in (select to_id from {store.name('landings')} where {may})"
+    where = f"to_id in (select to_id from {store.name('landings')} where {may})"
+    return _sorted(store.read("landings", Landing, where))
+
+
+def read_landings_around(store: Store, table_ids: Collection[str]) -> list[Landing]:
+    """Those into or out of the tables, and the others of the same columns at either end."""
+    upstream = {id for id in table_ids if "://" in id}
+    conditions = [
+        *store.warehouse.among("from_table_id", upstream),
+        *store.warehouse.among("to_table_id", set(table_ids) - upstream),
+    ]
+    columns, table = ", ".join(Landing._fields), store.name("landings")
+    alike = " union ".join(
+        f"select {columns} from {table} where {end} in (select {end} from own)"
+        for end in ("from_id", "to_id")
     )
+    queries = (f"with own as (select from_id, to_id from {table} where {c}) " for c in conditions)
+    return _sorted(
+        {Landing._make(row) for q in queries for row in store.warehouse.query(q + alike)}
+    )
+
+
+def read_undecided(store: Store) -> list[Landing]:
+    """One for each table whose database is undecided, with no column."""
+    fields = Landing._fields[: Landing._fields.index("confidence")]
+    rows = store.select(
+        "landings", [f"distinct {', '.join(fields)}"], f"link_status = '{AMBIGUOUS}'"
+    )
+    return _sorted(Landing(*row) for row in rows)
 
 
 def read_noticed_hashing(store: Store) -> dict[str, datetime]:
@@ -64,15 +245,6 @@ def read_noticed_hashing(store: Store) -> dict[str, datetime]:
     return dict(sorted(rows))
 
 
-def save(store: Store, account: Account, landings: list[Landing]) -> list[Change]:
-    """Returns what has changed. Within a transaction, so that two runs report it only once."""
-    store.replace("api_destinations", Destination, account.destinations)
-    store.replace("api_connections", Connection, account.connections)
-    store.replace("api_tables", TableConfig, account.tables)
-    store.replace("api_columns", ColumnConfig, account.columns)
-    if store.holds("landings", landings):
-        return []
-    changes = find_drift(read_landings(store), landings, store.read("drift", Change), now())
-    store.append("drift", changes)
-    store.replace("landings", Landing, landings)
-    return changes
+def _sorted(records: Iterable[R]) -> list[R]:
+    """No result may depend on the order in which a warehouse gives its rows."""
+    return sorted(records, key=tuple.__repr__)

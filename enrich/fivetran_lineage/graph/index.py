@@ -17,7 +17,7 @@ def grouped(items: Iterable[T], key: Callable[[T], str]) -> dict[str, list[T]]:
     return groups
 
 
-def _reached(start: str, neighbours: Callable[[str], Iterable[str]]) -> list[str]:
+def reached(start: str, neighbours: Callable[[str], Iterable[str]]) -> list[str]:
     seen, queue = {start}, [start]
     for id in queue:
         for each in neighbours(id):
@@ -97,12 +97,12 @@ class Index:
 
     def upstream_tables(self, table_id: str) -> list[str]:
         """A table, and then all that it is built from, nearest first."""
-        return _reached(
+        return reached(
             table_id, lambda id: (i for i in self.inputs_of(id) if i in self.graph.tables)
         )
 
     def downstream_tables(self, table_id: str) -> list[str]:
-        return _reached(table_id, lambda id: (reader.table_id for reader in self.all_readers(id)))
+        return reached(table_id, lambda id: (reader.table_id for reader in self.all_readers(id)))
 
     def gaps_within(self, table_id: str) -> list[Gap]:
         """Those of a table, and then those of its columns."""

@@ -1,6 +1,7 @@
 """Which evidence wins, and where a table is placed, on accounts written out by hand."""
 
 from fivetran_lineage.fivetran.merge import merge
+from fivetran_lineage.fivetran.places import Places
 from fivetran_lineage.fivetran.records import (
     Account,
     ColumnConfig,
@@ -26,9 +27,10 @@ def connection(name, service="postgres", destination="prod", state=None):
 
 
 def merged(relations, connections=(), destinations=(HOME,), rows=(), settings=(), account=None):
-    platform = Platform(list(rows), list(connections), list(destinations), list(settings))
-    catalog = catalog_of(relations)
-    landings = merge(platform, account or Account(), catalog, set(catalog), [], {}).landings
+    platform = Platform(list(rows), list(connections), list(settings))
+    catalog, account = catalog_of(relations), account or Account()
+    places = Places([*destinations, *account.destinations], catalog, set(catalog))
+    landings = merge(platform, account, places, catalog, [], {}).landings
     return [each for each in landings if not each.is_superseded]
 
 

@@ -1,24 +1,26 @@
 """The Fivetran half of a sync: gathers the evidence that there is, and says what more would add."""
 
-from collections import Counter
-from collections.abc import Callable
+from collections import Counter, defaultdict
+from collections.abc import Callable, Collection, Iterable
 from contextlib import closing
-from dataclasses import dataclass, field
-from datetime import datetime
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 from fivetran_lineage.dbt.layout import platform_source
 from fivetran_lineage.fivetran import stored
 from fivetran_lineage.fivetran.handling import unchecked, with_old_values
-from fivetran_lineage.fivetran.linking import Matches, add_fivetran
-from fivetran_lineage.fivetran.merge import merge
-from fivetran_lineage.fivetran.places import landed_table_id
-from fivetran_lineage.fivetran.records import Landing, State, TableConfig
-from fivetran_lineage.graph.ids import table_id
-from fivetran_lineage.graph.model import Graph, Kind
+from fivetran_lineage.fivetran.linking import COLUMN_REASONS, ENDED, TABLE_REASONS
+from fivetran_lineage.fivetran.places import landed_name
+from fivetran_lineage.fivetran.records import Account, Landing, State, TableConfig
+from fivetran_lineage.fivetran.update import Surroundings, Updated, update_landings
+from fivetran_lineage.graph.ids import split_name, table_id
+from fivetran_lineage.graph.model import Kind
 from fivetran_lineage.graph.relations import Catalog
 from fivetran_lineage.io.environment import read_variable
 from fivetran_lineage.io.errors import InputError
+from fivetran_lineage.io.wording import count
+from fivetran_lineage.store.store import Store
 from fivetran_lineage.workspace.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -27,8 +29,23 @@ if TYPE_CHECKING:
 _SHOWN = 3
 #: Tables that few schemas but the Platform Connector's have. Each can be left out of its sync.
 _TELLTALES = ("connector_type", "incremental_mar")
-#: The kinds of table that dbt does not build, and so Fivetran may.
-_LANDABLE = (Kind.SOURCE, Kind.EXTERNAL)
+
+
+@dataclass
+class Matches:
+    #: Tables that dbt declares as sources.
+    source_tables: int = 0
+    matched_tables: int = 0
+    #: Their columns that have an edge, by its evidence.
+    matched_columns: dict[str, int] = field(default_factory=dict)
+    unmatched_tables: dict[str, str] = field(default_factory=dict)
+    unmatched_columns: dict[str, str] = field(default_factory=dict)
+
+    @staticmethod
+    def main_reason(unmatched: dict[str, str]) -> tuple[str, str]:
+        """The most common reason, after an id that has it."""
+        reason = Counter(unmatched.values()).most_common(1)[0][0]
+        return next(id for id, why in unmatched.items() if why == reason), reason
 
 
 @dataclass
@@ -48,151 +65,227 @@ class FivetranReport:
 
 
 class FivetranSync:
-    """Reads first, and writes only in `save`, so that a failure in between changes nothing."""
+    """Reads the API when it is made. Then call `update`, and `report` once the graph is stored."""
 
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
-        self.report = FivetranReport()
-        self._account = self._last_account = stored.read_account(workspace.store)
-        self._landings: list[Landing] = []
-        self._crawl({node.id for node in workspace.manifest.users_nodes("source")})
+        #: Only what the API's crawl tells.
+        self.crawled = FivetranReport()
+        #: The tables that Fivetran may write, for `add_fivetran`. `update` sets it.
+        self.catalog: Catalog = {}
+        self._last_account = self._account = Account()
+        self._crawl()
         places = (*stored.read_destinations(workspace.store), *self._account.destinations)
         workspace.include_databases(place.database_name for place in places)
 
-    def switch_times(self) -> dict[str, datetime]:
-        """When hashing began, for each landed column that was once readable."""
-        return {x.to_id: x.hashed_since for x in self._landings if x.to_id and x.hashed_since}
-
     def has_news(self) -> bool:
         """Whether the API, or a column's count of old values, differs from the store."""
-        accounts = zip(vars(self._account).values(), vars(self._last_account).values(), strict=True)
-        if any(set(new) != set(old) for new, old in accounts):
+        if any(stored.account_changes(self._last_account, self._account)):
             return True
         store, catalog = self._workspace.store, self._workspace.catalog
         protected = stored.read_protected(store)
         return with_old_values(store.warehouse, catalog, protected) != protected
 
-    def add_to(self, graph: Graph, lost: Catalog) -> None:
-        """`lost` has the sources that are out of sight, as they were last seen."""
-        workspace, store = self._workspace, self._workspace.store
-        sources = {id for id, table in graph.tables.items() if table.kind == Kind.SOURCE}
-        platform = stored.read_platform(store)
-        built = {id for id, table in graph.tables.items() if table.kind not in _LANDABLE}
-        catalog = {id: r for id, r in (workspace.catalog | lost).items() if id not in built}
-        earlier, noticed = stored.read_landings(store), stored.read_noticed_hashing(store)
-        merged = merge(platform, self._account, catalog, sources, earlier, noticed)
-        self._landings = with_old_values(store.warehouse, catalog, merged.landings)
-        # SQL can name a table that is no source, as a union over several schemas does.
-        read = sources | {id for id, table in graph.tables.items() if table.kind == Kind.EXTERNAL}
-        self.report.matches = add_fivetran(graph, self._landings, catalog)
-        kept = {"columns": merged.kept_columns, "connections": merged.kept_connections}
-        self.report.warnings += [
-            f"Fivetran's Platform tables lack {number} {things} that they had, so those edges "
-            "were kept. Check the Platform connection, and run `dbt build`."
-            for things, number in kept.items()
-            if number
-        ]
-        self._report_findings(read, has_lineage=any(each.from_id for each in platform.landings))
+    def update(
+        self, lost: Catalog, built: Collection[str], sources: Collection[str], everything: bool
+    ) -> set[str]:
+        """Call it within `store.writing()`. Returns the graph tables whose landings changed.
 
-    def save(self) -> None:
-        changes = stored.save(self._workspace.store, self._account, self._landings)
-        self._landings = []  # The rest of the sync needs the memory.
-        self.report.schema_changes = dict(Counter(change.change_type for change in changes))
+        `built` and `sources` are those of all the store's projects. `lost` has the sources that
+        are out of sight, as they were last seen.
+        """
+        workspace, store, built = self._workspace, self._workspace.store, set(built)
+        stored.save_account(store, self._last_account, self._account)
+        # Each project must look in the same databases, or they would place a table differently.
+        names = (split_name(id) for id in (*built, *sources) if "://" not in id)
+        workspace.include_databases({parts[0] for parts in names if len(parts) == 3})
+        destinations = stored.read_destinations(store)
+        home = str(platform_source(workspace.manifest).database)
+        around = Surroundings(workspace.catalog | lost, built, sources, destinations, home)
+        self.catalog, self._updated = around.catalog, update_landings(store, around, everything)
+        self.__dict__.pop("_undecided", None)
+        return self._updated.tables
 
-    def _crawl(self, sources: set[str]) -> None:
+    def landings_of(self, table_ids: Collection[str]) -> list[Landing]:
+        """All that `add_fivetran` needs for these graph tables.
+
+        Those are the landings into or out of them, the others of the same columns at either end,
+        and one for each namesake whose database is undecided.
+        """
+        names = {table_id(*split_name(id)[1:]) for id in table_ids if "://" not in id}
+        undecided = [each for each in self._undecided if landed_name(each) in names]
+        return stored.read_landings_around(self._workspace.store, table_ids) + undecided
+
+    @cached_property
+    def _undecided(self) -> list[Landing]:
+        return stored.read_undecided(self._workspace.store)
+
+    def report(self) -> FivetranReport:
+        store, updated = self._workspace.store, self._updated
+        tallies = _tallies(store)
+        matches = _matches(store, tallies)
+        old = [each for each in updated.protected if each.holds_old_values]
+        blocked = sorted({str(each.to_id) for each in old if each.state == State.BLOCKED})
+        skipped = [f"{name} ({why})" for name, why in self.crawled.api_skipped.items()]
+        findings = {
+            "Blocked in Fivetran, but still holding old values": _few(blocked),
+            "Dropped at the source, so dbt reads NULL in new rows": _first(tallies["dropped"]),
+            "Broken in Fivetran, so dbt reads old data": _first(tallies["broken"]),
+            "No config from Fivetran's API": _few(skipped),
+        }
+        warnings = _warnings(updated) + [f"{what}: {ids}." for what, ids in findings.items() if ids]
+        if not matches.matched_tables and not any(tallies["read"].values()):
+            unmatched = matches.unmatched_tables or matches.unmatched_columns
+            why = matches.main_reason(unmatched)[1] if unmatched else "the project has no source"
+            warnings.append(
+                f"No dbt source matched Fivetran: {why}. "
+                "Compare the sources' `schema` and `identifier` with lineage__fivetran_edges."
+            )
+        return replace(
+            self.crawled,
+            matches=matches,
+            blocked_with_old_values=blocked,
+            schema_changes=dict(updated.drift),
+            hints=self._hints(updated.totals, has_guesses="inferred" in matches.matched_columns),
+            warnings=warnings,
+        )
+
+    def _crawl(self) -> None:
         api = open_api(self._workspace)
         if not api:
             return
         from fivetran_lineage.fivetran.crawl import crawl
 
         with closing(api):
-            result = crawl(api, self._account, self._wants_columns(sources))
-        self._account, self.report.error = result.account, result.error
-        self.report.api_connections_read = result.connections_read
-        self.report.api_skipped = result.skipped
+            self._last_account = stored.read_account(self._workspace.store)
+            result = crawl(api, self._last_account, self._wants_columns())
+        self._account = result.account
+        self.crawled = FivetranReport(
+            api_connections_read=result.connections_read,
+            api_skipped=result.skipped,
+            error=result.error,
+        )
 
-    def _wants_columns(self, sources: set[str]) -> Callable[[TableConfig], bool]:
-        choice = self._workspace.settings.fivetran.list_columns
-        read = (self._workspace.catalog[id] for id in sources if id in self._workspace.catalog)
+    def _wants_columns(self) -> Callable[[TableConfig], bool]:
+        workspace, choice = self._workspace, self._workspace.settings.fivetran.list_columns
+        if choice != "dbt_sources":
+            return lambda table: choice == "all"
+        # The stored sources count, or one project would drop what was listed for another.
+        rows = workspace.store.select("graph_tables", ["table_id"], f"kind = '{Kind.SOURCE}'")
+        own = (node.id for node in workspace.manifest.users_nodes("source"))
+        read = (split_name(id)[-2:] for id in {*own, *(id for (id,) in rows)})
         # The API may leave the connection's name out of `<connection>_<schema>`.
         names = {
-            table_id(relation.schema.split("_", cuts)[-1], relation.name)
-            for relation in read
-            for cuts in range(relation.schema.count("_") + 1)
+            table_id(schema.split("_", cuts)[-1], name)
+            for schema, name in read
+            for cuts in range(schema.count("_") + 1)
         }
-        return lambda table: (
-            choice == "all"
-            or (
-                choice == "dbt_sources"
-                and table_id(table.destination_schema, table.destination_table) in names
-            )
-        )
+        return lambda table: table_id(table.destination_schema, table.destination_table) in names
 
-    def _report_findings(self, read_tables: set[str], has_lineage: bool) -> None:
-        report, matches = self.report, self.report.matches
-        old = [landing for landing in self._landings if landing.holds_old_values]
-        report.blocked_with_old_values = sorted(
-            {str(each.to_id) for each in old if each.state == State.BLOCKED}
-        )
-        if unhashed := [str(each.to_id) for each in old if each.state != State.BLOCKED]:
-            report.warnings.append(
-                f"Hashed in Fivetran, but older rows are still readable: {_few(unhashed)}. Run a "
-                "historical re-sync of the table, then delete the soft-deleted and history rows "
-                "that it leaves unhashed."
-            )
-        if unread := unchecked(self._landings):
-            report.warnings.append(
-                "Hashed in Fivetran, but this role cannot check the older rows, so they count as "
-                f"readable: {_few(unread)}. Grant it select on the table."
-            )
-        read = [
-            each
-            for each in self._landings
-            if not each.is_superseded and landed_table_id(each) in read_tables
-        ]
-        findings = {
-            "Blocked in Fivetran, but still holding old values": report.blocked_with_old_values,
-            "Dropped at the source, so dbt reads NULL in new rows": [
-                str(each.to_id)
-                for each in read
-                if each.state == State.DROPPED and each.warehouse_type
-            ],
-            "Broken in Fivetran, so dbt reads old data": [
-                each.connection_name for each in read if each.connection_state == "broken"
-            ],
-            "No config from Fivetran's API": [
-                f"{name} ({why})" for name, why in report.api_skipped.items()
-            ],
-        }
-        report.warnings += [f"{what}: {_few(ids)}." for what, ids in findings.items() if ids]
-        reaches_dbt = any(x.from_id and x.warehouse_type and x.state == State.SYNCED for x in read)
-        if not matches.matched_tables and not reaches_dbt:
-            unmatched = matches.unmatched_tables or matches.unmatched_columns
-            why = matches.main_reason(unmatched)[1] if unmatched else "the project has no source"
-            report.warnings.append(
-                f"No dbt source matched Fivetran: {why}. "
-                "Compare the sources' `schema` and `identifier` with lineage__fivetran_edges."
-            )
-        report.hints = self._hints(has_lineage)
-
-    def _hints(self, has_lineage: bool) -> list[str]:
-        has_key = self.report.api_connections_read is not None
+    def _hints(self, totals: stored.Totals, has_guesses: bool) -> list[str]:
+        has_key = self.crawled.api_connections_read is not None
         lists_columns = self._workspace.settings.fivetran.list_columns != "none"
-        has_guesses = "inferred" in self.report.matches.matched_columns
         hints = {
             "Fivetran's lineage tables (Enterprise plan) would add each source column's name and "
-            "type.": not has_lineage,
+            "type.": not totals.has_lineage,
             "A Fivetran API key would add which columns are hashed, blocked or dropped.": (
-                not has_key and not self._account.tables
+                not has_key and not totals.has_api_tables
             ),
             "There is no Fivetran API key, so the API's last answers stand.": (
-                not has_key and bool(self._account.tables)
+                not has_key and totals.has_api_tables
             ),
             "`fivetran.list_columns` would replace inferred names with real ones.": (
                 has_key and has_guesses and not lists_columns
             ),
         }
         return [hint for hint, applies in hints.items() if applies]
+
+
+def _warnings(updated: Updated) -> list[str]:
+    kept = {"columns": updated.kept_columns, "connections": updated.kept_connections}
+    warnings = [
+        f"Fivetran's Platform tables lack {number} {things} that they had, so those edges "
+        "were kept. Check the Platform connection, and run `dbt build`."
+        for things, number in kept.items()
+        if number
+    ]
+    if updated.outdated:
+        warnings.append(
+            f"Another project has a later reading of {count(updated.outdated, 'connection')} of "
+            "Fivetran's, so those edges were kept. Run `dbt build` to update them from here."
+        )
+    old = (each for each in updated.protected if each.holds_old_values)
+    if unhashed := [str(each.to_id) for each in old if each.state != State.BLOCKED]:
+        warnings.append(
+            f"Hashed in Fivetran, but older rows are still readable: {_few(unhashed)}. Run a "
+            "historical re-sync of the table, then delete the soft-deleted and history rows "
+            "that it leaves unhashed."
+        )
+    if unread := unchecked(updated.protected):
+        warnings.append(
+            "Hashed in Fivetran, but this role cannot check the older rows, so they count as "
+            f"readable: {_few(unread)}. Grant it select on the table."
+        )
+    return warnings
+
+
+def _tallies(store: Store) -> dict[str, dict[str, int]]:
+    """By subject, some names with a number for each. A list's first names each have its length."""
+    tables, ended = store.name("graph_tables"), ", ".join(f"'{state}'" for state in ENDED)
+    lists = {
+        "dropped": ("to_id", f"state = '{State.DROPPED}' and warehouse_type is not null"),
+        "broken": ("connection_name", "connection_state = 'broken'"),
+    }
+    firsts = (
+        f"""select '{subject}', name, total from (
+            select name, count(*) over () as total, row_number() over (order by name) as place
+            from (select distinct {name} as name from dbt_reads where {where}) as listed
+        ) as numbered where place <= {_SHOWN}"""
+        for subject, (name, where) in lists.items()
+    )
+    # SQL can name a table that is no source, as a union over several schemas does.
+    sql = f"""
+        with dbt_reads as (
+            select l.from_id, l.to_id, l.to_table_id, l.state, l.evidence, l.warehouse_type,
+                l.connection_name, l.connection_state, t.kind
+            from {store.name("landings")} as l join {tables} as t on l.to_table_id = t.table_id
+            where t.kind in ('{Kind.SOURCE}', '{Kind.EXTERNAL}') and not l.is_superseded
+        ), fed as (
+            select r.to_id, r.to_table_id, max(r.evidence) as evidence
+            from dbt_reads as r join {store.name("graph_columns")} as c on r.to_id = c.column_id
+            where r.kind = '{Kind.SOURCE}' and r.from_id is not null and r.state not in ({ended})
+            group by r.to_id, r.to_table_id
+        )
+        select 'columns', evidence, count(*) from fed group by evidence
+        union all select 'tables', 'matched', count(distinct to_table_id) from fed
+        union all select 'tables', 'all', count(*) from {tables} where kind = '{Kind.SOURCE}'
+        union all select 'read', 'columns', count(from_id) from dbt_reads
+            where state = '{State.SYNCED}' and warehouse_type is not null
+        union all {" union all ".join(firsts)}"""
+    tallies: dict[str, dict[str, int]] = defaultdict(dict)
+    for subject, name, number in sorted(store.warehouse.query(sql)):
+        tallies[subject][name] = number
+    return tallies
+
+
+def _matches(store: Store, tallies: dict[str, dict[str, int]]) -> Matches:
+    of_tables, of_columns = (
+        ", ".join(map(store.warehouse.literal, each)) for each in (TABLE_REASONS, COLUMN_REASONS)
+    )
+    rows = store.warehouse.query(
+        f"""select t.table_id, coalesce(c.ordinal, 0), g.subject_id, g.reason
+        from {store.name("graph_gaps")} as g
+        left join {store.name("graph_columns")} as c on g.subject_id = c.column_id
+        join {store.name("graph_tables")} as t on coalesce(c.table_id, g.subject_id) = t.table_id
+        where t.kind = '{Kind.SOURCE}' and (
+            g.reason in ({of_columns}) or (c.column_id is null and g.reason in ({of_tables}))
+        )"""
+    )
+    by_evidence = dict(Counter(tallies["columns"]).most_common())
+    matches = Matches(tallies["tables"]["all"], tallies["tables"]["matched"], by_evidence)
+    for table, _, id, reason in sorted(rows):
+        (matches.unmatched_tables if id == table else matches.unmatched_columns)[id] = reason
+    return matches
 
 
 def open_api(workspace: Workspace) -> "Api | None":
@@ -231,7 +324,11 @@ def require_evidence(workspace: Workspace) -> None:
     )
 
 
-def _few(names: list[str]) -> str:
+def _few(names: Iterable[str], total: int = 0) -> str:
     unique = sorted(set(names))
-    more = f" and {len(unique) - _SHOWN:,} more" if len(unique) > _SHOWN else ""
-    return ", ".join(unique[:_SHOWN]) + more
+    more = max(total, len(unique)) - _SHOWN
+    return ", ".join(unique[:_SHOWN]) + (f" and {more:,} more" if more > 0 else "")
+
+
+def _first(tally: dict[str, int]) -> str:
+    return _few(tally, max(tally.values(), default=0))

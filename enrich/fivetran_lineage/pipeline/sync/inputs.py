@@ -24,7 +24,7 @@ class Inputs:
 
     def key(self) -> str:
         """What a checkpoint compares. Each input must be here or in `has_news`."""
-        workspace, api = self.workspace, self.fivetran and self.fivetran.report
+        workspace, api = self.workspace, self.fivetran and self.fivetran.crawled
         return digest_of(
             workspace.manifest.contents(),
             # Less the comments, since `apply` writes those and dbt wipes them.

@@ -10,9 +10,11 @@ from fivetran_lineage.analysis.impact.of_schema_changes import record_impacts
 from fivetran_lineage.analysis.views import Stored, Whole
 from fivetran_lineage.dbt.reader import DbtRead
 from fivetran_lineage.dbt.sides import Sides, sides_in
+from fivetran_lineage.fivetran.handling import switch_times
+from fivetran_lineage.fivetran.linking import add_fivetran
 from fivetran_lineage.fivetran.stored import PLATFORM_MODELS
 from fivetran_lineage.graph.index import Index
-from fivetran_lineage.graph.model import BUILT_BY_DBT, Graph, Status
+from fivetran_lineage.graph.model import BUILT_BY_DBT, CONSUMERS, Graph, Kind, Status
 from fivetran_lineage.graph.reach import Reach, reach
 from fivetran_lineage.io.wording import count
 from fivetran_lineage.pii import Pii
@@ -141,8 +143,7 @@ def _derive_and_save(inputs: Inputs, use_cache: bool, before: LastSync | None) -
         if last_sync(store) != before:
             raise _Overtaken
         if fivetran:
-            fivetran.save()
-            report.fivetran, dialect = fivetran.report, workspace.manifest.dialect
+            dialect = workspace.manifest.dialect
             record_impacts(store, Whole(index, sql, dialect), cache(lambda: Stored(store, dialect)))
         inputs.ingestion.save()
         inputs.leftovers.save()
@@ -155,6 +156,7 @@ def _derive_and_save(inputs: Inputs, use_cache: bool, before: LastSync | None) -
         store.replace("incremental_sql", Sides, sides_in(workspace.manifest))
         mark_synced(store)
         mine = last_sync(store)
+    report.fivetran = fivetran.report() if fivetran else None
     checked = check(workspace, index, pii, inputs.accepted_gaps)
     with store.writing():
         if last_sync(store) == mine:  # Else those of a later sync stand.
@@ -173,16 +175,22 @@ def _build_graph(
     lost = lost_sources(workspace)
     graph, sql = read_dbt(workspace, lost, inputs.compiled_by_us, use_cache)
     traced = list(graph.edges)
-    if inputs.fivetran:
-        inputs.fivetran.add_to(graph, lost)
+    landings = []
+    if fivetran := inputs.fivetran:
+        landable = {id for id, t in graph.tables.items() if t.kind in (Kind.SOURCE, Kind.EXTERNAL)}
+        built = {id for id, t in graph.tables.items() if t.kind not in CONSUMERS} - landable
+        sources = {node.id for node in workspace.manifest.users_nodes("source")}
+        with store.writing():
+            fivetran.update(lost, built, sources, everything=not use_cache)
+        landings = fivetran.landings_of({*graph.tables, *fivetran.catalog})
+        add_fivetran(graph, landings, fivetran.catalog)
     ingestion.add_to(graph)
     warnings += apply_remarks(graph, [*read_remarks(store), *remarks_in(ingestion.readings)])
     warnings += add_approved_edges(graph, History.of_edges(store), ingestion.unmatched)
     adopt_comments(graph, inputs.comments)
     strike_descriptions(graph, workspace.manifest.secrets.found, sql.values())
     warnings += withdraw_outdated(store, graph)
-    switch_times = inputs.fivetran.switch_times() if inputs.fivetran else {}
-    inputs.leftovers.follow(graph, traced, switch_times)
+    inputs.leftovers.follow(graph, traced, switch_times(landings))
     return DbtRead(graph, sql)
 
 
