@@ -200,7 +200,7 @@ def _is_unhashed(warehouse: Warehouse, table: Relation, column: str, since: date
 
 def _count(warehouse: Warehouse, counts: list[str]) -> dict[str | None, bool]:
     try:
-        return {id: number > 0 for id, number in warehouse.try_query(" union all ".join(counts))}
+        return {id: number > 0 for id, number in warehouse.query(" union all ".join(counts))}
     except WarehouseError:  # A table that this role may not read stays unknown, and only that one.
         half = len(counts) // 2
         return _count(warehouse, counts[:half]) | _count(warehouse, counts[half:]) if half else {}

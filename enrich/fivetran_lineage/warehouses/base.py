@@ -96,10 +96,6 @@ class Warehouse(ABC):
     def checksum(self, columns: Sequence[str]) -> str:
         """An aggregate that changes with any of these values, and not with the order of rows."""
 
-    def try_query(self, sql: str) -> list[Row]:
-        """As `query`, but a transaction outlives its failure."""
-        return self.query(sql)
-
     def chunks(self, sql: str) -> Iterator[list[Row]]:
         """A query's rows, some at a time. Take them all before the next statement."""
         yield self.query(sql)

@@ -56,14 +56,6 @@ class DuckDB(Warehouse):
         with self._explained():
             return self._connection.execute(sql, parameters).fetchall()
 
-    def try_query(self, sql: str) -> list[Row]:
-        main, self._connection = self._connection, self._connection.cursor()
-        try:
-            return self.query(sql)
-        finally:
-            self._connection.close()
-            self._connection = main
-
     def chunks(self, sql: str) -> Iterator[list[Row]]:
         with self._explained():
             result = self._connection.execute(sql)

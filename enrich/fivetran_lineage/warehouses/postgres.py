@@ -66,18 +66,6 @@ class Postgres(Warehouse):
     def query(self, sql: str) -> list[Row]:
         return self._run(lambda cursor: cursor.execute(sql))
 
-    def try_query(self, sql: str) -> list[Row]:
-        if (
-            self._connection.info.transaction_status
-            != psycopg2.extensions.TRANSACTION_STATUS_INTRANS
-        ):
-            return self.query(sql)
-        try:
-            return self.query(f"savepoint attempt; {sql}")
-        except WarehouseError:
-            self.query("rollback to savepoint attempt")
-            raise
-
     def close(self) -> None:
         self._thread.shutdown()
         self._connection.close()
