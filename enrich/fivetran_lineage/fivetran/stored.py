@@ -2,9 +2,10 @@
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from datetime import datetime
+from functools import cached_property
 from typing import Any, NamedTuple
 
-from fivetran_lineage.fivetran.places import AMBIGUOUS
+from fivetran_lineage.fivetran.places import AMBIGUOUS, landed_name
 from fivetran_lineage.fivetran.records import (
     Account,
     ColumnConfig,
@@ -15,6 +16,7 @@ from fivetran_lineage.fivetran.records import (
     State,
     TableConfig,
 )
+from fivetran_lineage.graph.ids import split_name, table_id
 from fivetran_lineage.store.store import R, Store
 
 PLATFORM_MODELS = _EDGES, _CONNECTIONS, _DESTINATIONS, _SETTINGS = [
@@ -103,8 +105,8 @@ def read_totals(store: Store) -> Totals:
         *(one(value, "merged_inputs", f"connection_id = '{ALL}'") for value in last),
         *(one(_checksum(columns), table) for table, columns in _HASHED.items()),
     ]
-    (row,) = store.warehouse.query(f"select {', '.join(values)}")
-    reading = (store.relation(_CONNECTIONS).id, row[3])
+    (row,) = store.query(f"select {', '.join(values)}")
+    reading = (store.place(_CONNECTIONS).id, row[3])
     merged = MergedInputs(ALL, *row[4:7])
     return Totals(list(map(str, row[7:])), row[0], bool(row[1]), bool(row[2]), *reading, merged)
 
@@ -121,7 +123,7 @@ def read_checksums(store: Store) -> list[Checksum]:
             f"select '{table}', {', '.join(shown)}, count(*), {total} "
             f"from {store.name(table)} group by {', '.join(keys)}"
         )
-    return list(map(Checksum._make, store.warehouse.query(" union all ".join(selects))))
+    return list(map(Checksum._make, store.query(" union all ".join(selects))))
 
 
 def read_destinations(store: Store) -> list[Destination]:
@@ -130,14 +132,14 @@ def read_destinations(store: Store) -> list[Destination]:
     selects = (
         f"select {columns} from {store.name(t)}" for t in (_DESTINATIONS, "api_destinations")
     )
-    return _sorted(map(Destination._make, store.warehouse.query(" union all ".join(selects))))
+    return _sorted(map(Destination._make, store.query(" union all ".join(selects))))
 
 
 def read_connections(store: Store) -> tuple[list[Connection], ...]:
     """As the landings, the Platform tables and the API have them."""
     tables, columns = ("landings", _CONNECTIONS, "api_connections"), ", ".join(Connection._fields)
     selects = (f"select distinct '{t}', {columns} from {store.name(t)}" for t in tables)
-    rows = store.warehouse.query(" union all ".join(selects))
+    rows = store.query(" union all ".join(selects))
     return tuple(_sorted(Connection(*row[1:]) for row in rows if row[0] == t) for t in tables)
 
 
@@ -225,18 +227,35 @@ def read_landings_around(store: Store, table_ids: Collection[str]) -> list[Landi
         for end in ("from_id", "to_id")
     )
     queries = (f"with own as (select from_id, to_id from {table} where {c}) " for c in conditions)
-    return _sorted(
-        {Landing._make(row) for q in queries for row in store.warehouse.query(q + alike)}
-    )
+    return _sorted({Landing._make(row) for q in queries for row in store.query(q + alike)})
 
 
-def read_undecided(store: Store) -> list[Landing]:
-    """One for each table whose database is undecided, with no column."""
-    fields = Landing._fields[: Landing._fields.index("confidence")]
-    rows = store.select(
-        "landings", [f"distinct {', '.join(fields)}"], f"link_status = '{AMBIGUOUS}'"
-    )
-    return _sorted(Landing(*row) for row in rows)
+class StoredLandings:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+
+    def around(self, table_ids: Collection[str]) -> list[Landing]:
+        """All that `add_fivetran` needs for these graph tables.
+
+        Those are the landings into or out of them, the others of the same columns at either end,
+        and one for each namesake whose database is undecided.
+        """
+        names = {table_id(*split_name(id)[1:]) for id in table_ids if "://" not in id}
+        undecided = [each for each in self._undecided if landed_name(each) in names]
+        return read_landings_around(self._store, table_ids) + undecided
+
+    def tables(self) -> list[str]:
+        pairs = self._store.select("landings", ["distinct from_table_id", "to_table_id"])
+        return [id for pair in pairs for id in pair if id]
+
+    @cached_property
+    def _undecided(self) -> list[Landing]:
+        """One for each such table, with no column."""
+        fields = ", ".join(Landing._fields[: Landing._fields.index("confidence")])
+        rows = self._store.select(
+            "landings", [f"distinct {fields}"], f"link_status = '{AMBIGUOUS}'"
+        )
+        return _sorted(Landing(*row) for row in rows)
 
 
 def read_noticed_hashing(store: Store) -> dict[str, datetime]:

@@ -5,7 +5,8 @@ Comments and catalogs follow at the next `apply` and `publish`, which find their
 
 import json
 from collections.abc import Iterator, Mapping
-from contextlib import suppress
+from contextlib import contextmanager, suppress
+from hashlib import md5
 from pathlib import Path
 from typing import NamedTuple
 
@@ -15,13 +16,16 @@ from fivetran_lineage.graph.fingerprint import digest
 from fivetran_lineage.graph.ids import split_column_id
 from fivetran_lineage.graph.model import Dependency
 from fivetran_lineage.io.wording import count
+from fivetran_lineage.pipeline.derive.frontier import Changes, derive, index_if_needed
+from fivetran_lineage.pipeline.derive.stored import StoredGraph
 from fivetran_lineage.pipeline.sync.incremental_models import read_sides
-from fivetran_lineage.pipeline.sync.revisions import keeping_fingerprints
 from fivetran_lineage.sql.secrets.looks import HIDDEN, is_distinctive
 from fivetran_lineage.sql.secrets.scrubber import Scrubber
 from fivetran_lineage.sql.secrets.striking import STRUCK, Striker, secrets_in_prose, strings_in
 from fivetran_lineage.store.audit_log import entries, redact
-from fivetran_lineage.store.graph import last_sync
+from fivetran_lineage.store.graph import LIVE, last_sync
+from fivetran_lineage.store.hashes import GRAPH, INPUTS, OUTDATED
+from fivetran_lineage.store.runs import PLAIN_TABLES
 from fivetran_lineage.store.store import Store
 from fivetran_lineage.workspace.synced import read_sql
 from fivetran_lineage.workspace.workspace import Workspace
@@ -46,6 +50,8 @@ _PLACES = {
     "traced_sql": _Place(("sql_text",)),
     "incremental_sql": _Place(("first_sql", "later_sql")),
     "graph_edges": _Place(("expression", "discloses")),
+    "dbt_parts": _Place(("part",)),
+    "table_lineage": _Place(("passed_on",)),
     "graph_gaps": _Place(("reason",)),
     "readings": _Place(("fields",)),
     "drafts": _Place(("text", "flag"), "description_id"),
@@ -76,14 +82,16 @@ def clear_secrets(workspace: Workspace) -> list[str]:
     store = workspace.store
     is_due = is_unsearched(store)
     if not is_due and not holds_known_secret(workspace):
-        return []
+        with store.writing():  # It sends nothing, unless a killed run left struck rows to delete.
+            return []
     with store.writing():
         striker = Striker(_all_secrets(workspace), _public(workspace)) if last_sync(store) else None
         rows = 0
         if striker:
-            with keeping_fingerprints(store):
+            with _keeping_fingerprints(store, striker):
                 rows += sum(_clear(store, name, place, striker) for name, place in _PLACES.items())
             rows += redact(store, striker.strike)
+            store.erase_dead_rows()
             _clear_caches(workspace.project.target_dir, striker)
         if is_due:
             store.replace("scrubbed", _Scrubbed, [_Scrubbed(_RULES)])
@@ -94,6 +102,19 @@ def clear_secrets(workspace: Workspace) -> list[str]:
         "and `lineage publish` to replace them in comments and catalogs. Then change them, since "
         "backups and whatever was sent earlier still hold them."
     ]
+
+
+@contextmanager
+def _keeping_fingerprints(store: Store, striker: Striker) -> Iterator[None]:
+    """Striking secrets from the stored edges changes no text's meaning."""
+    index_if_needed(graph := StoredGraph(store))
+    edges = store.stream("graph_edges", ["to_id", "expression"], f"{LIVE} and expression <> ''")
+    ids = {id for id, expression in edges if striker.strike(expression) != expression}
+    yield
+    graph.forget()
+    for step in (INPUTS, GRAPH):  # The next sync compares each table with what is stored now.
+        graph.hashes.update(step, dict.fromkeys(graph.hashes[step], OUTDATED))
+    derive(graph, Changes(graph.table_ids_of(ids), same_meaning=ids))
 
 
 def holds_known_secret(workspace: Workspace) -> bool:
@@ -164,6 +185,8 @@ def _prose(store: Store) -> Iterator[str]:
 
 def _clear(store: Store, name: str, place: _Place, striker: Striker) -> int:
     """Rows are replaced by their keys, since a condition on a text would be logged as a query."""
+    if name in PLAIN_TABLES:
+        return _clear_in_place(store, name, place, striker)
     keys = {
         key
         for key, *texts in store.stream(name, [place.key, *place.texts])
@@ -178,8 +201,25 @@ def _clear(store: Store, name: str, place: _Place, striker: Striker) -> int:
             row |= {c: striker.strike(row[c], place.mark) for c in place.texts if row[c]}
             if place.key == "row_id" and place.hashed != ():
                 row["row_id"] = digest(*(row[c] for c in place.hashed or columns if c != "row_id"))
-        store.warehouse.query(f"delete from {store.name(name)} where {condition}")
+        store.delete_where(name, condition)
         store.insert(name, columns, [tuple(row.values()) for row in rows])
+    return len(keys)
+
+
+def _clear_in_place(store: Store, name: str, place: _Place, striker: Striker) -> int:
+    """Among the rows of one key, a text is named by too little of its hash to give it away."""
+    literal, keys = store.warehouse.literal, set()
+    for key, *texts in store.select(name, [place.key, *place.texts]):
+        for column, text in zip(place.texts, texts, strict=True):
+            if text and (struck := striker.strike(text, place.mark)) != text:
+                start = md5(text.encode(), usedforsecurity=False).hexdigest()[:6]
+                store.update_in_place(
+                    name,
+                    f"{column} = {literal(struck)}",
+                    f"{place.key} is not distinct from {literal(key)} "
+                    f"and substr(md5({column}), 1, 6) = '{start}'",
+                )
+                keys.add(key)
     return len(keys)
 
 

@@ -4,15 +4,13 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable
 from contextlib import closing
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from typing import TYPE_CHECKING
 
 from fivetran_lineage.dbt.layout import platform_source
 from fivetran_lineage.fivetran import stored
-from fivetran_lineage.fivetran.handling import unchecked, with_old_values
+from fivetran_lineage.fivetran.handling import unchecked
 from fivetran_lineage.fivetran.linking import COLUMN_REASONS, ENDED, TABLE_REASONS
-from fivetran_lineage.fivetran.places import landed_name
-from fivetran_lineage.fivetran.records import Account, Landing, State, TableConfig
+from fivetran_lineage.fivetran.records import Account, State, TableConfig
 from fivetran_lineage.fivetran.update import Surroundings, Updated, update_landings
 from fivetran_lineage.graph.ids import split_name, table_id
 from fivetran_lineage.graph.model import Kind
@@ -71,20 +69,10 @@ class FivetranSync:
         self._workspace = workspace
         #: Only what the API's crawl tells.
         self.crawled = FivetranReport()
-        #: The tables that Fivetran may write, for `add_fivetran`. `update` sets it.
-        self.catalog: Catalog = {}
         self._last_account = self._account = Account()
         self._crawl()
         places = (*stored.read_destinations(workspace.store), *self._account.destinations)
         workspace.include_databases(place.database_name for place in places)
-
-    def has_news(self) -> bool:
-        """Whether the API, or a column's count of old values, differs from the store."""
-        if any(stored.account_changes(self._last_account, self._account)):
-            return True
-        store, catalog = self._workspace.store, self._workspace.catalog
-        protected = stored.read_protected(store)
-        return with_old_values(store.warehouse, catalog, protected) != protected
 
     def update(
         self, lost: Catalog, built: Collection[str], sources: Collection[str], everything: bool
@@ -102,23 +90,8 @@ class FivetranSync:
         destinations = stored.read_destinations(store)
         home = str(platform_source(workspace.manifest).database)
         around = Surroundings(workspace.catalog | lost, built, sources, destinations, home)
-        self.catalog, self._updated = around.catalog, update_landings(store, around, everything)
-        self.__dict__.pop("_undecided", None)
+        self._updated = update_landings(store, around, everything)
         return self._updated.tables
-
-    def landings_of(self, table_ids: Collection[str]) -> list[Landing]:
-        """All that `add_fivetran` needs for these graph tables.
-
-        Those are the landings into or out of them, the others of the same columns at either end,
-        and one for each namesake whose database is undecided.
-        """
-        names = {table_id(*split_name(id)[1:]) for id in table_ids if "://" not in id}
-        undecided = [each for each in self._undecided if landed_name(each) in names]
-        return stored.read_landings_around(self._workspace.store, table_ids) + undecided
-
-    @cached_property
-    def _undecided(self) -> list[Landing]:
-        return stored.read_undecided(self._workspace.store)
 
     def report(self) -> FivetranReport:
         store, updated = self._workspace.store, self._updated
@@ -248,11 +221,11 @@ def _tallies(store: Store) -> dict[str, dict[str, int]]:
         with dbt_reads as (
             select l.from_id, l.to_id, l.to_table_id, l.state, l.evidence, l.warehouse_type,
                 l.connection_name, l.connection_state, t.kind
-            from {store.name("landings")} as l join {tables} as t on l.to_table_id = t.table_id
+            from {store.name("landings", "l")} join {store.name("graph_tables", "t")} on l.to_table_id = t.table_id
             where t.kind in ('{Kind.SOURCE}', '{Kind.EXTERNAL}') and not l.is_superseded
         ), fed as (
             select r.to_id, r.to_table_id, max(r.evidence) as evidence
-            from dbt_reads as r join {store.name("graph_columns")} as c on r.to_id = c.column_id
+            from dbt_reads as r join {store.name("graph_columns", "c")} on r.to_id = c.column_id
             where r.kind = '{Kind.SOURCE}' and r.from_id is not null and r.state not in ({ended})
             group by r.to_id, r.to_table_id
         )
@@ -263,7 +236,7 @@ def _tallies(store: Store) -> dict[str, dict[str, int]]:
             where state = '{State.SYNCED}' and warehouse_type is not null
         union all {" union all ".join(firsts)}"""
     tallies: dict[str, dict[str, int]] = defaultdict(dict)
-    for subject, name, number in sorted(store.warehouse.query(sql)):
+    for subject, name, number in sorted(store.query(sql)):
         tallies[subject][name] = number
     return tallies
 
@@ -272,11 +245,11 @@ def _matches(store: Store, tallies: dict[str, dict[str, int]]) -> Matches:
     of_tables, of_columns = (
         ", ".join(map(store.warehouse.literal, each)) for each in (TABLE_REASONS, COLUMN_REASONS)
     )
-    rows = store.warehouse.query(
+    rows = store.query(
         f"""select t.table_id, coalesce(c.ordinal, 0), g.subject_id, g.reason
-        from {store.name("graph_gaps")} as g
-        left join {store.name("graph_columns")} as c on g.subject_id = c.column_id
-        join {store.name("graph_tables")} as t on coalesce(c.table_id, g.subject_id) = t.table_id
+        from {store.name("graph_gaps", "g")}
+        left join {store.name("graph_columns", "c")} on g.subject_id = c.column_id
+        join {store.name("graph_tables", "t")} on coalesce(c.table_id, g.subject_id) = t.table_id
         where t.kind = '{Kind.SOURCE}' and (
             g.reason in ({of_columns}) or (c.column_id is null and g.reason in ({of_tables}))
         )"""
