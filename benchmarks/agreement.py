@@ -7,8 +7,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
-from fivetran_lineage.dbt.catalog import read_catalog
-from fivetran_lineage.dbt.manifest import read_manifest
+from fivetran_lineage.dbt.artifacts import read_catalog, read_manifest
 from fivetran_lineage.dbt.reader import read_artifacts
 from fivetran_lineage.graph.ids import id_part
 from fivetran_lineage.graph.model import Graph, Kind

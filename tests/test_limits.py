@@ -13,7 +13,7 @@ from fivetran_lineage.integrations.readers.powerbi import api as scanner
 from fivetran_lineage.io.errors import InputError
 from fivetran_lineage.io.http import HttpError
 from fivetran_lineage.io.sheets import read_sheet, write_sheet
-from fivetran_lineage.settings import read_settings
+from fivetran_lineage.settings.file import read_settings
 from fivetran_lineage.sql import limits
 
 from tests.publishers.test_sender import Shelf, publish

@@ -7,7 +7,7 @@ import pytest
 from fivetran_lineage.glossary.term_files import read_terms
 from fivetran_lineage.io.errors import InputError
 from fivetran_lineage.policies.gaps import read_accepted
-from fivetran_lineage.settings import read_settings
+from fivetran_lineage.settings.file import read_settings
 
 from tests.support.cli import lineage
 from tests.support.ingest import ingest

@@ -4,7 +4,7 @@ import re
 
 import pytest
 from fivetran_lineage.io.errors import InputError
-from fivetran_lineage.settings import read_settings
+from fivetran_lineage.settings.file import read_settings
 
 from tests.support.dbt_project import REPOSITORY
 

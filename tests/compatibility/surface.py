@@ -9,7 +9,7 @@ from typing import Literal, get_args, get_origin
 import click
 from fivetran_lineage.analysis.questions.mcp_server import mcp_server
 from fivetran_lineage.pipeline.apply.tags import MEANINGS
-from fivetran_lineage.settings import Settings
+from fivetran_lineage.settings.file import Settings
 from pydantic import BaseModel
 
 from tests.compatibility.frozen import PEOPLE, REVENUE

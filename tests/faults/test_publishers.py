@@ -6,8 +6,8 @@ from uuid import uuid4
 import pytest
 from fivetran_lineage.integrations.catalogs.shared.memory import Memory
 from fivetran_lineage.integrations.publisher import Sources
-from fivetran_lineage.integrations.registry import publisher_for
 from fivetran_lineage.io.dbt_project import find_project
+from fivetran_lineage.pipeline.publish.job import publisher_for
 from fivetran_lineage.workspace.workspace import Workspace
 
 from tests.faults.nonsense import Fault, faults, spoiling

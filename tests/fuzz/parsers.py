@@ -12,7 +12,7 @@ from fivetran_lineage.integrations.readers.incidents import parse_incidents
 from fivetran_lineage.io.dbt_project import find_project
 from fivetran_lineage.io.sheets import read_sheet
 from fivetran_lineage.policies.gaps import read_accepted
-from fivetran_lineage.settings import read_settings
+from fivetran_lineage.settings.file import read_settings
 from fivetran_lineage.warehouses.profiles import read_target
 
 from tests.readers import test_informatica as informatica

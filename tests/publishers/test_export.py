@@ -5,11 +5,11 @@ from types import SimpleNamespace
 
 from fivetran_lineage.graph.index import Index
 from fivetran_lineage.graph.model import Dependency, Graph, Kind, Table
-from fivetran_lineage.integrations.catalogs.shared.export import datasets_of
 from fivetran_lineage.integrations.catalogs.shared.merging import hops_by_source
+from fivetran_lineage.integrations.export import datasets_of
 from fivetran_lineage.integrations.publisher import Sources
-from fivetran_lineage.integrations.registry import publisher_for
 from fivetran_lineage.io.dbt_project import find_project
+from fivetran_lineage.pipeline.publish.job import publisher_for
 from fivetran_lineage.workspace.workspace import Workspace
 
 CATALOGS = "alation atlan collibra datahub horizon neo4j openlineage openmetadata unity"

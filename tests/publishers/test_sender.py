@@ -8,8 +8,8 @@ from fivetran_lineage.integrations.catalogs.shared.catalog import (
     Outcome,
     signed_in,
 )
-from fivetran_lineage.integrations.catalogs.shared.export import datasets_of
 from fivetran_lineage.integrations.catalogs.shared.sender import Sender
+from fivetran_lineage.integrations.export import datasets_of
 from fivetran_lineage.integrations.publisher import Request, Sources
 from fivetran_lineage.io.dbt_project import find_project
 from fivetran_lineage.io.errors import InputError

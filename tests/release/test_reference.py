@@ -5,7 +5,7 @@ from urllib.parse import unquote
 
 import pytest
 import yaml
-from fivetran_lineage.settings import Settings
+from fivetran_lineage.settings.file import Settings
 from markdown_it import MarkdownIt
 
 from tests.release import models_page

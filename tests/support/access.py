@@ -6,7 +6,7 @@ from types import SimpleNamespace
 
 from fastapi import Depends, Request, Response
 from fastapi.testclient import TestClient
-from fivetran_lineage.settings import Settings
+from fivetran_lineage.settings.file import Settings
 from fivetran_lineage.web.access.guards import Admin, Steward, Viewer, verifies_itself
 from fivetran_lineage.web.app import create_app
 

@@ -1,9 +1,9 @@
 """Small exports that a test can change at will, and publish through the real sender and store."""
 
-from fivetran_lineage.integrations.catalogs.shared.export import Dataset, Export, Field, Input
+from fivetran_lineage.integrations.export import Dataset, Export, Field, Input
 from fivetran_lineage.integrations.publisher import Sources
-from fivetran_lineage.integrations.registry import publisher_for
 from fivetran_lineage.io.dbt_project import find_project
+from fivetran_lineage.pipeline.publish.job import publisher_for
 from fivetran_lineage.settings.publish import PublishSettings
 from fivetran_lineage.workspace.workspace import Workspace
 

@@ -3,8 +3,7 @@
 import json
 import re
 
-from fivetran_lineage.dbt.catalog import read_catalog
-from fivetran_lineage.dbt.manifest import read_manifest
+from fivetran_lineage.dbt.artifacts import read_catalog, read_manifest
 from fivetran_lineage.dbt.reader import read_project
 from fivetran_lineage.graph.model import Kind, Status
 

@@ -8,7 +8,7 @@ from urllib.parse import urlencode
 
 import pytest
 from fastapi.testclient import TestClient
-from fivetran_lineage.settings import Settings
+from fivetran_lineage.settings.file import Settings
 from fivetran_lineage.web import runs
 from fivetran_lineage.web.app import create_app
 from fivetran_lineage.web.principal import Principal, Role

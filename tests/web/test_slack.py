@@ -9,7 +9,7 @@ from urllib.parse import urlencode
 import pytest
 from fastapi.testclient import TestClient
 from fivetran_lineage.io.errors import InputError
-from fivetran_lineage.settings import read_settings
+from fivetran_lineage.settings.file import read_settings
 from fivetran_lineage.web.slack.incoming import Origin
 from fivetran_lineage.web.slack.replies import Replies
 from slack_sdk.models.blocks import Block

@@ -24,8 +24,7 @@ def artifacts(manifest: Path | None, catalog: Path | None, no_cache: bool) -> Ar
         if catalog:
             raise InputError("--catalog needs --manifest.")
         return None
-    from fivetran_lineage.dbt.catalog import read_catalog
-    from fivetran_lineage.dbt.manifest import read_manifest
+    from fivetran_lineage.dbt.artifacts import read_catalog, read_manifest
     from fivetran_lineage.dbt.trace_cache import FILE_NAME
 
     cache = None if no_cache else manifest.with_name(FILE_NAME)

@@ -15,7 +15,7 @@ from fivetran_lineage.io.errors import LineageError
 @click.option("--expect", metavar="HASH", help="An earlier last hash, which must be there.")
 def audit(where: Where, as_json: bool, expect: str | None) -> None:
     """Verify that the audit log is whole and unchanged."""
-    from fivetran_lineage.pipeline.review.audit_check import verify
+    from fivetran_lineage.store.audit_check import verify
 
     expect = expect if expect is None else expect.strip().lower()
     if expect is not None and not re.fullmatch("[0-9a-f]{64}", expect):

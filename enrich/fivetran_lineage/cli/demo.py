@@ -28,6 +28,7 @@ def demo(directory: Path) -> None:
     """
     from fivetran_lineage.analysis.reading import view
     from fivetran_lineage.cli.trace_output import print_trace
+    from fivetran_lineage.llm.endpoint import chosen_llm
     from fivetran_lineage.pipeline.demo import (
         SHOWN_COLUMN,
         build,
@@ -35,7 +36,6 @@ def demo(directory: Path) -> None:
         forget_real_settings,
         load_fivetran_data,
     )
-    from fivetran_lineage.pipeline.describe.job import chosen_llm
     from fivetran_lineage.web.site import snapshot_of_project, write_site
     from fivetran_lineage.workspace.workspace import Workspace
 
@@ -47,7 +47,12 @@ def demo(directory: Path) -> None:
     build(project)
     with Workspace(project) as workspace:
         say("\n$ lineage run")
-        run_all(workspace, chosen_llm(workspace), as_json=False, no_cache=False)
+        run_all(
+            workspace,
+            chosen_llm(workspace.settings.llm, workspace.project.directory),
+            as_json=False,
+            no_cache=False,
+        )
         say(f"\n$ lineage trace {SHOWN_COLUMN}")
         print_trace(view(workspace), SHOWN_COLUMN, down=False, as_json=False)
         _print_pii_summary(workspace.store)

@@ -8,8 +8,8 @@ import click
 from fivetran_lineage.cli import job_output
 from fivetran_lineage.cli.options import Where, project_options
 from fivetran_lineage.cli.output import print_json, say
-from fivetran_lineage.integrations.readers.registry import KINDS
 from fivetran_lineage.io.errors import InputError, LineageError
+from fivetran_lineage.settings.readers import KINDS
 
 if TYPE_CHECKING:
     from fivetran_lineage.settings.ingest import Source

@@ -16,9 +16,9 @@ from fivetran_lineage.cli.review import take_decisions
 from fivetran_lineage.io.errors import LineageError
 
 if TYPE_CHECKING:
+    from fivetran_lineage.llm.endpoint import Llm
     from fivetran_lineage.pipeline.apply.report import ApplyReport
     from fivetran_lineage.pipeline.describe.describe import DescribeReport
-    from fivetran_lineage.pipeline.describe.llm_drafts import Llm
     from fivetran_lineage.pipeline.sync.job import SyncReport
     from fivetran_lineage.store.history import Key
     from fivetran_lineage.workspace.workspace import Workspace
@@ -29,11 +29,17 @@ if TYPE_CHECKING:
 @no_cache_option
 def run(where: Where, as_json: bool, no_cache: bool) -> None:
     """Sync, describe and apply: the line to add after `dbt build`."""
-    from fivetran_lineage.pipeline.describe.job import check_glossary, chosen_llm
+    from fivetran_lineage.llm.endpoint import chosen_llm
+    from fivetran_lineage.pipeline.describe.job import check_glossary
 
     with where.open() as workspace:
         check_glossary(workspace)
-        run_all(workspace, chosen_llm(workspace), as_json, no_cache)
+        run_all(
+            workspace,
+            chosen_llm(workspace.settings.llm, workspace.project.directory),
+            as_json,
+            no_cache,
+        )
 
 
 @click.command()
@@ -66,10 +72,13 @@ def describe(
     **budget: int | None,
 ) -> None:
     """Draft descriptions, PII narratives and glossary terms for review."""
-    from fivetran_lineage.pipeline.describe.job import chosen_llm, estimate, selected_nodes
+    from fivetran_lineage.llm.endpoint import chosen_llm
+    from fivetran_lineage.pipeline.describe.job import estimate, selected_nodes
 
     with where.open(read_only=dry_run) as workspace:
-        llm = chosen_llm(workspace, retry_failed, **budget)
+        llm = chosen_llm(
+            workspace.settings.llm, workspace.project.directory, retry_failed, **budget
+        )
         selected = selected_nodes(workspace, select, exclude)
         if dry_run:
             job_output.print_estimate(estimate(workspace, llm, selected), as_json)

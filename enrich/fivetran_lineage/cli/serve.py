@@ -18,7 +18,7 @@ from fivetran_lineage.io.extras import needing_extra
 @project_options
 def serve(where: Where, as_json: bool, host: str, port: int) -> None:
     """Serve the portal, its review queue and its API."""
-    from fivetran_lineage.settings import read_settings
+    from fivetran_lineage.settings.file import read_settings
 
     with needing_extra("web"):
         from fivetran_lineage.web.access.addresses import check_binding

@@ -1,5 +1,6 @@
 """What people say about a column or a table in dbt's YAML."""
 
+import re
 from collections.abc import Iterable
 
 from fivetran_lineage.dbt.manifest import Node, meta_of, tags_of
@@ -48,3 +49,11 @@ def _declared_pii(meta: Json, tags: list[str]) -> str | None:
         if tag in ("pii", "contains_pii") or tag.startswith("pii:"):
             return tag.partition(":")[2].strip() or "personal"
     return None
+
+
+def column_entry(name: str, adapter: str) -> Json:
+    """Tests and `persist_docs` put the name into SQL, and quote it only when told to."""
+    folded = name.upper() if adapter == "snowflake" else name.lower()
+    if name == folded and re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", name):
+        return {"name": name.lower()}
+    return {"name": name, "quote": True}

@@ -8,8 +8,8 @@ from fivetran_lineage.dbt.manifest import quoted
 from fivetran_lineage.dbt.requests import RUN_TIME, WRITES, Hook, Hooks, is_refused
 from fivetran_lineage.graph.ids import table_id
 from fivetran_lineage.sql import functions
-from fivetran_lineage.sql.catalog import Catalog, Temporary
 from fivetran_lineage.sql.dialects import rules_for
+from fivetran_lineage.sql.namespace import Catalog, Temporary
 from fivetran_lineage.sql.results import Output, Source, Statement
 from fivetran_lineage.sql.schema import Lookup, TableSchema
 from fivetran_lineage.sql.statements import either_table

@@ -9,8 +9,9 @@ from pathlib import Path
 
 import yaml
 
+from fivetran_lineage.dbt.artifacts import read_manifest
 from fivetran_lineage.dbt.last_builds import run_file
-from fivetran_lineage.dbt.manifest import Manifest, Node, read_manifest
+from fivetran_lineage.dbt.manifest import Manifest, Node
 from fivetran_lineage.dbt.runner import run_dbt
 from fivetran_lineage.dbt.scrubbing import scrub
 from fivetran_lineage.io.dbt_project import Project

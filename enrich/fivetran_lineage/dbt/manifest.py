@@ -1,24 +1,17 @@
-"""Reads manifest.json, of any version from v6 on, into one shape."""
+"""A dbt project's nodes, in one shape for every version of manifest.json."""
 
-from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
-from pathlib import Path
 
-from fivetran_lineage.dbt.shapes import check_node
 from fivetran_lineage.graph.ids import outside_id, table_id
 from fivetran_lineage.graph.index import grouped
-from fivetran_lineage.io.errors import InputError
-from fivetran_lineage.io.files import read_json
 from fivetran_lineage.io.responses import Json
 from fivetran_lineage.sql.secrets.scrubber import Scrubber
 
 PACKAGE = "fivetran_lineage"
 
 _DIALECTS = {"spark": "databricks", "sqlserver": "tsql", "synapse": "tsql"}
-#: These hold no rows, so what reads one reads its inputs.
-_GO_BETWEENS = ("metrics", "semantic_models", "saved_queries", "functions")
 _CALLS = {"ref": ("model", "seed", "snapshot"), "source": ("source",), "function": ("function",)}
 
 
@@ -169,78 +162,6 @@ def _owner(given: object) -> Json:
     name = given.get("name") or (emails[0] if emails and isinstance(emails, list) else emails)
     known = {key: value for key, value in given.items() if value and key != "name"}
     return known | {"name": str(name).strip()} if str(name or "").strip() else known
-
-
-def read_manifest(path: Path) -> Manifest:
-    from fivetran_lineage.dbt.scrubbing import scrub  # It needs this module's classes.
-
-    if not path.is_file():
-        raise InputError(f"There is no manifest at {path}. Run `dbt build` or `dbt compile` first.")
-    raw = read_artifact(path, "manifest")
-    try:
-        nodes = {
-            unique_id: Node(unique_id, check_node(node))
-            for section in ("sources", "nodes", "exposures")
-            for unique_id, node in (raw.get(section) or {}).items()
-            # dbt switches off the tests of a disabled model, but leaves them among the nodes.
-            if (node.get("config") or {}).get("enabled") is not False
-        }
-        functions = [
-            Node(id, check_node(each)) for id, each in (raw.get("functions") or {}).items()
-        ]
-        groups = {group["name"]: group for group in (raw.get("groups") or {}).values()}
-        _skip_go_betweens(nodes, raw)
-        semantic_layer = (raw.get("semantic_models") or {}) | (raw.get("metrics") or {})
-    except (KeyError, AttributeError, TypeError):
-        raise InputError(f"{path} is damaged. Run `dbt compile` to write it again.") from None
-    _tell_apart(list(nodes.values()))
-    adapter = str(raw["metadata"].get("adapter_type") or "")
-    name = raw["metadata"].get("project_name")
-    macros = raw.get("macros") or {}
-    manifest = Manifest(adapter, nodes, groups, semantic_layer, macros, name, functions)
-    scrub(manifest, path.absolute().parent)
-    return manifest
-
-
-def _skip_go_betweens(nodes: dict[str, Node], raw: Json) -> None:
-    inputs = {
-        unique_id: (item.get("depends_on") or {}).get("nodes") or []
-        for section in _GO_BETWEENS
-        for unique_id, item in (raw.get(section) or {}).items()
-    }
-    for node in nodes.values():
-        if not inputs.keys().isdisjoint(node.depends_on):
-            reached = list(node.depends_on)
-            for unique_id in reached:
-                reached += [id for id in inputs.get(unique_id, ()) if id not in reached]
-            node.depends_on = [id for id in reached if id not in inputs]
-
-
-def _tell_apart(nodes: list[Node]) -> None:
-    """Two tests can share a name, and an ephemeral model can have that of a real table."""
-    uses = Counter(node.id for node in nodes)
-    for node in nodes:
-        if uses[node.id] > 1 and node.kind == "test":
-            suffix = node.unique_id.rpartition(".")[2]
-            node.id = outside_id(node.kind, node.package, f"{node.name}.{suffix}")
-        elif uses[node.id] > 1 and node.is_ephemeral:
-            node.id = table_id(node.database, node.schema, f"__dbt__cte__{node.identifier}")
-
-
-def read_artifact(path: Path, kind: str) -> Json:
-    """A JSON file of dbt's, which must be of the kind that was asked for."""
-    try:
-        raw = read_json(path)
-    except InputError as error:
-        fix = " If dbt is writing it, wait. If dbt was stopped, run it again."
-        raise InputError(f"{error}{fix if path.is_file() else ''}") from None
-    metadata = raw.get("metadata") if isinstance(raw, dict) else None
-    version = str(metadata.get("dbt_schema_version", "")) if isinstance(metadata, dict) else ""
-    found = version.split("/")[-2] if version.count("/") > 1 else kind
-    if not isinstance(metadata, dict) or found != kind or "nodes" not in raw:
-        looks_like = f" It looks like dbt's {found}." if found != kind else ""
-        raise InputError(f"{path} is not a dbt {kind}.{looks_like} Pass target/{kind}.json.")
-    return dict(raw)
 
 
 def meta_of(item: Json) -> Json:

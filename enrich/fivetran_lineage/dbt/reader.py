@@ -5,11 +5,11 @@ from contextlib import closing
 from pathlib import Path
 from typing import NamedTuple
 
+from fivetran_lineage.dbt.artifacts import read_catalog, read_manifest
 from fivetran_lineage.dbt.behind_stars import look_behind_stars
 from fivetran_lineage.dbt.builder import build_graph
-from fivetran_lineage.dbt.catalog import read_catalog
 from fivetran_lineage.dbt.consumers import find_consumers
-from fivetran_lineage.dbt.manifest import Manifest, read_manifest
+from fivetran_lineage.dbt.manifest import Manifest
 from fivetran_lineage.dbt.metrics import add_metrics
 from fivetran_lineage.dbt.sides import trace_other_sides
 from fivetran_lineage.dbt.trace_cache import FILE_NAME, TraceCache

@@ -1,16 +1,13 @@
-"""One query of a dbt project as the tracer needs it, and the tracing of that."""
+"""One query of a dbt project as the tracer needs it."""
 
 import re
-from collections.abc import Container, Mapping
-from dataclasses import replace
+from collections.abc import Container
 from typing import NamedTuple
 
-from fivetran_lineage.dbt.ephemerals import ephemerals_of, without_ctes
 from fivetran_lineage.dbt.manifest import Manifest, Node
-from fivetran_lineage.dbt.trace_cache import Trace
 from fivetran_lineage.graph.fingerprint import digest
 from fivetran_lineage.sql.results import Statement
-from fivetran_lineage.sql.schema import Lookup, Routine, TableSchema
+from fivetran_lineage.sql.schema import Routine, TableSchema
 
 #: Stands in rendered Jinja for what only a run knows.
 RUN_TIME = "run_time_value"
@@ -22,6 +19,10 @@ WRITES = re.compile(
     |\bswap\s+with\b|\brename\s+(to|column)\b|\balter\s+column\s[^;]*\busing\s(?!\()
     |(^|;|\n)\s*((call|exec|execute)\s|do\s+\$)|(^|;)\s*{RUN_TIME}""",
     re.IGNORECASE | re.VERBOSE | re.DOTALL,
+)
+_INJECTED = re.compile(r"(__dbt__cte__[^\s(),]+) as \(")
+_BRACKET_OR_TEXT = re.compile(
+    r"""[()]|--[^\n]*|/\*.*?\*/|'(?:[^'\\]|\\.)*'|"[^"]*"|`[^`]*`|\$\$.*?\$\$""", re.DOTALL
 )
 
 
@@ -78,67 +79,42 @@ def is_refused(statement: Statement) -> bool:
     return not statement.columns and not statement.tables
 
 
-def run_request(request: Request, schemas: Mapping[str, TableSchema]) -> Trace:
-    inputs: dict[str, str] = {}
-
-    def lookup(id: str) -> TableSchema | None:
-        found = schemas.get(id)
-        if id not in inputs:
-            inputs[id] = schema_hash(found)
-        return found
-
-    statement = _trace(request, lookup)
-    if request.around and is_refused(statement):
-        # The SQL alone gives the true line and column, or shows that the fault is not its own.
-        statement = _trace(request._replace(around=()), lookup)
-        if not is_refused(statement):
-            gap = "what dbt adds around its SQL does not parse"
-            statement = replace(statement, gaps=(*statement.gaps, gap))
-    elif request.dialect == "duckdb" and _repeats_a_name(statement):
-        # DuckDB numbers a table's repeated names, as it does a subquery's.
-        numbered = _trace(request.selecting("*"), lookup)
-        statement = statement if is_refused(numbered) else numbered
-    return Trace(statement, inputs)
+def ephemerals_of(manifest: Manifest, node: Node, with_sql: Container[str]) -> dict[str, str]:
+    """By its CTE's name, the id of each ephemeral model in `with_sql` that the node's SQL holds."""
+    readers = [node]
+    for reader in readers:
+        readers += [p for p in manifest.parents_of(reader) if p.is_ephemeral and p not in readers]
+    models = [model for model in readers[1:] if model.id in with_sql]
+    # dbt has named these CTEs after the model, and later after its alias.
+    names = {m.name: m.id for m in models} | {m.identifier: m.id for m in models}
+    return {f"__dbt__cte__{name}".lower(): id for name, id in names.items()}
 
 
-def _trace(request: Request, lookup: Lookup) -> Statement:
-    # A warm run may never need sqlglot.
-    from fivetran_lineage.sql.parsing import is_dialect
-    from fivetran_lineage.sql.tracer import trace
-
-    sql = request.sql
-    for columns in request.around:
-        sql = f"select {columns} from ({sql.rstrip().rstrip(';')}\n) as lineage_query"
-    stand_ins = {name: lookup(id) or TableSchema(id, (), False) for name, id in request.ephemerals}
-    # An adapter that sqlglot does not know is read as standard SQL.
-    dialect = request.dialect if is_dialect(request.dialect) else ""
-    database, schema = request.database or None, request.schema or None
-    if request.hooks:
-        from fivetran_lineage.dbt.builds import Build
-
-        build = Build(request.hooks, dialect, (database, schema), stand_ins)
-        return build.trace(sql, lookup, _the_query)
-    return _the_query(
-        trace(sql, dialect, lookup, database=database, schema=schema, stand_ins=stand_ins)
-    )
+def without_ctes(sql: str, manifest: Manifest, node: Node, names: Container[str]) -> str:
+    """Empties the injected CTEs of these names, and keeps the line numbers."""
+    if "__dbt__cte__" not in sql:
+        return sql
+    # The manifest has the text of each, which finds the end even of one that does not parse.
+    for cte in node.raw.get("extra_ctes") or ():
+        text = manifest.secrets.hide(node.unique_id, cte.get("sql") or "")
+        if (start := _INJECTED.search(text)) and start[1].lower() in names:
+            sql = sql.replace(text, text[: start.end()] + _blank(text), 1)
+    # It does not have those of a model's earlier SQL.
+    for start in reversed(list(_INJECTED.finditer(sql))):
+        if start[1].lower() in names and (end := _closing_bracket(sql, start.end())):
+            sql = sql[: start.end()] + _blank(sql[start.end() : end]) + sql[end:]
+    return sql
 
 
-def _repeats_a_name(statement: Statement) -> bool:
-    return len({column.name.lower() for column in statement.columns}) < len(statement.columns)
+def _blank(text: str) -> str:
+    return "select 1" + "\n" * text.count("\n") + ")"
 
 
-def _the_query(statements: list[Statement]) -> Statement:
-    """A model is one query. Whatever else its file holds is reported."""
-    queries = [statement for statement in statements if statement.target is None]
-    if not queries:
-        return Statement(None, (), (), (), ("its SQL holds no query",), complete=False)
-    query = next((query for query in reversed(queries) if not is_refused(query)), queries[-1])
-    if len(statements) == 1:
-        return query
-    gaps = [gap for statement in statements for gap in statement.gaps]
-    gaps += [
-        f"its SQL also writes to {s.target}" for s in statements if s.target and not s.temporary
-    ]
-    if sum(not is_refused(query) for query in queries) > 1:
-        gaps.append("its SQL holds several queries, and only the last is traced")
-    return replace(query, gaps=tuple(dict.fromkeys(gaps)))
+def _closing_bracket(sql: str, position: int) -> int | None:
+    """Where the CTE ends, if that is as dbt ends one: with a bracket that starts a line."""
+    depth = 1
+    for token in _BRACKET_OR_TEXT.finditer(sql, position):
+        depth += (token[0] == "(") - (token[0] == ")")
+        if not depth:
+            return token.end() if sql[token.start() - 1] == "\n" else None
+    return None

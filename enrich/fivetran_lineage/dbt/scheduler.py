@@ -5,8 +5,9 @@ from collections.abc import Callable, Iterator, Mapping
 from graphlib import CycleError, TopologicalSorter
 from typing import TYPE_CHECKING
 
-from fivetran_lineage.dbt.requests import Request, run_request, schema_hash
+from fivetran_lineage.dbt.requests import Request, schema_hash
 from fivetran_lineage.dbt.trace_cache import Inputs, Trace, TraceCache, decode
+from fivetran_lineage.dbt.worker import run_request
 from fivetran_lineage.sql.results import Statement
 from fivetran_lineage.sql.schema import TableSchema
 

@@ -10,7 +10,7 @@ from fivetran_lineage.fivetran.baselines import rhythm
 from fivetran_lineage.graph.index import grouped
 from fivetran_lineage.graph.model import Graph, Kind
 from fivetran_lineage.io.durations import span
-from fivetran_lineage.workspace.records import Records
+from fivetran_lineage.store.store import Store
 
 
 class Freshness(NamedTuple):
@@ -24,9 +24,9 @@ class Freshness(NamedTuple):
     reason: str | None = None
 
 
-def freshness(records: Records) -> dict[str, Freshness]:
+def freshness(store: Store, graph: Graph) -> dict[str, Freshness]:
     """By Fivetran's log, as of its last event. It takes dbt to have run since each sync."""
-    return spread(records.index.graph, landed_freshness(read_activity(records.store)))
+    return spread(graph, landed_freshness(read_activity(store)))
 
 
 def landed_freshness(activity: Activity) -> dict[str, Freshness]:

@@ -13,7 +13,7 @@ from fivetran_lineage.glossary.scores import Positions, Scores, best
 from fivetran_lineage.io.errors import LineageError
 from fivetran_lineage.llm.embeddings import MODEL_VARIABLE, Embedder, Vectors
 from fivetran_lineage.llm.endpoint import endpoint_from_environment
-from fivetran_lineage.settings import read_settings
+from fivetran_lineage.settings.file import read_settings
 from fivetran_lineage.settings.glossary import IndexSettings
 from fivetran_lineage.store.store import Store
 

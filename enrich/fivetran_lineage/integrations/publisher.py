@@ -10,9 +10,9 @@ from typing import Any, NamedTuple, Protocol
 from fivetran_lineage.glossary.library import open_library
 from fivetran_lineage.glossary.pulled_terms import kept_terms
 from fivetran_lineage.graph.index import Index
-from fivetran_lineage.integrations.catalogs.shared.export import Export, datasets_of
+from fivetran_lineage.integrations.export import Export, datasets_of
 from fivetran_lineage.io.dbt_project import Project
-from fivetran_lineage.settings import Settings
+from fivetran_lineage.settings.file import Settings
 from fivetran_lineage.store.store import Store
 from fivetran_lineage.warehouses.profiles import Target
 from fivetran_lineage.workspace.records import Records

@@ -1,29 +1,22 @@
-"""The targets of `lineage publish`."""
+"""The targets of `lineage publish`, each with its module under this package."""
 
-from importlib import import_module
-from typing import TYPE_CHECKING
-
-if TYPE_CHECKING:
-    from fivetran_lineage.integrations.publisher import Publisher, Sources
-
-#: Each has a module under this package, with a function `publisher(sources)`.
-TARGETS = {
+#: Each has a function `publisher`, which takes what is to be published, and gives a `Publisher`.
+CATALOGS = {
     "alation": "catalogs.alation.catalog",
     "atlan": "catalogs.atlan.catalog",
     "collibra": "catalogs.collibra.catalog",
     "datahub": "catalogs.datahub.catalog",
-    "email": "notifiers.email",
     "horizon": "catalogs.horizon",
-    "jira": "notifiers.jira",
     "neo4j": "catalogs.neo4j.catalog",
     "openlineage": "catalogs.openlineage.catalog",
     "openmetadata": "catalogs.openmetadata.catalog",
-    "servicenow": "notifiers.servicenow",
-    "slack": "notifiers.slack",
     "unity": "catalogs.unity.catalog",
 }
-
-
-def publisher_for(target: str, sources: "Sources") -> "Publisher":
-    publisher: Publisher = import_module(f"{__package__}.{TARGETS[target]}").publisher(sources)
-    return publisher
+#: Each has a function `messenger`, which takes the settings, and gives `Routes` and a `Messenger`.
+MESSENGERS = {
+    "email": "notifiers.email",
+    "jira": "notifiers.jira",
+    "servicenow": "notifiers.servicenow",
+    "slack": "notifiers.slack",
+}
+TARGETS = dict(sorted((CATALOGS | MESSENGERS).items()))

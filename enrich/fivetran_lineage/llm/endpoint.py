@@ -1,9 +1,13 @@
-"""Which language model the environment names, if any."""
+"""Which language model the environment names, if any, with its settings and prompts."""
 
 from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
 
 from fivetran_lineage.io.environment import read_url, read_variable
 from fivetran_lineage.io.errors import InputError
+from fivetran_lineage.llm.prompts import Prompt, read_prompts
+from fivetran_lineage.settings.llm import LlmSettings
 
 
 @dataclass(frozen=True)
@@ -37,3 +41,22 @@ def _need(name: str, why: str, switch: str) -> str:
     if value := read_variable(name):
         return value
     raise InputError(f"{why}, but {name} is not. Set it, or unset {switch} to use no LLM.")
+
+
+class Llm(NamedTuple):
+    #: None if the environment names no model.
+    endpoint: Endpoint | None
+    settings: LlmSettings
+    prompts: dict[str, Prompt]
+    #: Ask again where the model's last answer was of no use.
+    retry_failed: bool = False
+
+
+def chosen_llm(
+    settings: LlmSettings, project_dir: Path, retry_failed: bool = False, **budget: int | None
+) -> Llm:
+    """`budget` holds limits that outrank those in lineage.yml."""
+    given = {name: limit for name, limit in budget.items() if limit is not None}
+    overrides = project_dir / settings.prompts_dir if settings.prompts_dir else None
+    limited = settings.model_copy(update=given)
+    return Llm(endpoint_from_environment(), limited, read_prompts(overrides), retry_failed)

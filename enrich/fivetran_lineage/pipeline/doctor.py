@@ -8,8 +8,9 @@ from fivetran_lineage.dbt.compiling import uncompiled
 from fivetran_lineage.dbt.layout import platform_source
 from fivetran_lineage.dbt.manifest import Node
 from fivetran_lineage.io.errors import LineageError
+from fivetran_lineage.llm.endpoint import chosen_llm
 from fivetran_lineage.pipeline.apply.tags import MEANINGS
-from fivetran_lineage.pipeline.describe.job import check_glossary, chosen_llm
+from fivetran_lineage.pipeline.describe.job import check_glossary
 from fivetran_lineage.pipeline.sync.fivetran import open_api, platform_tables, require_evidence
 from fivetran_lineage.store.versions import FORMAT
 from fivetran_lineage.warehouses.base import Unsupported
@@ -178,7 +179,7 @@ def _api(workspace: Workspace) -> Verdict:
 
 
 def _llm(workspace: Workspace) -> Verdict:
-    llm = chosen_llm(workspace)
+    llm = chosen_llm(workspace.settings.llm, workspace.project.directory)
     if not llm.endpoint:
         return OK, "None, so drafts are rule-based. LINEAGE_MODEL and OPENAI_API_KEY set one."
 

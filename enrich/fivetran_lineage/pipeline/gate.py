@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from fivetran_lineage.pipeline.check import CheckReport, accept_gaps, check_last_sync, save_findings
 from fivetran_lineage.pipeline.sync.job import sync
-from fivetran_lineage.settings import FILE_NAME
+from fivetran_lineage.settings.file import FILE_NAME
 from fivetran_lineage.workspace.workspace import Workspace
 
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from pydantic import Field, field_validator
 
-from fivetran_lineage.integrations.readers.registry import KINDS
+from fivetran_lineage.settings.readers import KINDS
 from fivetran_lineage.settings.section import Name, Section
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol
 
 from sqlglot import exp
 
@@ -12,7 +12,6 @@ from fivetran_lineage.graph.roles import Role
 from fivetran_lineage.sql import vocabulary as words
 from fivetran_lineage.sql.names import dotted_path, function_name
 from fivetran_lineage.sql.paths import keys_in, paths_taken
-from fivetran_lineage.sql.relations import Columns, Field
 from fivetran_lineage.sql.scope import Scope
 from fivetran_lineage.sql.values import (
     AGGREGATION,
@@ -25,14 +24,28 @@ from fivetran_lineage.sql.values import (
     TALLY,
     TRANSFORMATION,
     WINDOW,
+    Columns,
+    Field,
     Site,
     Step,
+    Value,
 )
 
-if TYPE_CHECKING:
-    from fivetran_lineage.sql.expressions import Reader
 
-Handler = Callable[["Reader", Any, Step], None]
+class Reader(Protocol):
+    """What a handler needs of the reader of an expression."""
+
+    scope: Scope
+    reads: list[tuple[Value, Step]]
+    aggregates: bool
+    windowed: bool
+
+    def visit(self, root: Any, step: Step) -> None: ...
+
+    def arguments(self, node: exp.Expr, step: Step) -> None: ...
+
+
+Handler = Callable[[Reader, Any, Step], None]
 
 _OVER_ROWS = (exp.Window, exp.Filter, exp.WithinGroup)
 _MODIFIERS = (exp.Filter, exp.WithinGroup, exp.IgnoreNulls, exp.RespectNulls)

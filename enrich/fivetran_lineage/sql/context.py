@@ -1,17 +1,21 @@
 """What all the scopes of one statement share."""
 
-from collections.abc import Callable, Iterator
-from typing import TYPE_CHECKING
+from collections.abc import Callable
+from typing import Any
 
 from sqlglot import exp
 
 from fivetran_lineage.graph.ids import id_part
 from fivetran_lineage.sql import limits
 from fivetran_lineage.sql.excerpts import Excerpts
-from fivetran_lineage.sql.relations import Columns, Field, Relation, Rest
+from fivetran_lineage.sql.namespace import Catalog, Function, Ledger
 from fivetran_lineage.sql.values import (
     CONSTANT,
     PASSED,
+    Columns,
+    Field,
+    Relation,
+    Rest,
     Value,
     derive,
     either,
@@ -19,46 +23,18 @@ from fivetran_lineage.sql.values import (
     untraced,
 )
 
-if TYPE_CHECKING:
-    from fivetran_lineage.sql.catalog import Catalog
-    from fivetran_lineage.sql.functions import Function
-    from fivetran_lineage.sql.scope import Scope
-
-
-class Ledger:
-    """What binding a piece of SQL touched. A CTE has its own, as it may never be read."""
-
-    __slots__ = ("faults", "named", "reads")
-
-    def __init__(self) -> None:
-        self.named: set[str] = set()
-        self.faults: list[str] = []
-        #: Table ids, and the ledgers of CTEs and temporary tables, in order of use.
-        self.reads: list[str | Ledger] = []
-
-    def walk(self) -> Iterator["str | Ledger"]:
-        seen: set[str | Ledger] = set()
-        stack: list[str | Ledger] = [self]
-        while stack:
-            item = stack.pop()
-            if item not in seen:
-                seen.add(item)
-                yield item
-                if isinstance(item, Ledger):
-                    stack += reversed(item.reads)
-
 
 class Context:
     def __init__(
         self,
-        catalog: "Catalog",
+        catalog: Catalog,
         excerpts: Excerpts,
-        query: Callable[[exp.Expr, "Scope"], Relation],
+        query: Callable[[exp.Expr, Any], Relation],
     ) -> None:
         self.catalog = catalog
-        self.rules = catalog.rules
+        self.rules, self.name = catalog.rules, catalog.name
         self._excerpts = excerpts
-        #: Resolves a subquery. Passed in because queries and expressions contain each other.
+        #: Resolves a subquery in a `Scope`. Passed in, as queries and expressions nest both ways.
         self.query = query
         self.ledger = Ledger()
         #: (table, lower-case column) that the statement has shown an unknown table to have.
@@ -66,18 +42,6 @@ class Context:
         #: The functions whose bodies are being read, with the values of their parameters.
         self.calls: list[tuple[Function, list[Value]]] = []
         self._steps = 0
-
-    def name(self, node: exp.Expr) -> str:
-        """An identifier as the warehouse stores it."""
-        if type(node) is exp.Identifier:
-            args = node.args
-            text: str = args["this"]
-            return (
-                text if args.get("quoted") and self.rules.case_sensitive else self.rules.fold(text)
-            )
-        if isinstance(node.this, exp.Identifier):
-            return self.name(node.this)
-        return self.rules.stored(node.name, isinstance(node, exp.Literal))
 
     def excerpt(self, node: exp.Expr) -> str:
         """The select item or condition that a node is, as it was written."""
@@ -163,7 +127,7 @@ class Context:
             return self.only(self.matching(fields, name), name)
         rests = [rest for rest in columns.rests if key not in rest.hidden]
         proven = [rest for rest in rests if (rest.table, key) in self.proven]
-        return self.among(proven or rests, name) if rests else None
+        return self.one_of(proven or rests, name) if rests else None
 
     def only(self, fields: list[Field], name: str) -> Field:
         first = fields[0]
@@ -171,7 +135,7 @@ class Context:
             return first
         return Field(name, self.ambiguous(name, [candidate(field) for field in fields]))
 
-    def among(self, rests: list[Rest], name: str) -> Field:
+    def one_of(self, rests: list[Rest], name: str) -> Field:
         if all(rest.table == rests[0].table and rest.value is rests[0].value for rest in rests):
             return self.supply(rests[0], name)
         return Field(name, self.ambiguous(name, [rest.label for rest in rests]))

@@ -4,17 +4,27 @@ from sqlglot import exp
 
 from fivetran_lineage.graph.ids import id_part
 from fivetran_lineage.sql import functions
-from fivetran_lineage.sql.catalog import Temporary, table_columns
-from fivetran_lineage.sql.context import Context, Ledger
+from fivetran_lineage.sql.context import Context
 from fivetran_lineage.sql.limits import UntraceableError
+from fivetran_lineage.sql.namespace import Ledger, Temporary, table_columns
 from fivetran_lineage.sql.queries import define_ctes
-from fivetran_lineage.sql.relations import Columns, Field, Relation, side_by_side
 from fivetran_lineage.sql.renaming import renamed, without_repeats
 from fivetran_lineage.sql.report import report
 from fivetran_lineage.sql.results import Statement
 from fivetran_lineage.sql.schema import TableSchema
 from fivetran_lineage.sql.scope import Scope
-from fivetran_lineage.sql.values import CONSTANT, Rows, Value, either, input_value, untraced
+from fivetran_lineage.sql.values import (
+    CONSTANT,
+    Columns,
+    Field,
+    Relation,
+    Rows,
+    Value,
+    either,
+    input_value,
+    side_by_side,
+    untraced,
+)
 from fivetran_lineage.sql.writes import target_path
 
 
@@ -142,7 +152,7 @@ def drop(node: exp.Drop, scope: Scope) -> None:
     catalog = scope.context.catalog
     if node.text("kind").upper() in ("TABLE", "VIEW"):
         for table in node.args.get("tables") or [node.this]:
-            path = catalog.path(table, scope.context)
+            path = catalog.path(table)
             if path and not catalog.temporaries.pop(catalog.temporary_key(path), None):
                 catalog.made.pop(catalog.id_of(path), None)
 
@@ -174,7 +184,7 @@ def alter(node: exp.Alter, scope: Scope) -> list[Statement]:
 
 def _rename(old: list[str], new: list[str], context: Context) -> Statement:
     catalog = context.catalog
-    relation = catalog.read(old, context)
+    relation = catalog.read(old, context.ledger)
     temporary = catalog.temporaries.pop(catalog.temporary_key(old), None) is not None
     # Snowflake alone puts an unqualified new name in the current schema.
     if len(new) == 1 and catalog.rules.name != "snowflake":
@@ -186,7 +196,7 @@ def _swap(one: list[str], other: list[str], context: Context) -> list[Statement]
     moves = []
     for source, target in ((other, one), (one, other)):
         context.ledger = Ledger()
-        moves.append((target, context.catalog.read(source, context), context.ledger))
+        moves.append((target, context.catalog.read(source, context.ledger), context.ledger))
     statements = []
     for target, relation, ledger in moves:
         context.ledger = ledger

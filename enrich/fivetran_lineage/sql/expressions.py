@@ -1,16 +1,15 @@
 """Reads an expression: which columns it uses, and what it does to each."""
 
+from collections.abc import Callable
 from typing import Any
 
 from sqlglot import exp
 
 from fivetran_lineage.sql import calls
-from fivetran_lineage.sql.calls import Handler
 from fivetran_lineage.sql.functions import find_call, inside
 from fivetran_lineage.sql.keywords import is_bare_function
 from fivetran_lineage.sql.names import column_path, dotted_path, unwrapped
 from fivetran_lineage.sql.paths import keys_in
-from fivetran_lineage.sql.relations import Columns, Field
 from fivetran_lineage.sql.scope import Scope, all_values
 from fivetran_lineage.sql.stars import at_position, expand_star, is_star, match_columns
 from fivetran_lineage.sql.struct_syntax import (
@@ -26,11 +25,15 @@ from fivetran_lineage.sql.values import (
     PASSED,
     TRANSFORMED,
     WINDOW,
+    Columns,
+    Field,
     Site,
     Step,
     Value,
     derive,
 )
+
+Handler = Callable[["Reader", Any, Step], None]
 
 
 def value_of(node: exp.Expr, scope: Scope, site: Site = None) -> Value:

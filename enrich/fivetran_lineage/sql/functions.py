@@ -4,40 +4,24 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, NamedTuple, TypeVar
+from typing import NamedTuple, TypeVar
 
 from sqlglot import exp
 
 from fivetran_lineage.sql.context import Context
 from fivetran_lineage.sql.limits import UntraceableError
 from fivetran_lineage.sql.names import dotted_path
+from fivetran_lineage.sql.namespace import Catalog, Function
 from fivetran_lineage.sql.parsing import Script
-from fivetran_lineage.sql.relations import Columns, Field
 from fivetran_lineage.sql.schema import Routine
 from fivetran_lineage.sql.scope import Scope
-from fivetran_lineage.sql.values import CONSTANT, Value
-
-if TYPE_CHECKING:
-    from fivetran_lineage.sql.catalog import Catalog
+from fivetran_lineage.sql.values import CONSTANT, Columns, Field, Value
 
 T = TypeVar("T")
 
 _QUERY = re.compile(r"\bselect\b.*\bfrom\b", re.IGNORECASE | re.DOTALL)
 _TEXTS = (exp.Literal, exp.Heredoc, exp.RawString)
 _STEPS_PER_CALL = 100
-
-
-class Function(NamedTuple):
-    #: The lower-case parts of its name.
-    path: tuple[str, ...]
-    parameters: tuple[str, ...]
-    #: None if it cannot be read.
-    body: exp.Expr | None
-    #: Why a call is a gap then. With none, the function is taken to read only its arguments.
-    gap: str | None = None
-    is_table: bool = False
-    #: The columns that a table function declares.
-    columns: tuple[str, ...] = ()
 
 
 class Call(NamedTuple):

@@ -9,18 +9,19 @@ from fivetran_lineage.sql.expressions import value_of
 from fivetran_lineage.sql.lookups import note_condition, note_shared_names
 from fivetran_lineage.sql.names import alias_of
 from fivetran_lineage.sql.pivots import pivot_clause
-from fivetran_lineage.sql.relations import (
-    Columns,
-    Field,
-    common_needs,
-    labels,
-    side_by_side,
-    unknown_columns,
-)
 from fivetran_lineage.sql.renaming import renamed
 from fivetran_lineage.sql.scope import Range, Scope
 from fivetran_lineage.sql.tables import read_item
-from fivetran_lineage.sql.values import Site, transformed
+from fivetran_lineage.sql.values import (
+    Columns,
+    Field,
+    Site,
+    common_needs,
+    labels,
+    side_by_side,
+    transformed,
+    unknown_columns,
+)
 
 #: How many parts, and which ranges, a scope had at some point.
 Mark = tuple[int, dict[str, list[Range]]]

@@ -9,12 +9,11 @@ from functools import lru_cache
 from sqlglot import exp
 
 from fivetran_lineage.graph.ids import split_column_id
-from fivetran_lineage.sql.context import Ledger
 from fivetran_lineage.sql.expressions import value_of
 from fivetran_lineage.sql.names import unwrapped
-from fivetran_lineage.sql.relations import Columns, Field
+from fivetran_lineage.sql.namespace import Ledger
 from fivetran_lineage.sql.scope import Scope
-from fivetran_lineage.sql.values import CLEAR, Shown, Shows, Value, show
+from fivetran_lineage.sql.values import CLEAR, Columns, Field, Shown, Shows, Value, show
 
 _COMPARISONS = (exp.EQ, exp.NullSafeEQ, exp.GT, exp.GTE, exp.LT, exp.LTE, exp.Like, exp.ILike)
 

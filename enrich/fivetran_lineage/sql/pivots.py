@@ -9,17 +9,20 @@ from fivetran_lineage.graph.roles import Role
 from fivetran_lineage.sql import limits
 from fivetran_lineage.sql.expressions import Reader, value_of
 from fivetran_lineage.sql.names import unwrapped
-from fivetran_lineage.sql.relations import Columns, Field, Rest, side_by_side
 from fivetran_lineage.sql.renaming import renamed
 from fivetran_lineage.sql.scope import Scope, all_values
 from fivetran_lineage.sql.stars import expand_star, is_star, match_columns
 from fivetran_lineage.sql.values import (
     CONSTANT,
     PIVOTED,
+    Columns,
+    Field,
+    Rest,
     Step,
     Value,
     derive,
     either,
+    side_by_side,
     transformed,
     untraced,
 )

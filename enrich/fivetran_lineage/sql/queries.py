@@ -7,14 +7,13 @@ from fivetran_lineage.sql.context import Context
 from fivetran_lineage.sql.joins import FromClause
 from fivetran_lineage.sql.names import alias_of
 from fivetran_lineage.sql.pivots import pivot_statement
-from fivetran_lineage.sql.relations import Columns, Relation, unknown_columns
 from fivetran_lineage.sql.renaming import renamed, without_repeats
 from fivetran_lineage.sql.scope import Cte, Scope
 from fivetran_lineage.sql.selects import order_result, resolve_select
 from fivetran_lineage.sql.set_operations import Chain
 from fivetran_lineage.sql.table_functions import values_list
 from fivetran_lineage.sql.tables import cte_key
-from fivetran_lineage.sql.values import Rows, Value
+from fivetran_lineage.sql.values import Columns, Relation, Rows, Value, unknown_columns
 
 # What resolving one query costs against the limit, besides its columns.
 _STEPS_PER_QUERY = 100

@@ -4,8 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from fivetran_lineage.sql.context import Context
-from fivetran_lineage.sql.relations import NOTHING, Columns, Field, labels
-from fivetran_lineage.sql.values import Value, either, untraced
+from fivetran_lineage.sql.values import NO_NAMES, Columns, Field, Value, either, labels, untraced
 
 
 def value_at(columns: Columns, index: int, context: Context) -> Value:
@@ -52,7 +51,7 @@ def _with_shifted_needs(fields: list[Field], old: list[Field], count: int) -> li
     shifted = []
     for index, field in enumerate(fields):
         counts, slack = (total, len(old) - index - 1) if index < count else (before, index - count)
-        lost = frozenset(c for c, n in counts.items() if n > slack) if slack < most else NOTHING
+        lost = frozenset(c for c, n in counts.items() if n > slack) if slack < most else NO_NAMES
         shifted.append(field._replace(needs=field.needs | lost))
         before.update(old[index].needs)
     return shifted

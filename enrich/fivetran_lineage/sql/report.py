@@ -5,10 +5,20 @@ from functools import lru_cache
 
 from fivetran_lineage.graph.disclosures import Disclosure, encoded
 from fivetran_lineage.graph.roles import Role
-from fivetran_lineage.sql.context import Context, Ledger
-from fivetran_lineage.sql.relations import Relation
+from fivetran_lineage.sql.context import Context
+from fivetran_lineage.sql.namespace import Ledger
 from fivetran_lineage.sql.results import Output, Source, Statement
-from fivetran_lineage.sql.values import COUNTED, IDENTITY, ROLES, WINDOW, Rows, Shows, Site, Value
+from fivetran_lineage.sql.values import (
+    COUNTED,
+    IDENTITY,
+    ROLES,
+    WINDOW,
+    Relation,
+    Rows,
+    Shows,
+    Site,
+    Value,
+)
 
 #: Few differ, and one is made for each edge.
 _disclosure = lru_cache(maxsize=1_000)(Disclosure)

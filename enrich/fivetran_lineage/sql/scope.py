@@ -6,9 +6,23 @@ from typing import NamedTuple
 
 from sqlglot import exp
 
-from fivetran_lineage.sql.context import Context, Ledger, candidate
-from fivetran_lineage.sql.relations import Columns, Field, Relation, Rest, labels, side_by_side
-from fivetran_lineage.sql.values import CONSTANT, Rows, Step, Value, either, transformed, untraced
+from fivetran_lineage.sql.context import Context, candidate
+from fivetran_lineage.sql.namespace import Ledger
+from fivetran_lineage.sql.values import (
+    CONSTANT,
+    Columns,
+    Field,
+    Relation,
+    Rest,
+    Rows,
+    Step,
+    Value,
+    either,
+    labels,
+    side_by_side,
+    transformed,
+    untraced,
+)
 
 
 class Range(NamedTuple):
@@ -216,7 +230,7 @@ class Scope:
         has_bare_variables = self.context.rules.name in ("bigquery", "databricks")
         if has_bare_variables and key in self.context.catalog.variables:
             return self.context.variable(key)
-        return self.context.use(self.context.among(maybe, name)) if maybe else None
+        return self.context.use(self.context.one_of(maybe, name)) if maybe else None
 
     def _meaning(
         self, name: str, exact: bool, in_aggregate: bool, maybe: list[Rest]
@@ -233,7 +247,7 @@ class Scope:
         rests = [rest for part in self.parts for rest in part.rests if key not in rest.hidden]
         proven = [rest for rest in rests if (rest.table, key) in context.proven]
         if proven and all(rest.unlikely for rest in maybe):
-            return context.use(context.among(proven, name))
+            return context.use(context.one_of(proven, name))
         maybe += rests
         row_wins = row is not None and context.rules.name == "duckdb" and self.clause != "having"
         if alias and not row_wins:

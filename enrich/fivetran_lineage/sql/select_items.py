@@ -8,12 +8,19 @@ from sqlglot import exp
 from fivetran_lineage.graph.roles import Role
 from fivetran_lineage.sql.expressions import Reader, value_of
 from fivetran_lineage.sql.names import function_name, implicit_name, unwrapped
-from fivetran_lineage.sql.relations import NOTHING, Columns, Field, side_by_side
 from fivetran_lineage.sql.scope import Scope
 from fivetran_lineage.sql.stars import expand_star, is_star
 from fivetran_lineage.sql.structs import element_type, members, struct_columns
 from fivetran_lineage.sql.table_functions import function_columns
-from fivetran_lineage.sql.values import CONSTANT, Value, transformed
+from fivetran_lineage.sql.values import (
+    CONSTANT,
+    NO_NAMES,
+    Columns,
+    Field,
+    Value,
+    side_by_side,
+    transformed,
+)
 from fivetran_lineage.sql.vocabulary import SET_RETURNING
 
 _ALIASED = (exp.Alias, exp.Aliases)
@@ -74,7 +81,7 @@ def _plain(item: exp.Expr, scope: Scope) -> Field | None:
         context.ledger.named |= found.needs
     if is_alias:
         return _field(item, found.value, scope)
-    return Field(context.name(node.args["this"]), found.value, NOTHING, item)
+    return Field(context.name(node.args["this"]), found.value, NO_NAMES, item)
 
 
 def _reads_any(reader: Reader, values: set[Value]) -> bool:
@@ -84,7 +91,7 @@ def _reads_any(reader: Reader, values: set[Value]) -> bool:
 def _field(item: exp.Expr, value: Value, scope: Scope) -> Field:
     if type(item) is not exp.Alias:
         return Field(implicit_name(item, scope.context), value, site=item)
-    field = Field(scope.context.name(item.args["alias"]), value, NOTHING, item)
+    field = Field(scope.context.name(item.args["alias"]), value, NO_NAMES, item)
     scope.aliases[field.name.lower()] = field
     return field
 

@@ -9,11 +9,18 @@ from fivetran_lineage.sql.expressions import value_of
 from fivetran_lineage.sql.joins import FromClause
 from fivetran_lineage.sql.lookups import note_condition
 from fivetran_lineage.sql.names import unwrapped
-from fivetran_lineage.sql.relations import Columns, Field, Relation, common_needs
 from fivetran_lineage.sql.scope import Scope, all_values
 from fivetran_lineage.sql.select_items import SelectList, read_select_list
 from fivetran_lineage.sql.stars import at_position, excluding
-from fivetran_lineage.sql.values import CONSTANT, Site, Value
+from fivetran_lineage.sql.values import (
+    CONSTANT,
+    Columns,
+    Field,
+    Relation,
+    Site,
+    Value,
+    common_needs,
+)
 
 _GROUPINGS = (exp.Rollup, exp.Cube, exp.GroupingSets, exp.Tuple, exp.Paren)
 _ORDERING = ("order", "limit", "offset", "sort", "cluster", "distribute")

@@ -6,10 +6,20 @@ from sqlglot import exp
 
 from fivetran_lineage.graph.roles import Role
 from fivetran_lineage.sql.context import Context
-from fivetran_lineage.sql.relations import Columns, Field, Relation, Rest, common_needs, labels
 from fivetran_lineage.sql.renaming import unplaced_reason, value_at
 from fivetran_lineage.sql.scope import Scope, all_values
-from fivetran_lineage.sql.values import Rows, Value, either, untraced
+from fivetran_lineage.sql.values import (
+    Columns,
+    Field,
+    Relation,
+    Rest,
+    Rows,
+    Value,
+    common_needs,
+    either,
+    labels,
+    untraced,
+)
 
 
 class Chain:

@@ -7,16 +7,17 @@ from fnmatch import fnmatchcase
 from sqlglot import exp
 
 from fivetran_lineage.sql.names import column_path, dotted_path, qualifier, unwrapped
-from fivetran_lineage.sql.relations import (
+from fivetran_lineage.sql.scope import Scope
+from fivetran_lineage.sql.structs import field_of, struct_columns
+from fivetran_lineage.sql.values import (
     Columns,
     Field,
+    Site,
+    Value,
     common_needs,
     labels,
     unknown_columns,
 )
-from fivetran_lineage.sql.scope import Scope
-from fivetran_lineage.sql.structs import field_of, struct_columns
-from fivetran_lineage.sql.values import Site, Value
 
 #: Reads an expression. Passed in because expressions contain stars too.
 Evaluate = Callable[[exp.Expr, Scope, Site], Value]

@@ -7,15 +7,13 @@ from typing import Any
 from sqlglot import exp
 
 from fivetran_lineage.sql import definitions, writes
-from fivetran_lineage.sql.catalog import Catalog, Temporary
-from fivetran_lineage.sql.context import Ledger
 from fivetran_lineage.sql.expressions import value_of
 from fivetran_lineage.sql.limits import UntraceableError
-from fivetran_lineage.sql.relations import Columns, Field, Relation
+from fivetran_lineage.sql.namespace import Catalog, Ledger, Temporary
 from fivetran_lineage.sql.report import report
 from fivetran_lineage.sql.results import Statement
 from fivetran_lineage.sql.scope import Scope
-from fivetran_lineage.sql.values import CONSTANT, Rows, Value, either
+from fivetran_lineage.sql.values import CONSTANT, Columns, Field, Relation, Rows, Value, either
 
 _MOVES_NO_DATA = re.compile(
     r"""(analy[sz]e|begin|checkpoint|comment|commit|describe|desc|end|endstatement|grant|install
@@ -100,7 +98,7 @@ def _after_write(before: Columns, written: Columns, overwrites: bool) -> Columns
 
 def _use(node: exp.Use, scope: Scope) -> None:
     catalog, kind = scope.context.catalog, node.text("kind").upper()
-    path = catalog.path(node.this, scope.context) if node.this else None
+    path = catalog.path(node.this) if node.this else None
     if kind not in ("", "DATABASE", "SCHEMA", "CATALOG") or not node.this:
         return
     if not path:

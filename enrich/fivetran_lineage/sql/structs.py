@@ -3,8 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from fivetran_lineage.sql.relations import Columns, Field, Rest
-from fivetran_lineage.sql.values import TRANSFORMED, Site, Value, derive
+from fivetran_lineage.sql.values import TRANSFORMED, Columns, Field, Rest, Site, Value, derive
 
 _ARRAY = re.compile(r"array\s*[<(](.*)[>)]|(.*)\[\d*\]", re.IGNORECASE | re.DOTALL)
 _STRUCT = re.compile(r"(?:struct|row|object)\s*[<(](.*)[>)]", re.IGNORECASE | re.DOTALL)

@@ -7,10 +7,20 @@ from sqlglot import exp
 from fivetran_lineage.sql.expressions import Reader, value_of
 from fivetran_lineage.sql.names import function_name, unwrapped
 from fivetran_lineage.sql.paths import keys_in
-from fivetran_lineage.sql.relations import Columns, Field, Rest, unknown_columns
 from fivetran_lineage.sql.scope import Scope
 from fivetran_lineage.sql.structs import element_type, members, part_of, struct_columns
-from fivetran_lineage.sql.values import CONSTANT, TRANSFORMED, Site, Value, derive, either
+from fivetran_lineage.sql.values import (
+    CONSTANT,
+    TRANSFORMED,
+    Columns,
+    Field,
+    Rest,
+    Site,
+    Value,
+    derive,
+    either,
+    unknown_columns,
+)
 from fivetran_lineage.sql.vocabulary import SET_RETURNING
 
 _DUCKDB_JSON = ("key", "value", "type", "atom", "id", "parent", "fullkey", "path")

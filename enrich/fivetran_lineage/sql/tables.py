@@ -5,16 +5,26 @@ import re
 from sqlglot import exp
 
 from fivetran_lineage.graph.roles import Role
-from fivetran_lineage.sql.catalog import read_table
 from fivetran_lineage.sql.context import Context
 from fivetran_lineage.sql.expressions import value_of
 from fivetran_lineage.sql.functions import find_call, inside
 from fivetran_lineage.sql.names import alias_of, function_name
-from fivetran_lineage.sql.relations import Columns, Field, Relation, side_by_side, unknown_columns
+from fivetran_lineage.sql.namespace import read_table
 from fivetran_lineage.sql.renaming import renamed, without_repeats
 from fivetran_lineage.sql.scope import Scope
 from fivetran_lineage.sql.table_functions import elements, function_columns, literal_structs
-from fivetran_lineage.sql.values import Rows, Site, Value, either, transformed
+from fivetran_lineage.sql.values import (
+    Columns,
+    Field,
+    Relation,
+    Rows,
+    Site,
+    Value,
+    either,
+    side_by_side,
+    transformed,
+    unknown_columns,
+)
 
 _FILE = re.compile(r".*\.(csv|tsv|parquet|json|jsonl|ndjson|xlsx)(\.\w+)?|\w+://.*", re.IGNORECASE)
 
@@ -27,7 +37,7 @@ def read_item(node: exp.Expr, scope: Scope) -> None:
     """Adds the item to the scope."""
     context = scope.context
     body = node.this if isinstance(node, (exp.Lateral, exp.TableFromRows)) else node
-    path = context.catalog.path(node, context) if isinstance(node, _NAMED) else None
+    path = context.catalog.path(node) if isinstance(node, _NAMED) else None
     if path and _is_nested_array(path, scope):
         _array(scope.read(path)[0], node, path[-1], scope)
     elif path:
@@ -65,7 +75,7 @@ def _named_relation(path: list[str], scope: Scope) -> Relation:
     if len(path) == 1 or (len(path) == 2 and path[0].lower() == "recurring"):
         stand_in = context.catalog.stand_ins.get(path[-1].lower())
         if stand_in:
-            return read_table(stand_in, context)
+            return read_table(stand_in, context.ledger)
         cte = scope.ctes.get(cte_key(path[-1], context))
         if cte and cte.relation:
             cte.was_read = True
@@ -74,7 +84,7 @@ def _named_relation(path: list[str], scope: Scope) -> Relation:
         if context.rules.name == "duckdb" and _FILE.fullmatch(path[0]):
             value = context.gap(f"reads the file {path[0]}, which is no table")
             return Relation(unknown_columns(path[0], value), Rows())
-    return context.catalog.read(path, context)
+    return context.catalog.read(path, context.ledger)
 
 
 def _subquery(node: exp.Expr, body: exp.Expr, scope: Scope) -> None:

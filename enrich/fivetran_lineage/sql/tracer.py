@@ -10,18 +10,17 @@ from sqlglot import exp
 from sqlglot.tokenizer_core import Token
 
 from fivetran_lineage.sql import functions, limits
-from fivetran_lineage.sql.catalog import Catalog, Temporary
-from fivetran_lineage.sql.context import Context, Ledger
+from fivetran_lineage.sql.context import Context
 from fivetran_lineage.sql.dialects import rules_for
+from fivetran_lineage.sql.namespace import Catalog, Ledger, Temporary
 from fivetran_lineage.sql.parsing import Script
 from fivetran_lineage.sql.queries import resolve_query
-from fivetran_lineage.sql.relations import Relation, unknown_columns
 from fivetran_lineage.sql.report import refusal
 from fivetran_lineage.sql.results import Statement
 from fivetran_lineage.sql.schema import Lookup, TableSchema
 from fivetran_lineage.sql.scope import Scope
 from fivetran_lineage.sql.statements import trace_statement
-from fivetran_lineage.sql.values import Rows, untraced
+from fivetran_lineage.sql.values import Relation, Rows, unknown_columns, untraced
 
 # sqlglot's parser takes some thirty Python frames for each level of nesting.
 _RECURSION_LIMIT = 60 * limits.MAX_NESTING

@@ -1,15 +1,13 @@
-"""The lineage of one value, and how it changes on its way through a statement."""
+"""The lineage of a value and of a table's columns. A struct is a value that has columns."""
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from sqlglot import exp
 
 from fivetran_lineage.graph.roles import Role
-
-if TYPE_CHECKING:
-    from fivetran_lineage.sql.relations import Columns
 
 # The roles of a column-to-column edge, as numbers so that the stronger compares greater.
 IDENTITY, TRANSFORMATION, AGGREGATION, CONDITIONAL, WINDOW = range(5)
@@ -23,6 +21,7 @@ Site = exp.Expr | None
 Edges = dict[tuple[str, int], tuple[int, int, Site]]
 # How much of a value the result gives away. A tally of a test tells no more than a count does.
 READ, CHOICE, TALLY, NOTHING = range(4)
+NO_NAMES: frozenset[str] = frozenset()
 
 
 class Shown(NamedTuple):
@@ -232,3 +231,114 @@ class Rows:
 
     def decide(self, value: Value, role: Role, site: Site) -> None:
         self.deciders.append((value, role, site))
+
+
+class Field(NamedTuple):
+    name: str
+    value: Value
+    #: The input columns whose removal would remove this field, since only stars carried it here.
+    needs: frozenset[str] = NO_NAMES
+    site: Site = None
+
+
+class Rest(NamedTuple):
+    """Further columns whose names are not known."""
+
+    #: What holds them, for messages.
+    label: str
+    #: The table whose columns they are, if they are a table's.
+    table: str | None = None
+    #: The lineage that each of them has besides.
+    value: Value = CONSTANT
+    #: Lower-case names that a star left out.
+    hidden: frozenset[str] = NO_NAMES
+    #: True if there may well be none, as for the fields of an array's elements.
+    unlikely: bool = False
+    #: True if they are the fields of `value`.
+    are_fields: bool = False
+
+
+class Columns:
+    __slots__ = ("_index", "_needed", "fields", "placed", "rests")
+
+    def __init__(
+        self, fields: list[Field], rests: tuple[Rest, ...] = (), placed: int | None = None
+    ) -> None:
+        self.fields = fields
+        self.rests = rests
+        #: How many leading fields have a certain position.
+        self.placed = len(fields) if placed is None else placed
+        self._index: dict[str, list[Field]] | None = None
+        self._needed: list[tuple[str, int]] | None = None
+
+    @property
+    def is_open(self) -> bool:
+        """Whether the number of columns is unknown."""
+        return any(not rest.unlikely for rest in self.rests)
+
+    def index(self) -> dict[str, list[Field]]:
+        """The fields by lower-case name."""
+        index = self._index
+        if index is None:
+            index = self._index = {field[0].lower(): [field] for field in self.fields}
+            if len(index) < len(self.fields):
+                index.clear()
+                for field in self.fields:
+                    index.setdefault(field.name.lower(), []).append(field)
+        return index
+
+    def needed(self) -> list[tuple[str, int]]:
+        """Input columns and how many fields each would take with it, the most first."""
+        if self._needed is None:
+            self._needed = Counter(c for field in self.fields for c in field.needs).most_common()
+        return self._needed
+
+    def with_fields(self, fields: list[Field]) -> "Columns":
+        """The same unknown columns, with known ones that may have moved."""
+        return Columns(fields, self.rests, 0 if self.is_open else None)
+
+    def hiding(self, names: Iterable[str]) -> "Columns":
+        """The same, where the unknown columns are known not to have these names."""
+        if not self.rests:
+            return self
+        keys = {name.lower() for name in names}
+        rests = tuple(rest._replace(hidden=rest.hidden | keys) for rest in self.rests)
+        return Columns(self.fields, rests, self.placed)
+
+
+class Relation(NamedTuple):
+    columns: Columns
+    rows: Rows
+
+
+def unknown_columns(label: str, value: Value) -> Columns:
+    return Columns([], (Rest(label, value=value),))
+
+
+def side_by_side(parts: Sequence[Columns]) -> Columns:
+    if len(parts) == 1:
+        return parts[0]
+    fields: list[Field] = []
+    rests: list[Rest] = []
+    placed = None
+    for part in parts:
+        if part.rests:
+            rests += part.rests
+            if placed is None and part.is_open:
+                placed = len(fields) + part.placed
+        fields += part.fields
+    return Columns(fields, tuple(dict.fromkeys(rests)), placed)
+
+
+def common_needs(fields: Iterable[Field]) -> frozenset[str]:
+    """The input columns whose removal would remove all of these fields."""
+    common = None
+    for field in fields:
+        common = field.needs if common is None else common & field.needs
+        if not common:
+            break
+    return common or NO_NAMES
+
+
+def labels(rests: Iterable[Rest]) -> str:
+    return ", ".join(dict.fromkeys(rest.label for rest in rests))

@@ -5,24 +5,33 @@ from collections.abc import Iterator, Sequence
 from sqlglot import exp
 
 from fivetran_lineage.graph.roles import Role
-from fivetran_lineage.sql.catalog import table_columns
 from fivetran_lineage.sql.expressions import value_of
 from fivetran_lineage.sql.joins import FromClause
 from fivetran_lineage.sql.limits import UntraceableError
 from fivetran_lineage.sql.lookups import chosen_by, note_condition
 from fivetran_lineage.sql.names import alias_of, dotted_path, unwrapped
+from fivetran_lineage.sql.namespace import table_columns
 from fivetran_lineage.sql.queries import define_ctes
-from fivetran_lineage.sql.relations import Columns, Field, Relation, Rest
 from fivetran_lineage.sql.renaming import value_at
 from fivetran_lineage.sql.scope import Scope
 from fivetran_lineage.sql.selects import filter_by
 from fivetran_lineage.sql.table_functions import is_default
-from fivetran_lineage.sql.values import CONSTANT, Rows, Value, either, transformed
+from fivetran_lineage.sql.values import (
+    CONSTANT,
+    Columns,
+    Field,
+    Relation,
+    Rest,
+    Rows,
+    Value,
+    either,
+    transformed,
+)
 
 
 def target_path(table: exp.Expr, scope: Scope) -> list[str]:
     table = table.this if isinstance(table, exp.Schema) else table
-    path = scope.context.catalog.path(table, scope.context)
+    path = scope.context.catalog.path(table)
     if not path:
         raise UntraceableError("not traced: the target is no table, or is named only at run time")
     return path
@@ -182,7 +191,7 @@ def _against_existing_rows(node: exp.Insert, write: Write, scope: Scope) -> None
     excluded = Columns([*new.values(), *unwritten])
     scope.add(("excluded",), excluded)
     scope.parts.clear()
-    existing = scope.context.catalog.read(write.path, scope.context)
+    existing = scope.context.catalog.read(write.path, scope.context.ledger)
     scope.add((alias,), existing.columns)
     write.rows.inputs += [scope.rows, existing.rows]
     filter_by(node.args.get("where"), "where", scope)

@@ -4,6 +4,7 @@ from datetime import datetime
 from typing import NamedTuple
 
 from fivetran_lineage.graph.fingerprint import digest
+from fivetran_lineage.store.audit_log import Event
 from fivetran_lineage.store.store import Store, now
 
 AWAITING = ("pending", "stale")
@@ -55,6 +56,18 @@ class Review(NamedTuple):
     #: The lineage that the steward saw. When it changes, the approval goes stale.
     lineage_hash: str
     decided_at: datetime
+
+
+def decision_event(draft: Draft, review: Review) -> Event:
+    detail = {
+        "description_id": review.description_id,
+        "kind": draft.kind,
+        "decision": review.decision,
+        "text": review.edited_text or draft.text,
+        "note": review.note,
+        "decided_at": review.decided_at.isoformat(timespec="microseconds"),
+    }
+    return Event("decision", [draft.subject_id], detail, review.reviewer)
 
 
 class Text(NamedTuple):

@@ -9,10 +9,10 @@ from fivetran_lineage.web import api, event_routes, run_routes
 from fivetran_lineage.web.access import routes as access
 from fivetran_lineage.web.access.gate import Gate
 from fivetran_lineage.web.access.guards import Viewer, public
+from fivetran_lineage.web.access.refusals import answer_faults
 from fivetran_lineage.web.access.screen import Screen
 from fivetran_lineage.web.hooks import routes as hooks
 from fivetran_lineage.web.live import Live
-from fivetran_lineage.web.refusals import answer_faults
 from fivetran_lineage.web.runs import Runs
 from fivetran_lineage.web.slack import routes as slack
 from fivetran_lineage.web.slack.bot import Bot

@@ -14,7 +14,7 @@ from fivetran_lineage.analysis.questions.asking import ask
 from fivetran_lineage.io.backlog import Backlog, backlog_folder, remove
 from fivetran_lineage.io.dbt_project import Project
 from fivetran_lineage.io.errors import InputError, LineageError
-from fivetran_lineage.pipeline.describe.job import chosen_llm
+from fivetran_lineage.llm.endpoint import chosen_llm
 from fivetran_lineage.pipeline.review import remarks
 from fivetran_lineage.pipeline.review.decisions import Decision, Desk
 from fivetran_lineage.pipeline.review.remarks import Remark
@@ -64,7 +64,10 @@ class Live:
     def __init__(self, project: Project) -> None:
         self.project = project
         with Workspace(project) as workspace:
-            self.settings, self._llm = workspace.settings, chosen_llm(workspace)
+            self.settings, self._llm = (
+                workspace.settings,
+                chosen_llm(workspace.settings.llm, workspace.project.directory),
+            )
             self._is_one_file = workspace.target.type == "duckdb"
             self.backlog = backlog_folder(project, workspace.target.name)
         self._prompts = Backlog(self.backlog, "prompts", list[Event])

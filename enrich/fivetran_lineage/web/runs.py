@@ -18,7 +18,7 @@ from fivetran_lineage.integrations.readers.incidents import Incident
 from fivetran_lineage.io.backlog import Backlog, remove
 from fivetran_lineage.io.errors import LineageError
 from fivetran_lineage.pipeline.unattended import rebuild_package, run_job
-from fivetran_lineage.web.hooks.incident_notes import note_incidents
+from fivetran_lineage.web.incident_notes import note_incidents
 from fivetran_lineage.web.live import Live
 
 #: How long a request waits for others to share its run.

@@ -12,8 +12,7 @@ from fivetran_lineage.io.errors import InputError
 from fivetran_lineage.io.files import write_text
 from fivetran_lineage.pii import find_pii
 from fivetran_lineage.web.page import page
-from fivetran_lineage.web.payload import payload
-from fivetran_lineage.web.snapshot import Snapshot, read_snapshot
+from fivetran_lineage.web.snapshot import Snapshot, payload, read_snapshot
 from fivetran_lineage.workspace.workspace import Workspace
 
 

@@ -3,10 +3,11 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from fivetran_lineage.dbt.layout import platform_source
 from fivetran_lineage.dbt.manifest import Manifest, Node
+from fivetran_lineage.fivetran.freshness import Freshness, freshness
 from fivetran_lineage.fivetran.spending import Cost
 from fivetran_lineage.graph.ids import split_column_id, table_id
 from fivetran_lineage.graph.index import Index
@@ -15,9 +16,6 @@ from fivetran_lineage.pii import Pii
 from fivetran_lineage.store.store import Store
 from fivetran_lineage.store.texts import Text, read_texts
 from fivetran_lineage.workspace.synced import read_pii, read_sql, synced_graph
-
-if TYPE_CHECKING:
-    from fivetran_lineage.fivetran.freshness import Freshness
 
 Row = dict[str, Any]
 
@@ -88,10 +86,8 @@ class Records:
         return self.store.read("lineage__cost", Cost)
 
     @cached_property
-    def freshness(self) -> "dict[str, Freshness]":
-        from fivetran_lineage.fivetran.freshness import freshness
-
-        return freshness(self)
+    def freshness(self) -> dict[str, Freshness]:
+        return freshness(self.store, self.index.graph)
 
     @cached_property
     def destination_regions(self) -> dict[str, str | None]:

@@ -5,8 +5,9 @@ from functools import cached_property
 from types import TracebackType
 from typing import TYPE_CHECKING, Self
 
+from fivetran_lineage.dbt.artifacts import read_manifest
 from fivetran_lineage.dbt.layout import find_layout, platform_source, remembered_layout
-from fivetran_lineage.dbt.manifest import Manifest, read_manifest
+from fivetran_lineage.dbt.manifest import Manifest
 from fivetran_lineage.graph.relations import Catalog
 from fivetran_lineage.io.dbt_project import Project
 from fivetran_lineage.store.layout import Layout
@@ -16,7 +17,7 @@ from fivetran_lineage.warehouses.connect import connect
 from fivetran_lineage.warehouses.profiles import Target, read_target
 
 if TYPE_CHECKING:
-    from fivetran_lineage.settings import Settings
+    from fivetran_lineage.settings.file import Settings
     from fivetran_lineage.workspace.records import Records
 
 
@@ -37,7 +38,7 @@ class Workspace:
 
     @cached_property
     def settings(self) -> "Settings":
-        from fivetran_lineage.settings import read_settings  # Reading commands skip pydantic.
+        from fivetran_lineage.settings.file import read_settings
 
         return read_settings(self.project.directory)
 

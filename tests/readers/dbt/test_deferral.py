@@ -1,6 +1,5 @@
 import pytest
-from fivetran_lineage.dbt.catalog import read_catalog
-from fivetran_lineage.dbt.manifest import read_manifest
+from fivetran_lineage.dbt.artifacts import read_catalog, read_manifest
 from fivetran_lineage.dbt.reader import read_project
 
 #: What dbt leaves of `ref('a')` when it defers: the dependency, and another table's name.

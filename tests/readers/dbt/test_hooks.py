@@ -1,7 +1,7 @@
 """What runs around a model's query: its header, its hooks and its functions."""
 
 import pytest
-from fivetran_lineage.dbt.manifest import read_manifest
+from fivetran_lineage.dbt.artifacts import read_manifest
 from fivetran_lineage.graph.index import Index
 from fivetran_lineage.pii import find_pii
 

@@ -3,7 +3,7 @@
 import shutil
 
 import pytest
-from fivetran_lineage.dbt.catalog import read_catalog
+from fivetran_lineage.dbt.artifacts import read_catalog
 from fivetran_lineage.dbt.reader import read_artifacts
 
 from tests.support import manifests

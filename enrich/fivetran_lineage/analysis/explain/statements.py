@@ -7,10 +7,10 @@ from fivetran_lineage.analysis.explain.words import Explanation, explanation
 from fivetran_lineage.graph.ids import split_name, table_id
 from fivetran_lineage.io.errors import InputError
 from fivetran_lineage.io.files import read_json
-from fivetran_lineage.sql.catalog import Catalog
 from fivetran_lineage.sql.dialects import rules_for
 from fivetran_lineage.sql.inspection.retyping import is_type
 from fivetran_lineage.sql.limits import MAX_SCRIPT_CHARACTERS
+from fivetran_lineage.sql.namespace import Catalog
 from fivetran_lineage.sql.parsing import Script
 from fivetran_lineage.sql.results import Statement
 from fivetran_lineage.sql.schema import TableSchema

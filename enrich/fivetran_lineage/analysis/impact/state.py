@@ -14,8 +14,8 @@ from fivetran_lineage.analysis.impact.model import (
 from fivetran_lineage.analysis.impact.selector import smallest_selector
 from fivetran_lineage.analysis.impact.spread import Spread
 from fivetran_lineage.analysis.views import Whole
-from fivetran_lineage.dbt.catalog import read_catalog
-from fivetran_lineage.dbt.manifest import Manifest, read_manifest
+from fivetran_lineage.dbt.artifacts import read_catalog, read_manifest
+from fivetran_lineage.dbt.manifest import Manifest
 from fivetran_lineage.dbt.reader import read_project
 from fivetran_lineage.graph.ids import split_column_id
 from fivetran_lineage.graph.index import Index, grouped

@@ -7,7 +7,7 @@ from fivetran_lineage.analysis.questions.answers import Answer
 from fivetran_lineage.analysis.questions.by_rules import answer_by_rules
 from fivetran_lineage.analysis.questions.tools import Tools
 from fivetran_lineage.io.errors import InputError
-from fivetran_lineage.pipeline.describe.llm_drafts import Llm
+from fivetran_lineage.llm.endpoint import Llm
 from fivetran_lineage.store.audit_log import Event
 
 MAX_QUESTION_LENGTH = 2_000

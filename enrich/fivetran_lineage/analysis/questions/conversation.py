@@ -11,7 +11,7 @@ from fivetran_lineage.analysis.questions.asking import Outcome, ask
 from fivetran_lineage.analysis.questions.tools import Tools
 from fivetran_lineage.io.dbt_project import Project
 from fivetran_lineage.io.errors import LineageError
-from fivetran_lineage.pipeline.describe.job import chosen_llm
+from fivetran_lineage.llm.endpoint import chosen_llm
 from fivetran_lineage.store.audit_log import record
 from fivetran_lineage.workspace.workspace import Workspace
 
@@ -48,7 +48,7 @@ class Conversation:
     def ask(self, question: str) -> Outcome:
         tools = self.tools()
         with Workspace(self._project) as workspace:
-            llm = chosen_llm(workspace)
+            llm = chosen_llm(workspace.settings.llm, workspace.project.directory)
             # Opened first: a prompt that could not be logged must not be sent.
             store = workspace.store if llm.endpoint else None
             outcome = ask(tools, llm, question, self._earlier)

@@ -6,9 +6,9 @@ import yaml
 
 from fivetran_lineage.analysis.reports.document import Body, Request, Section, listing
 from fivetran_lineage.analysis.views import Whole
+from fivetran_lineage.dbt.annotations import column_entry
 from fivetran_lineage.graph.model import Column, Kind
 from fivetran_lineage.graph.order import tables_in_order
-from fivetran_lineage.pipeline.apply.dbt_yaml.entries import column_entry
 from fivetran_lineage.sql.inspection.keys import Promises, Prover
 from fivetran_lineage.sql.inspection.qualified import Uninspectable, qualified
 from fivetran_lineage.workspace.records import Records

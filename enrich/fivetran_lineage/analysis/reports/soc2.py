@@ -6,7 +6,7 @@ from collections import Counter
 from fivetran_lineage.analysis.diagnosis.redaction import redact
 from fivetran_lineage.analysis.reports.changes import changes_in
 from fivetran_lineage.analysis.reports.document import Body, Request, Section, joined, listing
-from fivetran_lineage.pipeline.review.audit_check import verify
+from fivetran_lineage.store.audit_check import verify
 from fivetran_lineage.workspace.records import Records
 
 

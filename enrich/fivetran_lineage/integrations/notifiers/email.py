@@ -9,21 +9,22 @@ from email.utils import formatdate
 from urllib.parse import urlsplit
 
 from fivetran_lineage.integrations.notifiers.messages import Message
-from fivetran_lineage.integrations.notifiers.messenger import Messenger, SendError
-from fivetran_lineage.integrations.publisher import Publisher, Request, Sources
+from fivetran_lineage.integrations.notifiers.messenger import Messenger, SendError, not_set_up
+from fivetran_lineage.integrations.publisher import Request
 from fivetran_lineage.io.environment import read_variable, required
 from fivetran_lineage.io.errors import InputError
-from fivetran_lineage.pipeline.publish.notifier import Notifier, not_set_up
+from fivetran_lineage.settings.file import Settings
+from fivetran_lineage.settings.notifications import Routes
 
 _PORTS = {"smtp": 587, "smtps": 465}
 _URL_FORM = "smtp://host:587, or smtps://host:465"
 _TIMEOUT_SECONDS = 60
 
 
-def publisher(sources: Sources) -> Publisher:
-    if not (routes := sources.settings.notifications.email):
+def messenger(settings: Settings) -> tuple[Routes, Messenger]:
+    if not (routes := settings.notifications.email):
         raise not_set_up("email", "from: lineage@example.com, default: data@example.com")
-    return Notifier(sources, "email", routes, Email(routes.sender))
+    return routes, Email(routes.sender)
 
 
 class Email(Messenger):

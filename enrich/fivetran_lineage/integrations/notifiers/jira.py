@@ -7,25 +7,28 @@ from urllib.parse import quote
 from fivetran_lineage.integrations.notifiers.messages import Message, one_line
 from fivetran_lineage.integrations.notifiers.messenger import (
     Closure,
+    Messenger,
     SendError,
     Ticket,
     Tracker,
     calling,
     checked,
+    not_set_up,
 )
-from fivetran_lineage.integrations.publisher import Publisher, Request, Sources
+from fivetran_lineage.integrations.publisher import Request
 from fivetran_lineage.io.environment import read_secure_url, required
 from fivetran_lineage.io.http import Http, HttpError
 from fivetran_lineage.io.responses import Json
-from fivetran_lineage.pipeline.publish.notifier import Notifier, not_set_up
+from fivetran_lineage.settings.file import Settings
+from fivetran_lineage.settings.notifications import Routes
 
 _API = "/rest/api/3"
 
 
-def publisher(sources: Sources) -> Publisher:
-    if not (routes := sources.settings.notifications.jira):
+def messenger(settings: Settings) -> tuple[Routes, Messenger]:
+    if not (routes := settings.notifications.jira):
         raise not_set_up("jira", "default: DATA")
-    return Notifier(sources, "jira", routes, Jira(routes.issue_type))
+    return routes, Jira(routes.issue_type)
 
 
 class Jira(Tracker):

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from fivetran_lineage.io.wording import count
-from fivetran_lineage.pipeline.publish.notices import Notice
 from fivetran_lineage.settings.notifications import Topic
 
 _MOST_ENTRIES = 20
@@ -19,6 +18,18 @@ _WORDS: dict[Topic, tuple[str, str]] = {
     "gaps": ("new lineage gap", "lineage__gaps lists them all."),
     "reviews": ("review request", "Decide with `lineage review`, or see lineage__review_queue."),
 }
+
+
+class Notice(NamedTuple):
+    #: The same for as long as the matter stands.
+    notice_id: str
+    heading: str
+    body: str
+    #: The tables and exposures whose owners are to hear of it.
+    concerns: tuple[str, ...]
+    description_id: str | None = None
+    #: The text that awaits review.
+    draft: str | None = None
 
 
 class Envelope(NamedTuple):

@@ -7,7 +7,7 @@ from typing import ClassVar, NamedTuple, TypeVar
 
 from fivetran_lineage.integrations.notifiers.messages import Message
 from fivetran_lineage.integrations.publisher import Request
-from fivetran_lineage.io.errors import LineageError
+from fivetran_lineage.io.errors import InputError, LineageError
 from fivetran_lineage.io.http import HttpError
 from fivetran_lineage.io.responses import WRONG_SHAPE, require_types
 
@@ -99,3 +99,10 @@ def calling(service: str, url_variable: str, credentials: str) -> Iterator[None]
         # One message can cause these, and must not hold up the others for ever.
         is_its_own = status in (400, 403, 413, 422, 500)
         raise SendError(message, not is_its_own, error.is_unsure) from None
+
+
+def not_set_up(name: str, example: str) -> InputError:
+    return InputError(
+        f"lineage.yml does not say where {name} messages go. Add, for example: "
+        f"notifications: {{{name}: {{{example}}}}}"
+    )

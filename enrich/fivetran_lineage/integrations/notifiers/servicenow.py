@@ -5,26 +5,29 @@ from contextlib import AbstractContextManager
 from fivetran_lineage.integrations.notifiers.messages import Message
 from fivetran_lineage.integrations.notifiers.messenger import (
     Closure,
+    Messenger,
     Ticket,
     Tracker,
     calling,
     checked,
+    not_set_up,
 )
-from fivetran_lineage.integrations.publisher import Publisher, Request, Sources
+from fivetran_lineage.integrations.publisher import Request
 from fivetran_lineage.io.environment import read_secure_url, required
 from fivetran_lineage.io.http import Http
 from fivetran_lineage.io.responses import Json
-from fivetran_lineage.pipeline.publish.notifier import Notifier, not_set_up
+from fivetran_lineage.settings.file import Settings
+from fivetran_lineage.settings.notifications import Routes
 
 #: Version 1 answers a query that finds nothing with 404.
 _INCIDENTS = "/api/now/v2/table/incident"
 _RESOLVED, _CLOSED = "6", "7"
 
 
-def publisher(sources: Sources) -> Publisher:
-    if not (routes := sources.settings.notifications.servicenow):
+def messenger(settings: Settings) -> tuple[Routes, Messenger]:
+    if not (routes := settings.notifications.servicenow):
         raise not_set_up("servicenow", "default: Data Platform")
-    return Notifier(sources, "servicenow", routes, ServiceNow())
+    return routes, ServiceNow()
 
 
 class ServiceNow(Tracker):

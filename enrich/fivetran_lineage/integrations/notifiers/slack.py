@@ -5,13 +5,19 @@ from collections.abc import Iterator
 from html import escape
 
 from fivetran_lineage.integrations.notifiers.messages import Message, one_line
-from fivetran_lineage.integrations.notifiers.messenger import Messenger, SendError, calling
+from fivetran_lineage.integrations.notifiers.messenger import (
+    Messenger,
+    SendError,
+    calling,
+    not_set_up,
+)
 from fivetran_lineage.integrations.notifiers.slack_buttons import Shown, buttons
-from fivetran_lineage.integrations.publisher import Publisher, Request, Sources
+from fivetran_lineage.integrations.publisher import Request
 from fivetran_lineage.io.environment import read_secure_url, required
 from fivetran_lineage.io.http import Http, Pace
 from fivetran_lineage.io.responses import Json
-from fivetran_lineage.pipeline.publish.notifier import Notifier, not_set_up
+from fivetran_lineage.settings.file import Settings
+from fivetran_lineage.settings.notifications import Routes
 
 _URL = "https://slack.com"
 _TOKEN = "a Slack app's bot token with the scope chat:write"
@@ -27,10 +33,10 @@ _BAD_TOKEN = (
 _BAD_CHANNEL = ("channel_not_found", "is_archived", "not_in_channel")
 
 
-def publisher(sources: Sources) -> Publisher:
-    if not (routes := sources.settings.notifications.slack):
+def messenger(settings: Settings) -> tuple[Routes, Messenger]:
+    if not (routes := settings.notifications.slack):
         raise not_set_up("slack", 'default: "#data"')
-    return Notifier(sources, "slack", routes, Slack(sources.settings.slack.has_stewards))
+    return routes, Slack(settings.slack.has_stewards)
 
 
 def api_url() -> str:

@@ -5,8 +5,7 @@ from contextlib import closing
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from fivetran_lineage.dbt.catalog import read_catalog
-from fivetran_lineage.dbt.manifest import read_manifest
+from fivetran_lineage.dbt.artifacts import read_catalog, read_manifest
 from fivetran_lineage.dbt.reader import read_project
 from fivetran_lineage.dbt.run_results import read_run
 from fivetran_lineage.integrations.readers.ingest.flows import Flows

@@ -1,32 +1,13 @@
-"""The kinds of `lineage ingest`."""
+"""Finds the reader of each kind of `lineage ingest`."""
 
 from importlib import import_module
-from typing import TYPE_CHECKING
 
-if TYPE_CHECKING:
-    from fivetran_lineage.integrations.readers.ingest.flows import Flows
-    from fivetran_lineage.settings.ingest import Source
-
-#: Each has its evidence, and a function `read(source, flows)` in the module of its name or, if it
-#: needs a folder, in that folder's `reader`.
-KINDS = {
-    "airbyte": "api",
-    "airflow": "etl",
-    "databricks": "query_log",
-    "dbt-cloud": "sql",
-    "informatica": "etl",
-    "manta": "etl",
-    "manual": "manual",
-    "openlineage": "etl",
-    "powerbi": "bi",
-    "query-log": "query_log",
-    "sql": "sql",
-    "tableau": "bi",
-    "talend": "etl",
-}
+from fivetran_lineage.integrations.readers.ingest.flows import Flows
+from fivetran_lineage.settings.ingest import Source
 
 
-def read(source: "Source", flows: "Flows") -> None:
+def read(source: Source, flows: Flows) -> None:
+    """By `read` in the module of the kind's name or, if that is a folder, in its `reader`."""
     module = import_module(f"{__package__}.{source.kind.replace('-', '_')}")
     if hasattr(module, "__path__"):
         module = import_module(f"{module.__name__}.reader")

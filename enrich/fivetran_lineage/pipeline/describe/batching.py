@@ -2,13 +2,13 @@
 
 import json
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import chain, starmap
 from typing import NamedTuple
 
 from fivetran_lineage.graph.fingerprint import digest
 from fivetran_lineage.graph.index import grouped
 from fivetran_lineage.llm.prompts import Prompt
 from fivetran_lineage.llm.questions import Batch, Facts, Question
+from fivetran_lineage.llm.replies import Questionnaire
 from fivetran_lineage.pii.classes import VERDICTS
 from fivetran_lineage.pipeline.describe.facts import FactFinder
 from fivetran_lineage.pipeline.subjects import Subject, TextKind
@@ -31,14 +31,6 @@ class Wish(NamedTuple):
     choices: tuple[str, ...] = ()
 
 
-class Plan(NamedTuple):
-    #: Each is made as it is taken, since a large project's would not fit in memory together.
-    batches: Iterator[Batch]
-    #: Of the questions in the batches that have been taken.
-    hashes: dict[Subject, str]
-    questions: int
-
-
 def task_of(kind: str) -> str:
     """The name of the prompt for a kind of text."""
     return "describe" if kind in _TABLE_KEYS or kind == TextKind.COLUMN else kind
@@ -51,7 +43,7 @@ def plan_batches(
     history: History,
     worded: History,
     wishes: Sequence[Wish],
-) -> Plan:
+) -> Questionnaire[Subject]:
     """`worded` has the decisions in which a steward gave words of their own."""
     hashes: dict[Subject, str] = {}
     examples = _examples(worded)
@@ -70,7 +62,7 @@ def plan_batches(
             yield batch
 
     by_table = grouped(wishes, lambda wish: finder.index.table_id_of(wish.subject.subject_id))
-    return Plan(chain.from_iterable(starmap(batches_of, by_table.items())), hashes, len(wishes))
+    return Questionnaire([b for table in by_table.items() for b in batches_of(*table)], hashes)
 
 
 def _context(finder: FactFinder, table_id: str, task: str) -> Facts:

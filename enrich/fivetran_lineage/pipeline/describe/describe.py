@@ -11,19 +11,14 @@ from fivetran_lineage.glossary.library import Library
 from fivetran_lineage.graph.fingerprint import digest
 from fivetran_lineage.io.environment import read_variable
 from fivetran_lineage.llm.budget import estimate
+from fivetran_lineage.llm.endpoint import Llm
 from fivetran_lineage.llm.questions import NOT_ASKED
+from fivetran_lineage.llm.replies import LlmOutcome, Progress, draft_with_llm, unanswered
 from fivetran_lineage.pipeline.derive.priority import Priority
 from fivetran_lineage.pipeline.derive.stored import StoredGraph
 from fivetran_lineage.pipeline.describe.batch import BatchLoader
 from fivetran_lineage.pipeline.describe.drafter import Drafter
-from fivetran_lineage.pipeline.describe.llm_drafts import (
-    Llm,
-    LlmOutcome,
-    Progress,
-    draft_with_llm,
-    unanswered,
-)
-from fivetran_lineage.pipeline.subjects import TextKind
+from fivetran_lineage.pipeline.subjects import Subject, TextKind
 from fivetran_lineage.store.coverage import record_coverage
 from fivetran_lineage.store.hashes import DERIVED, INPUTS, LINEAGE, PII, code_version
 from fivetran_lineage.store.history import History
@@ -102,7 +97,7 @@ class Describer:
     def describe(self, progress: Progress) -> DescribeReport:
         report, warned = DescribeReport(self._model), len(self._library.warnings)
         for table_ids, drafter in self._drafters():
-            outcome = LlmOutcome()
+            outcome = LlmOutcome[Subject]()
             if (endpoint := self._llm.endpoint) and not report.error:
                 llm, plan = self._with_budget_left(report), drafter.plan(self._examples)
                 outcome = draft_with_llm(self._store, llm, endpoint, plan, progress)
@@ -217,7 +212,7 @@ class Describer:
                 )
 
 
-def _add(report: DescribeReport, new: list[Draft], outcome: LlmOutcome) -> None:
+def _add(report: DescribeReport, new: list[Draft], outcome: LlmOutcome[Subject]) -> None:
     authors = Counter(draft.author for draft in new)
     report.drafted_by_llm += authors[f"llm:{report.model}"]
     report.drafted_by_rules += authors[RULES]

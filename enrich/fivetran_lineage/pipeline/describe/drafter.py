@@ -4,6 +4,8 @@ from collections.abc import Iterator
 
 from fivetran_lineage.glossary.library import Library
 from fivetran_lineage.graph.model import Status
+from fivetran_lineage.llm.endpoint import Llm
+from fivetran_lineage.llm.replies import LlmOutcome, Questionnaire
 from fivetran_lineage.pii.classes import NONE
 from fivetran_lineage.pii.samples import Sample
 from fivetran_lineage.pipeline.derive.frontier import derive_decided
@@ -11,8 +13,7 @@ from fivetran_lineage.pipeline.derive.priority import Priority
 from fivetran_lineage.pipeline.derive.stored import StoredGraph
 from fivetran_lineage.pipeline.describe import suggested_edges
 from fivetran_lineage.pipeline.describe.batch import Batch
-from fivetran_lineage.pipeline.describe.batching import Plan, Wish, plan_batches
-from fivetran_lineage.pipeline.describe.llm_drafts import Llm, LlmOutcome
+from fivetran_lineage.pipeline.describe.batching import Wish, plan_batches
 from fivetran_lineage.pipeline.describe.rule_drafts import draft_by_rule
 from fivetran_lineage.pipeline.describe.wishes import Wishes, term_wish
 from fivetran_lineage.pipeline.subjects import CHOICES, Subject, TextKind, edge_subject
@@ -32,7 +33,7 @@ class Drafter:
         found = suggested_edges.candidates(graph, list(gaps.values()), batch.history)
         self._edges = {edge_subject(gaps[id]): ids for id, ids in found.items()}
 
-    def plan(self, examples: History) -> Plan:
+    def plan(self, examples: History) -> Questionnaire[Subject]:
         store, wishes = self._store, self._wishes.prose(self._prose)
         ids = {wish.subject.subject_id for wish in wishes}
         ranked = sorted(
@@ -51,7 +52,7 @@ class Drafter:
             self._model or "", prompts, self._finder, self._history, examples, wishes
         )
 
-    def save(self, outcome: LlmOutcome) -> list[Draft]:
+    def save(self, outcome: LlmOutcome[Subject]) -> list[Draft]:
         """Within a `writing` block. Returns the new drafts."""
         store = self._store
         proposals = [*self._prose_proposals(outcome), *self._choice_proposals(outcome)]
@@ -73,14 +74,14 @@ class Drafter:
     def _may_be_stale(self, id: str, kind: str) -> bool:
         return self._history.is_decided(id, kind) or self._history.latest[id, kind].was_inherited
 
-    def _prose_proposals(self, outcome: LlmOutcome) -> Iterator[Suggestion]:
+    def _prose_proposals(self, outcome: LlmOutcome[Subject]) -> Iterator[Suggestion]:
         """For each subject, the best text that no steward has rejected."""
         for subject in self._prose:
             texts = self._texts_for(subject, outcome)
             if best := next((each for each in texts if not self._history.is_rejected(each)), None):
                 yield best
 
-    def _texts_for(self, subject: Subject, outcome: LlmOutcome) -> Iterator[Suggestion]:
+    def _texts_for(self, subject: Subject, outcome: LlmOutcome[Subject]) -> Iterator[Suggestion]:
         documentation = self._finder.documentation.get(subject.subject_id)
         if documentation and subject.kind == TextKind.COLUMN:
             yield Suggestion(*subject, documentation, INHERITED)
@@ -88,7 +89,7 @@ class Drafter:
             yield Suggestion(*subject, reply.text, f"llm:{self._model}", reply.flag)
         yield Suggestion(*subject, draft_by_rule(self._finder, subject), RULES)
 
-    def _choice_proposals(self, outcome: LlmOutcome) -> Iterator[Suggestion]:
+    def _choice_proposals(self, outcome: LlmOutcome[Subject]) -> Iterator[Suggestion]:
         answered = {s: r.text for s, r in outcome.replies.items() if s.kind in CHOICES and r.text}
         for subject, text in answered.items():
             if text != NONE:

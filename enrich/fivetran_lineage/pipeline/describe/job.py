@@ -9,19 +9,10 @@ from fivetran_lineage.dbt.runner import run_dbt
 from fivetran_lineage.glossary.library import Library, open_library
 from fivetran_lineage.glossary.pulled_terms import kept_terms, pull_terms
 from fivetran_lineage.io.errors import InputError, LineageError
-from fivetran_lineage.llm.endpoint import endpoint_from_environment
-from fivetran_lineage.llm.prompts import read_prompts
+from fivetran_lineage.llm.endpoint import Llm
+from fivetran_lineage.llm.replies import Progress
 from fivetran_lineage.pipeline.describe.describe import Describer, DescribeReport, Estimate
-from fivetran_lineage.pipeline.describe.llm_drafts import Llm, Progress
 from fivetran_lineage.workspace.workspace import Workspace
-
-
-def chosen_llm(workspace: Workspace, retry_failed: bool = False, **budget: int | None) -> Llm:
-    """`budget` holds limits that outrank those in lineage.yml."""
-    given = {name: limit for name, limit in budget.items() if limit is not None}
-    settings = workspace.settings.llm.model_copy(update=given)
-    overrides = settings.prompts_dir and workspace.project.directory / settings.prompts_dir
-    return Llm(endpoint_from_environment(), settings, read_prompts(overrides), retry_failed)
 
 
 def check_glossary(workspace: Workspace) -> int:

@@ -9,8 +9,8 @@ from fivetran_lineage.graph.fingerprint import digest
 from fivetran_lineage.graph.ids import split_column_id
 from fivetran_lineage.graph.index import Index, grouped
 from fivetran_lineage.graph.model import Kind
+from fivetran_lineage.integrations.notifiers.messages import Notice
 from fivetran_lineage.integrations.publisher import Sources
-from fivetran_lineage.pipeline.publish.notices import Notice
 from fivetran_lineage.store.store import now
 
 _NAMES_SHOWN = 5

@@ -1,10 +1,12 @@
 """`lineage publish`, and what `lineage run` sends."""
 
 from collections.abc import Collection
+from importlib import import_module
 
-from fivetran_lineage.integrations.publisher import PublishReport, Sources
-from fivetran_lineage.integrations.registry import publisher_for
+from fivetran_lineage.integrations.publisher import Publisher, PublishReport, Sources
+from fivetran_lineage.integrations.registry import MESSENGERS, TARGETS
 from fivetran_lineage.io.errors import InputError
+from fivetran_lineage.pipeline.publish.notifier import Notifier
 from fivetran_lineage.store.history import Key
 from fivetran_lineage.workspace.workspace import Workspace
 
@@ -42,6 +44,14 @@ def publish_all(workspace: Workspace) -> dict[str, PublishReport]:
                 hint = "" if targets else f" `{section}.targets` limits sending to some targets."
                 reports[name] = PublishReport(errors=[f"{error}{hint}"])
     return reports
+
+
+def publisher_for(target: str, sources: Sources) -> Publisher:
+    module = import_module(f"fivetran_lineage.integrations.{TARGETS[target]}")
+    if target in MESSENGERS:
+        return Notifier(sources, target, *module.messenger(sources.settings))
+    publisher: Publisher = module.publisher(sources)
+    return publisher
 
 
 def _sources(workspace: Workspace, may_retire: bool) -> Sources:

@@ -1,10 +1,10 @@
 """What is worth telling, as of the last sync."""
 
 from collections.abc import Collection, Iterator
-from typing import NamedTuple
 
 from fivetran_lineage.graph.fingerprint import digest
 from fivetran_lineage.graph.index import Index
+from fivetran_lineage.integrations.notifiers.messages import Notice
 from fivetran_lineage.integrations.publisher import Sources
 from fivetran_lineage.pipeline.subjects import Subject
 from fivetran_lineage.policies.findings import OPEN, Finding
@@ -14,18 +14,6 @@ from fivetran_lineage.store.store import Store
 from fivetran_lineage.store.texts import Text, read_queue
 
 _GAP_RULE = "no_new_gaps"
-
-
-class Notice(NamedTuple):
-    #: The same for as long as the matter stands.
-    notice_id: str
-    heading: str
-    body: str
-    #: The tables and exposures whose owners are to hear of it.
-    concerns: tuple[str, ...]
-    description_id: str | None = None
-    #: The text that awaits review.
-    draft: str | None = None
 
 
 def violations(sources: Sources, topics: Collection[Topic]) -> Iterator[Notice]:

@@ -4,25 +4,17 @@ from collections.abc import Iterable, Mapping
 from contextlib import closing
 from uuid import uuid4
 
-from fivetran_lineage.integrations.notifiers.messages import Envelope, Message, compose
+from fivetran_lineage.integrations.notifiers.messages import Envelope, Message, Notice, compose
 from fivetran_lineage.integrations.notifiers.messenger import Messenger, SendError, Tracker
 from fivetran_lineage.integrations.publisher import PublishReport, Requests, Sources
-from fivetran_lineage.io.errors import InputError
 from fivetran_lineage.pipeline.publish.approvals import approve
 from fivetran_lineage.pipeline.publish.changes import schema_changes
-from fivetran_lineage.pipeline.publish.notices import Notice, gaps, reviews, violations
+from fivetran_lineage.pipeline.publish.notices import gaps, reviews, violations
 from fivetran_lineage.pipeline.publish.outbox import CLOSED, SENDING, SENT, UNSURE, Outbox
 from fivetran_lineage.pipeline.publish.owners import AddressBook
 from fivetran_lineage.settings.notifications import Routes, TicketRoutes, Topic
 
 Standing = Mapping[Topic, Mapping[str, Notice]]
-
-
-def not_set_up(name: str, example: str) -> InputError:
-    return InputError(
-        f"lineage.yml does not say where {name} messages go. Add, for example: "
-        f"notifications: {{{name}: {{{example}}}}}"
-    )
 
 
 class Notifier:

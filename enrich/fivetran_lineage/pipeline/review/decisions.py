@@ -9,7 +9,7 @@ from fivetran_lineage.pii.classes import VERDICTS
 from fivetran_lineage.pipeline.derive.frontier import derive_decided
 from fivetran_lineage.pipeline.derive.stored import StoredGraph
 from fivetran_lineage.pipeline.subjects import Subject, TextKind, basis_of
-from fivetran_lineage.store.audit_log import Event, record
+from fivetran_lineage.store.audit_log import record
 from fivetran_lineage.store.history import History
 from fivetran_lineage.store.store import Store, now
 from fivetran_lineage.store.texts import (
@@ -18,6 +18,7 @@ from fivetran_lineage.store.texts import (
     Review,
     Suggestion,
     Text,
+    decision_event,
     new_draft,
     read_queue,
     read_texts,
@@ -177,18 +178,6 @@ class Desk:
         raise InputError(
             f"{decision.place}{problem}. Nothing was changed. `lineage review list` shows the ids."
         )
-
-
-def decision_event(draft: Draft, review: Review) -> Event:
-    detail = {
-        "description_id": review.description_id,
-        "kind": draft.kind,
-        "decision": review.decision,
-        "text": review.edited_text or draft.text,
-        "note": review.note,
-        "decided_at": review.decided_at.isoformat(timespec="microseconds"),
-    }
-    return Event("decision", [draft.subject_id], detail, review.reviewer)
 
 
 def _checked(decision: Decision, kind: str) -> str | None:

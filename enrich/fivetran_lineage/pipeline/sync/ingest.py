@@ -24,6 +24,7 @@ from fivetran_lineage.io.errors import InputError, LineageError
 from fivetran_lineage.io.files import read_json
 from fivetran_lineage.io.responses import require_types
 from fivetran_lineage.settings.ingest import Source
+from fivetran_lineage.settings.readers import KINDS
 from fivetran_lineage.workspace.workspace import Workspace
 
 #: In a reading's state, the project whose lineage.yml lists it. It goes once that no longer does.
@@ -48,7 +49,7 @@ def read_source(
     source: Source, matcher: Matcher, earlier: Reading | None = None, live: Workspace | None = None
 ) -> tuple[Reading, list[str]]:
     """Returns the reading, and the faults of the parts that it lacks."""
-    flows = Flows(registry.KINDS[source.kind], matcher, earlier.state if earlier else None)
+    flows = Flows(KINDS[source.kind], matcher, earlier.state if earlier else None)
     for key in (_LISTED, _PROJECT):
         flows.reading.state.pop(key, None)
     flows.store = live.store if live else None
@@ -166,7 +167,7 @@ class Ingestion:
         if any(posted.values()):
             held = self.readings.get(origin, Reading()).state
             state = {key: value for key, value in held.items() if key != _PROJECT}
-            flows = Flows(registry.KINDS["openlineage"], self._matcher, state)
+            flows = Flows(KINDS["openlineage"], self._matcher, state)
             add_facts(posted.values(), flows)
             self._take(origin, flows.finish(), faults)
         elif faults:

@@ -10,7 +10,7 @@ from fivetran_lineage.web.access.addresses import check_host, check_origin
 from fivetran_lineage.web.access.gate import Gate
 from fivetran_lineage.web.access.headers import HTTPS_HEADERS, SAFE_HEADERS
 from fivetran_lineage.web.access.limits import Rates, network_of, read_body
-from fivetran_lineage.web.refusals import refusal
+from fivetran_lineage.web.access.refusals import refusal
 
 
 class Screen:

@@ -9,8 +9,8 @@ from fivetran_lineage.graph.fingerprint import digest
 from fivetran_lineage.io.environment import read_variable
 from fivetran_lineage.web.access.guards import verifies_itself
 from fivetran_lineage.web.hooks.deliveries import Delivery, Seen, parse_object, text_at
-from fivetran_lineage.web.hooks.incident_notes import titled
 from fivetran_lineage.web.hooks.vendors import VENDORS, Vendor
+from fivetran_lineage.web.incident_notes import titled
 from fivetran_lineage.web.run_routes import Queue
 
 

@@ -8,8 +8,8 @@ from typing import Any
 from fivetran_lineage.graph.fingerprint import digest
 from fivetran_lineage.graph.model import Kind
 from fivetran_lineage.integrations.catalogs.shared.catalog import Item
-from fivetran_lineage.integrations.catalogs.shared.export import Dataset, Export, Field
 from fivetran_lineage.integrations.catalogs.shared.rich_text import as_html
+from fivetran_lineage.integrations.export import Dataset, Export, Field
 from fivetran_lineage.io.responses import Json
 from fivetran_lineage.settings.publish import AlationSettings
 

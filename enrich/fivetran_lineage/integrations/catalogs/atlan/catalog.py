@@ -26,9 +26,9 @@ from fivetran_lineage.integrations.catalogs.shared.catalog import (
     Outcome,
     signed_in,
 )
-from fivetran_lineage.integrations.catalogs.shared.export import Export
 from fivetran_lineage.integrations.catalogs.shared.merging import KEEP, Rejected
 from fivetran_lineage.integrations.catalogs.shared.sender import Sender
+from fivetran_lineage.integrations.export import Export
 from fivetran_lineage.integrations.publisher import Publisher, Request, Sources
 from fivetran_lineage.io.environment import read_secure_url, required
 from fivetran_lineage.io.errors import InputError

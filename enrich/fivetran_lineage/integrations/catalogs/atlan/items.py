@@ -6,8 +6,8 @@ from typing import Any
 
 from fivetran_lineage.graph.fingerprint import digest
 from fivetran_lineage.integrations.catalogs.shared.catalog import Item
-from fivetran_lineage.integrations.catalogs.shared.export import Dataset, Export, Field
 from fivetran_lineage.integrations.catalogs.shared.merging import hops_by_source
+from fivetran_lineage.integrations.export import Dataset, Export, Field
 from fivetran_lineage.io.responses import Json
 from fivetran_lineage.settings.publish import AtlanSettings
 

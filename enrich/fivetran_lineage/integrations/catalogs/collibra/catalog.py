@@ -28,9 +28,9 @@ from fivetran_lineage.integrations.catalogs.shared.catalog import (
     Outcome,
     signed_in,
 )
-from fivetran_lineage.integrations.catalogs.shared.export import Export
 from fivetran_lineage.integrations.catalogs.shared.rich_text import THEIRS, is_ours
 from fivetran_lineage.integrations.catalogs.shared.sender import Sender
+from fivetran_lineage.integrations.export import Export
 from fivetran_lineage.integrations.publisher import Publisher, PublishReport, Request, Sources
 from fivetran_lineage.io.errors import InputError
 from fivetran_lineage.io.responses import Json

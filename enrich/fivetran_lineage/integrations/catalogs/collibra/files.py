@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 
 from fivetran_lineage.integrations.catalogs.collibra.names import Names
-from fivetran_lineage.integrations.catalogs.shared.export import Dataset, Export, Field
+from fivetran_lineage.integrations.export import Dataset, Export, Field
 from fivetran_lineage.io.errors import InputError
 from fivetran_lineage.io.files import write_text
 from fivetran_lineage.io.responses import Json

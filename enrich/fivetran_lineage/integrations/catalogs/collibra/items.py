@@ -7,8 +7,8 @@ from fivetran_lineage.glossary.catalogs.collibra import BUSINESS_TERM, DEFINITIO
 from fivetran_lineage.integrations.catalogs.collibra.files import TYPES
 from fivetran_lineage.integrations.catalogs.collibra.names import Names
 from fivetran_lineage.integrations.catalogs.shared.catalog import Change, Item
-from fivetran_lineage.integrations.catalogs.shared.export import Dataset, Export
 from fivetran_lineage.integrations.catalogs.shared.rich_text import as_html
+from fivetran_lineage.integrations.export import Dataset, Export
 from fivetran_lineage.io.responses import Json
 
 DESCRIPTION = "00000000-0000-0000-0000-000000003114"

@@ -1,7 +1,7 @@
 """What Collibra calls each table and column."""
 
 from fivetran_lineage.graph.model import Kind
-from fivetran_lineage.integrations.catalogs.shared.export import Dataset, Field
+from fivetran_lineage.integrations.export import Dataset, Field
 from fivetran_lineage.settings.publish import CollibraSettings
 
 

@@ -10,7 +10,7 @@ from fivetran_lineage.integrations.catalogs.datahub.urns import (
     term_urn,
 )
 from fivetran_lineage.integrations.catalogs.shared.catalog import Item
-from fivetran_lineage.integrations.catalogs.shared.export import Dataset, Export, Field, Input
+from fivetran_lineage.integrations.export import Dataset, Export, Field, Input
 from fivetran_lineage.io.responses import Json
 from fivetran_lineage.settings.publish import DataHubSettings
 

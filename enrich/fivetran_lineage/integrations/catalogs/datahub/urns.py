@@ -4,7 +4,7 @@ import re
 
 from fivetran_lineage.graph.model import Kind
 from fivetran_lineage.integrations.catalogs.datahub.aspects import US
-from fivetran_lineage.integrations.catalogs.shared.export import Dataset, Export, Field
+from fivetran_lineage.integrations.export import Dataset, Export, Field
 from fivetran_lineage.settings.publish import DataHubSettings
 
 _RESERVED = str.maketrans({",": "%2C", "(": "%28", ")": "%29", "␟": "%E2%90%9F"})

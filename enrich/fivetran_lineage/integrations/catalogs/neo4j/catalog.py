@@ -24,8 +24,8 @@ from fivetran_lineage.integrations.catalogs.shared.catalog import (
     Outcome,
     Stop,
 )
-from fivetran_lineage.integrations.catalogs.shared.export import Export
 from fivetran_lineage.integrations.catalogs.shared.sender import Sender
+from fivetran_lineage.integrations.export import Export
 from fivetran_lineage.integrations.publisher import Publisher, Request, Sources
 from fivetran_lineage.io.environment import is_loopback, read_variable, required
 from fivetran_lineage.io.errors import InputError

@@ -10,7 +10,7 @@ from fivetran_lineage.integrations.catalogs.neo4j.graph import (
     TABLE,
     rows,
 )
-from fivetran_lineage.integrations.catalogs.shared.export import Export
+from fivetran_lineage.integrations.export import Export
 from fivetran_lineage.integrations.publisher import PublishReport, Request, Requests, Sources
 from fivetran_lineage.io.errors import InputError
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from fivetran_lineage.integrations.catalogs.shared.export import Dataset, Export
+from fivetran_lineage.integrations.export import Dataset, Export
 from fivetran_lineage.io.responses import Json
 
 TABLE, COLUMN, TERM = "LineageTable", "LineageColumn", "LineageTerm"

@@ -20,8 +20,8 @@ from fivetran_lineage.integrations.catalogs.shared.catalog import (
     Stop,
     signed_in,
 )
-from fivetran_lineage.integrations.catalogs.shared.export import Export
 from fivetran_lineage.integrations.catalogs.shared.sender import Sender
+from fivetran_lineage.integrations.export import Export
 from fivetran_lineage.integrations.publisher import Publisher, Request, Sources
 from fivetran_lineage.io.environment import read_secure_url, read_variable, required
 from fivetran_lineage.io.http import Http, HttpError

@@ -6,7 +6,7 @@ from urllib.parse import urlsplit
 from fivetran_lineage.graph.roles import VALUE_ROLES
 from fivetran_lineage.integrations.catalogs.openlineage.events import PREFIX, US
 from fivetran_lineage.integrations.catalogs.shared.catalog import Item
-from fivetran_lineage.integrations.catalogs.shared.export import Dataset, Export, Input
+from fivetran_lineage.integrations.export import Dataset, Export, Input
 from fivetran_lineage.io.responses import Json
 from fivetran_lineage.settings.publish import OpenLineageSettings
 

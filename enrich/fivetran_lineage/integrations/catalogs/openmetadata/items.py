@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from fivetran_lineage.integrations.catalogs.shared.catalog import Item
-from fivetran_lineage.integrations.catalogs.shared.export import Dataset, Export, Field
 from fivetran_lineage.integrations.catalogs.shared.merging import hops_by_source
+from fivetran_lineage.integrations.export import Dataset, Export, Field
 from fivetran_lineage.settings.publish import OpenMetadataSettings
 
 TOP, MIDDLE, SCHEMAS, TABLES, NOTES, EDGES = range(6)

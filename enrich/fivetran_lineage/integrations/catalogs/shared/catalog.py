@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
-from fivetran_lineage.integrations.catalogs.shared.export import Export
+from fivetran_lineage.integrations.export import Export
 from fivetran_lineage.integrations.publisher import Request
 from fivetran_lineage.io.errors import LineageError
 from fivetran_lineage.io.http import HttpError

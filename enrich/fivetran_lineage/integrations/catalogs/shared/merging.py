@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from html import unescape
 from typing import Any
 
-from fivetran_lineage.integrations.catalogs.shared.export import Dataset, Input
+from fivetran_lineage.integrations.export import Dataset, Input
 from fivetran_lineage.io.errors import LineageError
 from fivetran_lineage.io.http import Http, HttpError
 from fivetran_lineage.sql.secrets.striking import is_as_recorded

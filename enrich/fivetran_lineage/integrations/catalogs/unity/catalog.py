@@ -12,7 +12,6 @@ from fivetran_lineage.integrations.catalogs.shared.catalog import (
     Outcome,
     signed_in,
 )
-from fivetran_lineage.integrations.catalogs.shared.export import Export
 from fivetran_lineage.integrations.catalogs.shared.merging import (
     Rejected,
     is_overruled,
@@ -29,6 +28,7 @@ from fivetran_lineage.integrations.catalogs.unity.items import (
     Plan,
     end_name,
 )
+from fivetran_lineage.integrations.export import Export
 from fivetran_lineage.integrations.publisher import Publisher, Request, Sources
 from fivetran_lineage.io.environment import read_secure_url, required
 from fivetran_lineage.io.http import Http, Paging

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 from fivetran_lineage.graph.fingerprint import digest
 from fivetran_lineage.integrations.catalogs.shared.catalog import Item
-from fivetran_lineage.integrations.catalogs.shared.export import Dataset, Export
 from fivetran_lineage.integrations.catalogs.shared.merging import hops_by_source
+from fivetran_lineage.integrations.export import Dataset, Export
 from fivetran_lineage.io.responses import Json
 from fivetran_lineage.settings.publish import UnitySettings
 

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from fivetran_lineage.integrations.readers.sql.blocks import blocks_of
 from fivetran_lineage.integrations.readers.sql.replay import Head, head_of
-from fivetran_lineage.sql.catalog import Catalog
 from fivetran_lineage.sql.dialects import rules_for
+from fivetran_lineage.sql.namespace import Catalog
 from fivetran_lineage.sql.tracer import trace_with_trees
 
 #: Only these are kept. Others move no rows, and some hold passwords outside any quotes.

@@ -9,8 +9,8 @@ from fivetran_lineage.graph.ids import split_name
 from fivetran_lineage.integrations.readers.ingest.flows import Flows, Node
 from fivetran_lineage.integrations.readers.ingest.scrubbing import without_places
 from fivetran_lineage.integrations.readers.ingest.statements import Session
-from fivetran_lineage.sql.catalog import Catalog
 from fivetran_lineage.sql.dialects import rules_for
+from fivetran_lineage.sql.namespace import Catalog
 from fivetran_lineage.sql.report import refusal
 from fivetran_lineage.sql.results import Statement
 from fivetran_lineage.sql.schema import TableSchema

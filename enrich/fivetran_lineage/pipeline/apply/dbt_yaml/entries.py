@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
+from fivetran_lineage.dbt.annotations import column_entry
 from fivetran_lineage.dbt.manifest import unquoted
 from fivetran_lineage.io.responses import Json
 from fivetran_lineage.pipeline.apply.dbt_yaml.document import Document
@@ -78,14 +79,6 @@ class Filler:
                 column_entry(name, self._adapter) | {"description": _as_yaml_holds_it(wanted.text)}
             )
             self.written.append(wanted)
-
-
-def column_entry(name: str, adapter: str) -> Json:
-    """Tests and `persist_docs` put the name into SQL, and quote it only when told to."""
-    folded = name.upper() if adapter == "snowflake" else name.lower()
-    if name == folded and re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", name):
-        return {"name": name.lower()}
-    return {"name": name, "quote": True}
 
 
 def _columns_of(fields: Json) -> dict[tuple[str, bool], Json]:

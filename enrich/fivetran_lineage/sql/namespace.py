@@ -1,24 +1,55 @@
-"""The tables that a script can see: the caller's, and those that it has made itself."""
+"""The tables, variables and functions that a script can see: the caller's, and its own."""
 
 import re
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import lru_cache
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from sqlglot import exp
 
 from fivetran_lineage.graph.ids import column_ids, table_id
-from fivetran_lineage.sql.context import Context, Ledger
 from fivetran_lineage.sql.dialects import Rules
 from fivetran_lineage.sql.excerpts import Excerpts
-from fivetran_lineage.sql.relations import Columns, Field, Relation, Rest
 from fivetran_lineage.sql.schema import Lookup, TableSchema
-from fivetran_lineage.sql.values import Rows, Value, input_value
-
-if TYPE_CHECKING:
-    from fivetran_lineage.sql.functions import Function
+from fivetran_lineage.sql.values import Columns, Field, Relation, Rest, Rows, Value, input_value
 
 _NAME_PART = re.compile(r'"((?:[^"]|"")*)"|`([^`]*)`|([^.\s]+)')
+
+
+class Ledger:
+    """What binding a piece of SQL touched. A CTE has its own, as it may never be read."""
+
+    __slots__ = ("faults", "named", "reads")
+
+    def __init__(self) -> None:
+        self.named: set[str] = set()
+        self.faults: list[str] = []
+        #: Table ids, and the ledgers of CTEs and temporary tables, in order of use.
+        self.reads: list[str | Ledger] = []
+
+    def walk(self) -> Iterator["str | Ledger"]:
+        seen: set[str | Ledger] = set()
+        stack: list[str | Ledger] = [self]
+        while stack:
+            item = stack.pop()
+            if item not in seen:
+                seen.add(item)
+                yield item
+                if isinstance(item, Ledger):
+                    stack += reversed(item.reads)
+
+
+class Function(NamedTuple):
+    #: The lower-case parts of its name.
+    path: tuple[str, ...]
+    parameters: tuple[str, ...]
+    #: None if it cannot be read.
+    body: exp.Expr | None
+    #: Why a call is a gap then. With none, the function is taken to read only its arguments.
+    gap: str | None = None
+    is_table: bool = False
+    #: The columns that a table function declares.
+    columns: tuple[str, ...] = ()
 
 
 class Temporary(NamedTuple):
@@ -58,11 +89,23 @@ class Catalog:
         #: By `id`, each tree that may have made a temporary, variable or function, and its text.
         self.earlier: dict[int, tuple[exp.Expr, Excerpts]] = {}
 
-    def path(self, table: exp.Expr, context: Context) -> list[str] | None:
+    def name(self, node: exp.Expr) -> str:
+        """An identifier as the warehouse stores it."""
+        if type(node) is exp.Identifier:
+            args = node.args
+            text: str = args["this"]
+            return (
+                text if args.get("quoted") and self.rules.case_sensitive else self.rules.fold(text)
+            )
+        if isinstance(node.this, exp.Identifier):
+            return self.name(node.this)
+        return self.rules.stored(node.name, isinstance(node, exp.Literal))
+
+    def path(self, table: exp.Expr) -> list[str] | None:
         """A table's name as written, or None if it is no name or is known only at run time."""
         this = table.this
         if type(this) is exp.Identifier and len(this.args) <= 2 and not table.args.get("db"):
-            return [context.name(this)]
+            return [self.name(this)]
         if isinstance(this, exp.Anonymous) and this.name.lower() == "identifier":
             return self.spelled_path(this.expressions[0])
         if isinstance(this, (exp.DynamicIdentifier, exp.Literal, exp.Parameter)):
@@ -72,7 +115,7 @@ class Catalog:
         parts = table.parts
         if not all(isinstance(part, exp.Identifier) for part in parts):
             return None
-        path = [context.name(part) for part in parts]
+        path = [self.name(part) for part in parts]
         if this.args.get("temporary"):
             path[-1] = f"#{path[-1]}"
         return path
@@ -127,16 +170,16 @@ class Catalog:
             found = self.made.get(in_main) or self._lookup(in_main)
         return found or TableSchema(name, (), complete=False)
 
-    def read(self, path: Sequence[str], context: Context) -> Relation:
+    def read(self, path: Sequence[str], ledger: Ledger) -> Relation:
         temporary = self.temporaries.get(self.temporary_key(path)) if self.temporaries else None
         if temporary:
-            context.ledger.reads.append(temporary.ledger)
+            ledger.reads.append(temporary.ledger)
             return temporary.relation
-        return read_table(self.find(path), context)
+        return read_table(self.find(path), ledger)
 
 
-def read_table(table: TableSchema, context: Context) -> Relation:
-    context.ledger.reads.append(table.id)
+def read_table(table: TableSchema, ledger: Ledger) -> Relation:
+    ledger.reads.append(table.id)
     return Relation(table_columns(table), Rows())
 
 

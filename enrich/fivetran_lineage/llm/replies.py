@@ -1,21 +1,18 @@
-"""Gets drafts from the language model, and never pays for the same question twice."""
+"""Asks the language model, keeps its replies, and never pays for the same question twice."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from datetime import datetime
 from itertools import chain
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Generic, NamedTuple, TypeVar
 
 from fivetran_lineage.graph.ids import split_name
 from fivetran_lineage.graph.model import Kind, Table
 from fivetran_lineage.llm.budget import Budget
-from fivetran_lineage.llm.endpoint import Endpoint
+from fivetran_lineage.llm.endpoint import Endpoint, Llm
 from fivetran_lineage.llm.grounding import Grounding
 from fivetran_lineage.llm.hiding import Names
-from fivetran_lineage.llm.prompts import Prompt
 from fivetran_lineage.llm.questions import NOT_ASKED, Batch
-from fivetran_lineage.pipeline.describe.batching import Plan
-from fivetran_lineage.pipeline.subjects import Subject
 from fivetran_lineage.settings.llm import LlmSettings
 from fivetran_lineage.store.audit_log import record
 from fivetran_lineage.store.store import Store, now
@@ -23,17 +20,16 @@ from fivetran_lineage.store.store import Store, now
 if TYPE_CHECKING:
     from fivetran_lineage.llm.batches import Asker, Result
 
+
 #: Called with the number of texts done, and of all.
 Progress = Callable[[int, int], None]
+K = TypeVar("K")
 
 
-class Llm(NamedTuple):
-    #: None if the environment names no model.
-    endpoint: Endpoint | None
-    settings: LlmSettings
-    prompts: dict[str, Prompt]
-    #: Ask again where the model's last answer was of no use.
-    retry_failed: bool = False
+class Questionnaire(NamedTuple, Generic[K]):
+    batches: list[Batch]
+    #: Each question's `input_hash`, under the key by which its reply is wanted.
+    hashes: dict[K, str]
 
 
 class Reply(NamedTuple):
@@ -45,8 +41,8 @@ class Reply(NamedTuple):
 
 
 @dataclass
-class LlmOutcome:
-    replies: dict[Subject, Reply] = field(default_factory=dict)
+class LlmOutcome(Generic[K]):
+    replies: dict[K, Reply] = field(default_factory=dict)
     requests: int = 0
     tokens: int = 0
     #: How many questions the budget left for the next run.
@@ -56,40 +52,39 @@ class LlmOutcome:
 
 
 def unanswered(
-    store: Store, llm: Llm, plan: Plan, replies: dict[str, Reply] | None = None
+    store: Store, llm: Llm, asked: Questionnaire[K], replies: dict[str, Reply] | None = None
 ) -> Iterator[Batch]:
     """One batch for each request to make. `replies` gets those that are stored."""
-    replies, batches = {} if replies is None else replies, list(plan.batches)
-    stored = store.read_among("llm_replies", Reply, "input_hash", plan.hashes.values())
+    replies = {} if replies is None else replies
+    stored = store.read_among("llm_replies", Reply, "input_hash", asked.hashes.values())
     for reply in sorted(stored, key=lambda reply: reply.created_at):
         if reply.text or not llm.retry_failed:
             replies[reply.input_hash] = reply
     left = (
         batch._replace(questions=[q for q in batch.questions if q.input_hash not in replies])
-        for batch in batches
+        for batch in asked.batches
     )
     return (part for batch in left for part in batch.split(llm.settings.batch_size))
 
 
 def draft_with_llm(
-    store: Store, llm: Llm, endpoint: Endpoint, plan: Plan, progress: Progress
-) -> LlmOutcome:
-    replies, outcome = dict[str, Reply](), LlmOutcome()
-    if batches := list(unanswered(store, llm, plan, replies)):
-        open_ = sum(len(batch.questions) for batch in batches)
-        progress(plan.questions - open_, plan.questions)
+    store: Store, llm: Llm, endpoint: Endpoint, asked: Questionnaire[K], progress: Progress
+) -> LlmOutcome[K]:
+    replies, outcome = dict[str, Reply](), LlmOutcome[K]()
+    if batches := list(unanswered(store, llm, asked, replies)):
+        total = len(asked.hashes)
+        known = total - sum(len(batch.questions) for batch in batches)
+        progress(known, total)
         asker = _asker(endpoint, llm.settings, store)
-        new = _ask(
-            store, asker, batches, lambda n: progress(plan.questions - open_ + n, plan.questions)
-        )
-        progress(plan.questions, plan.questions)
+        new = _ask(store, asker, batches, lambda answered: progress(known + answered, total))
+        progress(total, total)
         replies |= new
         budget = asker.requester.budget
         left = sum(reply.problem == NOT_ASKED for reply in new.values()) if budget.is_spent else 0
         outcome = LlmOutcome(
             {}, budget.requests, budget.tokens, left, asker.requester.invented, asker.error
         )
-    outcome.replies = {subject: replies[input_hash] for subject, input_hash in plan.hashes.items()}
+    outcome.replies = {subject: replies[input_hash] for subject, input_hash in asked.hashes.items()}
     return outcome
 
 
@@ -139,8 +134,7 @@ def _keep(store: Store, results: list["Result"]) -> dict[str, Reply]:
 
 
 def _texts_stored(store: Store, replies: list[Reply]) -> dict[str, Reply]:
-    conditions = store.warehouse.among("input_hash", [reply.input_hash for reply in replies])
-    found = (reply for among in conditions for reply in store.read("llm_replies", Reply, among))
+    found = store.read_among("llm_replies", Reply, "input_hash", [r.input_hash for r in replies])
     return {reply.input_hash: reply for reply in found if reply.text}
 
 

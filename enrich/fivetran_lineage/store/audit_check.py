@@ -4,10 +4,9 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 
-from fivetran_lineage.pipeline.review.decisions import decision_event
 from fivetran_lineage.store.audit_log import Entry, as_json, entries, redactions
 from fivetran_lineage.store.store import Store
-from fivetran_lineage.store.texts import Draft, Review
+from fivetran_lineage.store.texts import Draft, Review, decision_event
 
 
 @dataclass

@@ -1,0 +1,18 @@
+"""The kinds of `lineage ingest`. The command's help lists them, so this imports nothing."""
+
+#: Each with the evidence that its edges carry.
+KINDS = {
+    "airbyte": "api",
+    "airflow": "etl",
+    "databricks": "query_log",
+    "dbt-cloud": "sql",
+    "informatica": "etl",
+    "manta": "etl",
+    "manual": "manual",
+    "openlineage": "etl",
+    "powerbi": "bi",
+    "query-log": "query_log",
+    "sql": "sql",
+    "tableau": "bi",
+    "talend": "etl",
+}
