@@ -8,8 +8,9 @@ import json
 from importlib import import_module
 
 import pytest
-from fivetran_lineage.integrations.catalogs.shared import polling
+from fivetran_lineage.integrations.catalogs.shared.catalog import Stop, finished
 from fivetran_lineage.integrations.readers.powerbi import api as scanner
+from fivetran_lineage.io import polling as polling
 from fivetran_lineage.io.errors import InputError
 from fivetran_lineage.io.http import HttpError
 from fivetran_lineage.io.sheets import read_sheet, write_sheet
@@ -185,7 +186,9 @@ def test_connections_that_keep_failing(api, clock, count):
 
 
 def test_alations_jobs_that_keep_failing(drafted, monkeypatch):
-    monkeypatch.setattr(f"{polling.__package__}.targets.alation.catalog._FAILED_JOBS_IN_A_ROW", 2)
+    monkeypatch.setattr(
+        "fivetran_lineage.integrations.catalogs.alation.catalog._FAILED_JOBS_IN_A_ROW", 2
+    )
     with serving(AlationServer(), monkeypatch) as server:
         server.refused = "{"
         errors = BoardExport(drafted, "alation", {"data_source": 7}).publish().errors
@@ -194,8 +197,8 @@ def test_alations_jobs_that_keep_failing(drafted, monkeypatch):
 
 def test_a_catalogs_job_that_never_ends(monkeypatch):
     monkeypatch.setattr(polling, "time", clock := Clock())
-    with pytest.raises(polling.Stop, match="not finished in an hour"):
-        polling.finished("Alation", dict, lambda job: True)
+    with pytest.raises(Stop, match="not finished in an hour"):
+        finished("Alation", dict, lambda job: True)
     assert 3_600 < clock.monotonic() < 3_660
 
 

@@ -10,8 +10,7 @@ from tests.support.server import JsonServer
 def quick_http(monkeypatch, clock):
     """No waiting, and the certificates are loaded once and not for each of many clients."""
     monkeypatch.setattr(ssl, "create_default_context", cache(ssl.create_default_context))
-    for module in ("integrations.catalogs.shared.polling", "integrations.readers.powerbi.api"):
-        monkeypatch.setattr(f"fivetran_lineage.{module}.time", clock)
+    monkeypatch.setattr("fivetran_lineage.io.polling.time", clock)
 
 
 class Catalog(JsonServer):

@@ -8,6 +8,7 @@ from fivetran_lineage.dbt.manifest import Manifest, Node
 from fivetran_lineage.dbt.scrubbing import scrub
 from fivetran_lineage.graph.ids import outside_id, table_id
 from fivetran_lineage.graph.relations import Catalog, Relation, RelationColumn, catalog_of
+from fivetran_lineage.graph.walk import walk
 from fivetran_lineage.io.errors import InputError
 from fivetran_lineage.io.files import read_json
 from fivetran_lineage.io.responses import Json
@@ -68,9 +69,7 @@ def _skip_go_betweens(nodes: dict[str, Node], raw: Json) -> None:
     }
     for node in nodes.values():
         if not inputs.keys().isdisjoint(node.depends_on):
-            reached = list(node.depends_on)
-            for unique_id in reached:
-                reached += [id for id in inputs.get(unique_id, ()) if id not in reached]
+            reached = walk(node.depends_on, lambda id: inputs.get(id, ()))
             node.depends_on = [id for id in reached if id not in inputs]
 
 

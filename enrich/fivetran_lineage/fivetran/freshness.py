@@ -1,7 +1,6 @@
 """How recent the data of each table and exposure is, and what holds it back."""
 
-from collections import deque
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from datetime import datetime
 from typing import NamedTuple
 
@@ -9,6 +8,7 @@ from fivetran_lineage.fivetran.activity import Activity, Feed, Sync, read_activi
 from fivetran_lineage.fivetran.baselines import rhythm
 from fivetran_lineage.graph.index import grouped
 from fivetran_lineage.graph.model import Graph, Kind
+from fivetran_lineage.graph.walk import first_reached
 from fivetran_lineage.io.durations import span
 from fivetran_lineage.store.store import Store
 
@@ -69,18 +69,6 @@ def readers_by_table(graph: Graph) -> dict[str, list[str]]:
         if to_id in graph.tables and graph.tables[to_id].kind != Kind.TEST:
             readers.setdefault(from_id, []).append(to_id)
     return readers
-
-
-def first_reached(readers: Mapping[str, list[str]], starts: Iterable[str]) -> dict[str, str]:
-    """Each start and all that is downstream of one, with the first start that reaches it."""
-    reached: dict[str, str] = {}
-    for start in starts:
-        queue = deque([start])
-        while queue:
-            if (id := queue.popleft()) not in reached:
-                reached[id] = start
-                queue.extend(readers.get(id, ()))
-    return reached
 
 
 def failing(syncs: Sequence[Sync]) -> list[Sync]:

@@ -28,8 +28,9 @@ from fivetran_lineage.fivetran.records import Account, Destination, Landing, Pla
 from fivetran_lineage.fivetran.stored import ALL, MergedInputs, Totals
 from fivetran_lineage.graph.fingerprint import digest
 from fivetran_lineage.graph.ids import split_name, table_id
-from fivetran_lineage.graph.index import grouped, reached
+from fivetran_lineage.graph.index import grouped
 from fivetran_lineage.graph.relations import Catalog, Relation
+from fivetran_lineage.graph.walk import walk
 from fivetran_lineage.store.store import Store, now
 
 #: Connections are merged until they have this many columns between them.
@@ -224,7 +225,7 @@ class _Connections:
         for id in ids:
             last = self._last.get(id)
             if id in left and (everything or not last or last.inputs_hash != self._hash(id)):
-                group = sorted(left.intersection([id, *reached(id, links.__getitem__)]))
+                group = sorted(left.intersection(walk([id], links.__getitem__)))
                 left.difference_update(group)
                 if outdated := sum(map(self._is_outdated, group)):
                     self._updated.outdated += outdated

@@ -7,6 +7,7 @@ from typing import TypeVar
 
 from fivetran_lineage.graph.ids import parent_id
 from fivetran_lineage.graph.model import LOADED, Column, Edge, Gap, Graph, Kind, Table
+from fivetran_lineage.graph.walk import walk
 
 T = TypeVar("T")
 
@@ -16,16 +17,6 @@ def grouped(items: Iterable[T], key: Callable[[T], str]) -> dict[str, list[T]]:
     for item in items:
         groups.setdefault(key(item), []).append(item)
     return groups
-
-
-def reached(start: str, neighbours: Callable[[str], Iterable[str]]) -> list[str]:
-    seen, queue = {start}, [start]
-    for id in queue:
-        for each in neighbours(id):
-            if each not in seen:
-                seen.add(each)
-                queue.append(each)
-    return queue
 
 
 class Index:
@@ -100,12 +91,14 @@ class Index:
 
     def upstream_tables(self, table_id: str) -> list[str]:
         """A table, and then all that it is built from, nearest first."""
-        return reached(
-            table_id, lambda id: (i for i in self.inputs_of(id) if i in self.graph.tables)
+        return list(
+            walk([table_id], lambda id: (i for i in self.inputs_of(id) if i in self.graph.tables))
         )
 
     def downstream_tables(self, table_id: str) -> list[str]:
-        return reached(table_id, lambda id: (reader.table_id for reader in self.all_readers(id)))
+        return list(
+            walk([table_id], lambda id: (reader.table_id for reader in self.all_readers(id)))
+        )
 
     def gaps_within(self, table_id: str) -> list[Gap]:
         """Those of a table, and then those of its columns."""

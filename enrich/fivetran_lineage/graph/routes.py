@@ -4,6 +4,7 @@ import re
 
 from fivetran_lineage.graph.index import Index
 from fivetran_lineage.graph.model import Kind, Table
+from fivetran_lineage.graph.walk import path_back, walk
 
 _STEP = re.compile(r"_*(stg|staging|base|int|intermediate|tmp)_", re.IGNORECASE)
 _MART = re.compile(r"(fct|fact|dim|mart|rpt)_", re.IGNORECASE)
@@ -21,17 +22,12 @@ def is_mart(index: Index, table: Table) -> bool:
 
 def routes_to(index: Index, table_id: str) -> list[list[str]]:
     """One shortest route from each table at which its data starts, nearest first."""
-    following: dict[str, str | None] = {table_id: None}
-    queue, starts = [table_id], []
-    for id in queue:
-        inputs = [each for each in index.inputs_of(id) if each in index.graph.tables]
-        new = [each for each in inputs if each not in following]
-        following |= dict.fromkeys(new, id)
-        queue += new
-        starts += [id] if not inputs and id != table_id else []
+
+    def inputs(id: str) -> list[str]:
+        return [each for each in index.inputs_of(id) if each in index.graph.tables]
+
+    following = walk([table_id], inputs)
+    upstream = list(following)[1:]
     # Data that only goes round in a circle is told from the farthest table.
-    routes = [[id] for id in starts or queue[1:][-1:]]
-    for route in routes:
-        while step := following[route[-1]]:
-            route.append(step)
-    return routes
+    starts = [id for id in upstream if not inputs(id)] or upstream[-1:]
+    return [path_back(following, id) for id in starts]

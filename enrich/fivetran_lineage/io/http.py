@@ -9,6 +9,13 @@ from email.utils import parsedate_to_datetime
 from typing import Any
 
 import httpx
+from tenacity import (
+    RetryCallState,
+    Retrying,
+    retry_if_exception,
+    stop_after_attempt,
+    wait_exponential,
+)
 
 from fivetran_lineage import __version__
 from fivetran_lineage.io.responses import Endless, limit_body, parse
@@ -38,6 +45,12 @@ class HttpError(Exception):
         self.reply = reply
         #: Whether the server may have done the work all the same.
         self.is_unsure = was_sent and (status is None or status >= 500)
+
+
+class _Passing(HttpError):
+    """Another try may go better."""
+
+    retry_after: float | None = None
 
 
 class Pace:
@@ -141,39 +154,51 @@ class Http:
     def _send(
         self, request: httpx.Request, pace: Pace | None, is_repeatable: bool = False
     ) -> httpx.Response:
-        for attempt in range(_RETRIES + 1):
-            self._pause.wait()
-            if pace:
-                pace.wait()
-            try:
-                response = self._client.send(request)
-            except Endless as fault:
-                raise HttpError(str(fault)) from None
-            except httpx.HTTPError as fault:
-                message, was_sent = (
-                    f"no answer ({type(fault).__name__})",
-                    not isinstance(fault, _NEVER_SENT),
-                )
-                error, wait = HttpError(message, was_sent=was_sent), None
-            else:
-                if response.is_success:
-                    return response
-                error, wait = _refusal(response), _retry_after(response)
-                if error.status not in _WORTH_RETRYING or (wait or 0) > MAX_WAIT_SECONDS:
-                    break
-            if error.is_unsure and request.method == "POST" and not is_repeatable:
-                break
-            if attempt < _RETRIES:
-                # A rate limit is the account's, so every thread waits it out.
-                self._pause.hold(2**attempt if wait is None else wait)
-        raise error
+        def is_worth_retrying(error: BaseException) -> bool:
+            if not isinstance(error, _Passing) or (error.retry_after or 0) > MAX_WAIT_SECONDS:
+                return False
+            return is_repeatable or request.method != "POST" or not error.is_unsure
+
+        return Retrying(
+            retry=retry_if_exception(is_worth_retrying),
+            stop=stop_after_attempt(_RETRIES + 1),
+            wait=_pause_after,
+            sleep=self._pause.hold,  # A rate limit is the account's, so every thread waits it out.
+            reraise=True,
+        )(self._send_once, request, pace)
+
+    def _send_once(self, request: httpx.Request, pace: Pace | None) -> httpx.Response:
+        self._pause.wait()
+        if pace:
+            pace.wait()
+        try:
+            response = self._client.send(request)
+        except Endless as fault:
+            raise HttpError(str(fault)) from None
+        except httpx.HTTPError as fault:
+            was_sent = not isinstance(fault, _NEVER_SENT)
+            raise _Passing(f"no answer ({type(fault).__name__})", was_sent=was_sent) from None
+        if not response.is_success:
+            raise _refusal(response)
+        return response
+
+
+def _pause_after(state: RetryCallState) -> float:
+    error = state.outcome and state.outcome.exception()
+    asked = error.retry_after if isinstance(error, _Passing) else None
+    return wait_exponential()(state) if asked is None else asked
 
 
 def _refusal(response: httpx.Response) -> HttpError:
     reply = None
     with suppress(ValueError):
         reply = parse(response.content)
-    return HttpError(f"HTTP {response.status_code}", response.status_code, reply)
+    status = response.status_code
+    if status not in _WORTH_RETRYING:
+        return HttpError(f"HTTP {status}", status, reply)
+    error = _Passing(f"HTTP {status}", status, reply)
+    error.retry_after = _retry_after(response)
+    return error
 
 
 def _json(response: httpx.Response) -> Any:

@@ -1,25 +1,21 @@
 """The way by which personal data reaches a column."""
 
-from collections import deque
 from collections.abc import Iterator
 
 from fivetran_lineage.graph.model import Status
 from fivetran_lineage.graph.reach import ARROW
+from fivetran_lineage.graph.walk import path_back, walk
 from fivetran_lineage.pii import Pii, carries_data
 from fivetran_lineage.policies.estate import Estate
 
 
 def path_to(estate: Estate, pii: Pii) -> str:
     """A shortest path from its origin. To readable data, it never leads through a hash."""
-    tails: dict[str, tuple[str, ...]] = {pii.column_id: (pii.column_id,)}
-    queue = deque(tails)
-    while queue and pii.origin_id not in tails:
-        current = queue.popleft()
-        for parent in _parents(estate, current, through_hashes=pii.pii_handling == "hashed"):
-            if parent not in tails:
-                tails[parent] = (parent, *tails[current])
-                queue.append(parent)
-    return ARROW.join(tails.get(pii.origin_id, (pii.origin_id, pii.column_id)))
+    through_hashes = pii.pii_handling == "hashed"
+    following = walk([pii.column_id], lambda id: _parents(estate, id, through_hashes))
+    if pii.origin_id not in following:
+        return ARROW.join((pii.origin_id, pii.column_id))
+    return ARROW.join(path_back(following, pii.origin_id))
 
 
 def _parents(estate: Estate, column_id: str, through_hashes: bool) -> Iterator[str]:

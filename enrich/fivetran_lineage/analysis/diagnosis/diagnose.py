@@ -22,12 +22,12 @@ from fivetran_lineage.fivetran.activity import (
 )
 from fivetran_lineage.fivetran.freshness import (
     Freshness,
-    first_reached,
     landed_freshness,
     readers_by_table,
     spread,
 )
 from fivetran_lineage.graph.model import Graph
+from fivetran_lineage.graph.walk import first_reached
 from fivetran_lineage.integrations.readers.incidents import Incident
 from fivetran_lineage.io.durations import span
 from fivetran_lineage.store.store import now

@@ -10,8 +10,9 @@ from fivetran_lineage.analysis.diagnosis.signals import Signal
 from fivetran_lineage.analysis.diagnosis.suspects import Ranker, Trouble, Upstream
 from fivetran_lineage.dbt.manifest import PACKAGE, Manifest, Node
 from fivetran_lineage.dbt.run_results import Result, Run
-from fivetran_lineage.fivetran.freshness import Freshness, first_reached
+from fivetran_lineage.fivetran.freshness import Freshness
 from fivetran_lineage.graph.index import Index
+from fivetran_lineage.graph.walk import first_reached
 
 #: A suspect with less against it is listed, but not called the cause.
 _CONVINCING = 0.5

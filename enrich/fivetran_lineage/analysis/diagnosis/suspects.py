@@ -1,7 +1,6 @@
 """Ranks what is upstream of an incident by the evidence against it."""
 
 import re
-from collections import deque
 from collections.abc import Iterable, Sequence
 from datetime import datetime, timedelta
 from math import prod
@@ -14,6 +13,7 @@ from fivetran_lineage.graph.ids import split_column_id, split_name
 from fivetran_lineage.graph.index import Index, grouped
 from fivetran_lineage.graph.model import Kind
 from fivetran_lineage.graph.roles import Role
+from fivetran_lineage.graph.walk import walk
 
 _HALF_LIFE, _NOTICED_WITHIN = timedelta(days=7), timedelta(days=1)
 _LEAST_WEIGHT, _MOST_EVIDENCE = 0.05, 5
@@ -45,8 +45,8 @@ class Upstream:
         graph = index.graph
         start = graph.columns[id].table_id if id in graph.columns else id
         #: Each table, with the next one on a shortest way down.
-        self.next_down = self._walk_tables(start)
-        self.reached = self._walk_columns(self._starts(id))
+        self.next_down = walk([start], self._tables_before)
+        self.reached = set(walk(self._starts(id), self._columns_before))
         self.has_gap = any(index.gaps_of(each) for each in self.reached)
 
     def path(self, table_id: str) -> list[str]:
@@ -71,26 +71,14 @@ class Upstream:
         columns = [each for each in read if each in graph.columns]
         return columns or [*read, *(c.column_id for t in read for c in index.columns_of(t))]
 
-    def _walk_tables(self, start: str) -> dict[str, str | None]:
-        found: dict[str, str | None] = {start: None}
-        queue = deque([start])
-        while queue:
-            current = queue.popleft()
-            for id in self._index.inputs_of(current):
-                if id not in found and id in self._index.graph.tables:
-                    found[id] = current
-                    queue.append(id)
-        return found
+    def _tables_before(self, id: str) -> Iterable[str]:
+        return (each for each in self._index.inputs_of(id) if each in self._index.graph.tables)
 
-    def _walk_columns(self, starts: list[str]) -> set[str]:
+    def _columns_before(self, id: str) -> list[str]:
         """A column's table is reached with it, and with that its joins and filters."""
-        columns, reached, stack = self._index.graph.columns, set(), list(starts)
-        while stack:
-            if (id := stack.pop()) not in reached:
-                reached.add(id)
-                stack += [e.from_id for e in self._index.edges_into(id) if e.role != Role.UNUSED]
-                stack += [columns[id].table_id] if id in columns else []
-        return reached
+        column = self._index.graph.columns.get(id)
+        inputs = [edge.from_id for edge in self._index.edges_into(id) if edge.role != Role.UNUSED]
+        return [*inputs, column.table_id] if column else inputs
 
 
 class Ranker:

@@ -4,7 +4,6 @@ An index's answers are approximate, and may differ from day to day. Kept in the 
 the same for as long as the texts do.
 """
 
-import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
@@ -17,6 +16,7 @@ from more_itertools import sliced
 from fivetran_lineage.glossary.indexes.base import Index, Item
 from fivetran_lineage.graph.fingerprint import digest
 from fivetran_lineage.io.errors import LineageError
+from fivetran_lineage.io.polling import poll
 from fivetran_lineage.llm.embeddings import Vectors
 from fivetran_lineage.settings.glossary import IndexSettings
 from fivetran_lineage.store import audit_log
@@ -27,8 +27,7 @@ _TABLE = "index_answers"
 _ITEMS_PER_REQUEST = 50
 _SEARCHES_AT_ONCE = 8
 _ANSWERS_PER_WRITE = 1_000
-#: Seconds between looks at an index that does not show a write yet.
-_WAITS = (0.5, 1, 2, 4, 8, 15, 30)
+
 
 T = TypeVar("T")
 
@@ -107,11 +106,8 @@ class Mirror:
             index.add([Item(id, texts[ids[id]], _unit(corpus[ids[id]])) for id in batch])
         for batch in sliced(gone, _ITEMS_PER_REQUEST):
             index.remove(batch)
-        for wait in _WAITS:
-            if index.ids() == ids.keys():
-                return
-            time.sleep(wait)
-        raise IndexFailure(f"{self._name} does not show what was written to it a minute ago.")
+        lagging = IndexFailure(f"{self._name} does not show what was written to it a minute ago.")
+        poll(index.ids, lambda shown: shown != ids.keys(), 60, lagging, pauses=(0.5, 30))
 
     def _search(self, index: Index, asked: Vectors, ids: dict[str, int], most: int) -> list[str]:
         with ThreadPoolExecutor(_SEARCHES_AT_ONCE) as pool:

@@ -24,9 +24,9 @@ from fivetran_lineage.integrations.catalogs.shared.catalog import (
     Item,
     Outcome,
     Stop,
+    finished,
     signed_in,
 )
-from fivetran_lineage.integrations.catalogs.shared.polling import finished
 from fivetran_lineage.integrations.catalogs.shared.rich_text import THEIRS, is_ours
 from fivetran_lineage.integrations.catalogs.shared.sender import Sender
 from fivetran_lineage.integrations.export import Export

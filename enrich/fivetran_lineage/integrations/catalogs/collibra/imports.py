@@ -4,7 +4,7 @@ import json
 from itertools import count
 
 from fivetran_lineage.glossary.catalogs.collibra import ROOT, Api
-from fivetran_lineage.integrations.catalogs.shared.polling import finished
+from fivetran_lineage.integrations.catalogs.shared.catalog import finished
 from fivetran_lineage.io.http import Paging
 from fivetran_lineage.io.responses import Json
 

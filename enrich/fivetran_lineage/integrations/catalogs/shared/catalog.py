@@ -1,7 +1,7 @@
 """What each catalog's file must provide."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
@@ -9,7 +9,8 @@ from fivetran_lineage.integrations.export import Export
 from fivetran_lineage.integrations.publisher import Request
 from fivetran_lineage.io.errors import LineageError
 from fivetran_lineage.io.http import HttpError
-from fivetran_lineage.io.responses import WRONG_SHAPE
+from fivetran_lineage.io.polling import poll
+from fivetran_lineage.io.responses import WRONG_SHAPE, Json
 
 
 class Item(NamedTuple):
@@ -102,3 +103,8 @@ def signed_in(service: str, url_variable: str, credentials: str) -> Iterator[Non
         if error.status in (429, 502, 503, 504):
             raise Stop(f"{service} is not available ({error}).") from None
         raise
+
+
+def finished(service: str, read: Callable[[], Json], is_running: Callable[[Json], bool]) -> Json:
+    """Waits for a background job."""
+    return poll(read, is_running, 3_600, Stop(f"A job in {service} has not finished in an hour."))

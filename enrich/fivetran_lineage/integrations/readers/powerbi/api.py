@@ -1,19 +1,19 @@
 """Asks Power BI's scanner API, which is a part of its admin API."""
 
-import time
 from contextlib import closing
 from typing import Any
 
 from fivetran_lineage.io.environment import read_secure_url, read_variable
 from fivetran_lineage.io.errors import InputError
 from fivetran_lineage.io.http import Http, HttpError
+from fivetran_lineage.io.polling import poll
 
 _WORKSPACES = "/v1.0/myorg/admin/workspaces"
 _DETAILS = "lineage=true&datasetSchema=true&datasetExpressions=true"
 _SCOPE = "https://analysis.windows.net/powerbi/api/.default"
 #: The most workspaces that one scan takes.
 _BATCH = 100
-_POLLS, _LONGEST_PAUSE = 60, 30
+_PATIENCE_SECONDS = 1_350
 
 
 def scan(faults: list[str]) -> list[Any]:
@@ -37,14 +37,16 @@ def scan(faults: list[str]) -> list[Any]:
 
 def _scan(http: Http, ids: list[str]) -> Any:
     id = http.post(f"{_WORKSPACES}/getInfo?{_DETAILS}", {"workspaces": ids})["id"]
-    for poll in range(_POLLS):
-        status = http.get(f"{_WORKSPACES}/scanStatus/{id}")["status"]
-        if status == "Succeeded":
-            return http.get(f"{_WORKSPACES}/scanResult/{id}")
-        if status == "Failed":
-            raise HttpError("the scan failed")
-        time.sleep(min(poll, _LONGEST_PAUSE))
-    raise HttpError("the scan did not end")
+    status = poll(
+        lambda: http.get(f"{_WORKSPACES}/scanStatus/{id}")["status"],
+        lambda status: status not in ("Succeeded", "Failed"),
+        _PATIENCE_SECONDS,
+        HttpError("the scan did not end"),
+        pauses=(0.1, 30),
+    )
+    if status == "Failed":
+        raise HttpError("the scan failed")
+    return http.get(f"{_WORKSPACES}/scanResult/{id}")
 
 
 def _sign_in() -> str:
