@@ -3,7 +3,7 @@
 import pytest
 from fivetran_lineage.integrations.catalogs.shared.catalog import (
     Call,
-    Catalog,
+    DataCatalog,
     Item,
     Outcome,
     signed_in,
@@ -19,7 +19,7 @@ from fivetran_lineage.workspace.workspace import Workspace
 from tests.support.demo_on import demo_on_duckdb
 
 
-class Shelf(Catalog):
+class Shelf(DataCatalog):
     """Takes four items at a time. `faults` has what a call with that key raises."""
 
     def __init__(self, count):

@@ -9,7 +9,7 @@ import duckdb
 import pytest
 from fivetran_lineage.integrations.readers.ingest import usage
 from fivetran_lineage.integrations.readers.ingest.matching import Matcher
-from fivetran_lineage.integrations.readers.query_log import live
+from fivetran_lineage.integrations.readers.query_log import reader as live
 from fivetran_lineage.io.errors import InputError
 from fivetran_lineage.pipeline.sync.ingest import read_source
 from fivetran_lineage.settings.ingest import Source

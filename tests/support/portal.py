@@ -9,9 +9,8 @@ from fastapi.testclient import TestClient
 from fivetran_lineage.io.dbt_project import find_project
 from fivetran_lineage.web.access.callers import Caller, Grant
 from fivetran_lineage.web.access.guards import identify
-from fivetran_lineage.web.app import create_app
+from fivetran_lineage.web.app import create_app, listen
 from fivetran_lineage.web.live import Live
-from fivetran_lineage.web.server import listen
 
 CSRF = "the-tests-csrf-token"
 

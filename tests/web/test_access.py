@@ -9,7 +9,8 @@ import pytest
 from fastapi.routing import iter_route_contexts
 from fivetran_lineage.io.errors import InputError, LineageError
 from fivetran_lineage.settings.file import read_settings
-from fivetran_lineage.web.access import guards, limits
+from fivetran_lineage.web.access import guards
+from fivetran_lineage.web.access import screen as limits
 from fivetran_lineage.web.access.callers import Caller, Grant
 from fivetran_lineage.web.access.expiring import Expiring
 from fivetran_lineage.web.live import Busy, Conflict

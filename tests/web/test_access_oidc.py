@@ -17,7 +17,7 @@ import pytest
 from authlib.integrations.flask_oauth2.requests import FlaskOAuth2Request
 from fivetran_lineage.io.errors import InputError
 from fivetran_lineage.web.access import expiring
-from fivetran_lineage.web.server import address_of, listen
+from fivetran_lineage.web.app import address_of, listen
 from joserfc import jwt
 from joserfc.jwk import RSAKey
 from oidc_provider_mock._app import OpenIDCode

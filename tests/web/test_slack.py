@@ -10,7 +10,7 @@ import pytest
 from fastapi.testclient import TestClient
 from fivetran_lineage.io.errors import InputError
 from fivetran_lineage.settings.file import read_settings
-from fivetran_lineage.web.slack.incoming import Origin
+from fivetran_lineage.web.slack.incoming import Sender
 from fivetran_lineage.web.slack.replies import Replies
 from slack_sdk.models.blocks import Block
 from slack_sdk.signature import SignatureVerifier
@@ -198,7 +198,7 @@ def test_a_response_url_must_be_on_slacks_own_host():
         "/api/chat.postMessage": False,
         "https://[": False,
     }
-    assert {url: Replies().can_reach(Origin("1", "U1", "C1", url)) for url in expected} == expected
+    assert {url: Replies().can_reach(Sender("1", "U1", "C1", url)) for url in expected} == expected
 
 
 def test_buttons_decide_under_the_users_name_and_a_second_steward_sees_the_conflict(team):

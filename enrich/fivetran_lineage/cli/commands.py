@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 
-class Entry(NamedTuple):
+class Usage(NamedTuple):
     #: What follows `lineage`. It starts with the command's name.
     example: str
     summary: str
@@ -20,36 +20,36 @@ class Entry(NamedTuple):
 
 GROUPS = {
     "Start": [
-        Entry("demo", "See it work on a sample project"),
-        Entry("doctor", "Check the set-up"),
+        Usage("demo", "See it work on a sample project"),
+        Usage("doctor", "Check the set-up"),
     ],
     "The job, after `dbt build`": [
-        Entry("run", "Sync, describe and apply"),
-        Entry("sync", "Trace every column into the store"),
-        Entry("describe --select marts", "Draft descriptions"),
-        Entry("apply --dry-run", "Write approved text as comments"),
+        Usage("run", "Sync, describe and apply"),
+        Usage("sync", "Trace every column into the store"),
+        Usage("describe --select marts", "Draft descriptions"),
+        Usage("apply --dry-run", "Write approved text as comments"),
     ],
     "Read lineage": [
-        Entry("trace orders.total", "Where a column comes from"),
-        Entry("impact orders.total", "What a change would break"),
-        Entry("diagnose", "What failed, and why"),
-        Entry('ask "What feeds orders?"', "Answer a question"),
-        Entry("explain query.sql", "Trace a SQL file"),
-        Entry("edges --format json", "List the whole graph"),
+        Usage("trace orders.total", "Where a column comes from"),
+        Usage("impact orders.total", "What a change would break"),
+        Usage("diagnose", "What failed, and why"),
+        Usage('ask "What feeds orders?"', "Answer a question"),
+        Usage("explain query.sql", "Trace a SQL file"),
+        Usage("edges --format json", "List the whole graph"),
     ],
     "Govern": [
-        Entry("review list", "Approve, edit or reject drafts"),
-        Entry("check", "Enforce the policies in lineage.yml"),
-        Entry("report gdpr", "Write a report"),
-        Entry("audit", "Verify the audit log"),
+        Usage("review list", "Approve, edit or reject drafts"),
+        Usage("check", "Enforce the policies in lineage.yml"),
+        Usage("report gdpr", "Write a report"),
+        Usage("audit", "Verify the audit log"),
     ],
     "Connect and share": [
-        Entry("ingest tableau sales.twb", "Read another system's lineage"),
-        Entry("retire old_project", "Take a dbt project out of the store"),
-        Entry("publish datahub", "Send to a catalog or a messenger"),
-        Entry("site", "Write the portal as one page"),
-        Entry("serve --port 8080", "Serve the portal and its API"),
-        Entry("mcp", "Serve lineage to an AI agent"),
+        Usage("ingest tableau sales.twb", "Read another system's lineage"),
+        Usage("retire old_project", "Take a dbt project out of the store"),
+        Usage("publish datahub", "Send to a catalog or a messenger"),
+        Usage("site", "Write the portal as one page"),
+        Usage("serve --port 8080", "Serve the portal and its API"),
+        Usage("mcp", "Serve lineage to an AI agent"),
     ],
 }
 COMMANDS = {entry.name: entry for entries in GROUPS.values() for entry in entries}

@@ -13,8 +13,7 @@ from fivetran_lineage.cli.output import say
 from fivetran_lineage.graph.index import grouped
 from fivetran_lineage.graph.model import Kind
 from fivetran_lineage.graph.reach import ARROW
-from fivetran_lineage.io.durations import moment
-from fivetran_lineage.io.wording import count
+from fivetran_lineage.io.wording import count, moment
 
 _MOST_TABLES, _MOST_SUSPECTS = 10, 5
 

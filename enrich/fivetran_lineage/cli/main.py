@@ -2,16 +2,47 @@
 
 import gc
 import os
+import signal
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from importlib import import_module
+from typing import Any
 
 import click
 
 from fivetran_lineage import __version__
 from fivetran_lineage.cli.commands import COMMANDS, GROUPS, examples_of
 from fivetran_lineage.cli.output import say
-from fivetran_lineage.cli.stopping import stoppable
 from fivetran_lineage.io.errors import LineageError
+
+
+@contextmanager
+def stoppable() -> Iterator[None]:
+    """The first signal lets the command save what it has. A second ends it at once."""
+    earlier: dict[signal.Signals, Any] = {}
+    is_stopped = False
+
+    def stop(*_: object) -> None:
+        nonlocal is_stopped
+        is_stopped = True
+        for each in earlier:
+            signal.signal(each, signal.SIG_DFL)
+        raise KeyboardInterrupt
+
+    with suppress(ValueError):  # Only the main thread gets signals.
+        for each in (signal.SIGINT, signal.SIGTERM):
+            if signal.getsignal(each) != signal.SIG_IGN:
+                earlier[each] = signal.signal(each, stop)
+    try:
+        yield
+    except BaseException:
+        if is_stopped:  # Drivers turn an interrupt into errors of their own.
+            raise LineageError("Stopped. Nothing is lost: run it again to finish.") from None
+        raise
+    finally:
+        for each, handler in earlier.items():
+            signal.signal(each, handler)
 
 
 class _Commands(click.Group):

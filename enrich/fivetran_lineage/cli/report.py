@@ -36,7 +36,6 @@ def report(
     reviewer: str,
 ) -> None:
     from fivetran_lineage.analysis.reports import job
-    from fivetran_lineage.analysis.reports.approvals import approve
     from fivetran_lineage.analysis.reports.document import Request
     from fivetran_lineage.analysis.reports.formats import FORMATS
 
@@ -47,7 +46,7 @@ def report(
     with where.open(read_only=not (fingerprint or has_llm())) as workspace:
         made = job.report(workspace, kind, Request(subjects, first, last), warn)
         if fingerprint:
-            approve(workspace.store, made, fingerprint, reviewer)
+            job.approve(workspace.store, made, fingerprint, reviewer)
     write_document(FORMATS[format](made))
     if not made.approved_at:
         say(f"A draft. To approve it, run this again with --approve {made.fingerprint}", err=True)

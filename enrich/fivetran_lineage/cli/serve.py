@@ -22,9 +22,8 @@ def serve(where: Where, as_json: bool, host: str, port: int) -> None:
 
     with needing_extra("web"):
         from fivetran_lineage.web.access.addresses import check_binding
-        from fivetran_lineage.web.app import create_app
+        from fivetran_lineage.web.app import address_of, create_app, listen, run
         from fivetran_lineage.web.live import Live
-        from fivetran_lineage.web.server import address_of, listen, run
     project = where.project()
     portal = read_settings(project.directory).portal
     check_binding(portal, host)

@@ -9,7 +9,7 @@ from fivetran_lineage.dbt.requests import RUN_TIME, WRITES, Hook, Hooks, is_refu
 from fivetran_lineage.graph.ids import table_id
 from fivetran_lineage.sql import functions
 from fivetran_lineage.sql.dialects import rules_for
-from fivetran_lineage.sql.namespace import Catalog, Temporary
+from fivetran_lineage.sql.namespace import Namespace, Temporary
 from fivetran_lineage.sql.results import Output, Source, Statement
 from fivetran_lineage.sql.schema import Lookup, TableSchema
 from fivetran_lineage.sql.statements import either_table
@@ -37,13 +37,13 @@ class Build:
         self, sql: str, lookup: Lookup, the_query: Callable[[list[Statement]], Statement]
     ) -> Statement:
         """With no SQL, as for a seed, the result has only what its hooks write."""
-        catalog, writes = self._session(lookup)
-        catalog.keeps_last_query = True
-        query = the_query(self._run(sql, catalog)) if sql else Statement(None, (), (), ())
-        is_held = not is_refused(query) and catalog.last_query is not None
+        namespace, writes = self._session(lookup)
+        namespace.keeps_last_query = True
+        query = the_query(self._run(sql, namespace)) if sql else Statement(None, (), (), ())
+        is_held = not is_refused(query) and namespace.last_query is not None
         if self._hooks.after:
             if is_held:
-                query, to_itself = self._after_hooks(query, catalog)
+                query, to_itself = self._after_hooks(query, namespace)
                 writes += to_itself
             writes += self._writes_after(query if is_held else None, lookup)
         doubts = tuple(dict.fromkeys(self._doubts))
@@ -56,50 +56,52 @@ class Build:
             doubts=doubts,
         )
 
-    def _run(self, sql: str, catalog: Catalog) -> list[Statement]:
-        return [statement for statement, _ in trace_with_trees(sql, self._dialect, catalog)]
+    def _run(self, sql: str, namespace: Namespace) -> list[Statement]:
+        return [statement for statement, _ in trace_with_trees(sql, self._dialect, namespace)]
 
-    def _session(self, lookup: Lookup) -> tuple[Catalog, list[Statement]]:
+    def _session(self, lookup: Lookup) -> tuple[Namespace, list[Statement]]:
         """As it is when the query runs, and what has been written by then."""
-        catalog = Catalog(rules_for(self._dialect), lookup, *self._place, self._stand_ins)
+        namespace = Namespace(rules_for(self._dialect), lookup, *self._place, self._stand_ins)
         for hook in self._hooks.definitions:
-            other = Catalog(catalog.rules, lookup, *self._place, {})
+            other = Namespace(namespace.rules, lookup, *self._place, {})
             self._run(hook.sql, other)
-            catalog.functions |= other.functions
-            catalog.earlier |= other.earlier
+            namespace.functions |= other.functions
+            namespace.earlier |= other.earlier
         with quiet_and_deep():
             for routine in self._hooks.routines:
-                functions.declare(routine, catalog)
+                functions.declare(routine, namespace)
         writes = []
         for hook in self._hooks.before:
-            tables = dict(catalog.temporaries)
-            routines = {name: [*forms] for name, forms in catalog.functions.items()}
-            writes += self._hook(hook, catalog)
-            is_redefined = any(catalog.temporaries.get(n) is not t for n, t in tables.items())
-            is_redefined |= any(catalog.functions[n] != forms for n, forms in routines.items())
+            tables = dict(namespace.temporaries)
+            routines = {name: [*forms] for name, forms in namespace.functions.items()}
+            writes += self._hook(hook, namespace)
+            is_redefined = any(namespace.temporaries.get(n) is not t for n, t in tables.items())
+            is_redefined |= any(namespace.functions[n] != forms for n, forms in routines.items())
             if is_redefined and not hook.is_certain:
                 self._doubts.append(f"what {hook.label} defines is known only at run time")
-        return catalog, writes
+        return namespace, writes
 
-    def _after_hooks(self, query: Statement, catalog: Catalog) -> tuple[Statement, list[Statement]]:
+    def _after_hooks(
+        self, query: Statement, namespace: Namespace
+    ) -> tuple[Statement, list[Statement]]:
         """The table is held as a temporary one, so that its columns keep their lineage."""
-        held: Temporary | None = catalog.last_query
+        held: Temporary | None = namespace.last_query
         assert held
-        catalog.temporaries[self._id], writes = held, []
+        namespace.temporaries[self._id], writes = held, []
         for hook in self._hooks.after:
-            written = self._hook(hook, catalog)
+            written = self._hook(hook, namespace)
             writes += [each for each in written if each.target == self._id]
-            now = catalog.temporaries.get(self._id)
+            now = namespace.temporaries.get(self._id)
             if now is None:
                 self._doubts.append(f"{hook.label} puts another table in its place")
             elif now is not held:
                 is_sure = hook.is_certain and len(now.relation.columns.fields) > 0
                 held = now if is_sure else either_table(held, now)
-            catalog.temporaries[self._id] = held
-        if held is catalog.last_query:
+            namespace.temporaries[self._id] = held
+        if held is namespace.last_query:
             return query, writes
         name = ".".join(quoted(part, self._dialect) for part in self._hooks.table)
-        (after,) = self._run(f"select * from {name}", catalog)
+        (after,) = self._run(f"select * from {name}", namespace)
         if is_refused(after):
             self._doubts += after.gaps
             return query, writes
@@ -114,18 +116,18 @@ class Build:
             own = {self._id: TableSchema(self._id, names, query.complete)}
         else:
             own = {}
-        catalog, _ = self._session(lambda id: own.get(id) or lookup(id))
-        writes = [each for hook in self._hooks.after for each in self._hook(hook, catalog)]
+        namespace, _ = self._session(lambda id: own.get(id) or lookup(id))
+        writes = [each for hook in self._hooks.after for each in self._hook(hook, namespace)]
         return [each for each in writes if not query or each.target != self._id]
 
-    def _hook(self, hook: Hook, catalog: Catalog) -> list[Statement]:
+    def _hook(self, hook: Hook, namespace: Namespace) -> list[Statement]:
         """Runs it, notes what cannot be traced, and returns what it writes to lasting tables."""
         if not hook.is_rendered:
             reasons = self._doubts if WRITES.search(hook.sql) else self._gaps
             reasons.append(f"{hook.label} may change data, and cannot be rendered without a run")
             return []
-        last, writes = catalog.last_query, []
-        for statement in self._run(hook.sql, catalog):
+        last, writes = namespace.last_query, []
+        for statement in self._run(hook.sql, namespace):
             if statement.target is None and is_refused(statement) and statement.gaps:
                 reasons = self._doubts if self._may_touch(hook.sql) else self._gaps
                 reasons.append(f"{hook.label} is not traced ({statement.gaps[0]})")
@@ -133,7 +135,7 @@ class Build:
                 self._write_somewhere(hook, statement)
             elif statement.target and not statement.temporary and statement.tables:
                 writes.append(statement)
-        catalog.last_query = last
+        namespace.last_query = last
         return writes
 
     def _write_somewhere(self, hook: Hook, statement: Statement) -> None:

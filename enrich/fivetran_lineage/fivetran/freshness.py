@@ -9,7 +9,7 @@ from fivetran_lineage.fivetran.baselines import rhythm
 from fivetran_lineage.graph.index import grouped
 from fivetran_lineage.graph.model import Graph, Kind
 from fivetran_lineage.graph.walk import first_reached
-from fivetran_lineage.io.durations import span
+from fivetran_lineage.io.wording import span
 from fivetran_lineage.store.store import Store
 
 

@@ -28,3 +28,10 @@ class Passage(NamedTuple):
     #: The file, and after a `#` the heading.
     source: str
     text: str
+
+
+class CatalogTerm(NamedTuple):
+    name: str
+    #: As the catalog keeps it, which may be HTML.
+    definition: str
+    status: str = ""

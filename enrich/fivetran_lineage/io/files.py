@@ -126,3 +126,9 @@ def _repeated_key(text: str) -> str | None:
             seen.add(key.value)
             nodes.append(value)
     return None
+
+
+def bundled_root() -> Path:
+    package = Path(__file__).resolve().parents[1]
+    in_wheel = package / "bundle"
+    return in_wheel if in_wheel.is_dir() else package.parents[1]

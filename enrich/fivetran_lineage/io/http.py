@@ -18,7 +18,7 @@ from tenacity import (
 )
 
 from fivetran_lineage import __version__
-from fivetran_lineage.io.responses import Endless, limit_body, parse
+from fivetran_lineage.io.responses import ResponseTooLong, limit_body, parse
 
 _JSON = "application/json"
 _RETRIES = 4
@@ -133,7 +133,9 @@ class Http:
         headers = {"Accept": _JSON, "Content-Type": f"{_JSON}; charset=utf-8"}
         return self._send(self._request("POST", path, json=body, headers=headers), pace)
 
-    def put_through(self, method: str, path: str, pace: Pace | None = None, **options: Any) -> Any:
+    def send_idempotent(
+        self, method: str, path: str, pace: Pace | None = None, **options: Any
+    ) -> Any:
         """For a request that does no harm twice, so that any fault is tried again.
 
         `options` are those of httpx, such as `json`, `files`, `params` and `headers`. An empty
@@ -173,7 +175,7 @@ class Http:
             pace.wait()
         try:
             response = self._client.send(request)
-        except Endless as fault:
+        except ResponseTooLong as fault:
             raise HttpError(str(fault)) from None
         except httpx.HTTPError as fault:
             was_sent = not isinstance(fault, _NEVER_SENT)

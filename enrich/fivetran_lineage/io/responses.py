@@ -17,7 +17,7 @@ _UNSTORABLE = re.compile(r"[\x00\ud800-\udfff]")
 _MAY_BE_UNSTORABLE = re.compile(r"\\u(0000|[dD][89a-fA-F])")
 
 
-class Endless(Exception):
+class ResponseTooLong(Exception):
     """An answer takes too long, or is too large."""
 
 
@@ -29,9 +29,9 @@ def limit_body(response: Any, seconds: float) -> None:
         size = 0
         for chunk in read(*arguments):
             if (size := size + len(chunk)) > MAX_MEGABYTES * 2**20:
-                raise Endless(f"the answer is over {MAX_MEGABYTES} MB")
+                raise ResponseTooLong(f"the answer is over {MAX_MEGABYTES} MB")
             if time.monotonic() > deadline:
-                raise Endless(f"the answer has not ended in {seconds:g} seconds")
+                raise ResponseTooLong(f"the answer has not ended in {seconds:g} seconds")
             yield chunk
         del response.iter_bytes  # From here on, the body is read from memory.
 

@@ -1,6 +1,9 @@
-"""Counts, lists and comparisons of text for people."""
+"""Counts, lists, times and comparisons of text for people."""
 
 from collections.abc import Sequence
+from datetime import datetime, timedelta
+
+_UNITS = (("day", 86_400), ("hour", 3_600), ("minute", 60))
 
 
 def count(number: int, noun: str) -> str:
@@ -15,3 +18,14 @@ def in_words(items: Sequence[str]) -> str:
 def comparable(text: str) -> str:
     """Without letter case, spacing or a closing full stop."""
     return " ".join(text.casefold().split()).rstrip(".")
+
+
+def moment(at: datetime) -> str:
+    return f"{at:%Y-%m-%d %H:%M} UTC"
+
+
+def span(length: timedelta | float) -> str:
+    """In the largest unit of which there are at least two. A number is of seconds."""
+    seconds = length.total_seconds() if isinstance(length, timedelta) else length
+    unit, size = next(((u, size) for u, size in _UNITS if seconds >= 2 * size), ("second", 1))
+    return count(round(seconds / size), unit)

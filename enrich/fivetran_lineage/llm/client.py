@@ -11,7 +11,7 @@ from typing import Any
 import openai
 
 from fivetran_lineage.io.errors import LineageError
-from fivetran_lineage.io.responses import WRONG_SHAPE, Endless, limit_body, parse, storable
+from fivetran_lineage.io.responses import WRONG_SHAPE, ResponseTooLong, limit_body, parse, storable
 from fivetran_lineage.llm.endpoint import Endpoint
 from fivetran_lineage.settings.llm import LlmSettings
 from fivetran_lineage.store.audit_log import Event
@@ -152,7 +152,7 @@ class Client:
                 raise Unavailable("the request timed out") from None
             except openai.APIConnectionError:
                 raise Unavailable("the endpoint cannot be reached") from None
-            except Endless as error:
+            except ResponseTooLong as error:
                 raise Unavailable(str(error)) from None
             except (openai.APIError, *WRONG_SHAPE):
                 raise Unavailable("the endpoint's answer is not a chat completion") from None

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from fivetran_lineage.graph.fingerprint import digest
 from fivetran_lineage.io.errors import LineageError
-from fivetran_lineage.io.responses import WRONG_SHAPE, Endless
+from fivetran_lineage.io.responses import WRONG_SHAPE, ResponseTooLong
 from fivetran_lineage.llm.endpoint import Endpoint
 from fivetran_lineage.settings.llm import LlmSettings
 from fivetran_lineage.store import audit_log
@@ -142,7 +142,7 @@ class Embedder:
             return _parsed(texts, json.loads(response.content))
         except openai.APIStatusError as error:
             return _Reply(texts, fault=self._explain(error.status_code), status=error.status_code)
-        except (openai.APIConnectionError, Endless):
+        except (openai.APIConnectionError, ResponseTooLong):
             return _Reply(texts, fault="the endpoint cannot be reached, or took too long")
         except (openai.APIError, *WRONG_SHAPE):
             return _Reply(texts, fault="the endpoint's answer is not a vector for each text")

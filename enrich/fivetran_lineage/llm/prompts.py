@@ -5,9 +5,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from fivetran_lineage.graph.fingerprint import digest
-from fivetran_lineage.io.bundled import bundled_root
 from fivetran_lineage.io.errors import InputError
-from fivetran_lineage.io.files import read_text
+from fivetran_lineage.io.files import bundled_root, read_text
 
 _VERSION_LINE = re.compile(r"\A\s*<!--\s*(?:version:)?\s*(.*?)\s*-->\s*")
 

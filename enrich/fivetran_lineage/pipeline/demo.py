@@ -6,10 +6,9 @@ import shutil
 from pathlib import Path
 
 from fivetran_lineage.dbt.runner import run_dbt
-from fivetran_lineage.io.bundled import bundled_root
 from fivetran_lineage.io.dbt_project import Project, find_project
 from fivetran_lineage.io.errors import InputError
-from fivetran_lineage.io.files import read_text, write_text
+from fivetran_lineage.io.files import bundled_root, read_text, write_text
 
 #: What `lineage demo` shows at its end.
 SHOWN_COLUMN = "monthly_revenue.revenue"

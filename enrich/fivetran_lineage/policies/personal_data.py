@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 
 from fivetran_lineage.graph.ids import split_name
-from fivetran_lineage.graph.model import Kind, Table
+from fivetran_lineage.graph.model import Kind, Status, Table
 from fivetran_lineage.graph.reach import ARROW
-from fivetran_lineage.pii import Pii
+from fivetran_lineage.graph.walk import path_back, walk
+from fivetran_lineage.pii import Pii, carries_data
 from fivetran_lineage.pii.leftovers import rebuilding, remedy
 from fivetran_lineage.policies.estate import Estate
 from fivetran_lineage.policies.findings import Finding
-from fivetran_lineage.policies.paths import path_to
 from fivetran_lineage.policies.scopes import Covered, matches
 from fivetran_lineage.settings.policies import AllowedRegions, Scope
 from fivetran_lineage.warehouses.snowflake.masking import masking_statements
@@ -174,3 +174,23 @@ def no_blocked_values(_: Scope, covered: Covered, estate: Estate) -> Iterator[Fi
             "Fivetran blocks this column, but the values that it synced before are still here."
         )
         yield Finding(id, message, fix, ARROW.join([*origins[:1], id]))
+
+
+def path_to(estate: Estate, pii: Pii) -> str:
+    """A shortest path from its origin. To readable data, it never leads through a hash."""
+    through_hashes = pii.pii_handling == "hashed"
+    following = walk([pii.column_id], lambda id: _parents(estate, id, through_hashes))
+    if pii.origin_id not in following:
+        return ARROW.join((pii.origin_id, pii.column_id))
+    return ARROW.join(path_back(following, pii.origin_id))
+
+
+def _parents(estate: Estate, column_id: str, through_hashes: bool) -> Iterator[str]:
+    index, column = estate.index, estate.index.graph.columns[column_id]
+    edges = filter(carries_data, index.edges_into(column_id))
+    ids = [edge.from_id for edge in edges if through_hashes or not edge.masking]
+    if column.status == Status.GAP:  # It may hold anything that its model reads.
+        ids += [p.column_id for id in index.inputs_of(column.table_id) for p in estate.pii_of(id)]
+    for id in ids:
+        if id in estate.pii and (through_hashes or estate.pii[id].pii_handling != "hashed"):
+            yield id

@@ -1,24 +1,48 @@
 """lineage.yml: optional settings beside dbt_project.yml. Secrets belong in the environment."""
 
+from collections.abc import Iterator
+from difflib import get_close_matches
 from pathlib import Path
+from typing import Any, Literal, get_args
 
-from pydantic import ValidationError, field_validator
+from pydantic import BaseModel, Field, ValidationError, field_validator
 
 from fivetran_lineage.io.errors import InputError
 from fivetran_lineage.io.files import read_our_yaml
-from fivetran_lineage.settings.explain import explain
 from fivetran_lineage.settings.glossary import GlossarySettings
 from fivetran_lineage.settings.ingest import IngestSettings
-from fivetran_lineage.settings.job import ApplySettings, FivetranSettings, PiiSettings
 from fivetran_lineage.settings.llm import LlmSettings
-from fivetran_lineage.settings.notifications import NotificationSettings
+from fivetran_lineage.settings.notifications import NotificationSettings, SlackSettings
 from fivetran_lineage.settings.policies import PolicySettings
 from fivetran_lineage.settings.portal import PortalSettings
 from fivetran_lineage.settings.publish import PublishSettings
 from fivetran_lineage.settings.section import Section
-from fivetran_lineage.settings.slack import SlackSettings
 
 FILE_NAME = "lineage.yml"
+_WANTED = {
+    "model_type": "Write its options below it, as indented `key: value` lines",
+    "dict_type": "Write indented `key: value` lines below it",
+    "tuple_type": "Write a list, as in `[a, b]`",
+}
+
+
+class PiiSettings(Section):
+    #: How many rows of each source table to read, to classify its columns by their values.
+    sample_rows: int = Field(default=0, ge=0, le=100)
+
+
+class FivetranSettings(Section):
+    #: False traces the dbt project alone.
+    enabled: bool = True
+    #: For which tables to ask the API for all columns. Each call queries the live source.
+    list_columns: Literal["none", "dbt_sources", "all"] = "none"
+    #: Fivetran allows an account 5,000 such calls an hour, which is 83 a minute.
+    column_requests_per_minute: float = Field(default=60, gt=0, le=80)
+
+
+class ApplySettings(Section):
+    #: False leaves sources and Fivetran's other tables as they are.
+    sources: bool = True
 
 
 class Settings(Section):
@@ -49,3 +73,38 @@ def read_settings(project_dir: Path) -> Settings:
         return Settings.model_validate(content)
     except ValidationError as error:
         raise InputError(f"{path}: {explain(Settings, error)}") from None
+
+
+def explain(model: type[BaseModel], errors: ValidationError) -> str:
+    # A misspelt key also makes the right one missing, and the misspelling is the cause.
+    error = min(errors.errors(), key=lambda each: each["type"] != "extra_forbidden")
+    key = ".".join(part for part in error["loc"] if isinstance(part, str))
+    item = "".join(f" (item {part + 1})" for part in error["loc"] if isinstance(part, int))
+    if error["type"] == "extra_forbidden":
+        return f"there is no setting `{key}`{item}. {_hint(key, list(_keys(model)))}"
+    if error["type"] == "missing":
+        return f"`{key}`{item} is missing. Add it."
+    problem = _WANTED.get(error["type"]) or error["msg"].removeprefix("Value error, ")
+    return f"`{key}`{item} is wrong. {problem}."
+
+
+def _hint(key: str, known: list[str]) -> str:
+    parent, _, name = key.lower().rpartition(".")
+    beside = {k.rpartition(".")[2]: k for k in known if k.rpartition(".")[0] == parent}
+    misspelt = [beside[near] for near in get_close_matches(name, beside, n=1)]
+    misplaced = [each for each in known if each.rpartition(".")[2] == name]
+    if misspelt and misspelt[0].rpartition(".")[2].startswith(name):
+        misplaced = []
+    if nearest := (misplaced if len(misplaced) == 1 else []) or misspelt:
+        return f"Did you mean `{nearest[0]}`?"
+    return f"There are: {', '.join(beside)}."
+
+
+def _keys(annotation: Any, prefix: str = "") -> Iterator[str]:
+    if isinstance(annotation, type) and issubclass(annotation, BaseModel):
+        for name, about in annotation.model_fields.items():
+            key = prefix + (about.alias or name)
+            yield key
+            yield from _keys(about.annotation, f"{key}.")
+    for argument in get_args(annotation):
+        yield from _keys(argument, prefix)

@@ -8,7 +8,7 @@ from sqlglot import exp
 from fivetran_lineage.graph.ids import id_part
 from fivetran_lineage.sql import limits
 from fivetran_lineage.sql.excerpts import Excerpts
-from fivetran_lineage.sql.namespace import Catalog, Function, Ledger
+from fivetran_lineage.sql.namespace import Function, Ledger, Namespace
 from fivetran_lineage.sql.values import (
     CONSTANT,
     PASSED,
@@ -27,12 +27,12 @@ from fivetran_lineage.sql.values import (
 class Context:
     def __init__(
         self,
-        catalog: Catalog,
+        namespace: Namespace,
         excerpts: Excerpts,
         query: Callable[[exp.Expr, Any], Relation],
     ) -> None:
-        self.catalog = catalog
-        self.rules, self.name = catalog.rules, catalog.name
+        self.namespace = namespace
+        self.rules, self.name = namespace.rules, namespace.name
         self._excerpts = excerpts
         #: Resolves a subquery in a `Scope`. Passed in, as queries and expressions nest both ways.
         self.query = query
@@ -53,7 +53,7 @@ class Context:
 
     def _excerpts_of(self, node: exp.Expr) -> Excerpts:
         """A temporary table or a variable brings syntax from the text that filled it."""
-        earlier = self.catalog.earlier
+        earlier = self.namespace.earlier
         found = earlier.get(id(node.root())) if earlier else None
         return found[1] if found else self._excerpts
 
@@ -64,9 +64,9 @@ class Context:
 
     def variable(self, name: str) -> Value:
         """A variable that the script has not set is a constant."""
-        if name.lower() not in self.catalog.variables:
+        if name.lower() not in self.namespace.variables:
             return CONSTANT
-        value, ledger = self.catalog.variables[name.lower()]
+        value, ledger = self.namespace.variables[name.lower()]
         self.ledger.reads.append(ledger)
         return value
 

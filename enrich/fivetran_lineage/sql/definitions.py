@@ -30,22 +30,22 @@ from fivetran_lineage.sql.writes import target_path
 
 def define(path: list[str], relation: Relation, temporary: bool, context: Context) -> Statement:
     """Makes a table known to the rest of the script, and reports how it was filled."""
-    catalog = context.catalog
+    namespace = context.namespace
     relation = Relation(without_repeats(relation.columns, context), relation.rows)
-    own_schema = len(path) > 1 and path[0].lower() == catalog.rules.temporary_schema
+    own_schema = len(path) > 1 and path[0].lower() == namespace.rules.temporary_schema
     if temporary or own_schema or path[-1].startswith("#"):
-        key = catalog.temporary_key(path, is_new=True)
-        catalog.temporaries[key] = Temporary(relation, context.ledger)
-        return report(relation, context, catalog.id_of(path), temporary=True)
+        key = namespace.temporary_key(path, is_new=True)
+        namespace.temporaries[key] = Temporary(relation, context.ledger)
+        return report(relation, context, namespace.id_of(path), temporary=True)
     return report(relation, context, _remember(path, relation.columns, context))
 
 
 def _remember(path: list[str], columns: Columns, context: Context) -> str:
-    catalog = context.catalog
+    namespace = context.namespace
     names = tuple(field.name for field in columns.fields)
     types = tuple(field.value.type for field in columns.fields)
-    table = TableSchema(catalog.find(path).id, names, not columns.rests, types)
-    catalog.made[catalog.id_of(path)] = table
+    table = TableSchema(namespace.find(path).id, names, not columns.rests, types)
+    namespace.made[namespace.id_of(path)] = table
     return table.id
 
 
@@ -73,11 +73,11 @@ def create(node: exp.Create, scope: Scope) -> list[Statement]:
     temporary = any(
         isinstance(p, (exp.TemporaryProperty, exp.VolatileProperty)) for p in properties
     )
-    temporaries, key = context.catalog.temporaries, context.catalog.temporary_key(path, True)
+    temporaries, key = context.namespace.temporaries, context.namespace.temporary_key(path, True)
     if node.args.get("exists") and temporary and key in temporaries:
         return []
     if node.expression is None and not node.args.get("clone"):
-        if node.args.get("exists") and not temporary and context.catalog.find(path).complete:
+        if node.args.get("exists") and not temporary and context.namespace.find(path).complete:
             return []
         columns = _declared([*_listed(node), *properties], scope)
         define(path, Relation(columns, Rows()), temporary, context)
@@ -103,7 +103,7 @@ def _queried(node: exp.Create, scope: Scope) -> Relation:
 
 def refill(key: str, contents: Temporary, context: Context) -> None:
     """Changes what a temporary table holds, and with it what the views of it show."""
-    temporaries = context.catalog.temporaries
+    temporaries = context.namespace.temporaries
     old, own = temporaries[key].ledger, context.ledger
     temporaries[key] = contents
     for name, (_, ledger, view) in list(temporaries.items()):
@@ -132,8 +132,8 @@ def _declared(items: list[exp.Expr], scope: Scope) -> Columns:
 
 
 def _columns_of(path: list[str], context: Context) -> Columns:
-    temporary = context.catalog.temporaries.get(context.catalog.temporary_key(path))
-    return temporary.relation.columns if temporary else table_columns(context.catalog.find(path))
+    temporary = context.namespace.temporaries.get(context.namespace.temporary_key(path))
+    return temporary.relation.columns if temporary else table_columns(context.namespace.find(path))
 
 
 def _emptied(columns: Columns) -> Columns:
@@ -149,20 +149,20 @@ def cache(node: exp.Cache, scope: Scope) -> list[Statement]:
 
 
 def drop(node: exp.Drop, scope: Scope) -> None:
-    catalog = scope.context.catalog
+    namespace = scope.context.namespace
     if node.text("kind").upper() in ("TABLE", "VIEW"):
         for table in node.args.get("tables") or [node.this]:
-            path = catalog.path(table)
-            if path and not catalog.temporaries.pop(catalog.temporary_key(path), None):
-                catalog.made.pop(catalog.id_of(path), None)
+            path = namespace.path(table)
+            if path and not namespace.temporaries.pop(namespace.temporary_key(path), None):
+                namespace.made.pop(namespace.id_of(path), None)
 
 
 def truncate(node: exp.TruncateTable, scope: Scope) -> None:
-    catalog = scope.context.catalog
+    namespace = scope.context.namespace
     for table in node.expressions:
-        key = catalog.temporary_key(target_path(table, scope))
-        if key in catalog.temporaries:
-            refill(key, emptied(catalog.temporaries[key]), scope.context)
+        key = namespace.temporary_key(target_path(table, scope))
+        if key in namespace.temporaries:
+            refill(key, emptied(namespace.temporaries[key]), scope.context)
 
 
 def alter(node: exp.Alter, scope: Scope) -> list[Statement]:
@@ -183,11 +183,11 @@ def alter(node: exp.Alter, scope: Scope) -> list[Statement]:
 
 
 def _rename(old: list[str], new: list[str], context: Context) -> Statement:
-    catalog = context.catalog
-    relation = catalog.read(old, context.ledger)
-    temporary = catalog.temporaries.pop(catalog.temporary_key(old), None) is not None
+    namespace = context.namespace
+    relation = namespace.read(old, context.ledger)
+    temporary = namespace.temporaries.pop(namespace.temporary_key(old), None) is not None
     # Snowflake alone puts an unqualified new name in the current schema.
-    if len(new) == 1 and catalog.rules.name != "snowflake":
+    if len(new) == 1 and namespace.rules.name != "snowflake":
         new = [*old[:-1], *new]
     return define(new, relation, temporary, context)
 
@@ -196,11 +196,11 @@ def _swap(one: list[str], other: list[str], context: Context) -> list[Statement]
     moves = []
     for source, target in ((other, one), (one, other)):
         context.ledger = Ledger()
-        moves.append((target, context.catalog.read(source, context.ledger), context.ledger))
+        moves.append((target, context.namespace.read(source, context.ledger), context.ledger))
     statements = []
     for target, relation, ledger in moves:
         context.ledger = ledger
-        temporary = context.catalog.temporary_key(target) in context.catalog.temporaries
+        temporary = context.namespace.temporary_key(target) in context.namespace.temporaries
         statements.append(define(target, relation, temporary, context))
     return statements
 
@@ -222,10 +222,10 @@ def _alter_columns(path: list[str], action: exp.Expr, context: Context) -> None:
         fields = [field for field in columns.fields if field.name.lower() not in dropped]
     else:
         return
-    catalog, key = context.catalog, context.catalog.temporary_key(path)
-    if key in catalog.temporaries:
-        relation, ledger, _ = catalog.temporaries[key]
+    namespace, key = context.namespace, context.namespace.temporary_key(path)
+    if key in namespace.temporaries:
+        relation, ledger, _ = namespace.temporaries[key]
         altered = Relation(columns.with_fields(fields), relation.rows)
-        catalog.temporaries[key] = Temporary(altered, ledger)
+        namespace.temporaries[key] = Temporary(altered, ledger)
     else:
         _remember(path, columns.with_fields(fields), context)

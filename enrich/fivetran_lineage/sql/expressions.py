@@ -12,14 +12,14 @@ from fivetran_lineage.sql.names import column_path, dotted_path, unwrapped
 from fivetran_lineage.sql.paths import keys_in
 from fivetran_lineage.sql.scope import Scope, all_values
 from fivetran_lineage.sql.stars import at_position, expand_star, is_star, match_columns
-from fivetran_lineage.sql.struct_syntax import (
+from fivetran_lineage.sql.structs import (
     field_name,
+    field_of,
     is_select_as_struct,
     is_struct,
     keeps_fields,
     picks_one,
 )
-from fivetran_lineage.sql.structs import field_of
 from fivetran_lineage.sql.values import (
     CONSTANT,
     PASSED,
@@ -116,7 +116,7 @@ class Reader:
 
     def visit(self, root: Any, step: Step) -> None:
         """Operators are walked in a loop, since a chain of them can be thousands deep."""
-        stack, functions = [root], self.scope.context.catalog.functions
+        stack, functions = [root], self.scope.context.namespace.functions
         while stack:
             node = stack.pop()
             if node is None or node is False:
@@ -219,7 +219,7 @@ def _named_by_string(reader: Reader, node: exp.Expr, step: Step) -> None:
     if isinstance(node, exp.DynamicIdentifier) and node.expressions:
         reader.visit(node.expressions, step)
         return
-    path = context.catalog.spelled_path(node)
+    path = context.namespace.spelled_path(node)
     if path:
         reader.reads.append((reader.scope.read(path, step.in_aggregate)[0], step))
     else:

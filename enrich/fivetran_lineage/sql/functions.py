@@ -11,7 +11,7 @@ from sqlglot import exp
 from fivetran_lineage.sql.context import Context
 from fivetran_lineage.sql.limits import UntraceableError
 from fivetran_lineage.sql.names import dotted_path
-from fivetran_lineage.sql.namespace import Catalog, Function
+from fivetran_lineage.sql.namespace import Function, Namespace
 from fivetran_lineage.sql.parsing import Script
 from fivetran_lineage.sql.schema import Routine
 from fivetran_lineage.sql.scope import Scope
@@ -34,7 +34,7 @@ def define(node: exp.Create, context: Context) -> None:
     if name is None or body is None:
         return
     path = tuple(".".join(part.name for part in name.parts).lower().split("."))
-    catalog = context.catalog
+    namespace = context.namespace
     returns, language = node.find(exp.ReturnsProperty), node.find(exp.LanguageProperty)
     is_table = bool(returns and returns.args.get("is_table"))
     listed = returns.find_all(exp.ColumnDef) if returns and is_table else ()
@@ -46,30 +46,32 @@ def define(node: exp.Create, context: Context) -> None:
     for signature, body, is_table in forms:
         parameters = tuple(context.name(each) for each in signature.expressions)
         function = Function(path, parameters, body, None, is_table, columns)
-        is_text = isinstance(body, _TEXTS) and catalog.rules.name not in ("duckdb", "databricks")
+        is_text = isinstance(body, _TEXTS) and namespace.rules.name not in ("duckdb", "databricks")
         if language and language.name.lower() != "sql":
             gap = f"the query inside {path[-1]}() is not traced"
             function = function._replace(body=None, gap=gap if _QUERY.search(body.name) else None)
         elif is_text:
-            function = _with_body(function, body.name, catalog)
-        _add(function, catalog)
+            function = _with_body(function, body.name, namespace)
+        _add(function, namespace)
 
 
-def declare(routine: Routine, catalog: Catalog) -> None:
+def declare(routine: Routine, namespace: Namespace) -> None:
     path = tuple(part.lower() for part in routine.path)
-    function = Function(path, tuple(map(catalog.rules.fold, routine.parameters)), None, routine.gap)
-    _add(_with_body(function, routine.body, catalog) if routine.body else function, catalog)
+    function = Function(
+        path, tuple(map(namespace.rules.fold, routine.parameters)), None, routine.gap
+    )
+    _add(_with_body(function, routine.body, namespace) if routine.body else function, namespace)
 
 
-def spoil(name: str, reason: str, catalog: Catalog) -> None:
+def spoil(name: str, reason: str, namespace: Namespace) -> None:
     """A function whose definition cannot be read must not pass for one of its arguments."""
     gap = f"{name}() was defined by a statement that has a gap ({reason})"
-    catalog.functions[name.lower()] = [Function((name.lower(),), (), None, gap)]
+    namespace.functions[name.lower()] = [Function((name.lower(),), (), None, gap)]
 
 
-def _add(function: Function, catalog: Catalog) -> None:
+def _add(function: Function, namespace: Namespace) -> None:
     """It replaces one of the same name with as many parameters."""
-    namesakes = catalog.functions.setdefault(function.path[-1], [])
+    namesakes = namespace.functions.setdefault(function.path[-1], [])
     namesakes[:] = [
         other
         for other in namesakes
@@ -78,8 +80,8 @@ def _add(function: Function, catalog: Catalog) -> None:
     namesakes.insert(0, function)
 
 
-def _with_body(function: Function, text: str, catalog: Catalog) -> Function:
-    script = Script(text, catalog.rules.name)
+def _with_body(function: Function, text: str, namespace: Namespace) -> Function:
+    script = Script(text, namespace.rules.name)
     try:
         trees = [script.parse(tokens, codes) for tokens, codes in script.statements()]
     except UntraceableError:
@@ -88,7 +90,7 @@ def _with_body(function: Function, text: str, catalog: Catalog) -> Function:
     if not isinstance(body, (exp.Query, exp.Condition, exp.Binary, exp.Subquery)):
         gap = f"the body of {function.path[-1]}() is not one expression or query that parses"
         return function._replace(body=None, gap=gap)
-    catalog.earlier[id(body)] = (body, script.excerpts)
+    namespace.earlier[id(body)] = (body, script.excerpts)
     return function._replace(body=body)
 
 
@@ -106,7 +108,7 @@ def find_call(node: exp.Expr, scope: Scope, qualifier: Sequence[str] = ()) -> Ca
     is_anonymous = isinstance(node, exp.Anonymous)
     name = node.name if is_anonymous else context.called_as(node)
     path = tuple(".".join([*qualifier, name]).lower().split("."))
-    namesakes = [f for f in context.catalog.functions.get(path[-1], ()) if _fits(path, f.path)]
+    namesakes = [f for f in context.namespace.functions.get(path[-1], ()) if _fits(path, f.path)]
     if not namesakes:
         return None
     arguments = [*receiver, *(node.expressions if is_anonymous else node.iter_expressions())]

@@ -17,5 +17,5 @@ def is_bare_function(node: exp.Expr, scope: Scope) -> bool:
     if word == "user" and context.rules.name in ("duckdb", "databricks"):
         # Here a column wins, and an unknown table may well have one of this name.
         return not any(each.star().rests for each in scope.outwards()) and not scope.knows(word)
-    is_variable = word in context.catalog.variables
+    is_variable = word in context.namespace.variables
     return word in BARE_FUNCTIONS and not is_variable and not scope.knows(word)

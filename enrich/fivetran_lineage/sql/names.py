@@ -66,7 +66,7 @@ def implicit_name(node: exp.Expr, context: Context) -> str:
         return context.name(inner.this)
     if isinstance(inner, exp.Dot) and isinstance(inner.expression, exp.Identifier):
         return context.name(inner.expression)
-    if isinstance(inner, exp.DynamicIdentifier) and (path := context.catalog.spelled_path(inner)):
+    if isinstance(inner, exp.DynamicIdentifier) and (path := context.namespace.spelled_path(inner)):
         return path[-1]
     if dialect in ("postgres", "redshift"):
         return _postgres_name(inner, context)

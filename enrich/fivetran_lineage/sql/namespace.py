@@ -61,7 +61,7 @@ class Temporary(NamedTuple):
     view: exp.Create | None = None
 
 
-class Catalog:
+class Namespace:
     def __init__(
         self,
         rules: Rules,

@@ -14,13 +14,27 @@ from fivetran_lineage.sql import limits
 from fivetran_lineage.sql.excerpts import Excerpts
 from fivetran_lineage.sql.limits import UntraceableError
 from fivetran_lineage.sql.outline import JOIN, is_deeper, outline, statement_spans
-from fivetran_lineage.sql.phrases import simplified
 
 _TRANSACTION = re.compile(r"(transaction|work|tran|isolation|read|name)\b", re.IGNORECASE)
 # The parser backtracks, on some input exponentially. Ordinary SQL makes about a node per token.
 _NODES_PER_TOKEN = 20
 _SPARE_NODES = 20_000
 _MAX_BLOCK_DEPTH = 5
+_PLAINER = {
+    "on commit drop": "",
+    "overriding system value": "",
+    "with check option": "",
+    "with local check option": "",
+    "with cascaded check option": "",
+    "with data": "",
+    "with no data": "",
+    "remove duplicates": "when not matched then insert",
+}
+_LONGEST = max(len(phrase.split()) for phrase in _PLAINER)
+_FIRST_WORDS = frozenset(phrase.split()[0] for phrase in _PLAINER)
+_QUOTED = (T.STRING, T.IDENTIFIER)
+# These two stand inside a statement. The others end it: elsewhere `with data` can start a CTE.
+_INNER = ("on commit drop", "overriding system value")
 
 
 def is_dialect(name: str) -> bool:
@@ -135,3 +149,25 @@ def _check_size(codes: str) -> None:
         raise UntraceableError(f"not traced: nested more than {limits.MAX_NESTING} levels deep")
     if codes.count(JOIN) > limits.MAX_JOINS:
         raise UntraceableError(f"not traced: more than {limits.MAX_JOINS:,} joins")
+
+
+def simplified(tokens: list[Token], dialect: Dialect) -> list[Token]:
+    result: list[Token] = []
+    done = 0
+    for start, token in enumerate(tokens):
+        if token.text.lower() in _FIRST_WORDS and (phrase := _phrase_at(tokens, start)):
+            result += [*tokens[done:start], *dialect.tokenize(_PLAINER[phrase])]
+            done = start + len(phrase.split())
+    return result + tokens[done:]
+
+
+def _phrase_at(tokens: list[Token], start: int) -> str | None:
+    words = []
+    for token in tokens[start : start + _LONGEST]:
+        if token.token_type in _QUOTED:
+            break
+        words.append(token.text.lower())
+        phrase = " ".join(words)
+        if phrase in _PLAINER and (phrase in _INNER or start + len(words) == len(tokens)):
+            return phrase
+    return None

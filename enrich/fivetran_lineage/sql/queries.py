@@ -64,7 +64,7 @@ def define_ctes(node: exp.Expr, scope: Scope) -> None:
         definitions = _dependencies_first(definitions)
     for definition in definitions:
         (name,), names = alias_of(definition, context)
-        if name.lower() in context.catalog.stand_ins:
+        if name.lower() in context.namespace.stand_ins:
             continue
         cte, key = Cte(), cte_key(name, context)
         ledger, context.ledger = context.ledger, cte.ledger

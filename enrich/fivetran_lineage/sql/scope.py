@@ -228,7 +228,7 @@ class Scope:
                     return found
         key = name.lower()
         has_bare_variables = self.context.rules.name in ("bigquery", "databricks")
-        if has_bare_variables and key in self.context.catalog.variables:
+        if has_bare_variables and key in self.context.namespace.variables:
             return self.context.variable(key)
         return self.context.use(self.context.one_of(maybe, name)) if maybe else None
 

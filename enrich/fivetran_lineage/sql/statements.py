@@ -9,7 +9,7 @@ from sqlglot import exp
 from fivetran_lineage.sql import definitions, writes
 from fivetran_lineage.sql.expressions import value_of
 from fivetran_lineage.sql.limits import UntraceableError
-from fivetran_lineage.sql.namespace import Catalog, Ledger, Temporary
+from fivetran_lineage.sql.namespace import Ledger, Namespace, Temporary
 from fivetran_lineage.sql.report import report
 from fivetran_lineage.sql.results import Statement
 from fivetran_lineage.sql.scope import Scope
@@ -47,8 +47,8 @@ def _query(node: exp.Expr, scope: Scope) -> list[Statement]:
         first = first.this
     into = first.args.get("into") if isinstance(first, exp.Select) else None
     if not into:
-        if scope.context.catalog.keeps_last_query:
-            scope.context.catalog.last_query = Temporary(relation, scope.context.ledger)
+        if scope.context.namespace.keeps_last_query:
+            scope.context.namespace.last_query = Temporary(relation, scope.context.ledger)
         return [report(relation, scope.context)]
     path = writes.target_path(into.this, scope)
     return [definitions.define(path, relation, bool(into.args.get("temporary")), scope.context)]
@@ -56,12 +56,12 @@ def _query(node: exp.Expr, scope: Scope) -> list[Statement]:
 
 def _written(write: writes.Write) -> Statement:
     context, relation = write.context, write.relation()
-    catalog = context.catalog
-    key = catalog.temporary_key(write.path)
-    before = catalog.temporaries.get(key)
+    namespace = context.namespace
+    key = namespace.temporary_key(write.path)
+    before = namespace.temporaries.get(key)
     if before is None:
-        return report(relation, context, catalog.find(write.path).id)
-    statement = report(relation, context, catalog.id_of(write.path), temporary=True)
+        return report(relation, context, namespace.find(write.path).id)
+    statement = report(relation, context, namespace.id_of(write.path), temporary=True)
     if write.empties:
         before = definitions.emptied(before)
     ledger = Ledger()
@@ -97,30 +97,30 @@ def _after_write(before: Columns, written: Columns, overwrites: bool) -> Columns
 
 
 def _use(node: exp.Use, scope: Scope) -> None:
-    catalog, kind = scope.context.catalog, node.text("kind").upper()
-    path = catalog.path(node.this) if node.this else None
+    namespace, kind = scope.context.namespace, node.text("kind").upper()
+    path = namespace.path(node.this) if node.this else None
     if kind not in ("", "DATABASE", "SCHEMA", "CATALOG") or not node.this:
         return
     if not path:
-        catalog.database = catalog.schema = None
+        namespace.database = namespace.schema = None
     elif len(path) > 1:
-        catalog.database, catalog.schema = path[-2:]
-    elif kind == "SCHEMA" or (kind != "CATALOG" and _uses_schema(path[0], catalog)):
-        catalog.schema = path[0]
+        namespace.database, namespace.schema = path[-2:]
+    elif kind == "SCHEMA" or (kind != "CATALOG" and _uses_schema(path[0], namespace)):
+        namespace.schema = path[0]
     else:
         defaults = {"duckdb": "main", "databricks": "default", "tsql": "dbo"}
-        catalog.database, catalog.schema = path[0], defaults.get(catalog.rules.name, "public")
+        namespace.database, namespace.schema = path[0], defaults.get(namespace.rules.name, "public")
 
 
-def _uses_schema(name: str, catalog: Catalog) -> bool:
+def _uses_schema(name: str, namespace: Namespace) -> bool:
     """Whether `USE name` means a schema and not a database."""
-    if catalog.rules.name == "duckdb":
-        return name.lower() != (catalog.database or name).lower()
-    return catalog.rules.name in ("databricks", "mysql")
+    if namespace.rules.name == "duckdb":
+        return name.lower() != (namespace.database or name).lower()
+    return namespace.rules.name in ("databricks", "mysql")
 
 
 def _set(node: exp.Set | exp.Declare, scope: Scope) -> None:
-    catalog = scope.context.catalog
+    namespace = scope.context.namespace
     for item in node.expressions:
         if isinstance(item.this, exp.EQ):
             names, source = [item.this.this], item.this.expression
@@ -129,12 +129,14 @@ def _set(node: exp.Set | exp.Declare, scope: Scope) -> None:
         names = names if isinstance(names, list) else [names] if names else []
         names = [part for name in names for part in name.expressions or [name]]
         if source and names and names[0].name.lower() in ("search_path", "schema"):
-            catalog.schema = source.name.split(",")[0].strip()
+            namespace.schema = source.name.split(",")[0].strip()
             continue
         values = _assigned_values(source, len(names), scope) if source else []
         for name, value in zip(names, values or [CONSTANT] * len(names), strict=True):
-            catalog.variables[name.name.lower()] = (value, scope.context.ledger)
-            catalog.strings[name.name.lower()] = source.name if source and source.is_string else ""
+            namespace.variables[name.name.lower()] = (value, scope.context.ledger)
+            namespace.strings[name.name.lower()] = (
+                source.name if source and source.is_string else ""
+            )
 
 
 def _assigned_values(source: exp.Expr, count: int, scope: Scope) -> list[Value]:
@@ -154,7 +156,7 @@ def _other(node: exp.Expr, scope: Scope) -> None:
     else:
         text = node.key
     if match := _SEARCH_PATH.match(text):
-        scope.context.catalog.schema = match[1]
+        scope.context.namespace.schema = match[1]
     elif isinstance(node, (exp.Condition, exp.Alias)):
         raise UntraceableError("not traced: this is no statement")
     elif not _MOVES_NO_DATA.match(text):

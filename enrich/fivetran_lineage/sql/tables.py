@@ -37,7 +37,7 @@ def read_item(node: exp.Expr, scope: Scope) -> None:
     """Adds the item to the scope."""
     context = scope.context
     body = node.this if isinstance(node, (exp.Lateral, exp.TableFromRows)) else node
-    path = context.catalog.path(node) if isinstance(node, _NAMED) else None
+    path = context.namespace.path(node) if isinstance(node, _NAMED) else None
     if path and _is_nested_array(path, scope):
         _array(scope.read(path)[0], node, path[-1], scope)
     elif path:
@@ -66,14 +66,14 @@ def _table(node: exp.Expr, path: list[str], scope: Scope) -> None:
         # The table is read as of a time that a query gives.
         scope.rows.decide(value_of(query, scope.sibling()), Role.FILTER, query)
     is_cte = len(path) == 1 and cte_key(path[0], context) in scope.ctes
-    full_path = tuple(path) if is_cte else context.catalog.full_path(path)
+    full_path = tuple(path) if is_cte else context.namespace.full_path(path)
     scope.add(alias or full_path, renamed(columns, names, context))
 
 
 def _named_relation(path: list[str], scope: Scope) -> Relation:
     context = scope.context
     if len(path) == 1 or (len(path) == 2 and path[0].lower() == "recurring"):
-        stand_in = context.catalog.stand_ins.get(path[-1].lower())
+        stand_in = context.namespace.stand_ins.get(path[-1].lower())
         if stand_in:
             return read_table(stand_in, context.ledger)
         cte = scope.ctes.get(cte_key(path[-1], context))
@@ -84,7 +84,7 @@ def _named_relation(path: list[str], scope: Scope) -> Relation:
         if context.rules.name == "duckdb" and _FILE.fullmatch(path[0]):
             value = context.gap(f"reads the file {path[0]}, which is no table")
             return Relation(unknown_columns(path[0], value), Rows())
-    return context.catalog.read(path, context.ledger)
+    return context.namespace.read(path, context.ledger)
 
 
 def _subquery(node: exp.Expr, body: exp.Expr, scope: Scope) -> None:
@@ -115,9 +115,9 @@ def _is_nested_array(path: list[str], scope: Scope) -> bool:
         columns = enclosing.find_range(path[:1])
         if columns is not None:
             # A schema may share its name with a table in scope.
-            is_table = scope.context.catalog.find(path).complete
+            is_table = scope.context.namespace.find(path).complete
             return path[1].lower() in columns.index() or (bool(columns.rests) and not is_table)
-    return scope.knows(path[0]) and not scope.context.catalog.find(path).complete
+    return scope.knows(path[0]) and not scope.context.namespace.find(path).complete
 
 
 def _multiplies(source: Value, site: Site, scope: Scope) -> None:
@@ -181,7 +181,7 @@ def _partiql(node: exp.Expr, scope: Scope) -> None:
 def _defined_function(node: exp.Expr, body: exp.Expr, scope: Scope) -> bool:
     """Adds the rows of a table function whose body is known, if it is one."""
     context = scope.context
-    if not context.catalog.functions:
+    if not context.namespace.functions:
         return False
     is_table = isinstance(body, exp.Table)
     qualifier = [name for key in ("catalog", "db") if is_table and (name := body.text(key))]

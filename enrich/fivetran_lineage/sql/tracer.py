@@ -12,7 +12,7 @@ from sqlglot.tokenizer_core import Token
 from fivetran_lineage.sql import functions, limits
 from fivetran_lineage.sql.context import Context
 from fivetran_lineage.sql.dialects import rules_for
-from fivetran_lineage.sql.namespace import Catalog, Ledger, Temporary
+from fivetran_lineage.sql.namespace import Ledger, Namespace, Temporary
 from fivetran_lineage.sql.parsing import Script
 from fivetran_lineage.sql.queries import resolve_query
 from fivetran_lineage.sql.report import refusal
@@ -53,11 +53,11 @@ def trace(
     to the tables that they stand for, whatever CTE has the name. Bad SQL gives gaps and never an
     exception; a dialect that sqlglot does not know is a ValueError.
     """
-    catalog = Catalog(rules_for(dialect), lookup, database, schema, stand_ins or {})
-    return [statement for statement, _ in trace_with_trees(sql, dialect, catalog)]
+    namespace = Namespace(rules_for(dialect), lookup, database, schema, stand_ins or {})
+    return [statement for statement, _ in trace_with_trees(sql, dialect, namespace)]
 
 
-def trace_with_trees(sql: str, dialect: str, catalog: Catalog) -> list[_Traced]:
+def trace_with_trees(sql: str, dialect: str, namespace: Namespace) -> list[_Traced]:
     """Each statement's lineage, with its parse tree if it has one."""
     if len(sql) > limits.MAX_SCRIPT_CHARACTERS:
         reason = f"not traced: longer than {limits.MAX_SCRIPT_CHARACTERS:,} characters"
@@ -66,19 +66,19 @@ def trace_with_trees(sql: str, dialect: str, catalog: Catalog) -> list[_Traced]:
         script = Script(sql, dialect)
         results = []
         for tokens, codes in script.statements():
-            results += _trace(tokens, codes, script, catalog)
+            results += _trace(tokens, codes, script, namespace)
     return [*results, (refusal(script.fault), None)] if script.fault else results
 
 
-def _trace(tokens: list[Token], codes: str, script: Script, catalog: Catalog) -> list[_Traced]:
+def _trace(tokens: list[Token], codes: str, script: Script, namespace: Namespace) -> list[_Traced]:
     try:
         tree = script.parse(tokens, codes)
-        context = Context(catalog, script.excerpts, resolve_query)
+        context = Context(namespace, script.excerpts, resolve_query)
         statements = trace_statement(tree, Scope(context, None, {})) if tree else []
         if tree and any(
-            (catalog.temporaries, catalog.variables, catalog.functions, catalog.last_query)
+            (namespace.temporaries, namespace.variables, namespace.functions, namespace.last_query)
         ):
-            catalog.earlier[id(tree)] = (tree, script.excerpts)
+            namespace.earlier[id(tree)] = (tree, script.excerpts)
         return [(statement, tree) for statement in statements]
     except limits.UntraceableError as error:
         reason = str(error)
@@ -87,21 +87,21 @@ def _trace(tokens: list[Token], codes: str, script: Script, catalog: Catalog) ->
     except (AttributeError, IndexError, KeyError, TypeError, ValueError) as error:
         # sqlglot accepts much that is not SQL, and gives it trees of unforeseen shapes.
         reason = f"not traced: unexpected syntax ({type(error).__name__}: {error})"
-    _spoil_temporary(tokens, reason, catalog)
+    _spoil_temporary(tokens, reason, namespace)
     return [(refusal(reason), None)]
 
 
-def _spoil_temporary(tokens: list[Token], reason: str, catalog: Catalog) -> None:
+def _spoil_temporary(tokens: list[Token], reason: str, namespace: Namespace) -> None:
     """A temporary table that an untraced statement fills must not look traced to later ones."""
     start = " ".join(token.text for token in tokens[:16])
     if function := _DEFINES_FUNCTION.match(start):
-        functions.spoil(function[1], reason, catalog)
+        functions.spoil(function[1], reason, namespace)
     match = _FILLS_TABLE.match(start)
-    path = catalog.spelled_path(exp.Literal.string(match[2])) if match else None
-    if match and path and (match[1] or catalog.temporary_key(path) in catalog.temporaries):
+    path = namespace.spelled_path(exp.Literal.string(match[2])) if match else None
+    if match and path and (match[1] or namespace.temporary_key(path) in namespace.temporaries):
         doubt = untraced(f"{path[-1]} was filled by a statement that has a gap ({reason})")
         relation = Relation(unknown_columns(path[-1], doubt), Rows())
-        catalog.temporaries[catalog.temporary_key(path)] = Temporary(relation, Ledger())
+        namespace.temporaries[namespace.temporary_key(path)] = Temporary(relation, Ledger())
 
 
 @contextmanager

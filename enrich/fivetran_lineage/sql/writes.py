@@ -31,7 +31,7 @@ from fivetran_lineage.sql.values import (
 
 def target_path(table: exp.Expr, scope: Scope) -> list[str]:
     table = table.this if isinstance(table, exp.Schema) else table
-    path = scope.context.catalog.path(table)
+    path = scope.context.namespace.path(table)
     if not path:
         raise UntraceableError("not traced: the target is no table, or is named only at run time")
     return path
@@ -41,12 +41,12 @@ class Write:
     """The values that a statement puts into a table that already exists."""
 
     def __init__(self, table: exp.Expr, scope: Scope) -> None:
-        catalog = scope.context.catalog
+        namespace = scope.context.namespace
         self.context = scope.context
         self.path = target_path(table, scope)
-        temporary = catalog.temporaries.get(catalog.temporary_key(self.path))
+        temporary = namespace.temporaries.get(namespace.temporary_key(self.path))
         self.table = (
-            temporary.relation.columns if temporary else table_columns(catalog.find(self.path))
+            temporary.relation.columns if temporary else table_columns(namespace.find(self.path))
         )
         self.rows = Rows()
         #: Whether what the written columns held before is gone.
@@ -98,7 +98,7 @@ class Write:
         doubt = self.context.gap("the target's columns are not known, so only positions are given")
         for index in range(source.placed):
             self.put(f"${index + 1}", either([source.fields[index].value, doubt]))
-        self._rests += (Rest(self.context.catalog.id_of(self.path), value=doubt),)
+        self._rests += (Rest(self.context.namespace.id_of(self.path), value=doubt),)
 
     def assign(
         self, assignments: list[exp.Expr], scope: Scope, alias: str, where: exp.Expr | None = None
@@ -191,7 +191,7 @@ def _against_existing_rows(node: exp.Insert, write: Write, scope: Scope) -> None
     excluded = Columns([*new.values(), *unwritten])
     scope.add(("excluded",), excluded)
     scope.parts.clear()
-    existing = scope.context.catalog.read(write.path, scope.context.ledger)
+    existing = scope.context.namespace.read(write.path, scope.context.ledger)
     scope.add((alias,), existing.columns)
     write.rows.inputs += [scope.rows, existing.rows]
     filter_by(node.args.get("where"), "where", scope)

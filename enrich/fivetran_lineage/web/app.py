@@ -1,11 +1,16 @@
-"""The served portal: its routes, behind its access rules."""
+"""The served portal: its routes behind its access rules, on a socket."""
 
+import logging
+import os
+import socket
 from typing import Any
 
+import uvicorn
 from fastapi import APIRouter, Depends, FastAPI, Request
 
 from fivetran_lineage import __version__
-from fivetran_lineage.web import api, event_routes, run_routes
+from fivetran_lineage.io.errors import InputError
+from fivetran_lineage.web import api, run_routes
 from fivetran_lineage.web.access import routes as access
 from fivetran_lineage.web.access.gate import Gate
 from fivetran_lineage.web.access.guards import Viewer, public
@@ -18,15 +23,7 @@ from fivetran_lineage.web.slack import routes as slack
 from fivetran_lineage.web.slack.bot import Bot
 
 _own = APIRouter()
-ROUTERS = [
-    _own,
-    api.router,
-    access.router,
-    run_routes.router,
-    event_routes.router,
-    hooks.router,
-    slack.router,
-]
+ROUTERS = [_own, api.router, access.router, run_routes.router, hooks.router, slack.router]
 
 
 def create_app(live: Live, host: str = "127.0.0.1") -> FastAPI:
@@ -52,3 +49,38 @@ async def health() -> dict[str, str]:
 def openapi(request: Request, _: Viewer) -> dict[str, Any]:
     app: FastAPI = request.app
     return app.openapi()
+
+
+def listen(host: str, port: int) -> socket.socket:
+    """Bound here, since uvicorn would log a fault and exit with a code of its own."""
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    try:
+        listener = socket.create_server((host.strip("[]"), port), family=family, backlog=2048)
+    except (OSError, TypeError) as error:
+        number = getattr(error, "errno", None) or 0
+        why = os.strerror(number) if number > 0 else "No such host"
+        raise InputError(
+            f"Cannot listen on {host}, port {port}. {why}. Choose another --host or --port."
+        ) from None
+    # asyncio does not set this on a socket that it is given, and each reply would wait 40 ms.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
+
+
+def address_of(listener: socket.socket) -> str:
+    host, port = listener.getsockname()[:2]
+    return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+
+
+def run(app: FastAPI, listener: socket.socket) -> None:
+    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
+    logging.getLogger("fivetran_lineage").setLevel(logging.INFO)
+    config = uvicorn.Config(
+        app,
+        log_config=None,
+        access_log=False,  # Addresses carry sign-in codes, and what people search for.
+        server_header=False,
+        ws="none",
+        timeout_graceful_shutdown=10,
+    )
+    uvicorn.Server(config).run([listener])

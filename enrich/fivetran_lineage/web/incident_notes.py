@@ -8,8 +8,8 @@ from fivetran_lineage.analysis.diagnosis.findings import Inquiry
 from fivetran_lineage.analysis.diagnosis.job import last_run
 from fivetran_lineage.graph.fingerprint import digest
 from fivetran_lineage.integrations.readers.incidents import Incident
-from fivetran_lineage.io.durations import moment
 from fivetran_lineage.io.errors import InputError
+from fivetran_lineage.io.wording import moment
 from fivetran_lineage.pipeline.review.remarks import MAX_LENGTH, Action, Remark, add_remark
 from fivetran_lineage.web.live import Live
 

@@ -10,7 +10,7 @@ from itertools import chain
 from typing import NamedTuple
 
 from fivetran_lineage.analysis.questions.answers import Answer
-from fivetran_lineage.analysis.questions.asking import ask
+from fivetran_lineage.analysis.questions.conversation import ask
 from fivetran_lineage.io.backlog import Backlog, backlog_folder, remove
 from fivetran_lineage.io.dbt_project import Project
 from fivetran_lineage.io.errors import InputError, LineageError

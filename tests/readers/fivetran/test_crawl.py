@@ -6,7 +6,7 @@ from fivetran_lineage.fivetran.api import Api
 from fivetran_lineage.fivetran.crawl import crawl
 from fivetran_lineage.fivetran.records import Account
 from fivetran_lineage.io.errors import InputError
-from fivetran_lineage.settings.job import FivetranSettings
+from fivetran_lineage.settings.file import FivetranSettings
 
 from tests.support.fivetran_api import KEY, SECRET, column, error, schema, table
 

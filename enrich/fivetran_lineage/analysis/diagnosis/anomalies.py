@@ -12,7 +12,7 @@ from fivetran_lineage.fivetran.baselines import is_unusual, is_unusual_day
 from fivetran_lineage.fivetran.freshness import failing, lateness, stopped
 from fivetran_lineage.graph.ids import split_name
 from fivetran_lineage.graph.index import grouped
-from fivetran_lineage.io.durations import span
+from fivetran_lineage.io.wording import span
 
 _LEAST_ROWS, _LEAST_SECONDS = 100, 300
 _SLOW = "Look for a re-sync, a backfill, or load on the source or the warehouse."

@@ -11,7 +11,7 @@ from fivetran_lineage.analysis.diagnosis.findings import Evidence, Failure
 from fivetran_lineage.analysis.diagnosis.redaction import redact
 from fivetran_lineage.fivetran.activity import Activity, Change, Problem, Sync
 from fivetran_lineage.fivetran.freshness import stopped
-from fivetran_lineage.io.durations import moment
+from fivetran_lineage.io.wording import moment
 
 #: How long a failure is still worth a mention after a sync has succeeded.
 _REMEMBERED = timedelta(days=3)

@@ -10,7 +10,7 @@ from fivetran_lineage.io.files import read_json
 from fivetran_lineage.sql.dialects import rules_for
 from fivetran_lineage.sql.inspection.retyping import is_type
 from fivetran_lineage.sql.limits import MAX_SCRIPT_CHARACTERS
-from fivetran_lineage.sql.namespace import Catalog
+from fivetran_lineage.sql.namespace import Namespace
 from fivetran_lineage.sql.parsing import Script
 from fivetran_lineage.sql.results import Statement
 from fivetran_lineage.sql.schema import TableSchema
@@ -28,7 +28,7 @@ def explain(
     def lookup(id: str) -> TableSchema | None:
         return tables.get(id) or _by_ending(tables, id)
 
-    traced = trace_with_trees(sql, dialect, Catalog(rules_for(dialect), lookup, None, None, {}))
+    traced = trace_with_trees(sql, dialect, Namespace(rules_for(dialect), lookup, None, None, {}))
     types = dict(_new_type(each, [s for s, _ in traced], dialect) for each in retypes)
     return [explanation(statement, tree, dialect, lookup, types) for statement, tree in traced]
 

@@ -7,8 +7,8 @@ from pathlib import Path
 
 from jinja2 import Environment, StrictUndefined
 
+from fivetran_lineage.analysis.reports.diagrams import draw
 from fivetran_lineage.analysis.reports.document import Cell, Report, Section
-from fivetran_lineage.analysis.reports.drawing import draw
 from fivetran_lineage.io import markdown as md
 from fivetran_lineage.io.files import read_text
 from fivetran_lineage.io.sheets import csv_text

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from fivetran_lineage.glossary.catalogs.entries import Entry
+from fivetran_lineage.glossary.model import CatalogTerm
 from fivetran_lineage.io.environment import read_secure_url, read_variable, required
 from fivetran_lineage.io.errors import InputError
 from fivetran_lineage.io.http import Http, HttpError, Paging
@@ -34,7 +34,7 @@ class Api:
 
     def ask(self, method: str, path: str, **options: Any) -> Any:
         self._token = self._token or self._access_token()
-        return self._http.put_through(method, path, headers={"Token": self._token}, **options)
+        return self._http.send_idempotent(method, path, headers={"Token": self._token}, **options)
 
     def find(self, resource: str, **filters: str | int) -> Iterator[Any]:
         skip, paging = 0, Paging()
@@ -47,9 +47,9 @@ class Api:
                 return
             skip += len(page)
 
-    def terms(self) -> list[Entry]:
+    def terms(self) -> list[CatalogTerm]:
         return [
-            Entry(term["title"] or "", term.get("description") or "")
+            CatalogTerm(term["title"] or "", term.get("description") or "")
             for term in self.find("term", deleted="false")
             if not term.get("deleted")
         ]
@@ -57,7 +57,7 @@ class Api:
     def _access_token(self) -> str:
         body = {"refresh_token": self._refresh, "user_id": int(self._user)}
         try:
-            reply = self._http.put_through(
+            reply = self._http.send_idempotent(
                 "POST", "/integration/v1/createAPIAccessToken/", json=body
             )
         except HttpError as error:

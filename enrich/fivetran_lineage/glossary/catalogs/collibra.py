@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from fivetran_lineage.glossary.catalogs.entries import Entry
+from fivetran_lineage.glossary.model import CatalogTerm
 from fivetran_lineage.io.environment import read_secure_url, read_variable, required
 from fivetran_lineage.io.errors import InputError
 from fivetran_lineage.io.http import Http, HttpError, Paging
@@ -45,13 +45,13 @@ class Api:
     def ask(self, method: str, path: str, **options: Any) -> Any:
         if self._headers or not self._client:
             try:
-                return self._http.put_through(method, path, headers=self._headers, **options)
+                return self._http.send_idempotent(method, path, headers=self._headers, **options)
             except HttpError as error:
                 # An application's token lasts for minutes, and an import may take longer.
                 if error.status != 401 or not self._client:
                     raise
         self._headers = {"Authorization": f"Bearer {self._token(*self._client)}"}
-        return self._http.put_through(method, path, headers=self._headers, **options)
+        return self._http.send_idempotent(method, path, headers=self._headers, **options)
 
     def find(self, resource: str, **filters: str) -> Iterator[Any]:
         cursor, paging = "", Paging()
@@ -63,11 +63,11 @@ class Api:
             if not (cursor := page.get("nextCursor")):
                 return
 
-    def terms(self) -> list[Entry]:
+    def terms(self) -> list[CatalogTerm]:
         found = self.find("attributes", typeIds=DEFINITION)
         definitions = {each["asset"]["id"]: each["value"] for each in found}
         return [
-            Entry(
+            CatalogTerm(
                 term.get("displayName") or term["name"],
                 definitions.get(term["id"]) or "",
                 term["status"]["name"],
@@ -79,7 +79,9 @@ class Api:
         form = {"grant_type": "client_credentials", "client_id": id, "client_secret": secret}
         try:
             return str(
-                self._http.put_through("POST", "/rest/oauth/v2/token", data=form)["access_token"]
+                self._http.send_idempotent("POST", "/rest/oauth/v2/token", data=form)[
+                    "access_token"
+                ]
             )
         except HttpError as error:
             # OAuth may refuse with 400, which elsewhere means one bad item.

@@ -14,8 +14,8 @@ from more_itertools import sliced
 from fivetran_lineage.graph.model import Kind
 from fivetran_lineage.integrations.catalogs.shared.catalog import (
     Call,
-    Catalog,
     Change,
+    DataCatalog,
     Item,
     Outcome,
     Stop,
@@ -45,7 +45,7 @@ def publisher(sources: Sources) -> Publisher:
     return Sender(sources, "horizon", Horizon(str(settings.account or own or "")))
 
 
-class Horizon(Catalog):
+class Horizon(DataCatalog):
     def __init__(self, account: str) -> None:
         self._account = account.upper()
 
@@ -94,7 +94,7 @@ class Horizon(Catalog):
         method, path, body = call.request
         try:
             with signed_in("Snowflake", "SNOWFLAKE_URL", _CREDENTIALS):
-                self._http.put_through(method, path, json=body, headers=self._headers)
+                self._http.send_idempotent(method, path, json=body, headers=self._headers)
         except HttpError as error:
             if _UNRESOLVED in str(error.reply):
                 raise HttpError("the token's default role cannot see the table", 400) from None

@@ -43,7 +43,7 @@ class Jira(Tracker):
         # A text node holds no markup, so there is nothing to escape.
         paragraphs = [
             _paragraph(_text(heading) | {"marks": [{"type": "strong"}]}, _text(f"\n{body}"))
-            for heading, body in message.entries
+            for heading, body in message.paragraphs
         ]
         content = [*paragraphs, _paragraph(_text(message.footer))]
         fields = {

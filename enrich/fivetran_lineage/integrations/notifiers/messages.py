@@ -39,7 +39,7 @@ class Envelope(NamedTuple):
     owner: str
 
 
-class Entry(NamedTuple):
+class Paragraph(NamedTuple):
     heading: str
     body: str
 
@@ -50,7 +50,7 @@ class Message(NamedTuple):
     envelope: Envelope
     #: Those that count as told by it. It may show only the first.
     notices: Sequence[Notice]
-    entries: list[Entry]
+    paragraphs: list[Paragraph]
     footer: str
     #: Whether resolving its ticket approves its drafts.
     approves: bool
@@ -68,7 +68,7 @@ class Message(NamedTuple):
 
     @property
     def text(self) -> str:
-        return "\n\n".join([*map("\n".join, self.entries), self.footer])
+        return "\n\n".join([*map("\n".join, self.paragraphs), self.footer])
 
 
 def compose(
@@ -76,40 +76,43 @@ def compose(
     envelope: Envelope,
     notices: Sequence[Notice],
     room: int,
-    origin: str,
+    sent_from: str,
     approve_on: Sequence[str],
 ) -> Message:
     """Its text has at most `room` characters."""
-    entries = _entries(notices, room - _LONGEST_FOOTER)
-    rest, approves = len(notices) - len(entries), envelope.topic == "reviews" and bool(approve_on)
+    paragraphs = _paragraphs(notices, room - _LONGEST_FOOTER)
+    rest, approves = (
+        len(notices) - len(paragraphs),
+        envelope.topic == "reviews" and bool(approve_on),
+    )
     lines = []
     if approves:
-        notices = notices[: len(entries)]
+        notices = notices[: len(paragraphs)]
         lines.append(
             f"Resolving this as {' or '.join(approve_on)} approves these texts in your name. "
             "To leave one out, delete it from this description first."
         )
     if rest:
         lines.append(f"{rest:,} more {'will follow this ticket' if approves else 'not shown'}.")
-    lines += [_WORDS[envelope.topic][1], f"From {origin}."]
+    lines += [_WORDS[envelope.topic][1], f"From {sent_from}."]
     footer = _clipped(printable("\n".join(lines)), _LONGEST_FOOTER)
-    return Message(key, envelope, notices, entries, footer, approves)
+    return Message(key, envelope, notices, paragraphs, footer, approves)
 
 
 def one_line(text: str) -> str:
     return " ".join(printable(text).split())
 
 
-def _entries(notices: Sequence[Notice], room: int) -> list[Entry]:
-    entries = []
+def _paragraphs(notices: Sequence[Notice], room: int) -> list[Paragraph]:
+    paragraphs = []
     for notice in notices[:_MOST_ENTRIES]:
         heading = _clipped(one_line(notice.heading), _LONGEST_HEADING)
         body = _clipped(printable(notice.body), _LONGEST_BODY)
         room -= len(f"{heading}\n{body}\n\n")
         if room < 0:
             break
-        entries.append(Entry(heading, body))
-    return entries
+        paragraphs.append(Paragraph(heading, body))
+    return paragraphs
 
 
 def printable(text: str) -> str:

@@ -82,7 +82,7 @@ class Slack(Messenger):
                 raise refusal(reply["error"], channel)
 
     def _entries(self, message: Message) -> Iterator[Json]:
-        for entry, notice in zip(message.entries, message.notices, strict=False):
+        for entry, notice in zip(message.paragraphs, message.notices, strict=False):
             yield _rich_text(entry.heading, entry.body)
             # Nobody may approve words that were cut off or replaced.
             is_whole = entry == (notice.heading, notice.body)

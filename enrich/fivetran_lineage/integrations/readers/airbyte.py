@@ -74,7 +74,7 @@ def _live_connections() -> Iterator[Json]:
                 raise
         with closing(Http(url, None)) as http:
             grant = login | {"grant_type": "client_credentials"}
-            token = http.put_through("POST", "/applications/token", data=grant)["access_token"]
+            token = http.send_idempotent("POST", "/applications/token", data=grant)["access_token"]
         with closing(Http(url, token)) as http:
             return http.get(path, params)
 

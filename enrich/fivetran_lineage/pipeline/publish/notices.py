@@ -1,19 +1,26 @@
 """What is worth telling, as of the last sync."""
 
+from collections import Counter
 from collections.abc import Collection, Iterator
+from datetime import datetime
+from typing import NamedTuple
 
+from fivetran_lineage.analysis.impact.of_schema_changes import NEWS_FOR, ChangeImpact, change_key
 from fivetran_lineage.graph.fingerprint import digest
-from fivetran_lineage.graph.index import Index
+from fivetran_lineage.graph.ids import split_column_id
+from fivetran_lineage.graph.index import Index, grouped
+from fivetran_lineage.graph.model import Kind
 from fivetran_lineage.integrations.notifiers.messages import Notice
 from fivetran_lineage.integrations.publisher import Sources
 from fivetran_lineage.pipeline.subjects import Subject
 from fivetran_lineage.policies.findings import OPEN, Finding
 from fivetran_lineage.policies.gaps import open_gaps, read_accepted
 from fivetran_lineage.settings.notifications import Topic
-from fivetran_lineage.store.store import Store
+from fivetran_lineage.store.store import Store, now
 from fivetran_lineage.store.texts import Text, read_queue
 
 _GAP_RULE = "no_new_gaps"
+_NAMES_SHOWN = 5
 
 
 def violations(sources: Sources, topics: Collection[Topic]) -> Iterator[Notice]:
@@ -61,3 +68,74 @@ def _review_body(text: Text) -> str:
         f"Id: {text.description_id}",
     )
     return "\n".join(line for line in lines if line)
+
+
+class _Change(NamedTuple):
+    detected_at: datetime
+    change_id: str
+    change_type: str
+    subject_id: str | None
+    connection_name: str | None
+    source_schema: str | None
+    source_table: str | None
+    source_column: str | None
+    destination_schema: str | None
+    destination_table: str | None
+    destination_column: str | None
+    data_type: str | None
+    detail: str | None
+
+    @property
+    def subject(self) -> str:
+        landed = (self.destination_schema, self.destination_table, self.destination_column)
+        source = (self.source_schema, self.source_table, self.source_column)
+        names = (self.connection_name, *(source if any(source) else landed))
+        return self.subject_id or ".".join(filter(None, names))
+
+
+def schema_changes(sources: Sources) -> list[Notice]:
+    """Those with the most downstream come first."""
+    changes = sources.store.read(
+        "lineage__schema_changes", _Change, "change_type <> 'scratch_column'"
+    )
+    since, notices = now() - NEWS_FOR, []
+    stored = sources.store.read("change_impacts", ChangeImpact, "kind <> 'test'")
+    impacts = grouped(stored, lambda each: each.change_key)
+    times: Counter[tuple[str, str]] = Counter()
+    for change in sorted(changes, key=lambda change: change[:2]):
+        # Not `change_id`, which is another once Fivetran reports what a sync had found first.
+        what = (change.subject, change.change_type)
+        times[what] += 1
+        if change.detected_at >= since:
+            notices.append(
+                _notice(
+                    sources.index,
+                    change,
+                    digest(*what, times[what]),
+                    impacts.get(change_key(*what), []),
+                )
+            )
+    return sorted(notices, key=lambda notice: -len(notice.concerns))
+
+
+def _notice(index: Index, change: _Change, id: str, impacts: list[ChangeImpact]) -> Notice:
+    home = change.subject
+    if change.subject_id and change.destination_column:
+        home = split_column_id(change.subject_id)[0]
+    affected = sorted({each.affected_id for each in impacts} & index.graph.tables.keys() - {home})
+    breaking = sorted({i.affected_id for i in impacts if i.effect == "breaks"} & set(affected))
+    lines = (
+        f"Seen on {change.detected_at:%Y-%m-%d}, in the connection {change.connection_name}.",
+        change.data_type and f"Type: {change.data_type}",
+        change.detail and f"Detail: {change.detail}",
+        breaking and f"Breaks: {_names(index, breaking)}",
+        affected and f"Downstream: {_names(index, affected)}",
+    )
+    heading = f"{change.change_type.replace('_', ' ').capitalize()}: {change.subject}"
+    return Notice(id, heading, "\n".join(line for line in lines if line), (home, *affected))
+
+
+def _names(index: Index, ids: list[str]) -> str:
+    tables = sorted((index.graph.tables[id] for id in ids), key=lambda t: t.kind != Kind.EXPOSURE)
+    more = f" and {len(ids) - _NAMES_SHOWN:,} more" if len(ids) > _NAMES_SHOWN else ""
+    return ", ".join(table.name for table in tables[:_NAMES_SHOWN]) + more

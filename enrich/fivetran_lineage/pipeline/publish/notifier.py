@@ -8,8 +8,7 @@ from fivetran_lineage.integrations.notifiers.messages import Envelope, Message, 
 from fivetran_lineage.integrations.notifiers.messenger import Messenger, SendError, Tracker
 from fivetran_lineage.integrations.publisher import PublishReport, Requests, Sources
 from fivetran_lineage.pipeline.publish.approvals import approve
-from fivetran_lineage.pipeline.publish.changes import schema_changes
-from fivetran_lineage.pipeline.publish.notices import gaps, reviews, violations
+from fivetran_lineage.pipeline.publish.notices import gaps, reviews, schema_changes, violations
 from fivetran_lineage.pipeline.publish.outbox import CLOSED, SENDING, SENT, UNSURE, Outbox
 from fivetran_lineage.pipeline.publish.owners import AddressBook
 from fivetran_lineage.settings.notifications import Routes, TicketRoutes, Topic
@@ -124,13 +123,13 @@ class Notifier:
                 for address, owner in self._book.recipients(notice.concerns).items():
                     if (address, notice.notice_id) not in told:
                         due.setdefault(Envelope(topic, address, owner), []).append(notice)
-        origin = (
+        sent_from = (
             f"the dbt project in {self._sources.project.directory.name}, "
             f"target {self._sources.target.name}"
         )
         room, approve_on = self._messenger.room, self._approve_on
         return [
-            compose(f"lineage-{uuid4().hex}", envelope, notices, room, origin, approve_on)
+            compose(f"lineage-{uuid4().hex}", envelope, notices, room, sent_from, approve_on)
             for envelope, notices in due.items()
             if envelope not in busy
         ]

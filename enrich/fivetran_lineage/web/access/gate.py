@@ -9,10 +9,9 @@ from starlette.responses import Response
 from fivetran_lineage.io.environment import current_user
 from fivetran_lineage.settings.portal import PortalSettings
 from fivetran_lineage.web.access.addresses import check_binding, is_from_this_machine
-from fivetran_lineage.web.access.callers import Caller, Grant
+from fivetran_lineage.web.access.callers import Caller, Grant, Tokens
 from fivetran_lineage.web.access.expiring import Expiring
 from fivetran_lineage.web.access.oidc import Provider
-from fivetran_lineage.web.access.tokens import Tokens
 from fivetran_lineage.web.principal import Role
 
 _SESSION = "lineage_session"

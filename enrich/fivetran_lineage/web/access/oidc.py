@@ -14,7 +14,7 @@ from joserfc.errors import JoseError
 from fivetran_lineage.io.environment import is_loopback, read_variable
 from fivetran_lineage.io.errors import InputError, LineageError
 from fivetran_lineage.settings.portal import OidcSettings
-from fivetran_lineage.web.access.claims import is_overage
+from fivetran_lineage.web.access.callers import is_overage
 from fivetran_lineage.web.access.expiring import Expiring
 from fivetran_lineage.web.principal import Forbidden
 

@@ -9,7 +9,7 @@ from fastapi import APIRouter, Depends, HTTPException, Request, Response
 from fastapi.responses import RedirectResponse
 from pydantic import BaseModel
 
-from fivetran_lineage.web.access.claims import caller_from
+from fivetran_lineage.web.access.callers import caller_from
 from fivetran_lineage.web.access.gate import Gate
 from fivetran_lineage.web.access.guards import Admitted, TheGate, public
 from fivetran_lineage.web.access.oidc import SECONDS_TO_SIGN_IN, Provider, ProviderFault

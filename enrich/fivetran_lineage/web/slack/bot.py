@@ -34,9 +34,9 @@ class Bot:
 
     def accept(self, sent: Question | Click, digest: str) -> None:
         """`digest` is of the request, and stands in for an id that it lacks."""
-        if not self._replies.can_reach(sent.origin):
+        if not self._replies.can_reach(sent.sender):
             log.warning("Slack cannot be answered. Check SLACK_BOT_TOKEN and SLACK_API_URL.")
-        elif (key := sent.origin.delivery_id or digest) not in self._seen:
+        elif (key := sent.sender.delivery_id or digest) not in self._seen:
             self._seen.add(key)
             self.workers.submit(self._work, sent)
 
@@ -49,20 +49,20 @@ class Bot:
 
     def _reply(self, sent: Question | Click) -> None:
         try:
-            principal = self._principal(sent.origin.user)
+            principal = self._principal(sent.sender.user)
             text = (
                 self._answer(principal, sent)
                 if isinstance(sent, Question)
                 else self._decide(principal, sent)
             )
         except (InputError, Busy) as refusal:
-            return self._replies.tell(sent.origin, str(refusal))
+            return self._replies.tell(sent.sender, str(refusal))
         except Exception:
-            self._replies.tell(sent.origin, _FAILED)
+            self._replies.tell(sent.sender, _FAILED)
             raise
         if isinstance(sent, Click):
             return self._replies.settle(sent, text)
-        return self._replies.tell(sent.origin, text)
+        return self._replies.tell(sent.sender, text)
 
     def _principal(self, id: str) -> Principal:
         if not (user := self._live.settings.slack.users.get(id)):
@@ -73,12 +73,12 @@ class Bot:
     def _answer(self, principal: Principal, question: Question) -> str:
         if question.text.lower() in ("", "help"):
             return _HELP
-        origin = question.origin
-        here = (origin.channel, origin.thread)
-        place, answers = self._earlier.get(origin.user, (here, []))
+        sender = question.sender
+        here = (sender.channel, sender.thread)
+        place, answers = self._earlier.get(sender.user, (here, []))
         earlier = answers if place == here else []
         answer = self._live.ask(principal, question.text, earlier)
-        self._earlier[origin.user] = (here, [*earlier, answer][-_ANSWERS_KEPT:])
+        self._earlier[sender.user] = (here, [*earlier, answer][-_ANSWERS_KEPT:])
         return answer.text
 
     def _decide(self, principal: Principal, click: Click) -> str:

@@ -16,7 +16,7 @@ _MENTION = re.compile(r"<@[^<>]*>")
 _LINK = re.compile(r"<(?:[^<>|]*\|)?([^<>]*)>")
 
 
-class Origin(NamedTuple):
+class Sender(NamedTuple):
     """Who sent something, and so where the reply goes."""
 
     #: The same for each retry.
@@ -28,12 +28,12 @@ class Origin(NamedTuple):
 
 
 class Question(NamedTuple):
-    origin: Origin
+    sender: Sender
     text: str
 
 
 class Click(NamedTuple):
-    origin: Origin
+    sender: Sender
     approve: bool
     shown: Shown
     #: The message that was clicked, and which of its blocks.
@@ -66,7 +66,7 @@ def read(body: bytes) -> Question | Click | Challenge | None:
         return None
     keys = ("trigger_id", "user_id", "channel_id", "response_url")
     id, user, channel, url = (form.get(key, "") for key in keys)
-    return Question(Origin(id, user, channel, url), _as_typed(form.get("text", "")))
+    return Question(Sender(id, user, channel, url), _as_typed(form.get("text", "")))
 
 
 def _event(payload: Json) -> Question | Challenge | None:
@@ -77,8 +77,8 @@ def _event(payload: Json) -> Question | Challenge | None:
     if text_at(event, "type") != "app_mention" or text_at(event, "bot_id"):
         return None
     user, channel, thread = (text_at(event, key) for key in ("user", "channel", "thread_ts"))
-    origin = Origin(text_at(payload, "event_id"), user, channel, thread=thread)
-    return Question(origin, _as_typed(text_at(event, "text"))) if user else None
+    sender = Sender(text_at(payload, "event_id"), user, channel, thread=thread)
+    return Question(sender, _as_typed(text_at(event, "text"))) if user else None
 
 
 def _click(payload: Json) -> Click | None:
@@ -86,7 +86,7 @@ def _click(payload: Json) -> Click | None:
     action = actions[0] if isinstance(actions, list) and actions else None
     if (name := text_at(action, "action_id")) not in (APPROVE, REJECT):
         return None
-    origin = Origin(
+    sender = Sender(
         text_at(payload, "trigger_id"),
         text_at(payload, "user", "id"),
         text_at(payload, "channel", "id"),
@@ -94,7 +94,7 @@ def _click(payload: Json) -> Click | None:
     )
     shown, block_id = Shown.parse(text_at(action, "value")), text_at(action, "block_id")
     return Click(
-        origin, name == APPROVE, shown, message if isinstance(message, dict) else {}, block_id
+        sender, name == APPROVE, shown, message if isinstance(message, dict) else {}, block_id
     )
 
 

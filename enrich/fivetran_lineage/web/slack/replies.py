@@ -14,7 +14,7 @@ from fivetran_lineage.io.errors import LineageError
 from fivetran_lineage.io.http import Http
 from fivetran_lineage.io.responses import Json
 from fivetran_lineage.web.hooks.deliveries import text_at
-from fivetran_lineage.web.slack.incoming import Click, Origin
+from fivetran_lineage.web.slack.incoming import Click, Sender
 
 _RESPONSE_HOST = "https://hooks.slack.com"
 _LONGEST = 3_000
@@ -28,44 +28,44 @@ class Replies:
         # httpx logs each address, and whoever has a response_url can post with it.
         logging.getLogger("httpx").setLevel(logging.WARNING)
 
-    def can_reach(self, origin: Origin) -> bool:
-        if not origin.response_url:
+    def can_reach(self, sender: Sender) -> bool:
+        if not sender.response_url:
             return bool(self._token)
         try:
-            return _site(origin.response_url) in (_site(_RESPONSE_HOST), _site(self._url))
+            return _site(sender.response_url) in (_site(_RESPONSE_HOST), _site(self._url))
         except (httpx.InvalidURL, ValueError):
             return False
 
-    def tell(self, origin: Origin, text: str) -> None:
+    def tell(self, sender: Sender, text: str) -> None:
         """Only to the one who asked: others in the channel may be allowed less, or nothing."""
         body = {"text": "Lineage has replied.", "blocks": [_rich_text(text)]}
-        if origin.response_url:
-            self._respond(origin, body | {"response_type": "ephemeral", "replace_original": False})
+        if sender.response_url:
+            self._respond(sender, body | {"response_type": "ephemeral", "replace_original": False})
             return
-        place = {"channel": origin.channel, "user": origin.user}
-        place |= {"thread_ts": origin.thread} if origin.thread else {}
+        place = {"channel": sender.channel, "user": sender.user}
+        place |= {"thread_ts": sender.thread} if sender.thread else {}
         with closing(Http(self._url, self._token)) as http, _calling():
             reply = http.post("/api/chat.postEphemeral", body | place)
             if not reply["ok"]:
-                raise refusal(reply["error"], origin.channel)
+                raise refusal(reply["error"], sender.channel)
 
     def settle(self, click: Click, text: str) -> None:
         """Puts the outcome in place of the buttons, so that nobody else spends time on them."""
         blocks = click.message.get("blocks")
         if not click.block_id or not isinstance(blocks, list):
-            return self.tell(click.origin, text)
+            return self.tell(click.sender, text)
         settled = [
             _rich_text(text) if text_at(block, "block_id") == click.block_id else block
             for block in blocks
         ]
         body = {"text": text_at(click.message, "text"), "blocks": settled}
-        return self._respond(click.origin, body | {"replace_original": True})
+        return self._respond(click.sender, body | {"replace_original": True})
 
-    def _respond(self, origin: Origin, body: Json) -> None:
-        if not origin.response_url or not self.can_reach(origin):
+    def _respond(self, sender: Sender, body: Json) -> None:
+        if not sender.response_url or not self.can_reach(sender):
             raise LineageError("The response_url is not Slack's.")
         with closing(Http(self._url, None)) as http, _calling():
-            http.deliver(origin.response_url, body)
+            http.deliver(sender.response_url, body)
 
 
 def _calling() -> AbstractContextManager[None]:

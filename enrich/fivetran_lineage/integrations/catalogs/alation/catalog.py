@@ -7,11 +7,14 @@ from typing import Any
 from more_itertools import sliced
 
 from fivetran_lineage.glossary.catalogs.alation import CREDENTIALS, URL, Api, address
-from fivetran_lineage.integrations.catalogs.alation.items import FLOW, TAG, TEXT, Plan
-from fivetran_lineage.integrations.catalogs.alation.requests import (
+from fivetran_lineage.integrations.catalogs.alation.items import (
     BY_NAME,
+    FLOW,
     FLOWS,
+    TAG,
+    TEXT,
     VALUES,
+    AlationItems,
     flow_id,
     flows_request,
     tag_request,
@@ -19,8 +22,8 @@ from fivetran_lineage.integrations.catalogs.alation.requests import (
 )
 from fivetran_lineage.integrations.catalogs.shared.catalog import (
     Call,
-    Catalog,
     Change,
+    DataCatalog,
     Item,
     Outcome,
     Stop,
@@ -48,7 +51,7 @@ def publisher(sources: Sources) -> Publisher:
     return Sender(sources, "alation", Alation(settings))
 
 
-class Alation(Catalog):
+class Alation(DataCatalog):
     def __init__(self, settings: AlationSettings) -> None:
         self._settings, self._failed_jobs = settings, 0
         self._listed: dict[str, _Listing] = {}
@@ -59,7 +62,7 @@ class Alation(Catalog):
         return address()
 
     def items(self, export: Export) -> Iterator[Item]:
-        return Plan(self._settings).items(export)
+        return AlationItems(self._settings).items(export)
 
     def calls(self, changes: Sequence[Change]) -> Iterator[Call]:
         stage = changes[0].stage

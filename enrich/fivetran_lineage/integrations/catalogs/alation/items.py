@@ -1,22 +1,28 @@
-"""What Alation should hold: dataflows, descriptions and tags."""
+"""What Alation should hold, and the requests that put it there."""
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
+from urllib.parse import quote
 
+from fivetran_lineage.glossary.catalogs.alation import ROOT
 from fivetran_lineage.graph.fingerprint import digest
 from fivetran_lineage.graph.model import Kind
-from fivetran_lineage.integrations.catalogs.shared.catalog import Item
+from fivetran_lineage.integrations.catalogs.shared.catalog import Change, Item
 from fivetran_lineage.integrations.catalogs.shared.rich_text import as_html
 from fivetran_lineage.integrations.export import Dataset, Export, Field
+from fivetran_lineage.integrations.publisher import Request
 from fivetran_lineage.io.responses import Json
 from fivetran_lineage.settings.publish import AlationSettings
 
 FLOW, TEXT, TAG = range(3)
+FLOWS, VALUES = f"{ROOT}/dataflow/", f"{ROOT}/custom_field_value/async/"
+BY_NAME = "?keyField=external_id"
+_DESCRIPTION = 4
 
 
-class Plan:
+class AlationItems:
     def __init__(self, settings: AlationSettings) -> None:
         self._settings = settings
 
@@ -84,3 +90,41 @@ def _notes(place: list[Any], dataset: Dataset) -> Iterator[Item]:
             if value:
                 tag = f"lineage_{kind}_" + re.sub(r"\W+", "_", value.lower())
                 yield Item(f"{tag} on {key}", TAG, about | {"tag": tag})
+
+
+def flow_id(change: Change) -> str:
+    return str(change.latest["flow"]["external_id"])
+
+
+def flows_request(batch: Sequence[Change]) -> Request:
+    if not batch[0].content:
+        return Request("DELETE", FLOWS + BY_NAME, list(map(flow_id, batch)))
+    paths = [
+        [c.content["from"], [{"otype": "dataflow", "key": flow_id(c)}], [c.content["to"]]]
+        for c in batch
+    ]
+    flows = [change.content["flow"] for change in batch]
+    return Request("POST", FLOWS, {"dataflow_objects": flows, "paths": paths})
+
+
+def _subject(change: Change) -> Json:
+    """Its key stands in for the number that only Alation knows."""
+    about = change.latest
+    key = key_of([*about["table"], *filter(None, [about["column"]])])
+    return {"otype": "attribute" if about["column"] else "table", "oid": key}
+
+
+def texts_request(batch: Sequence[Change]) -> Request:
+    values = [
+        _subject(c) | {"field_id": _DESCRIPTION, "value": c.content["text"] if c.content else ""}
+        for c in batch
+    ]
+    return Request("PUT", VALUES, values)
+
+
+def tag_request(change: Change, oid: int | None = None) -> Request:
+    subject = _subject(change) | ({"oid": oid} if oid else {})
+    path = f"/integration/tag/{quote(change.latest['tag'])}/subject/"
+    if change.content:
+        return Request("POST", path, subject)
+    return Request("DELETE", f"{path}{subject['otype']}/{subject['oid']}/", None)

@@ -12,16 +12,19 @@ from fivetran_lineage.integrations.catalogs.atlan.directory import (
     Names,
     is_active,
 )
-from fivetran_lineage.integrations.catalogs.atlan.entities import (
+from fivetran_lineage.integrations.catalogs.atlan.items import (
+    NOTES,
+    TAGS,
+    TERMS,
+    AtlanItems,
     asset_entity,
     names_needed,
     term_entity,
 )
-from fivetran_lineage.integrations.catalogs.atlan.items import NOTES, TAGS, TERMS, Plan
 from fivetran_lineage.integrations.catalogs.shared.catalog import (
     Call,
-    Catalog,
     Change,
+    DataCatalog,
     Item,
     Outcome,
     signed_in,
@@ -46,7 +49,7 @@ def publisher(sources: Sources) -> Publisher:
     return Sender(sources, "atlan", Atlan(settings, f"{sources.export.project} lineage"))
 
 
-class Atlan(Catalog):
+class Atlan(DataCatalog):
     def __init__(self, settings: AtlanSettings, glossary: str) -> None:
         self._settings, self._glossary = settings, glossary
 
@@ -54,7 +57,7 @@ class Atlan(Catalog):
         return read_secure_url(_URL)
 
     def items(self, export: Export) -> Iterable[Item]:
-        return Plan(self._settings, export).items()
+        return AtlanItems(self._settings, export).items()
 
     def calls(self, changes: Sequence[Change]) -> Iterable[Call]:
         return (Call(_shown(batch, self._glossary), batch) for batch in sliced(changes, _BATCH))

@@ -46,7 +46,7 @@ class Directory(Names):
         self._glossary: Json | None = None
 
     def call(self, method: str, path: str, **options: Any) -> Any:
-        return self._http.put_through(method, path, self._pace, **options)
+        return self._http.send_idempotent(method, path, self._pace, **options)
 
     def save(self, entities: list[Json]) -> list[Json]:
         """Returns those that are new."""

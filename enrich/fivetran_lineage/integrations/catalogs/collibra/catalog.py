@@ -16,14 +16,16 @@ from fivetran_lineage.glossary.catalogs.collibra import (
     address,
 )
 from fivetran_lineage.integrations.catalogs.collibra import items as wanted
-from fivetran_lineage.integrations.catalogs.collibra.files import write_technical_lineage
 from fivetran_lineage.integrations.catalogs.collibra.imports import IMPORT, run_import
-from fivetran_lineage.integrations.catalogs.collibra.items import Stage
-from fivetran_lineage.integrations.catalogs.collibra.names import Names
+from fivetran_lineage.integrations.catalogs.collibra.items import (
+    Names,
+    Stage,
+    write_technical_lineage,
+)
 from fivetran_lineage.integrations.catalogs.shared.catalog import (
     Call,
-    Catalog,
     Change,
+    DataCatalog,
     Item,
     Outcome,
     signed_in,
@@ -65,7 +67,7 @@ class _WithFiles(Sender):
         return report
 
 
-class Collibra(Catalog):
+class Collibra(DataCatalog):
     def __init__(self, settings: CollibraSettings) -> None:
         self._settings, self._community = settings, settings.community
         self._listed: dict[str, dict[str, Json]] = {}

@@ -1,21 +1,91 @@
-"""What Collibra should hold, and the commands of its Import API that put it there."""
+"""What Collibra should hold: its assets, and the files of technical lineage that Edge reads."""
 
+import json
 from collections.abc import Iterator
 from enum import IntEnum
+from pathlib import Path
 
 from fivetran_lineage.glossary.catalogs.collibra import BUSINESS_TERM, DEFINITION
-from fivetran_lineage.integrations.catalogs.collibra.files import TYPES
-from fivetran_lineage.integrations.catalogs.collibra.names import Names
+from fivetran_lineage.graph.model import Kind
 from fivetran_lineage.integrations.catalogs.shared.catalog import Change, Item
 from fivetran_lineage.integrations.catalogs.shared.rich_text import as_html
-from fivetran_lineage.integrations.export import Dataset, Export
+from fivetran_lineage.integrations.export import Dataset, Export, Field
+from fivetran_lineage.io.errors import InputError
+from fivetran_lineage.io.files import write_text
 from fivetran_lineage.io.responses import Json
+from fivetran_lineage.settings.publish import CollibraSettings
 
+_APPLICATION = "dbt-fivetran-lineage"
+TYPES = {
+    "Column": "00000000-0000-0000-0000-000000031008",
+    "Table": "00000000-0000-0000-0000-000000031007",
+    "Schema": "00000000-0000-0000-0001-000400000002",
+    "Database": "00000000-0000-0000-0000-000000031006",
+}
 DESCRIPTION = "00000000-0000-0000-0000-000000003114"
 _IS_PART_OF = "00000000-0000-0000-0000-000000007042"
 _REPRESENTS = "00000000-0000-0000-0000-000000007038"
 _TARGETS = "00000000-0000-0000-0000-000000007069"
 SOURCES, TERMS = "Lineage sources", "Lineage terms"
+
+
+class Names:
+    """Full names as Edge makes them: connection>database>schema>table>column(column)."""
+
+    def __init__(self, settings: CollibraSettings) -> None:
+        self._settings = settings
+
+    def is_crawled(self, dataset: Dataset) -> bool:
+        is_mapped = dataset.kind == Kind.UPSTREAM and dataset.path[0] in self._settings.sources
+        return dataset.is_in_warehouse or is_mapped
+
+    def parts(self, dataset: Dataset) -> list[str]:
+        if dataset.is_in_warehouse:
+            return [self._settings.connection or "CONNECTION", *dataset.path]
+        if self.is_crawled(dataset):
+            return [*self._settings.sources[dataset.path[0]].split(">"), *dataset.path[1:]]
+        return [dataset.system, *dataset.path]
+
+    def full(self, dataset: Dataset, field: Field | None = None) -> str:
+        return ">".join(self.parts(dataset)) + (f">{field.name}(column)" if field else "")
+
+
+def write_technical_lineage(folder: Path, export: Export, names: Names) -> None:
+    types = {name: {"uuid": id} for name, id in TYPES.items()}
+    metadata = {"version": 3, "application_name": _APPLICATION, "asset_types": types}
+    hops = {
+        (hop.from_field.id, hop.to_field.id): {
+            "src": _column(names.parts(hop.dataset), hop.dataset, hop.from_field),
+            "trg": _column(names.parts(dataset), dataset, hop.to_field),
+        }
+        for dataset in export.datasets
+        for hop in dataset.inputs
+        if hop.to_field
+    }
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        if _is_anothers(folder):
+            raise InputError(f"{folder} holds other lineage. Give Collibra's a folder of its own.")
+    except OSError as error:
+        raise InputError(f"Cannot write to {folder}: {error.strerror}.") from None
+    write_text(folder / "metadata.json", json.dumps(metadata))
+    write_text(folder / "lineage.json", json.dumps(list(hops.values())))
+
+
+def _is_anothers(folder: Path) -> bool:
+    metadata = folder / "metadata.json"
+    if metadata.exists():
+        return _APPLICATION.encode() not in metadata.read_bytes()
+    return (folder / "lineage.json").exists()
+
+
+def _column(parts: list[str], dataset: Dataset, field: Field) -> Json:
+    database, schema, table = [dataset.system, *parts][-3:]
+    return {
+        "nodes": [{"name": database, "type": "Database"}, {"name": schema, "type": "Schema"}],
+        "parent": {"name": table, "type": "Table"},
+        "leaf": {"name": field.name, "type": "Column"},
+    }
 
 
 class Stage(IntEnum):

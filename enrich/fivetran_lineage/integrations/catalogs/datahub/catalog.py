@@ -8,14 +8,14 @@ from itertools import groupby
 
 from fivetran_lineage.integrations.catalogs.datahub.aspects import READS, Merge
 from fivetran_lineage.integrations.catalogs.datahub.items import items
-from fivetran_lineage.integrations.catalogs.shared.batches import batches
 from fivetran_lineage.integrations.catalogs.shared.catalog import (
     Call,
-    Catalog,
     Change,
+    DataCatalog,
     Item,
     Outcome,
     Stop,
+    batches,
     signed_in,
 )
 from fivetran_lineage.integrations.catalogs.shared.sender import Sender
@@ -36,7 +36,7 @@ def publisher(sources: Sources) -> Publisher:
     return Sender(sources, "datahub", DataHub(settings))
 
 
-class DataHub(Catalog):
+class DataHub(DataCatalog):
     def __init__(self, settings: DataHubSettings) -> None:
         self._settings = settings
 
@@ -86,7 +86,7 @@ class DataHub(Catalog):
             if merge.kept:
                 kept[change.key] = f"someone else wrote the text of {', '.join(merge.kept[:3])}"
         if body:
-            self._http.put_through("POST", call.request.path, json=body)
+            self._http.send_idempotent("POST", call.request.path, json=body)
         return Outcome({}, kept)
 
     def _read(self, call: Call) -> dict[str, Json]:
@@ -95,7 +95,7 @@ class DataHub(Catalog):
             {"urn": about["urn"], **{name: {} for name in READS[about["kind"]]}}
             for about in (change.latest for change in call.changes)
         ]
-        return {each["urn"]: each for each in self._http.put_through("POST", path, json=wanted)}
+        return {each["urn"]: each for each in self._http.send_idempotent("POST", path, json=wanted)}
 
 
 def _entity_type(change: Change) -> str:

@@ -18,8 +18,8 @@ from fivetran_lineage.integrations.catalogs.neo4j.graph import (
 )
 from fivetran_lineage.integrations.catalogs.shared.catalog import (
     Call,
-    Catalog,
     Change,
+    DataCatalog,
     Item,
     Outcome,
     Stop,
@@ -47,7 +47,7 @@ def publisher(sources: Sources) -> Publisher:
     return Sender(sources, "neo4j", Neo4j())
 
 
-class Neo4j(Catalog):
+class Neo4j(DataCatalog):
     def destination(self) -> str | None:
         uri = _uri()
         return uri and f"{urlsplit(uri).netloc}/{read_variable('NEO4J_DATABASE') or ''}"

@@ -8,16 +8,15 @@ import json
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from fivetran_lineage.integrations.catalogs.openlineage.events import events_of
-from fivetran_lineage.integrations.catalogs.openlineage.items import items
-from fivetran_lineage.integrations.catalogs.shared.batches import batches
+from fivetran_lineage.integrations.catalogs.openlineage.items import events_of, items
 from fivetran_lineage.integrations.catalogs.shared.catalog import (
     Call,
-    Catalog,
     Change,
+    DataCatalog,
     Item,
     Outcome,
     Stop,
+    batches,
     signed_in,
 )
 from fivetran_lineage.integrations.catalogs.shared.sender import Sender
@@ -40,7 +39,7 @@ def publisher(sources: Sources) -> Publisher:
     return Sender(sources, "openlineage", catalog)
 
 
-class OpenLineage(Catalog):
+class OpenLineage(DataCatalog):
     def __init__(self, settings: OpenLineageSettings) -> None:
         self._settings = settings
         self._path = "/" + (read_variable("OPENLINEAGE_ENDPOINT") or "api/v1/lineage").strip("/")
@@ -86,7 +85,7 @@ class OpenLineage(Catalog):
         return Request("POST", f"{self._path}/batch", events)
 
     def _send_batch(self, request: Request, keys: list[str]) -> Outcome:
-        reply = self._http.put_through("POST", request.path, json=request.body)
+        reply = self._http.send_idempotent("POST", request.path, json=request.body)
         self._takes_batches = True
         if not reply or reply.get("status") != "partial_success":
             return Outcome()
@@ -101,7 +100,7 @@ class OpenLineage(Catalog):
         for key, event in zip(keys, events, strict=True):
             try:
                 if key not in rejected:
-                    self._http.put_through("POST", self._path, json=event)
+                    self._http.send_idempotent("POST", self._path, json=event)
                     failures = 0
             except HttpError as error:
                 if error.status in (404, 405):

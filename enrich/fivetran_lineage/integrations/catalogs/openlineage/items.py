@@ -1,14 +1,63 @@
-"""What a consumer should hold: each dataset with its facets and its inputs."""
+"""What a consumer should hold of each dataset, and the events that tell it."""
 
 from collections.abc import Iterator
+from datetime import UTC, datetime
 from urllib.parse import urlsplit
+from uuid import uuid4
 
+from fivetran_lineage import __version__
 from fivetran_lineage.graph.roles import VALUE_ROLES
-from fivetran_lineage.integrations.catalogs.openlineage.events import PREFIX, US
-from fivetran_lineage.integrations.catalogs.shared.catalog import Item
+from fivetran_lineage.integrations.catalogs.shared.catalog import Change, Item
 from fivetran_lineage.integrations.export import Dataset, Export, Input
 from fivetran_lineage.io.responses import Json
 from fivetran_lineage.settings.publish import OpenLineageSettings
+
+US, PREFIX = "dbt-fivetran-lineage", "fivetranLineage_"
+_PRODUCER = f"urn:{US}:{__version__}"
+_SPEC = "https://openlineage.io/spec"
+#: Each facet's version and type, and the least that its schema allows.
+_FACETS: dict[str, tuple[str, str, Json]] = {
+    "columnLineage": ("1-2-0", "ColumnLineageDatasetFacet", {"fields": {}}),
+    "documentation": ("1-1-0", "DocumentationDatasetFacet", {"description": ""}),
+    "schema": ("1-2-0", "SchemaDatasetFacet", {"fields": []}),
+    "tags": ("1-0-0", "TagsDatasetFacet", {"tags": []}),
+}
+
+
+def events_of(change: Change) -> list[Json]:
+    now, before = change.content or {}, change.previous or {}
+    gone = {
+        name: _FACETS[name.removeprefix(PREFIX)][2] | {"_deleted": True}
+        for name in before.get("facets", {})
+    }
+    facets = {name: _facet(name, each) for name, each in (gone | now.get("facets", {})).items()}
+    dataset = (now or before)["dataset"] | {"facets": facets}
+    if now.get("inputs"):
+        return _run(now["job"], now["inputs"], [dataset])
+    # A job that reads and writes nothing has no edges left.
+    ended = _run(before["job"], [], []) if before.get("inputs") else []
+    return [*ended, _event("DatasetEvent", {"dataset": dataset})]
+
+
+def _run(job: str, inputs: list[Json], outputs: list[Json]) -> list[Json]:
+    """More servers take a run than a static JobEvent, and the spec wants each run started."""
+    run = {"run": {"runId": str(uuid4())}, "job": {"namespace": US, "name": job}}
+    return [
+        _event("RunEvent", run | {"eventType": "START", "inputs": [], "outputs": []}),
+        _event("RunEvent", run | {"eventType": "COMPLETE", "inputs": inputs, "outputs": outputs}),
+    ]
+
+
+def _event(kind: str, body: Json) -> Json:
+    schema = f"{_SPEC}/2-0-2/OpenLineage.json#/$defs/{kind}"
+    time = datetime.now(UTC).isoformat()
+    return {"eventTime": time, "producer": _PRODUCER, "schemaURL": schema, **body}
+
+
+def _facet(name: str, body: Json) -> Json:
+    version, kind, _ = _FACETS[name.removeprefix(PREFIX)]
+    schema = f"{_SPEC}/facets/{version}/{kind}.json#/$defs/{kind}"
+    return {"_producer": _PRODUCER, "_schemaURL": schema, **body}
 
 
 def items(export: Export, settings: OpenLineageSettings) -> Iterator[Item]:

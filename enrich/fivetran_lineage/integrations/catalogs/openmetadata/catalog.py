@@ -4,31 +4,29 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 from urllib.parse import quote
 
-from fivetran_lineage.integrations.catalogs.openmetadata.edges import (
-    column_pairs,
-    edge_body,
-    merged_columns,
-    new_details,
-    spelled_pairs,
-)
 from fivetran_lineage.integrations.catalogs.openmetadata.items import (
     EDGES,
     NOTES,
     TABLES,
-    Plan,
+    OpenMetadataItems,
 )
 from fivetran_lineage.integrations.catalogs.openmetadata.patches import (
+    column_pairs,
     column_places,
     columns_patch,
+    edge_body,
+    merged_columns,
+    new_details,
     place_of,
+    spelled_pairs,
     tag_label,
     tags_patch,
     text_patch,
 )
 from fivetran_lineage.integrations.catalogs.shared.catalog import (
     Call,
-    Catalog,
     Change,
+    DataCatalog,
     Item,
     Outcome,
     signed_in,
@@ -51,7 +49,7 @@ def publisher(sources: Sources) -> Publisher:
     return Sender(sources, "openmetadata", OpenMetadata(settings))
 
 
-class OpenMetadata(Catalog):
+class OpenMetadata(DataCatalog):
     def __init__(self, settings: OpenMetadataSettings) -> None:
         self._settings = settings
 
@@ -60,7 +58,7 @@ class OpenMetadata(Catalog):
         return url and url.removesuffix("/v1").removesuffix("/api")
 
     def items(self, export: Export) -> Iterable[Item]:
-        return Plan(self._settings, export).items()
+        return OpenMetadataItems(self._settings, export).items()
 
     def calls(self, changes: Sequence[Change]) -> Iterable[Call]:
         return (Call(_shown(change), [change]) for change in changes)
@@ -86,7 +84,7 @@ class OpenMetadata(Catalog):
         return Outcome(kept={change.key: f"the description of {', '.join(kept)}"} if kept else {})
 
     def _write(self, method: str, path: str, **options: Any) -> None:
-        self._http.put_through(method, f"{_API}/{path}", **options)
+        self._http.send_idempotent(method, f"{_API}/{path}", **options)
 
     def _patch(self, kind: str, held: Json, patch: list[Json]) -> None:
         if patch:

@@ -35,7 +35,7 @@ def _allowed(name: str) -> str:
     return name
 
 
-class Plan:
+class OpenMetadataItems:
     def __init__(self, settings: OpenMetadataSettings, export: Export) -> None:
         self._settings, self._export = settings, export
         #: Names the service and the glossary that we make.

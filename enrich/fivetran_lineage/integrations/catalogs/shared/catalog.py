@@ -1,9 +1,10 @@
 """What each catalog's file must provide."""
 
+import json
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence, Sized
 from contextlib import contextmanager
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from fivetran_lineage.integrations.export import Export
 from fivetran_lineage.integrations.publisher import Request
@@ -11,6 +12,8 @@ from fivetran_lineage.io.errors import LineageError
 from fivetran_lineage.io.http import HttpError
 from fivetran_lineage.io.polling import poll
 from fivetran_lineage.io.responses import WRONG_SHAPE, Json
+
+_Part = TypeVar("_Part", bound=Sized)
 
 
 class Item(NamedTuple):
@@ -58,7 +61,7 @@ class Stop(LineageError):
     """No other call could succeed either."""
 
 
-class Catalog(ABC):
+class DataCatalog(ABC):
     @abstractmethod
     def destination(self) -> str | None:
         """Which instance the environment names, if any. Another has been sent nothing yet."""
@@ -108,3 +111,20 @@ def signed_in(service: str, url_variable: str, credentials: str) -> Iterator[Non
 def finished(service: str, read: Callable[[], Json], is_running: Callable[[Json], bool]) -> Json:
     """Waits for a background job."""
     return poll(read, is_running, 3_600, Stop(f"A job in {service} has not finished in an hour."))
+
+
+def batches(
+    parts: Iterable[tuple[Change, _Part]], most: int, most_bytes: int
+) -> Iterator[list[tuple[Change, _Part]]]:
+    """A part counts as its length. One that is over a limit by itself goes alone."""
+    batch: list[tuple[Change, _Part]] = []
+    count = size = 0
+    for change, part in parts:
+        length = len(json.dumps(part))
+        if batch and (count + len(part) > most or size + length > most_bytes):
+            yield batch
+            batch, count, size = [], 0, 0
+        batch.append((change, part))
+        count, size = count + len(part), size + length
+    if batch:
+        yield batch

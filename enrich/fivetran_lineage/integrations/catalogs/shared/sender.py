@@ -10,8 +10,8 @@ from more_itertools import chunked
 
 from fivetran_lineage.integrations.catalogs.shared.catalog import (
     Call,
-    Catalog,
     Change,
+    DataCatalog,
     Outcome,
     Stop,
 )
@@ -31,7 +31,7 @@ _FAILURES_IN_A_ROW, _SHOWN = 5, 5
 
 
 class Sender:
-    def __init__(self, sources: Sources, name: str, catalog: Catalog) -> None:
+    def __init__(self, sources: Sources, name: str, catalog: DataCatalog) -> None:
         self._sources, self._name, self._catalog = sources, name, catalog
 
     def plan(self) -> PublishReport:

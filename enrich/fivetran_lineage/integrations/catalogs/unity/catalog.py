@@ -6,8 +6,8 @@ from urllib.parse import quote, urlencode
 
 from fivetran_lineage.integrations.catalogs.shared.catalog import (
     Call,
-    Catalog,
     Change,
+    DataCatalog,
     Item,
     Outcome,
     signed_in,
@@ -25,7 +25,7 @@ from fivetran_lineage.integrations.catalogs.unity.items import (
     OBJECTS,
     OWNER,
     TAGS,
-    Plan,
+    UnityItems,
     end_name,
 )
 from fivetran_lineage.integrations.export import Export
@@ -46,7 +46,7 @@ def publisher(sources: Sources) -> Publisher:
     return Sender(sources, "unity", Unity(sources.settings.publish.unity or UnitySettings()))
 
 
-class Unity(Catalog):
+class Unity(DataCatalog):
     def __init__(self, settings: UnitySettings) -> None:
         self._settings = settings
 
@@ -54,7 +54,7 @@ class Unity(Catalog):
         return read_secure_url(_URL)
 
     def items(self, export: Export) -> Iterable[Item]:
-        return Plan(self._settings, export).items()
+        return UnityItems(self._settings, export).items()
 
     def calls(self, changes: Sequence[Change]) -> Iterable[Call]:
         return (Call(self._request(change), [change]) for change in changes)
@@ -106,10 +106,10 @@ class Unity(Catalog):
     def _create(self, path: str, change: Change) -> None:
         # If an earlier try did arrive, this is refused, and the next run finds it there.
         if change.content:
-            self._http.put_through("POST", path, json=change.content)
+            self._http.send_idempotent("POST", path, json=change.content)
 
     def _update(self, path: str, body: Json, mask: str) -> None:
-        self._http.put_through("PATCH", path, json=body, params={"update_mask": mask})
+        self._http.send_idempotent("PATCH", path, json=body, params={"update_mask": mask})
 
     def _send_object(self, change: Change) -> str | None:
         if not (held := lookup(self._http, _path(change))):
@@ -165,7 +165,7 @@ class Unity(Catalog):
             ends = {key: edge[key] for key in ("source", "target")}
             self._update(_LINEAGE, ends | {"columns": columns}, "columns")
         else:
-            self._http.put_through("DELETE", _path(change))
+            self._http.send_idempotent("DELETE", _path(change))
         return None
 
     def _send_tag(self, change: Change) -> str | None:
@@ -180,7 +180,7 @@ class Unity(Catalog):
         if change.content:
             self._update(_path(change), change.content, "tag_value")
         else:
-            self._http.put_through("DELETE", _path(change))
+            self._http.send_idempotent("DELETE", _path(change))
         return None
 
     def _send_comment(self, change: Change) -> str | None:
@@ -197,7 +197,7 @@ class Unity(Catalog):
         before, wanted = ((each or {}).get("text") for each in (change.previous, change.content))
         text = merged_text(held.get("comment"), before, wanted)
         if text != held.get("comment"):
-            reply = self._http.put_through("POST", _STATEMENTS, json=self._comment(name, text))
+            reply = self._http.send_idempotent("POST", _STATEMENTS, json=self._comment(name, text))
             if reply["status"]["state"] != "SUCCEEDED":
                 raise Rejected("the statement failed, or the SQL warehouse did not start in time")
         return "someone else's comment" if is_overruled(text, wanted) else None

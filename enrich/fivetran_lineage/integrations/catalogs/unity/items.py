@@ -30,7 +30,7 @@ _SYSTEMS = {name: name.upper() for name in _SAME_NAME.split()} | {
 }
 
 
-class Plan:
+class UnityItems:
     def __init__(self, settings: UnitySettings, export: Export) -> None:
         self._settings, self._export = settings, export
         self._catalogs = {name.lower(): catalog for name, catalog in settings.catalogs.items()}

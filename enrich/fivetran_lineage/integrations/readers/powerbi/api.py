@@ -1,12 +1,17 @@
-"""Asks Power BI's scanner API, which is a part of its admin API."""
+"""Asks Power BI's scanner API, which is a part of its admin API, and reads its results."""
 
 from contextlib import closing
 from typing import Any
 
+from fivetran_lineage.graph.model import Kind
+from fivetran_lineage.integrations.readers.ingest.flows import Flows
+from fivetran_lineage.integrations.readers.powerbi.model import Model
 from fivetran_lineage.io.environment import read_secure_url, read_variable
 from fivetran_lineage.io.errors import InputError
 from fivetran_lineage.io.http import Http, HttpError
 from fivetran_lineage.io.polling import poll
+from fivetran_lineage.io.responses import Json
+from fivetran_lineage.settings.ingest import Source
 
 _WORKSPACES = "/v1.0/myorg/admin/workspaces"
 _DETAILS = "lineage=true&datasetSchema=true&datasetExpressions=true"
@@ -63,7 +68,7 @@ def _sign_in() -> str:
     form = {"client_id": client, "client_secret": secret, "scope": _SCOPE}
     with closing(Http(url, None)) as http:
         try:
-            reply = http.put_through(
+            reply = http.send_idempotent(
                 "POST",
                 f"/{tenant}/oauth2/v2.0/token",
                 data=form | {"grant_type": "client_credentials"},
@@ -71,3 +76,49 @@ def _sign_in() -> str:
         except HttpError as error:
             raise InputError(f"Cannot sign in to Power BI: {error}. Check AZURE_*.") from None
     return str(reply["access_token"])
+
+
+def read_scan(results: list[Json], source: Source, flows: Flows) -> None:
+    workspaces = [each for result in results for each in result["workspaces"]]
+    models: dict[str, Model] = {}
+    paths: set[tuple[str, ...]] = set()
+    for workspace in workspaces:
+        for dataset in workspace.get("datasets") or []:
+            path = (_name(workspace), _name(dataset))
+            path = (path[0], dataset["id"]) if path in paths else path
+            paths.add(path)
+            if dataset.get("schemaRetrievalError") or "tables" not in dataset:
+                flows.faults.append(
+                    f"The scan lacks the tables of {'/'.join(path)}. Turn on detailed metadata "
+                    "and expressions in the admin API's settings, and refresh the model."
+                )
+            tables = [_table(table) for table in dataset.get("tables") or []]
+            models[dataset.get("id")] = Model(dataset | {"tables": tables}, path, source, flows)
+    for workspace in workspaces:
+        for folder in ("reports", "dashboards"):
+            for view in workspace.get(folder) or []:
+                place = (_name(workspace), folder)
+                name = view["id"] if (*place, _name(view)) in paths else _name(view)
+                paths.add((*place, name))
+                _add_view(view, (*place, name), models, flows)
+
+
+def _name(item: Json) -> str:
+    return str(item.get("name") or item.get("displayName") or item["id"])
+
+
+def _table(table: Json) -> Json:
+    kinds = {column.get("columnType") for column in table.get("columns") or []}
+    kind = "calculated" if "CalculatedTableColumn" in kinds else "m"
+    partitions = [{"source": each | {"type": kind}} for each in table.get("source") or []]
+    return {"partitions": partitions} | table
+
+
+def _add_view(view: Json, path: tuple[str, ...], models: dict[str, Model], flows: Flows) -> None:
+    node = flows.outside(Kind.EXPOSURE, "powerbi", *path, owner=view.get("createdBy"))
+    flows.gap(node.id, "the scanner does not say which fields it shows, so it may use any")
+    for id in filter(None, (each.get("datasetId") for each in (view, *(view.get("tiles") or [])))):
+        if id not in models:
+            flows.gap(node.id, "its model is not in the scan")
+        for table in models[id].tables.values() if id in models else ():
+            flows.reads(node, table)

@@ -13,10 +13,9 @@ from fivetran_lineage.integrations.readers.ingest.inputs import (
     refuse,
     unzip,
 )
-from fivetran_lineage.integrations.readers.powerbi.api import scan
+from fivetran_lineage.integrations.readers.powerbi.api import read_scan, scan
 from fivetran_lineage.integrations.readers.powerbi.model import Model
 from fivetran_lineage.integrations.readers.powerbi.reports import add_report
-from fivetran_lineage.integrations.readers.powerbi.scanner import read_scan
 from fivetran_lineage.integrations.readers.powerbi.tmdl import model_of
 from fivetran_lineage.io.errors import InputError
 from fivetran_lineage.io.files import read_bytes, read_json, read_text, text_of

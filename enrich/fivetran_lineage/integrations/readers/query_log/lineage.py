@@ -82,8 +82,8 @@ class Lineage:
         database = last.database or source.database
         connection = Connection(self._replay, last.dialect, last.system, database, usual)
         for turn, step in enumerate(script, 1):
-            connection.catalog.database = step.database or source.database
-            connection.catalog.schema = step.schema or usual
+            connection.namespace.database = step.database or source.database
+            connection.namespace.schema = step.schema or usual
             if turn < len(script):
                 connection.execute(step.sql)
         if self._replay.drop(connection, last.sql):

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from fivetran_lineage.integrations.readers.sql.blocks import blocks_of
 from fivetran_lineage.integrations.readers.sql.replay import Head, head_of
 from fivetran_lineage.sql.dialects import rules_for
-from fivetran_lineage.sql.namespace import Catalog
+from fivetran_lineage.sql.namespace import Namespace
 from fivetran_lineage.sql.tracer import trace_with_trees
 
 #: Only these are kept. Others move no rows, and some hold passwords outside any quotes.
@@ -131,6 +131,6 @@ def words_of(sql: str) -> list[str]:
 
 
 def _defaults_after(step: Shape) -> tuple[str | None, str | None]:
-    catalog = Catalog(rules_for(step.dialect), lambda _: None, step.database, step.schema, {})
-    trace_with_trees(step.sql, step.dialect, catalog)
-    return catalog.database, catalog.schema
+    namespace = Namespace(rules_for(step.dialect), lambda _: None, step.database, step.schema, {})
+    trace_with_trees(step.sql, step.dialect, namespace)
+    return namespace.database, namespace.schema

@@ -10,7 +10,7 @@ from fivetran_lineage.integrations.readers.ingest.flows import Flows, Node
 from fivetran_lineage.integrations.readers.ingest.scrubbing import without_places
 from fivetran_lineage.integrations.readers.ingest.statements import Session
 from fivetran_lineage.sql.dialects import rules_for
-from fivetran_lineage.sql.namespace import Catalog
+from fivetran_lineage.sql.namespace import Namespace
 from fivetran_lineage.sql.report import refusal
 from fivetran_lineage.sql.results import Statement
 from fivetran_lineage.sql.schema import TableSchema
@@ -70,11 +70,11 @@ class Connection(Session):
         self.latest: list[Statement] = []
         #: What some names meant to the statement that is being added, and no longer do.
         self.former: Mapping[str, Node] = {}
-        self.catalog = Catalog(rules_for(dialect), self._find, database, schema, {})
+        self.namespace = Namespace(rules_for(dialect), self._find, database, schema, {})
 
     def execute(self, sql: str) -> list[Statement]:
-        traced = trace_with_trees(sql, self.dialect, self.catalog)
-        self._made.update(self.catalog.made)
+        traced = trace_with_trees(sql, self.dialect, self.namespace)
+        self._made.update(self.namespace.made)
         self.latest = [without_places(statement) for statement, _ in traced]
         return self.latest
 
@@ -82,10 +82,10 @@ class Connection(Session):
         return self.former.get(id) or super().table(id)
 
     def id_of(self, path: Sequence[str]) -> str:
-        return self.catalog.find(path).id
+        return self.namespace.find(path).id
 
     def is_temporary(self, path: Sequence[str]) -> bool:
-        return self.catalog.temporary_key(path) in self.catalog.temporaries
+        return self.namespace.temporary_key(path) in self.namespace.temporaries
 
     def _find(self, id: str) -> TableSchema | None:
         return self.lookup(id) or self._made.get(id)

@@ -34,7 +34,7 @@ def run_scripts(scripts: Sequence[Script], flows: Flows) -> None:
             connection = Connection(replay, script.dialect, script.system, *defaults)
             _run(block, _job(block, script, flows), connection, replay, known)
             if not block.name:
-                defaults = (connection.catalog.database, connection.catalog.schema)
+                defaults = (connection.namespace.database, connection.namespace.schema)
     replay.finish()
 
 

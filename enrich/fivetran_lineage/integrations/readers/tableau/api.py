@@ -47,7 +47,7 @@ def ask(faults: list[str]) -> dict[str, list[Any]]:
                 faults.append(f"Tableau did not list its {kind}: {error}.")
                 break
         with suppress(HttpError):
-            http.put_through("POST", f"{_AUTH}/signout", headers=headers)
+            http.send_idempotent("POST", f"{_AUTH}/signout", headers=headers)
     return content
 
 
@@ -70,7 +70,9 @@ def _pages(http: Http, headers: dict[str, str], kind: str, faults: list[str]) ->
     cursor, paging = None, Paging()
     while True:
         body = {"query": query, "variables": {"after": cursor}}
-        reply = http.put_through("POST", "/api/metadata/graphql", json=body, headers=headers) or {}
+        reply = (
+            http.send_idempotent("POST", "/api/metadata/graphql", json=body, headers=headers) or {}
+        )
         page = (reply.get("data") or {}).get(f"{kind}Connection") or {}
         yield page.get("nodes") or []
         info = page.get("pageInfo") or {}

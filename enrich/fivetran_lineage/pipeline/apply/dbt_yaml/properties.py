@@ -26,7 +26,7 @@ _FOLDERS = {
 }
 
 
-class Entry(NamedTuple):
+class NodeProperties(NamedTuple):
     path: Path
     fields: Json
 
@@ -39,16 +39,16 @@ class Properties:
         self._root = project.directory
         self.documents = {path: _read(path) for path in sorted(set(self._files()))}
         self._entries = {
-            key: Entry(path, fields)
+            key: NodeProperties(path, fields)
             for path, document in self.documents.items()
             for key, fields in _entries_in(document.data)
         }
 
-    def find(self, node: Node) -> Entry | None:
+    def find(self, node: Node) -> NodeProperties | None:
         source = [node.raw["source_name"]] if node.kind == "source" else []
         return self._entries.get((f"{node.kind}s", *source, node.name))
 
-    def add(self, node: Node) -> Entry | None:
+    def add(self, node: Node) -> NodeProperties | None:
         """A new entry, in a file beside the node's own."""
         section = f"{node.kind}s"
         own_file = self._root / node.raw["original_file_path"].replace("\\", "/")
@@ -67,7 +67,7 @@ class Properties:
             document.data["version"] = 2
         document.data[section] = entries
         entries.append({"name": node.name})
-        return Entry(path, entries[-1])
+        return NodeProperties(path, entries[-1])
 
     def _home(self, own_file: Path, section: str) -> Path:
         """It follows the folder's habit: one file for all, or one for each."""
@@ -93,7 +93,7 @@ class Properties:
                     if is_yaml and not ignored.match_file(os.path.relpath(path, self._root)):
                         yield path
 
-    def is_writable(self, entry: Entry) -> bool:
+    def is_writable(self, entry: NodeProperties) -> bool:
         return self._is_ours(entry.path)
 
     def _is_ours(self, path: Path) -> bool:

@@ -12,7 +12,7 @@ from fivetran_lineage.graph.index import Index
 from fivetran_lineage.io.dbt_project import Project
 from fivetran_lineage.pipeline.apply.dbt_yaml.entries import Filler, Wanted
 from fivetran_lineage.pipeline.apply.dbt_yaml.ours import written_to_yaml
-from fivetran_lineage.pipeline.apply.dbt_yaml.properties import Entry, Properties, mappings
+from fivetran_lineage.pipeline.apply.dbt_yaml.properties import NodeProperties, Properties, mappings
 from fivetran_lineage.pipeline.apply.log import log_writes
 from fivetran_lineage.pipeline.subjects import TextKind
 from fivetran_lineage.store.audit_log import Event, record
@@ -105,7 +105,7 @@ def _approved(
                 yield node, wanted, [name for _, name in columns]
 
 
-def _entry(properties: Properties, node: Node) -> Entry | None:
+def _entry(properties: Properties, node: Node) -> NodeProperties | None:
     if entry := properties.find(node):
         return entry if properties.is_writable(entry) else None
     # dbt refuses a second entry, and knows of one that is named in Jinja or is in a package.
