@@ -7,6 +7,7 @@ from itertools import chain
 import pytest
 from fivetran_lineage.fivetran import update
 from fivetran_lineage.fivetran.linking import add_fivetran
+from fivetran_lineage.fivetran.stored import StoredLandings
 from fivetran_lineage.graph.model import Graph
 from fivetran_lineage.io.dbt_project import find_project
 from fivetran_lineage.pipeline.sync.fivetran import FivetranSync
@@ -144,9 +145,9 @@ def _edits(dice, step):
     )
 
 
-def _rows_by_table(fivetran, ids):
+def _rows_by_table(workspace, ids):
     graph = Graph()
-    add_fivetran(graph, fivetran.landings_of(ids), fivetran.catalog)
+    add_fivetran(graph, StoredLandings(workspace.store).around(ids), workspace.catalog)
     table_of = {id: column.table_id for id, column in graph.columns.items()}
     rows = {id: {table} for id, table in graph.tables.items()}
     for row in (*graph.columns.values(), *graph.gaps):
@@ -167,11 +168,11 @@ def test_after_any_edit_a_merge_of_everything_changes_nothing(shop, monkeypatch,
                 workspace.warehouse.query(statement)
             workspace.forget()
             monkeypatch.setattr(update, "_COLUMNS_PER_BATCH", 1)
-            fivetran, tables = updated(workspace)
+            _, tables = updated(workspace)
             monkeypatch.setattr(update, "_COLUMNS_PER_BATCH", 10_000)
             assert updated(workspace, everything=True)[1] == set(), step
-            after = _rows_by_table(fivetran, fivetran.catalog)
+            after = _rows_by_table(workspace, workspace.catalog)
             assert {id for id in {*before, *after} if before.get(id) != after.get(id)} <= tables
             id = dice.choice(sorted(after))
-            assert _rows_by_table(fivetran, [id])[id] == after[id], (step, id)
+            assert _rows_by_table(workspace, [id])[id] == after[id], (step, id)
             before = after

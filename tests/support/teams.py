@@ -1,4 +1,4 @@
-"""Projects of generated models that share one warehouse. Their manifests are written without dbt."""
+"""Projects of generated models that share one warehouse. No dbt writes their manifests."""
 
 import json
 import shutil

@@ -14,13 +14,16 @@ from fivetran_lineage.policies.estate import Coverage, Estate
 from fivetran_lineage.policies.findings import OPEN, Finding
 from fivetran_lineage.policies.gaps import OpenGap, open_gaps, read_accepted, write_accepted
 from fivetran_lineage.policies.rules import evaluate
-from fivetran_lineage.store.graph import load_columns, load_edges, of_one_sync
+from fivetran_lineage.store.graph import LastSync, last_sync, load_columns, load_edges, of_one_sync
+from fivetran_lineage.store.orphans import Orphan, read_orphans
 from fivetran_lineage.store.projects import Projects
 from fivetran_lineage.store.store import Store, now
 from fivetran_lineage.warehouses.base import WarehouseError
 from fivetran_lineage.warehouses.snowflake.masking import masked_columns
 from fivetran_lineage.workspace.synced import read_pii
 from fivetran_lineage.workspace.workspace import Workspace
+
+ORPHANED_MARK = "orphaned_pii_mark"
 
 
 @dataclass
@@ -40,7 +43,11 @@ def accepted_gaps(workspace: Workspace) -> set[str]:
 
 
 def check(
-    workspace: Workspace, graph: StoredGraph, projects: Projects, accepted: Collection[str]
+    workspace: Workspace,
+    graph: StoredGraph,
+    projects: Projects,
+    accepted: Collection[str],
+    orphans: list[Orphan],
 ) -> CheckReport:
     policies = workspace.settings.policies
     report = CheckReport(list(policies.enabled()))
@@ -48,25 +55,46 @@ def check(
     if report.rules:
         _fill(workspace, graph, estate, report)
     report.findings, warnings = evaluate(policies, estate, now().date())
+    report.findings += orphaned_marks(orphans)
     report.warnings += warnings
     return report
+
+
+def orphaned_marks(orphans: list[Orphan]) -> list[Finding]:
+    """No setting or waiver turns this off: the data may be in a column that now looks clean."""
+    return [
+        Finding(
+            each.subject_id,
+            f"A steward marked it as {each.text}, and it is gone. No one column took its place.",
+            f"Run `lineage review attach {each.description_id} COLUMN`"
+            + (f", likely with {each.heirs[0]}" if each.heirs else "")
+            + f". If the data is gone, run `lineage review discard {each.description_id}`.",
+        ).identified(ORPHANED_MARK)
+        for each in orphans
+        if each.has_pii
+    ]
 
 
 def check_last_sync(workspace: Workspace) -> CheckReport:
     def read(store: Store) -> CheckReport:
         projects = Projects(store, workspace.project_name)
-        return check(workspace, StoredGraph(store), projects, accepted_gaps(workspace))
+        return check(
+            workspace, StoredGraph(store), projects, accepted_gaps(workspace), read_orphans(store)
+        )
 
     return of_one_sync(workspace.store, read)
 
 
-def save_findings(workspace: Workspace, report: CheckReport) -> None:
-    """Each project has its own policies, and so its own findings."""
+def save_findings(workspace: Workspace, report: CheckReport, of: LastSync | None = None) -> None:
+    """Each project has its own policies, and so its own findings. Orphans are of no project."""
     store, project = workspace.store, workspace.project_name
-    rows = (finding._replace(project=project) for finding in report.findings)
+    rows = {f if f.rule == ORPHANED_MARK else f._replace(project=project) for f in report.findings}
     own = store.warehouse.literal(project)
-    with store.writing():
-        store.replace("findings", Finding, rows, where=f"coalesce(project, {own}) = {own}")
+    where = f"coalesce(project, {own}) = {own}"
+    if set(store.read("findings", Finding, where)) != rows:
+        with store.writing():
+            if not of or last_sync(store) == of:  # Else those of a later sync stand.
+                store.replace("findings", Finding, rows, where=where)
 
 
 def accept_gaps(workspace: Workspace) -> int:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from fivetran_lineage.graph.fingerprint import digest, with_rows
 from fivetran_lineage.graph.index import Index
 from fivetran_lineage.graph.inheritance import is_ours_to_describe
-from fivetran_lineage.graph.model import Column, Kind, Table
+from fivetran_lineage.graph.model import Kind, Table
 from fivetran_lineage.graph.reach import shortest_paths
 from fivetran_lineage.graph.routes import is_mart, routes_to
 from fivetran_lineage.pii import UNKNOWN, Pii, carries_data
@@ -59,13 +59,16 @@ def narrative_subjects(
 ) -> Iterator[Subject]:
     for id, found in pii.items():
         if found.pii_class != UNKNOWN and is_ours_to_describe(index.table_of(id)):
-            flow = digest(fingerprints[id], *found, *flow_of(index, id, pii))
+            reached, exposures = flow_of(index, id, pii)
+            own, origin, *readers = map(index.first_id, (id, found.origin_id, *reached))
+            held = (found.pii_class, found.pii_handling)
+            flow = digest(fingerprints[id], own, *held, origin, readers, exposures)
             yield Subject(id, TextKind.PII_NARRATIVE, flow)
 
 
-def edge_subject(column: Column) -> Subject:
+def edge_subject(column_id: str) -> Subject:
     """The approved edge changes the column's lineage, which must not make the approval stale."""
-    return Subject(column.column_id, TextKind.EDGE, digest(column.column_id))
+    return Subject(column_id, TextKind.EDGE, digest(column_id))
 
 
 def basis_of(table: Table, fingerprint: str, documentation: str | None) -> str:
@@ -82,6 +85,7 @@ def _table_subjects(index: Index, table: Table, fingerprint: str) -> Iterator[Su
         yield Subject(id, TextKind.LOGIC, logic)
     if is_mart(index, table) and (routes := routes_to(index, id)):
         exposures = [exposure.name for exposure in index.readers_of(id, Kind.EXPOSURE)]
+        routes = [list(map(index.first_id, route)) for route in routes]
         yield Subject(id, TextKind.STORY, with_rows(digest(*routes, *exposures), table))
 
 

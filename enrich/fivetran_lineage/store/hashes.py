@@ -12,6 +12,8 @@ from zlib import crc32
 
 from fivetran_lineage import __version__
 from fivetran_lineage.graph.fingerprint import digest
+from fivetran_lineage.graph.ids import parent_id
+from fivetran_lineage.graph.inheritance import Heir
 from fivetran_lineage.store.store import Store
 
 #: What the readings and the decisions say of a table, and what the warehouse does.
@@ -70,6 +72,14 @@ class Hashes:
         where = f"step in ({', '.join(map(self._store.warehouse.literal, sorted(steps)))})"
         self._store.replace("table_hashes", _Row, rows, ("table_id", ids), where)
         self._unsaved = set()
+
+
+def look_again(store: Store, ids: Collection[str]) -> None:
+    """Has `describe` and `apply` take up these tables or columns, and the copies of the columns."""
+    copies = [each.subject_id for each in store.read_among("heirs", Heir, "source_id", ids)]
+    tables = {*ids, *map(parent_id, (*ids, *copies))}
+    later = "(step like 'describe %' or step like 'apply %')"
+    store.replace("table_hashes", _Row, (), ("table_id", tables), later)
 
 
 @cache

@@ -104,7 +104,7 @@ class WriteBack:
     def _decided_since(self, moment: str | None) -> set[str]:
         """The tables with a text that was decided later, or with a copy of one."""
         later = f"decided_at > cast('{moment}' as timestamp)" if moment else "true"
-        ids = decided_subjects(self._store, "true", later)
+        ids = decided_subjects(self._store, later)
         heirs = self._store.read_among("heirs", Heir, "source_id", ids)
         return self._graph.table_ids_of([*ids, *(heir.subject_id for heir in heirs)])
 

@@ -40,7 +40,8 @@ class Changes:
     tables: set[str] = field(default_factory=set)
     #: The tables and columns that have left.
     gone: set[str] = field(default_factory=set)
-    same_meaning: set[str] = field(default_factory=set)
+    #: The former fingerprint of each whose edges have changed, and whose meaning has not.
+    same_meaning: dict[str, str] = field(default_factory=dict)
     #: The tables and columns that something has begun or ceased to read.
     rewired: set[str] = field(default_factory=set)
     #: False if only words have changed, so that personal data is where it was.
@@ -59,13 +60,12 @@ def derive(graph: StoredGraph, changes: Changes) -> None:
     graph.hashes.save()
 
 
-def derive_decided(store: Store, keys: Collection[tuple[str, str]]) -> None:
-    """After texts of these subjects and kinds were drafted or decided."""
-    if not keys:
-        return
-    index_if_needed(graph := StoredGraph(store))
-    is_of_pii = any(kind == TextKind.PII_CLASS for _, kind in keys)
-    derive(graph, Changes(graph.table_ids_of(id for id, _ in keys), is_of_lineage=is_of_pii))
+def derive_decided(store: Store, ids: Collection[str], has_marks: bool) -> None:
+    """After decisions that change which texts are wanted, or where personal data is."""
+    if ids:
+        index_if_needed(graph := StoredGraph(store))
+        tables = graph.table_ids_of(ids)
+        derive(graph, Changes(tables, is_of_lineage=has_marks))
 
 
 def index_if_needed(graph: StoredGraph) -> None:

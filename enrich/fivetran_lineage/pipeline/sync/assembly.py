@@ -5,11 +5,11 @@ dbt's projects come first, then Fivetran, other systems, people's edges, and com
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from json import loads
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from fivetran_lineage.fivetran.handling import switch_times
 from fivetran_lineage.fivetran.linking import add_fivetran
@@ -18,6 +18,7 @@ from fivetran_lineage.graph.fingerprint import digest, digest_of_rows
 from fivetran_lineage.graph.ids import parent_id
 from fivetran_lineage.graph.index import Index, grouped
 from fivetran_lineage.graph.model import BUILT_BY_DBT, Column, Edge, Gap, Graph, Kind, Status, Table
+from fivetran_lineage.graph.moves import Moves, Renaming
 from fivetran_lineage.graph.parts import joined, parts_of, tables_read
 from fivetran_lineage.graph.relations import Catalog
 from fivetran_lineage.pii.classes import NONE
@@ -29,13 +30,20 @@ from fivetran_lineage.pipeline.derive import stored as limits
 from fivetran_lineage.pipeline.derive.frontier import Changes, shape_of
 from fivetran_lineage.pipeline.derive.stored import Shape, StoredGraph
 from fivetran_lineage.pipeline.describe.suggested_edges import add_approved_edges, approved_edges
+from fivetran_lineage.pipeline.review.carrying import carry
 from fivetran_lineage.pipeline.review.remarks import Action, apply_remarks, read_remarks, remarks_in
 from fivetran_lineage.pipeline.sync.dbt import DbtSync
 from fivetran_lineage.pipeline.sync.ingest import Ingestion
 from fivetran_lineage.pipeline.sync.leftovers import Leftovers
-from fivetran_lineage.pipeline.sync.revisions import carry_revisions, record_edits, revise
+from fivetran_lineage.pipeline.sync.moves import MoveFinder, load_without_edges, tables_in_files
+from fivetran_lineage.pipeline.sync.revisions import (
+    carry_first_ids,
+    carry_revisions,
+    record_edits,
+    revise,
+)
 from fivetran_lineage.sql.secrets.striking import strike_descriptions
-from fivetran_lineage.store.graph import load_columns, load_tables, save_tables
+from fivetran_lineage.store.graph import load_tables, save_tables
 from fivetran_lineage.store.hashes import GRAPH, INPUTS, LINEAGE, OUTDATED, WAREHOUSE, code_version
 from fivetran_lineage.store.projects import DbtTable, Projects
 from fivetran_lineage.workspace.workspace import Workspace
@@ -46,6 +54,15 @@ _USUAL_COLUMNS = 30
 _OF_ALL = "all"
 _IN_ANOTHER_PROJECT = re.compile(r"it reads (\S+), whose own inputs are in another project")
 _ONLY_READ = "another project reads it, but its model lacks it"
+
+
+class _Read(NamedTuple):
+    #: By table, its part as it is stored.
+    old: dict[str, Graph]
+    #: As dbt and Fivetran have them now. It is right for those tables only.
+    base: Graph
+    #: dbt's edges, which a person may go on to suppress.
+    traced: list[Edge]
 
 
 @dataclass
@@ -63,45 +80,92 @@ class Assembly:
     #: The descriptions in dbt's YAML that we wrote and that no longer hold.
     withdrawn: set[Written]
     changes: Changes = field(default_factory=Changes)
+    #: How many tables and columns have a new id.
+    moved: int = 0
+    _moves: Moves = field(default_factory=Moves)
     edges_added: int = 0
     edges_removed: int = 0
     warnings: list[str] = field(default_factory=list)
 
     def __post_init__(self) -> None:
+        self._readings = self.projects.by_table()
+        self._landings = StoredLandings(self.workspace.store)
+        #: The tables that may have been renamed or moved, as they were, under their new ids.
+        self._moved: dict[str, Graph] = {}
+        #: The same as they are now, without what people have added.
+        self._arrived: dict[str, Graph] = {}
+        self._only_batch: tuple[set[str], _Read] | None = None
+        self._read_remarks()
+
+    def _read_remarks(self) -> None:
         store = self.workspace.store
         remarks = [*read_remarks(store), *remarks_in(self.ingestion.readings)]
         self._remarks = [each for each in remarks if each.action != Action.NOTE]
         self._approved = approved_edges(store)
-        self._readings = self.projects.by_table()
-        self._landings = StoredLandings(store)
         pairs = [(each.from_id or "", each.to_id) for each in self._remarks]
-        #: The tables at either end of an edge that a person gave. They are assembled together.
         ends = {id for pair in (*pairs, *self._approved.items()) for id in pair}
+        #: The tables at either end of an edge that a person gave. They are assembled together.
         self._by_hand = {*ends, *map(parent_id, ends)}
 
-    def update(self, also: Collection[str], everything: bool = False) -> None:
-        """Assembles the tables whose inputs have changed, and these."""
-        hashes, catalog = self.graph.hashes, self.workspace.catalog
-        said = self._said()
-        ids = {*said, *also, *hashes[INPUTS]}
-        if hashes.update(_OF_ALL, {_OF_ALL: self._of_all}) or everything:
+    def update(self, landed: Collection[str], everything: bool, is_first: bool) -> None:
+        """`landed` are the tables whose landings have changed."""
+        also = set(landed)
+        if self.graph.hashes.update(_OF_ALL, {_OF_ALL: self._of_all}) or everything:
             # Those that only Fivetran speaks of, and any that are stored without a hash.
-            ids.update(
-                self.graph.outline.tables, self._landings.tables() if self.uses_fivetran else ()
-            )
+            also.update(self.graph.outline.tables)
+            also.update(self._landings.tables() if self.uses_fivetran else ())
+        dirty, inputs = self._dirty(also, everything)
+        if not is_first and self._follow_moves(dirty):
+            self._read_remarks()
+            dirty, inputs = self._dirty(dirty, everything)
+        self._assemble_all(dirty, inputs, everything)
+        self._moved, self._arrived, self._only_batch = {}, {}, None
+        self.moved, self._moves = len(self._moves.new_ids), Moves()
+
+    def amend(self) -> None:
+        """After the forgotten columns or the withdrawn descriptions have changed."""
+        self._assemble_all(*self._dirty((), False), False)
+
+    def _dirty(self, also: Collection[str], everything: bool) -> tuple[set[str], dict[str, str]]:
+        """The tables to assemble, and a hash of what is said of each table."""
+        hashes, said = self.graph.hashes, self._said()
+        ids = {*said, *also, *hashes[INPUTS]}
         inputs = {id: digest(self._of_all, *said.get(id, ())) for id in ids}
-        # This role may not see another project's tables, which says nothing of them.
-        seen = {id: self._in_warehouse(id) for id in ids if id in catalog or id not in self._others}
-        dirty = hashes.differing(INPUTS, inputs) | hashes.differing(WAREHOUSE, seen)
-        dirty = ids if everything else dirty.union(also, self._by_hand, self._unsampled())
+        dirty = hashes.differing(INPUTS, inputs) | hashes.differing(WAREHOUSE, self._seen(ids))
+        return ids if everything else dirty.union(also, self._by_hand, self._unsampled()), inputs
+
+    def _seen(self, ids: Collection[str]) -> dict[str, str]:
+        """This role may not see another project's tables, which says nothing of them."""
+        catalog = self.workspace.catalog
+        return {id: self._in_warehouse(id) for id in ids if id in catalog or id not in self._others}
+
+    def _assemble_all(self, dirty: set[str], inputs: dict[str, str], everything: bool) -> None:
+        hashes = self.graph.hashes
         for batch in self._batches(dirty):
             kept = self._assemble(batch, everything)
-            hashes.update(INPUTS, {id: inputs.get(id) for id in kept})
-            hashes.update(WAREHOUSE, {id: seen[id] for id in kept & seen.keys()})
-            hashes.update(INPUTS, dict.fromkeys(batch - kept))
-            hashes.update(WAREHOUSE, dict.fromkeys(batch - kept))
+            hashes.update(INPUTS, {id: inputs.get(id) if id in kept else None for id in batch})
+            hashes.update(WAREHOUSE, dict.fromkeys(batch - kept) | self._seen(kept))
         if dirty:
             self.graph.forget()
+
+    def _follow_moves(self, dirty: set[str]) -> bool:
+        """Takes decisions along to new ids. Returns whether people's edges may have changed."""
+        store, batches = self.workspace.store, list(self._batches(dirty))
+        finder = MoveFinder(store, *self.dbt.first_builds())
+        for ids in batches:
+            read = self._read(ids)
+            finder.add(read.old, {id: p for id, p in parts_of(read.base).items() if id in ids})
+            self._only_batch = (ids, read) if len(batches) == 1 else None
+        self._moves = moves = finder.find(self.workspace.manifest.dialect)
+        self._arrived = finder.new
+        self._moved = dict.fromkeys([*finder.old, *finder.new], Graph())
+        self._moved |= parts_of(moves.of_graph(joined(finder.old.values())))
+        if moves:
+            carry(store, moves)
+            self.dbt.follow(moves)
+        if named := tables_in_files(store, self.ingestion.readings.values()):
+            self.ingestion.follow_renames(self._base(named)[0])
+        return bool(moves or named)
 
     def _said(self) -> dict[str, list[object]]:
         """By table, all that is said of it outside the warehouse's catalog."""
@@ -174,17 +238,16 @@ class Assembly:
     def _assemble(self, ids: set[str], everything: bool) -> set[str]:
         """Returns those of the tables that exist."""
         store, hashes = self.workspace.store, self.graph.hashes
-        old = parts_of(load_tables(store, ids))
+        is_read = self._only_batch and self._only_batch[0] == ids
+        old, graph, traced = (
+            self._only_batch[1] if self._only_batch and is_read else self._read(ids)
+        )
         before = joined(old.values())
-        built, traced = self._build(ids, before)
-        after = joined(part for id, part in parts_of(built).items() if id in ids and part.tables)
-        carry_revisions(before, after)
-        edits = {id: edit for id, edit in self.dbt.edits.items() if id in after.tables}
-        whole, dialect = self.dbt.seen_whole & after.tables.keys(), self.workspace.manifest.dialect
-        columns_of = self._columns_of(after, edits)
-        self.changes.same_meaning |= revise(before, after, edits, whole, columns_of, dialect)
-        for id in edits:
-            del self.dbt.edits[id]
+        self._add_the_rest(graph, ids, before)
+        after = joined(part for id, part in parts_of(graph).items() if id in ids and part.tables)
+        carry_first_ids(joined(old[id] for id in old.keys() - self._moved.keys()), after)
+        earlier = joined(self._moved.get(id) or old.get(id, Graph()) for id in ids)
+        self._revise(earlier, after)
         new = parts_of(after)
         differing = {id for id in ids if old.get(id) != new.get(id)}
         differing.update(
@@ -192,7 +255,7 @@ class Assembly:
         )
         self.leftovers.note(before, after, traced)
         before, after = (joined(p[id] for id in sorted(differing & p.keys())) for p in (old, new))
-        record_edits(store, before, after)
+        record_edits(store, earlier, after)
         added, removed = save_tables(store, before, after)
         self.edges_added, self.edges_removed = (
             self.edges_added + added,
@@ -226,20 +289,34 @@ class Assembly:
             shapes.append(shape_of(now))
         self.workspace.store.replace("table_shapes", Shape, shapes, ("table_id", ids))
 
-    def _columns_of(self, after: Graph, edited: Collection[str]) -> Callable[[str], list[Column]]:
-        read = {each for each, id in after.dependencies if id in edited} - after.tables.keys()
-        others = load_columns(self.workspace.store, "table_id", read)
-        return Index(Graph(columns=others | after.columns)).columns_of
+    def _revise(self, earlier: Graph, after: Graph) -> None:
+        moves, store = self._moves, self.workspace.store
+        carry_revisions(earlier, after)
+        moves.stamp(after)
+        edits, seen_whole = self.dbt.take_edits(after.tables)
+        read = {each for each, id in (*earlier.dependencies, *after.dependencies) if id in edits}
+        arrived = [self._arrived[id] for id in read & self._arrived.keys() - after.tables.keys()]
+        others = load_without_edges(store, read - after.tables.keys() - self._moved.keys())
+        renaming = Renaming(Index(joined([others, *arrived, after] if edits else ())), moves)
+        same = revise(earlier, after, edits, seen_whole, renaming, self.workspace.manifest.dialect)
+        old_ids = {moves.old_ids.get(id, id): id for id in same}
+        for id, fingerprint in self.graph.fingerprints(old_ids).items():
+            self.changes.same_meaning[old_ids[id]] = fingerprint
 
-    def _build(self, ids: set[str], before: Graph) -> tuple[Graph, list[Edge]]:
-        """It is right for these tables only. Also returns dbt's edges, suppressed ones too."""
-        workspace = self.workspace
+    def _read(self, ids: set[str]) -> _Read:
+        return _Read(parts_of(load_tables(self.workspace.store, ids)), *self._base(ids))
+
+    def _base(self, ids: set[str]) -> tuple[Graph, list[Edge]]:
         landings = self._landings.around(ids) if self.uses_fivetran else []
         graph = self._of_projects(ids.union(each.to_table_id or "" for each in landings))
         traced = list(graph.edges)
         if self.uses_fivetran:
             add_fivetran(graph, landings, self._landable)
         self.leftovers.switch_times |= switch_times(landings)
+        return graph, traced
+
+    def _add_the_rest(self, graph: Graph, ids: set[str], before: Graph) -> None:
+        workspace = self.workspace
         self.ingestion.add_to(graph, ids)
         if not ids.isdisjoint(self._by_hand):
             self.warnings += apply_remarks(graph, self._remarks)
@@ -260,7 +337,6 @@ class Assembly:
         self.withdrawn -= own - withdraw(graph, own)
         self.leftovers.add_forgotten(graph, ids)
         adopt_evidence(graph, self.tags, self._samples(graph, ids, before))
-        return graph, traced
 
     @cached_property
     def _landable(self) -> Catalog:

@@ -6,6 +6,7 @@ from fivetran_lineage.dbt.compiling import uncompiled
 from fivetran_lineage.graph.index import Index
 from fivetran_lineage.graph.inheritance import Heir
 from fivetran_lineage.graph.model import BUILT_BY_DBT, Column, Graph, Kind, Table
+from fivetran_lineage.graph.moves import Renaming
 from fivetran_lineage.graph.parts import joined, parts_of
 from fivetran_lineage.pii.leftovers import Leftover
 from fivetran_lineage.pipeline.apply.comments import adopt_comments
@@ -18,7 +19,8 @@ from fivetran_lineage.pipeline.subjects import Subject, narrative_subjects
 from fivetran_lineage.pipeline.sync.clearing import is_unsearched
 from fivetran_lineage.pipeline.sync.dbt import DbtSync, compile_what_is_missing
 from fivetran_lineage.pipeline.sync.incremental_models import recall_sides
-from fivetran_lineage.pipeline.sync.revisions import carry_revisions, revise
+from fivetran_lineage.pipeline.sync.moves import MoveFinder
+from fivetran_lineage.pipeline.sync.revisions import carry_first_ids, carry_revisions, revise
 from fivetran_lineage.store.graph import last_sync
 from fivetran_lineage.store.history import History, Key
 from fivetran_lineage.store.projects import Projects
@@ -43,12 +45,20 @@ def outdated_texts(workspace: Workspace, warnings: list[str]) -> set[Key]:
     projects = Projects(store, workspace.project_name)
     dbt, stored = DbtSync(workspace, projects, compiled_by_us), synced_graph(store)
     graph = _over(stored, dbt.read_all().graph, projects.of_others())
-    carry_revisions(stored, graph)
-    same = revise(stored, graph, dbt.edits, dbt.seen_whole, Index(graph).columns_of, dialect)
-    subjects: list[Table | Column] = [*stored.tables.values(), *stored.columns.values()]
-    first = {each[0]: each.revision or "" for each in subjects} | baselines(store)
-    history, earlier = History.read(store), StoredGraph(store).lineage(stored.tables)
-    lineage = derive_all(graph, history, first, earlier, same).lineage
+    finder = MoveFinder(store, *dbt.first_builds())
+    finder.add(parts_of(stored), parts_of(graph))
+    moves = finder.find(dialect)
+    dbt.follow(moves)
+    carry_first_ids(stored, graph)
+    carry_revisions(earlier := moves.of_graph(stored), graph)
+    moves.stamp(graph)
+    renaming = Renaming(Index(graph), moves)
+    same = revise(earlier, graph, *dbt.take_edits(graph.tables), renaming, dialect)
+    subjects: list[Table | Column] = [*earlier.tables.values(), *earlier.columns.values()]
+    first = {each[0]: each.revision or "" for each in subjects} | moves.by_new_id(baselines(store))
+    former = StoredGraph(store).fingerprints({moves.old_ids.get(id, id) for id in same})
+    history = History.read(store)
+    lineage = derive_all(graph, history, first, moves.by_new_id(former)).lineage
     bare = replace(graph, tables=dict(graph.tables), columns=dict(graph.columns))
     if ours := withdraw(bare, written_to_yaml(store)):
         withdraw(graph, outdated(ours, bare, bare.columns, dict(lineage), history))

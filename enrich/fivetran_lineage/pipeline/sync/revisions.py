@@ -6,24 +6,24 @@ text stale, and loses it again if the edit is undone.
 """
 
 import re
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from functools import partial
 
 from fivetran_lineage.graph.fingerprint import digest, without_layout
 from fivetran_lineage.graph.index import Index
 from fivetran_lineage.graph.model import Column, Edge, Graph, Table
-from fivetran_lineage.sql.schema import TableSchema
+from fivetran_lineage.graph.moves import Renaming
 from fivetran_lineage.sql.secrets.looks import holds_hidden, is_same_excerpt
 from fivetran_lineage.store.store import Store, now
 
 #: A model's SQL before and after. One that has two sides of `is_incremental()` has two such pairs.
 Edit = Sequence[tuple[str, str]]
-ColumnsOf = Callable[[str], list[Column]]
 
 _COMMENT = re.compile(r"('(?:[^']|'')*')|--[^\n]*|/\*.*?\*/", re.DOTALL)
 
 
 def carry_revisions(before: Graph, after: Graph) -> None:
-    """What earlier edits left on a table or a column stays with it."""
+    """What earlier edits left on a table or a column stays with it. `before` has the new ids."""
     for id in before.tables.keys() & after.tables.keys():
         old, builds = before.tables[id], after.tables[id].build_hashes
         # A header, a hook or a function can change a model whose own SQL stays the same.
@@ -39,12 +39,19 @@ def carry_revisions(before: Graph, after: Graph) -> None:
             _set(after, id, revision=column.revision, former_hash=column.former_hash)
 
 
+def carry_first_ids(before: Graph, after: Graph) -> None:
+    for subjects in (before.tables, before.columns):
+        for id, each in subjects.items():
+            if each.first_id:
+                _set(after, id, first_id=each.first_id)
+
+
 def revise(
     before: Graph,
     after: Graph,
     edits: Mapping[str, Edit],
     seen_whole: Collection[str],
-    columns_of: ColumnsOf,
+    renaming: Renaming,
     dialect: str,
 ) -> set[str]:
     """Returns the ids whose edges may have changed while their meaning has not.
@@ -54,7 +61,7 @@ def revise(
     old, new = Index(before), Index(after)
     same = {id for table in seen_whole for id in (table, *(c[0] for c in new.columns_of(table)))}
     for id, edit in edits.items():
-        for subject, (was, latest) in _signatures(columns_of, id, edit, dialect):
+        for subject, (was, latest) in _signatures(renaming, id, edit, dialect):
             if was != latest:
                 first = (_revision(after, subject) or was).split()[0]
                 _set(after, subject, revision=None if first == latest else f"{first} {latest}")
@@ -82,7 +89,10 @@ def _revision(graph: Graph, id: str) -> str | None:
 
 def _is_reworded(before: list[Edge], after: list[Edge]) -> bool:
     """Whether they are the same edges in other words, such as with more brackets."""
-    old, new = ([(*e[:4], without_layout(e.expression)) for e in each] for each in (before, after))
+    old, new = (
+        sorted((*e[:4], without_layout(e.expression)) for e in each if e.evidence == "sql")
+        for each in (before, after)
+    )
     return old != new and [hop[:4] for hop in old] == [hop[:4] for hop in new]
 
 
@@ -104,9 +114,9 @@ def _set(graph: Graph, id: str, **fields: str | None) -> None:
 
 
 def _signatures(
-    columns_of: ColumnsOf, table_id: str, edit: Edit, dialect: str
+    renaming: Renaming, table_id: str, edit: Edit, dialect: str
 ) -> Iterator[tuple[str, tuple[str, str]]]:
-    sides = [_signatures_of_side(columns_of, table_id, old, new, dialect) for old, new in edit]
+    sides = [_signatures_of_side(renaming, table_id, old, new, dialect) for old, new in edit]
     for id in {id for side in sides for id in side}:
         before, after = zip(*(side[id] for side in sides if id in side), strict=True)
         yield id, (_joined(before), _joined(after))
@@ -117,21 +127,30 @@ def _joined(signatures: Sequence[str]) -> str:
 
 
 def _signatures_of_side(
-    columns_of: ColumnsOf, table_id: str, old: str, new: str, dialect: str
+    renaming: Renaming, table_id: str, old: str, new: str, dialect: str
 ) -> dict[str, tuple[str, str]]:
-    from fivetran_lineage.sql.inspection.qualified import Uninspectable, qualified
+    from fivetran_lineage.sql.inspection.identities import under_first_ids, with_first_tables
+    from fivetran_lineage.sql.inspection.qualified import Uninspectable
     from fivetran_lineage.sql.inspection.signatures import comparable_signatures
 
-    def lookup(id: str) -> TableSchema:
-        return TableSchema(id, tuple(column.name for column in columns_of(id)))
-
+    index = renaming.index
     try:
-        was, after = comparable_signatures(*(qualified(sql, dialect, lookup) for sql in (old, new)))
+        was, after = comparable_signatures(
+            under_first_ids(
+                old, dialect, partial(renaming.old_names, old_sql=old), renaming.first_of_old
+            ),
+            under_first_ids(new, dialect, renaming.names, index.first_id),
+        )
     except Uninspectable:  # Then any edit may have changed the rows.
-        return {table_id: (_wording(old), _wording(new))}
-    names = {column.name.lower(): column.column_id for column in columns_of(table_id)}
-    shared = names.keys() & was.columns.keys() & after.columns.keys()
-    found = {names[name]: (was.columns[name], after.columns[name]) for name in shared}
+        moved = with_first_tables(old, renaming.first_of_old)
+        is_same = moved == with_first_tables(new, index.first_id)
+        return {table_id: (_wording(old), _wording(old if is_same else new))}
+    found = {
+        column.column_id: (was.columns[before], after.columns[name])
+        for column in index.columns_of(table_id)
+        if (before := renaming.old_name(column).lower()) in was.columns
+        and (name := column.name.lower()) in after.columns
+    }
     return found | {table_id: (was.rows, after.rows)}
 
 
