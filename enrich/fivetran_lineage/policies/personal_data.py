@@ -61,8 +61,8 @@ def _readable(estate: Estate, table: Table, pii: Pii, exposure_id: str | None) -
         what = f"personal data ({pii.pii_class}) that landed before Fivetran began to hash it"
         after = rebuilding(estate.index, hops[hops.index(landed) + 1 :], estate.never_refreshed)
         fix = (
-            f"Run a historical re-sync of {estate.table_id_of(landed)} in Fivetran, and delete the "
-            f"soft-deleted and history rows that it leaves unhashed. {after}"
+            f"Run a historical re-sync of {estate.table_id_of(landed)} in Fivetran, and delete "
+            f"the soft-deleted and history rows that it leaves unhashed. {after}"
         ).strip()
     elif pii.column_id in estate.old_rows:
         doubt = "may be" if pii.pii_handling == "unknown" else "is"
