@@ -3,13 +3,13 @@
 import pytest
 from fivetran_lineage.integrations.catalogs.shared.catalog import (
     Call,
-    Catalog,
+    DataCatalog,
     Item,
     Outcome,
     signed_in,
 )
-from fivetran_lineage.integrations.catalogs.shared.export import datasets_of
 from fivetran_lineage.integrations.catalogs.shared.sender import Sender
+from fivetran_lineage.integrations.export import datasets_of
 from fivetran_lineage.integrations.publisher import Request, Sources
 from fivetran_lineage.io.dbt_project import find_project
 from fivetran_lineage.io.errors import InputError
@@ -19,7 +19,7 @@ from fivetran_lineage.workspace.workspace import Workspace
 from tests.support.demo_on import demo_on_duckdb
 
 
-class Shelf(Catalog):
+class Shelf(DataCatalog):
     """Takes four items at a time. `faults` has what a call with that key raises."""
 
     def __init__(self, count):

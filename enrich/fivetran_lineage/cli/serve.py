@@ -18,13 +18,12 @@ from fivetran_lineage.io.extras import needing_extra
 @project_options
 def serve(where: Where, as_json: bool, host: str, port: int) -> None:
     """Serve the portal, its review queue and its API."""
-    from fivetran_lineage.settings import read_settings
+    from fivetran_lineage.settings.file import read_settings
 
     with needing_extra("web"):
         from fivetran_lineage.web.access.addresses import check_binding
-        from fivetran_lineage.web.app import create_app
+        from fivetran_lineage.web.app import address_of, create_app, listen, run
         from fivetran_lineage.web.live import Live
-        from fivetran_lineage.web.server import address_of, listen, run
     project = where.project()
     portal = read_settings(project.directory).portal
     check_binding(portal, host)

@@ -11,19 +11,14 @@ from fivetran_lineage.glossary.library import Library
 from fivetran_lineage.graph.fingerprint import digest
 from fivetran_lineage.io.environment import read_variable
 from fivetran_lineage.llm.budget import estimate
+from fivetran_lineage.llm.endpoint import Llm
 from fivetran_lineage.llm.questions import NOT_ASKED
+from fivetran_lineage.llm.replies import LlmOutcome, Progress, draft_with_llm, unanswered
 from fivetran_lineage.pipeline.derive.priority import Priority
 from fivetran_lineage.pipeline.derive.stored import StoredGraph
 from fivetran_lineage.pipeline.describe.batch import BatchLoader
 from fivetran_lineage.pipeline.describe.drafter import Drafter
-from fivetran_lineage.pipeline.describe.llm_drafts import (
-    Llm,
-    LlmOutcome,
-    Progress,
-    draft_with_llm,
-    unanswered,
-)
-from fivetran_lineage.pipeline.subjects import CHOICES, TextKind
+from fivetran_lineage.pipeline.subjects import CHOICES, Subject, TextKind
 from fivetran_lineage.store.coverage import record_coverage
 from fivetran_lineage.store.graph import last_sync
 from fivetran_lineage.store.hashes import DERIVED, INPUTS, LINEAGE, PII, code_version
@@ -104,7 +99,7 @@ class Describer:
         report, warned = DescribeReport(self._model), len(self._library.warnings)
         left, has_chosen = set[str](), False
         for table_ids, drafter in self._drafters():
-            outcome = LlmOutcome()
+            outcome = LlmOutcome[Subject]()
             if (endpoint := self._llm.endpoint) and not report.error:
                 llm, plan = self._with_budget_left(report), drafter.plan(self._examples)
                 outcome = draft_with_llm(self._store, llm, endpoint, plan, progress)
@@ -231,7 +226,7 @@ class Describer:
                 )
 
 
-def _add(report: DescribeReport, new: list[Draft], outcome: LlmOutcome) -> None:
+def _add(report: DescribeReport, new: list[Draft], outcome: LlmOutcome[Subject]) -> None:
     authors = Counter(draft.author for draft in new)
     report.drafted_by_llm += authors[f"llm:{report.model}"]
     report.drafted_by_rules += authors[RULES]

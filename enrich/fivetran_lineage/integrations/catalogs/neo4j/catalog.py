@@ -18,14 +18,14 @@ from fivetran_lineage.integrations.catalogs.neo4j.graph import (
 )
 from fivetran_lineage.integrations.catalogs.shared.catalog import (
     Call,
-    Catalog,
     Change,
+    DataCatalog,
     Item,
     Outcome,
     Stop,
 )
-from fivetran_lineage.integrations.catalogs.shared.export import Export
 from fivetran_lineage.integrations.catalogs.shared.sender import Sender
+from fivetran_lineage.integrations.export import Export
 from fivetran_lineage.integrations.publisher import Publisher, Request, Sources
 from fivetran_lineage.io.environment import is_loopback, read_variable, required
 from fivetran_lineage.io.errors import InputError
@@ -47,7 +47,7 @@ def publisher(sources: Sources) -> Publisher:
     return Sender(sources, "neo4j", Neo4j())
 
 
-class Neo4j(Catalog):
+class Neo4j(DataCatalog):
     def destination(self) -> str | None:
         uri = _uri()
         return uri and f"{urlsplit(uri).netloc}/{read_variable('NEO4J_DATABASE') or ''}"
