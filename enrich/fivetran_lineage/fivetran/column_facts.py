@@ -1,6 +1,7 @@
 """What the API, the log and the warehouse say of a landed column."""
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
+from functools import lru_cache
 from itertools import product
 
 from fivetran_lineage.fivetran.feeds import table_key
@@ -16,7 +17,7 @@ from fivetran_lineage.fivetran.records import (
     State,
     TableConfig,
 )
-from fivetran_lineage.graph.ids import id_part, outside_id
+from fivetran_lineage.graph.ids import id_part, outside_id, outside_part
 from fivetran_lineage.graph.relations import Relation, RelationColumn
 
 #: The source table is on record, and only the column's name at the source is a guess.
@@ -24,16 +25,18 @@ COLUMN_GUESSED = 0.8
 #: The connection and the source table are guessed from names too.
 TABLE_GUESSED = 0.5
 _MODES = {"_fivetran_start": "history", "_fivetran_deleted": "soft_delete"}
+_upstream_id = lru_cache(maxsize=256)(outside_id)
 
 
 class ColumnFacts:
     def __init__(
         self, platform: Platform, account: Account, places: Places, earlier: list[Landing]
     ) -> None:
-        self._handled = {
+        handled = {
             (each.connection_id, landed_column_key(each)): each.pii_handling
             for each in sorted(earlier, key=lambda each: EXPOSURE.index(each.pii_handling))
         }
+        self._handled = {key: how for key, how in handled.items() if how != "unknown"}
         self._places = places
         self.connections = {
             c.connection_id: c for c in (*platform.connections, *account.connections)
@@ -62,12 +65,13 @@ class ColumnFacts:
                     confidence=1.0 if column.destination_column else COLUMN_GUESSED,
                 )
 
-    def guessed(self, feed: Landing) -> Iterator[Landing]:
+    def guessed(self, feed: Landing, settled: Container[str]) -> Iterator[Landing]:
+        """`settled` has the columns, in lower case, that need no guess."""
         # A table whose connection is undecided gets rows too, so that the doubt shows.
         relation = self._places.relation(feed) or self._places.candidate(feed)
         table = self._tables.get(table_key(feed)[:3])
         for column in relation.columns if relation else ():
-            if is_system_column(column.name):
+            if column.name.lower() in settled or is_system_column(column.name):
                 continue
             # Snowflake shows in upper case what Fivetran named in lower case.
             name = column.name.lower() if column.name.isupper() else column.name
@@ -84,6 +88,8 @@ class ColumnFacts:
 
     def logged(self, landing: Landing, setting: str = "hashed") -> list[LoggedSetting]:
         """The log's switches of one setting of its source column, the oldest first."""
+        if not self._logged:
+            return []
         table, column = landing.source_table or "", landing.source_column or ""
         schema = (landing.source_schema or "").lower()
         return [
@@ -99,31 +105,32 @@ class ColumnFacts:
     def completed(self, landing: Landing) -> Landing:
         relation = self._places.relation(landing)
         to_id, built = self._find(landing, relation)
-        if connection := self.connections.get(landing.connection_id):
-            landing = landing._replace(
-                connection_name=connection.connection_name,
-                source_system=connection.source_system,
-                connection_state=connection.connection_state,
-            )
-        if landing.pii_handling == "unknown":  # The log is cut short, or emptied, now and then.
+        _, name, system, _, connection_state = self.connections.get(
+            landing.connection_id, (*landing[:4], landing.connection_state)
+        )
+        if landing.pii_handling == "unknown" and self._handled:
+            # The log is cut short, or emptied, now and then.
             column = to_id or landed_column_key(landing._replace(to_id=None))
-            known = self._handled.get((landing.connection_id, column), "unknown")
-            if known != "blocked" or self._is_on(landing, "disabled") is not False:
+            known = self._handled.get((landing.connection_id, column))
+            if known and (known != "blocked" or self._is_on(landing, "disabled") is not False):
                 landing = landing._replace(pii_handling=known)
-        source = (landing.source_schema, landing.source_table, landing.source_column)
-        path = (landing.connection_name, *filter(None, source))
-        from_id = outside_id(landing.source_system, *path) if landing.source_column else None
-        landing = self._with_config(landing)._replace(
-            from_id=from_id,
-            from_table_id=from_id and from_id.rpartition("/")[0],
+        landing = self._with_config(landing)
+        source = filter(None, (landing.source_schema, landing.source_table))
+        upstream = _upstream_id(system, name, *source) if landing.source_column else None
+        is_unknown = landing.sync_mode == "unknown"
+        # In one step, since this runs for every column and each copy of a landing costs.
+        return landing._replace(
+            connection_name=name,
+            source_system=system,
+            connection_state=connection_state,
+            from_id=upstream and f"{upstream}/{outside_part(str(landing.source_column))}",
+            from_table_id=upstream,
             to_id=to_id,
             to_table_id=landed_table_id(landing),
             warehouse_type=built and built.data_type,
+            sync_mode=self._mode_of(relation) if relation and is_unknown else landing.sync_mode,
+            state=_state(landing, connection_state, is_missing=bool(relation and not built)),
         )
-        if relation and landing.sync_mode == "unknown":
-            present = (mode for name, mode in _MODES.items() if self._has(relation, name))
-            landing = landing._replace(sync_mode=next(present, "unknown"))
-        return landing._replace(state=_state(landing, is_missing=bool(relation and not built)))
 
     def _with_config(self, landing: Landing) -> Landing:
         """The API tells the present, so it overrules the log."""
@@ -167,8 +174,9 @@ class ColumnFacts:
         id = exact if exact in built else f"{table}.{id_part(name)}"
         return id, built.get(id)
 
-    def _has(self, relation: Relation, name: str) -> bool:
-        return f"{relation.id}.{name}" in self._columns_of(relation)
+    def _mode_of(self, relation: Relation) -> str:
+        id, columns = relation.id, self._columns_of(relation)
+        return next((mode for name, mode in _MODES.items() if f"{id}.{name}" in columns), "unknown")
 
     def _columns_of(self, relation: Relation) -> dict[str, RelationColumn]:
         id = relation.id
@@ -177,11 +185,11 @@ class ColumnFacts:
         return self._built[id]
 
 
-def _state(landing: Landing, is_missing: bool) -> str:
+def _state(landing: Landing, connection_state: str | None, is_missing: bool) -> str:
     if landing.state not in (State.SYNCED, State.CONNECTION_DELETED):
         return landing.state
     if landing.pii_handling == "blocked":
         return State.BLOCKED
     if is_missing:
         return State.DROPPED
-    return State.CONNECTION_DELETED if landing.connection_state == "deleted" else State.SYNCED
+    return State.CONNECTION_DELETED if connection_state == "deleted" else State.SYNCED

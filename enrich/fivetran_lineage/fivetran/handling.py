@@ -82,13 +82,13 @@ def with_switch_times(
     by_id = by_landed_column(earlier)
     by_name = cache(lambda: grouped(earlier, _name_in_connection))
     for id, writers in grouped(landings, landed_column_key).items():
-        # The second way finds a column whose database was undecided, or another.
-        old = by_id.get(id) or [
-            o for w in writers for o in by_name().get(_name_in_connection(w), [])
-        ]
+        old = by_id.get(id, [])
+        if not old and earlier:  # Its database may have been undecided, or another.
+            old = [each for w in writers for each in by_name().get(_name_in_connection(w), [])]
         known = _latest(*(each.hashed_since for each in old)) or noticed.get(id)
         events = [event for each in writers for event in logged(each)]
-        since = _hashed_since(writers, old, known, events, moment)
+        was_ever_hashed = known or events or any(x.pii_handling == "hashed" for x in writers)
+        since = _hashed_since(writers, old, known, events, moment) if was_ever_hashed else None
         if not since:
             yield from writers
             continue

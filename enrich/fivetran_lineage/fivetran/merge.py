@@ -170,7 +170,15 @@ def _best_evidence(
     sourceless = [landing for landing in recorded if not landing.source_column]
     # Where Fivetran records lineage, its "no source" is an answer that names must not overrule.
     add([each for each in sourceless if each.connection_id in has_lineage and is_unclaimed(each)])
-    add([x for feed in feeds for x in facts.guessed(feed) if is_open(x) or may_also_write(x)])
+    claimed: dict[tuple[str | None, ...], set[str]] = {}
+    for key in claims:
+        claimed.setdefault(key[:-1], set()).add(str(key[-1]))
+
+    def guesses(feed: Landing) -> Iterator[Landing]:
+        settled = claimed.get(_column_key(feed)[:-1], ()) if table_key(feed) in traced else ()
+        return facts.guessed(feed, settled)
+
+    add([x for feed in feeds for x in guesses(feed) if is_open(x) or may_also_write(x)])
     add(list(filter(is_open, sourceless)))
     return [landing for found in claims.values() for landing in found]
 
@@ -183,5 +191,7 @@ def _with_superseded(landings: Iterable[Landing]) -> Iterator[Landing]:
         return is_named, landing.confidence > TABLE_GUESSED, landing.connection_state != "deleted"
 
     for rivals in grouped(landings, landed_column_key).values():
-        best = max(map(rank, rivals))
-        yield from (x._replace(is_superseded=True) if rank(x) < best else x for x in rivals)
+        if len(rivals) > 1:
+            best = max(map(rank, rivals))
+            rivals = [x._replace(is_superseded=True) if rank(x) < best else x for x in rivals]
+        yield from rivals

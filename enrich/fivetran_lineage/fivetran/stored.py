@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from datetime import datetime
 from functools import cached_property
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 from fivetran_lineage.fivetran.places import AMBIGUOUS, landed_name
@@ -42,6 +43,10 @@ _HASHED: dict[str, Sequence[str]] = {
 _CONNECTION = "coalesce(connection_id, '')"
 #: In place of a connection's id.
 ALL = "*"
+_NAMES = ("schema", "table", "column")
+_NAMES_OF_LANDING = attrgetter(
+    "connection_id", *(f"{side}_{name}" for side in ("destination", "source") for name in _NAMES)
+)
 
 
 class MergedInputs(NamedTuple):
@@ -151,7 +156,7 @@ def read_recorded(store: Store, connections: Collection[str]) -> list[Landing]:
         name if name in _RECORDED else f"{unplaced.get(name, 'null')} as {name}" for name in fields
     ]
     conditions = store.warehouse.among(_CONNECTION, connections)
-    return _sorted(Landing(*row) for c in conditions for row in store.stream(_EDGES, columns, c))
+    return _in_order(Landing(*row) for c in conditions for row in store.stream(_EDGES, columns, c))
 
 
 def read_settings(store: Store, connections: Collection[str]) -> list[LoggedSetting]:
@@ -195,7 +200,7 @@ def save_account(store: Store, old: Account, new: Account) -> None:
 
 
 def read_landings(store: Store, connections: Collection[str]) -> list[Landing]:
-    return _sorted(store.read_among("landings", Landing, _key(connections), connections))
+    return _in_order(store.read_among("landings", Landing, _key(connections), connections))
 
 
 def save_landings(store: Store, landings: Iterable[Landing], connections: Collection[str]) -> None:
@@ -227,7 +232,7 @@ def read_landings_around(store: Store, table_ids: Collection[str]) -> list[Landi
         for end in ("from_id", "to_id")
     )
     queries = (f"with own as (select from_id, to_id from {table} where {c}) " for c in conditions)
-    return _sorted({Landing._make(row) for q in queries for row in store.query(q + alike)})
+    return _in_order({Landing._make(row) for q in queries for row in store.query(q + alike)})
 
 
 class StoredLandings:
@@ -262,6 +267,11 @@ def read_noticed_hashing(store: Store) -> dict[str, datetime]:
     """When a sync last found each landed column hashed that an earlier one had found unhashed."""
     rows = store.select("drift", ["subject_id", "detected_at"], "change_type = 'column_hashed'")
     return dict(sorted(rows))
+
+
+def _in_order(landings: Iterable[Landing]) -> list[Landing]:
+    """As `_sorted`, by only the fields that tell landings apart, since there are many."""
+    return sorted(landings, key=lambda each: repr(_NAMES_OF_LANDING(each)))
 
 
 def _sorted(records: Iterable[R]) -> list[R]:
