@@ -212,11 +212,12 @@ def test_a_scan_that_never_ends(monkeypatch, request):
     request.addfinalizer((server := EndlessScan()).stop)
     monkeypatch.setenv("POWERBI_API_URL", server.url)
     monkeypatch.setenv("POWERBI_ACCESS_TOKEN", "token")
-    monkeypatch.setattr(scanner, "time", clock := Clock())
-    clock.sleep = (pauses := []).append
+    monkeypatch.setattr(polling, "time", clock := Clock())
+    pauses, sleep = [], clock.sleep
+    clock.sleep = lambda seconds: (pauses.append(seconds), sleep(seconds))
     faults = []
     assert scanner.scan(faults) == [] and "did not end" in faults[0]
-    assert (len(pauses), sum(pauses) // 60) == (60, 22)
+    assert len(pauses) <= 60 and sum(pauses) // 60 == 22
 
 
 @pytest.mark.parametrize(

@@ -27,7 +27,9 @@ def opened(shop, models="main_lineage"):
     with Workspace(find_project(shop.root)) as workspace:
         for name, model in workspace.layout.models.items():
             if name.endswith(("__connections", "__platform_edges")):
-                workspace.layout.models[name] = model._replace(schema=models)
+                workspace.layout.models[name] = model._replace(
+                    relation_name=f"warehouse.{models}.{name}"
+                )
         yield workspace
 
 
@@ -90,6 +92,7 @@ def test_with_no_change_the_warehouse_gives_a_few_rows(shop, monkeypatch):
     with opened(shop) as workspace:
         fivetran = FivetranSync(workspace)
         with workspace.store.writing(), monkeypatch.context() as patch:
+            workspace.store.name("landings")  # The first read takes the lease.
             patch.setattr(DuckDB, "query", lambda *given: note(query(*given)))
             patch.setattr(DuckDB, "chunks", lambda *given: [note([*chain(*chunks(*given))])])
             assert fivetran.update({}, (), SOURCES, everything=False) == set()
