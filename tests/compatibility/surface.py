@@ -47,6 +47,7 @@ _COMMANDS = [
     ("review edit", "{id} --text New"),
     ("review reject", "{id}"),
     ("review approve", "{id}"),
+    ("review discard", "--all"),
 ]
 #: Objects whose keys are data, or a vendor's, or a drawing.
 _OPAQUE = re.compile(

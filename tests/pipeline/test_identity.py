@@ -1,6 +1,7 @@
 """Decisions follow what is renamed or moved. Those that cannot are orphaned, and never lost."""
 
 import json
+import shutil
 
 import pytest
 
@@ -27,6 +28,7 @@ def decided_shop(built_shop, tmp_path_factory):
         for name, sql in MODELS.items():
             shop.write(f"models/{name}.sql", sql)
         shop.dbt("run", "--exclude", "package:fivetran_lineage")
+        shutil.rmtree(folder / "target/run")  # It would show that the edits below were never built.
         shop.lineage("sync")
         shop.lineage("review", "pii", RISK, "health")
         shop.lineage("describe")
@@ -233,8 +235,8 @@ def test_decisions_follow_a_connection_to_its_new_destination_schema(decided):
     decided.execute(
         "create schema store",
         *(f"create table store.{name} as from shop.{name}" for name in ("customers", "orders")),
-        "update fivetran_platform.destination_schema set name = 'store'",
-        "update fivetran_platform.connection set connection_name = 'store'",
+        "update fivetran_metadata.destination_schema set name = 'store'",
+        "update fivetran_metadata.connection set connection_name = 'store'",
     )
     decided.dbt("run", "--select", "package:fivetran_lineage", "--target-path", "other")
     assert sync(decided)["orphaned"] == 0

@@ -167,7 +167,7 @@ def attach(where: Where, as_json: bool, id: str, heir: str, note: str, reviewer:
         take_decisions(workspace.store)
         attached = attach_orphans(workspace.store, id, heir, note, reviewer)
     if as_json:
-        print_json({"attached": attached})
+        print_json({"recorded": attached})
     else:
         say(f"Attached {count(attached, 'decision')}. `lineage run` puts that into effect.")
 
@@ -192,7 +192,7 @@ def discard(
     if marks:
         warn(f"Left out: {count(marks, 'PII mark')}. Attach or discard each by its id.")
     if as_json:
-        print_json({"discarded": discarded})
+        print_json({"recorded": discarded})
     else:
         say(f"Discarded {count(discarded, 'decision')}.")
 

@@ -1,13 +1,14 @@
 """Suggests heirs for orphaned decisions, and attaches or discards them for a steward."""
 
 from collections.abc import Collection, Iterator, Sequence
+from datetime import datetime
 from difflib import SequenceMatcher
 from typing import NamedTuple
 
 from fivetran_lineage.analysis.find import find_column, find_table
 from fivetran_lineage.graph.ids import split_column_id, split_name, split_outside_id
 from fivetran_lineage.graph.index import grouped
-from fivetran_lineage.graph.model import CONSUMERS, NO_LONGER_MADE, Column, Gap, Kind, Table
+from fivetran_lineage.graph.model import CONSUMERS, NO_LONGER_MADE, Column, Gap, Kind
 from fivetran_lineage.graph.moves import REPLACED, FormerId
 from fivetran_lineage.io.errors import InputError
 from fivetran_lineage.pipeline.check import ORPHANED_MARK, orphaned_marks
@@ -39,6 +40,7 @@ class _Heirs(NamedTuple):
 class _Link(NamedTuple):
     from_id: str
     to_id: str
+    first_seen: datetime
 
 
 def note_likely_heirs(store: Store) -> int:
@@ -64,15 +66,13 @@ def _likely_heirs(store: Store, ids: Collection[str]) -> Iterator[tuple[str, lis
         id: {link.from_id for link in links}
         for id, links in grouped(had, lambda link: link.to_id).items()
     }
+    born = {link.to_id: link.first_seen for link in sorted(had, key=lambda x: x[2], reverse=True)}
     read = sorted({link.from_id for link in had})
     readers = grouped(
         store.read_among("graph_edges", _Link, "from_id", read, LIVE), lambda link: link.from_id
     )
     kinds = ", ".join(f"'{kind}'" for kind in (*CONSUMERS, Kind.LEFTOVER))
-    fields = Table._fields[:3]
-    tables = {
-        id: name for id, _, name in store.select("graph_tables", fields, f"kind not in ({kinds})")
-    }
+    tables = dict(store.select("graph_tables", ["table_id", "name"], f"kind not in ({kinds})"))
     near = {home: _near_tables(home, tables, inputs, readers) for home in {*homes.values()}}
     near_ids = sorted({id for each in near.values() for id in each})
     columns = store.read_among("graph_columns", Column, "table_id", near_ids)
@@ -83,10 +83,13 @@ def _likely_heirs(store: Store, ids: Collection[str]) -> Iterator[tuple[str, lis
         if home == old[id]:
             yield id, near[home][:_MOST_HEIRS]
             continue
-        fed = {link.to_id for each in inputs.get(old[id], ()) for link in readers.get(each, ())}
+        links = [link for each in inputs.get(old[id], ()) for link in readers.get(each, ())]
+        # What was there beside it from the start is less likely to have replaced it.
+        fed = {link.to_id: 1 for link in links}
+        fed |= {link.to_id: 2 for link in links if link.first_seen > born[old[id]]}
         name = _split(old[id])[1]
         ranked = sorted(
-            (-(column.column_id in fed) - _likeness(name, column.name), place, column.column_id)
+            (-fed.get(column.column_id, 0) - _likeness(name, column.name), place, column.column_id)
             for place, table_id in enumerate(near[home])
             for column in by_table.get(table_id, ())
         )
