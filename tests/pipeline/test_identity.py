@@ -28,7 +28,9 @@ def decided_shop(built_shop, tmp_path_factory):
         for name, sql in MODELS.items():
             shop.write(f"models/{name}.sql", sql)
         shop.dbt("run", "--exclude", "package:fivetran_lineage")
-        shutil.rmtree(folder / "target/run")  # It would show that the edits below were never built.
+        # These would show that the edits below were never built.
+        shutil.rmtree(folder / "target/run")
+        (folder / "target/run_results.json").unlink()
         shop.lineage("sync")
         shop.lineage("review", "pii", RISK, "health")
         shop.lineage("describe")
@@ -360,6 +362,31 @@ def test_notes_and_manual_edges_follow(decided):
     remarks = client_of(app_of(decided.root)).get("/api/remarks").json()["remarks"]
     noted = {each["to_id"] for each in remarks if each["action"] == "note"}
     assert noted == {danger, f"{RANKS}.danger", f"{PEOPLE}.key"}
+
+
+def test_an_approved_edge_and_a_glossary_link_follow(decided):
+    decided.write("glossary.csv", "term,definition\nRisk,How likely someone is to fall ill.\n")
+    decided.write("lineage.yml", {"glossary": {"files": ["glossary.csv"]}})
+    decided.execute("create table r as select *, 1 as risk from report; drop view report")
+    decided.execute("alter table r rename to report")
+    decided.lineage("run")
+    edge, link = decided.text(f"{REPORT}.risk", "edge"), decided.text(RISK, "glossary_term")
+    assert edge["text"] == f"{RANKS}.risk"
+    decided.lineage("review", "approve", edge["description_id"], link["description_id"])
+    sync(decided)
+    rename_risk(decided)
+    sync(decided)
+    assert (f"{RANKS}.danger", f"{REPORT}.risk", "transformation") in decided.edges()
+    assert texts(decided)[f"{SCORES}.danger", "glossary_term"] == ("approved", "Risk")
+    decided.lineage("audit")
+
+
+def test_two_models_swap_their_aliases(decided):
+    expected = texts(decided, {PEOPLE: "swap", SCORES: PEOPLE, "swap": SCORES})
+    for model, name in (("people", "swap"), ("scores", "people"), ("people", "scores")):
+        move(decided, model, name)
+    assert sync(decided)["orphaned"] == 0
+    assert texts(decided) == expected
 
 
 def test_waiting_drafts_keep_their_ids_and_are_not_paid_for_again(shop, llm, tmp_path):

@@ -230,7 +230,14 @@ class Live:
 
     def _read(self, workspace: Workspace) -> None:
         store = workspace.store
-        counted = ("drafts", "reviews", "remarks", "lineage__sync_runs", "lineage__schema_changes")
+        counted = (
+            "drafts",
+            "reviews",
+            "remarks",
+            "moved_drafts",
+            "lineage__sync_runs",
+            "lineage__schema_changes",
+        )
         counts = [store.select(name, ["count(*)"]) for name in counted]
         mark = (
             store.select("last_sync", ["changed_at"]),

@@ -338,7 +338,7 @@ class _Matcher:
             f for each in dict.fromkeys((was, id)) for f in self._former_columns.get(each, ())
         ]
         gone = {f.subject_id: f for f in formers if id in self._was and not f.moved_to}
-        named = {former.name.lower(): former for former in formers}
+        named = {former.name.lower(): former for former in (*formers, *gone.values())}
         for heir, name in list(came.items()):
             if (former := named.get(name)) and gone.pop(former.subject_id, None):
                 self._return(former, heir, define(heir))
@@ -386,6 +386,14 @@ class _Matcher:
         """A new thing has an id that may be the first id of the one that left it."""
         self._moves.first_ids[id] = f"{id}~{digest(moved_to)[:6]}"
 
+    def _was_ours(self, column_id: str) -> bool:
+        """Other systems add columns to the stored rows, and those are never among the new ones."""
+        index = self._old.index
+        column = index.graph.columns[column_id]
+        is_built = index.table_of(column_id).kind in BUILT_BY_DBT
+        is_defined = is_built and self._old.definition(column_id).exact_hash
+        return bool(is_defined or column.first_id or column.pii_handling)
+
     def _note_what_went(self) -> None:
         moves, old, new = self._moves, self._old, self._new
         kept = {c.column_id for id in new.tables for c in new.columns(id)} | new.tables.keys()
@@ -398,7 +406,7 @@ class _Matcher:
                         moves.left_behind.add(id)
                 elif id in arrived and table.kind in _MADE_BY_DBT:
                     moves.new_ids[id] = id + REPLACED
-                elif id not in kept:
+                elif id not in kept and (table_id not in kept or self._was_ours(id)):
                     former = self._as_former(id)
                     home = id if former.is_table else moves.to(table_id)
                     hashes = old.definition(id)._asdict()

@@ -65,7 +65,11 @@ def read_former_ids(store: Store, before: Graph, after: Graph) -> list[FormerId]
     if not (came := made(new) - made(old)) and before.tables.keys() == after.tables.keys():
         return []
     is_gone_table = "subject_id = table_id and moved_to is null"
-    gone = store.select("former_ids", ["table_id"], is_gone_table) if came else []
+    gone = (
+        store.select("former_ids", ["table_id"], is_gone_table)
+        if came & after.tables.keys()
+        else []
+    )
     tables = {id for (id,) in gone} | before.tables.keys() | after.tables.keys()
     return store.read_among("former_ids", FormerId, "table_id", sorted(tables))
 

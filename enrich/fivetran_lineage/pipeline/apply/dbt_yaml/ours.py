@@ -4,6 +4,7 @@ import json
 from dataclasses import replace
 
 from fivetran_lineage.graph.model import Graph
+from fivetran_lineage.graph.moves import FormerId
 from fivetran_lineage.io.wording import count
 from fivetran_lineage.pipeline.apply.comments import Written, claim_comments
 from fivetran_lineage.pipeline.derived import derive
@@ -14,12 +15,19 @@ from fivetran_lineage.store.store import Store
 
 def written_to_yaml(store: Store) -> set[Written]:
     where = """event = 'write_back' and detail like '%{"description":%'"""
-    return {
+    written = {
         Written(id, values["description"].strip())
         for (detail,) in store.select("audit_log", ["detail"], where)
         for id, values in json.loads(detail)["values"].items()
         if values.get("description")
     }
+    news = written
+    while news:  # A text stays ours wherever its table or column has moved since.
+        formers = store.read_among("former_ids", FormerId, "subject_id", {id for id, _ in news})
+        moved = {each.subject_id: each.moved_to for each in formers if each.moved_to}
+        news = {Written(moved[id], text) for id, text in news if id in moved} - written
+        written = written | news
+    return written
 
 
 def drop_outdated(store: Store, graph: Graph) -> set[Written]:
