@@ -72,7 +72,8 @@ def _likely_heirs(store: Store, ids: Collection[str]) -> Iterator[tuple[str, lis
         store.read_among("graph_edges", _Link, "from_id", read, LIVE), lambda link: link.from_id
     )
     kinds = ", ".join(f"'{kind}'" for kind in (*CONSUMERS, Kind.LEFTOVER))
-    tables = dict(store.select("graph_tables", ["table_id", "name"], f"kind not in ({kinds})"))
+    where = f"kind not in ({kinds})"
+    tables: dict[str, str] = dict(store.select("graph_tables", ["table_id", "name"], where))
     near = {home: _near_tables(home, tables, inputs, readers) for home in {*homes.values()}}
     near_ids = sorted({id for each in near.values() for id in each})
     columns = store.read_among("graph_columns", Column, "table_id", near_ids)
