@@ -5,7 +5,7 @@ from uuid import uuid4
 
 import pytest
 from fivetran_lineage.integrations.catalogs.shared.memory import Memory
-from fivetran_lineage.integrations.publisher import Sources
+from fivetran_lineage.integrations.publisher import PublishContext
 from fivetran_lineage.io.dbt_project import find_project
 from fivetran_lineage.pipeline.publish.job import publisher_for
 from fivetran_lineage.workspace.workspace import Workspace
@@ -114,7 +114,9 @@ def checkpoint(server, warehouse, tables):
 
 
 def sources_of(workspace):
-    return Sources(workspace.records, workspace.settings, workspace.project, workspace.target, True)
+    return PublishContext(
+        workspace.records, workspace.settings, workspace.project, workspace.target, True
+    )
 
 
 @pytest.mark.parametrize("name", CATALOGS)
@@ -124,11 +126,11 @@ def test_after_nonsense_from_a_catalog_the_next_run_finishes(drafted, start, nam
     server.keeps_requests = False
     drafted.write("lineage.yml", {"publish": {name: settings}})
     with Workspace(find_project(drafted.root)) as workspace:
-        sources, warehouse = sources_of(workspace), workspace.warehouse
-        sources.export = sample(drafted, name).export
+        context, warehouse = sources_of(workspace), workspace.warehouse
+        context.export = sample(drafted, name).export
 
         def publish():
-            return publisher_for(name, sources).publish()
+            return publisher_for(name, context).publish()
 
         def remembered():
             return warehouse.query(
@@ -152,7 +154,7 @@ def test_after_nonsense_from_a_catalog_the_next_run_finishes(drafted, start, nam
                     assert {r.path for r, _ in now if r.method == "DELETE"} <= deletions, fault
                 assert (publish().errors, remembered()) == ([], expected), fault
             finish()
-            _change(sources.export)
+            _change(context.export)
 
 
 @pytest.mark.parametrize("name", sorted(CATALOGS.keys() - {"horizon", "openlineage"}))
@@ -163,14 +165,14 @@ def test_a_text_that_a_killed_run_sent_is_still_ours(drafted, start, monkeypatch
     server.keeps_requests = False
     drafted.write("lineage.yml", {"publish": {name: settings}})
     with Workspace(find_project(drafted.root)) as workspace:
-        sources = sources_of(workspace)
-        sources.export = sample(drafted, name).export
-        people = next(each for each in sources.export.datasets if each.name.lower() == "people")
+        context = sources_of(workspace)
+        context.export = sample(drafted, name).export
+        people = next(each for each in context.export.datasets if each.name.lower() == "people")
 
         def publish(text):
             people.description = text
             people.fields = {id: f._replace(description=text) for id, f in people.fields.items()}
-            return publisher_for(name, sources).publish()
+            return publisher_for(name, context).publish()
 
         def copies(text):
             logs = ("imported", "written")
@@ -201,10 +203,10 @@ def test_nonsense_from_a_messenger_makes_no_second_ticket(drafted, start, name):
     routes |= {} if name == "slack" else {"approve_on": ["Done"]}
     drafted.write("lineage.yml", {"notifications": {name: routes}})
     with Workspace(find_project(drafted.root)) as workspace:
-        sources, warehouse = sources_of(workspace), workspace.warehouse
+        context, warehouse = sources_of(workspace), workspace.warehouse
 
         def publish():
-            return publisher_for(name, sources).publish()
+            return publisher_for(name, context).publish()
 
         def outcome():
             return len(server.made), warehouse.query(f"select count(*) from {STORE}.reviews")

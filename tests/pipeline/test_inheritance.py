@@ -31,7 +31,7 @@ def test_only_plain_copies_of_one_origin_inherit():
         "a.x b.steered identity", "a.y b.steered conditional",
     )  # fmt: skip
     deriver = derive_all(index.graph, History())
-    assert {id: source for t in index.graph.tables for id, _, source in deriver.heirs(t)} == {
+    assert {id: source for t in index.graph.tables for id, _, source in deriver.inheritors(t)} == {
         "b.renamed": "a.x",
         "c.x": "a.x",
         "u.same": "a.x",

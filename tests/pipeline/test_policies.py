@@ -8,7 +8,7 @@ from fivetran_lineage.graph.index import Index
 from fivetran_lineage.graph.model import Column, Dependency, Edge, Gap, Graph, Table
 from fivetran_lineage.graph.relations import Relation, RelationColumn
 from fivetran_lineage.pii import Pii
-from fivetran_lineage.policies.estate import Coverage, Estate
+from fivetran_lineage.policies.context import Coverage, PolicyContext
 from fivetran_lineage.policies.gaps import open_gaps
 from fivetran_lineage.policies.rules import evaluate
 from fivetran_lineage.settings.policies import PolicySettings
@@ -20,7 +20,7 @@ RAW, STAGED, MART, ADS = "db.raw.users", "db.stage.users", "db.x_marts.people", 
 MAILER, BOARD = "exposure://shop/mailer", "exposure://shop/board"
 
 
-def estate(handling="clear", **facts):
+def context(handling="clear", **facts):
     """An email goes from the CRM to `people` and the mailer, and hashed to `ads` and the board.
 
     `people.email` also takes a shorter way, through a hash.
@@ -55,7 +55,7 @@ def estate(handling="clear", **facts):
         pii[id] = Pii(id, "email", "hashed" if table == ADS else handling, FIELD)
     graph.edges.append(Edge(f"{RAW}.email", f"{MART}.email", "transformation", masking=True))
     graph.dependencies += [Dependency(MART, MAILER), Dependency(ADS, BOARD)]
-    return Estate(Index(graph), pii, custom_schemas={MART: "marts", ADS: "marts"}, **facts)
+    return PolicyContext(Index(graph), pii, custom_schemas={MART: "marts", ADS: "marts"}, **facts)
 
 
 def add_gap(made, table, column=None):
@@ -67,7 +67,7 @@ def add_gap(made, table, column=None):
 
 
 def run(text, made=None, today=TODAY):
-    return evaluate(PolicySettings.model_validate(yaml.safe_load(text)), made or estate(), today)
+    return evaluate(PolicySettings.model_validate(yaml.safe_load(text)), made or context(), today)
 
 
 def subjects(text, made=None):
@@ -76,11 +76,11 @@ def subjects(text, made=None):
 
 @pytest.mark.parametrize("handling", ["clear", "unknown", "blocked"])
 def test_only_a_hash_is_proof_of_protection(handling):
-    (finding,), _ = run("no_clear_pii: {schemas: marts}", estate(handling))
+    (finding,), _ = run("no_clear_pii: {schemas: marts}", context(handling))
     assert finding.path == f"{FIELD} -> {RAW}.email -> {STAGED}.email -> {MART}.email"
     assert (finding.status, finding.exposure_id) == ("open", None)
     assert finding.fix.startswith("Hash the column in people")
-    assert subjects("no_clear_pii: {schemas: marts}", estate("hashed")) == []
+    assert subjects("no_clear_pii: {schemas: marts}", context("hashed")) == []
 
 
 @pytest.mark.parametrize("name", ["x_marts", "MARTS", "db.x_marts", "'*marts'", """'"X_MARTS"'"""])
@@ -99,7 +99,7 @@ def test_a_landed_column_is_fixed_in_fivetran():
 
 
 def test_an_untraced_column_after_personal_data_is_a_finding():
-    made = estate()
+    made = context()
     id = add_gap(made, ADS, "extra")
     made.pii[id] = Pii(id, "unknown", "unknown", FIELD)
     (finding,), _ = run("no_clear_pii: {exposures: board}", made)
@@ -121,14 +121,14 @@ def test_a_name_that_matches_nothing_fails_and_cannot_be_waived(rule):
 
 
 def test_an_exposure_that_reads_nothing_does_not_pass():
-    made = estate()
+    made = context()
     made.index.graph.dependencies.remove(Dependency(MART, MAILER))
     assert "reads no table" in run("no_clear_pii: {exposures: mailer}", made)[0][0].message
 
 
 def test_regions_of_destinations_and_of_exposures():
     rule = "allowed_regions: {regions: [aws-eu-*]}"
-    made = estate(regions={RAW: {"AWS_EU_WEST_1"}})
+    made = context(regions={RAW: {"AWS_EU_WEST_1"}})
     assert subjects(rule, made) == []
     # A hash is still personal data, and a declared region does not hide Fivetran's.
     made.meta = {BOARD: {"region": "us-east-1"}, RAW: {"region": "aws_eu_west_1"}}
@@ -144,13 +144,13 @@ def test_an_unknown_region_is_not_an_allowed_one(scope):
     rule = f"allowed_regions: {{regions: eu{scope}}}"
     (finding,), _ = run(rule)
     assert finding.subject_id == RAW and "not known" in finding.message
-    assert subjects(rule, estate(meta={RAW: {"region": "EU"}})) == []
+    assert subjects(rule, context(meta={RAW: {"region": "EU"}})) == []
 
 
 def test_retention_is_asked_of_tables_that_keep_personal_data():
     assert subjects("retention_declared: true") == [RAW, ADS, MART]
     meta = {RAW: {"retention_days": 0}, ADS: {"retention": "1 year"}, MART: {"retention": " "}}
-    assert subjects("retention_declared:", estate(meta=meta)) == [MART]
+    assert subjects("retention_declared:", context(meta=meta)) == [MART]
 
 
 def test_owners():
@@ -161,7 +161,7 @@ def test_owners():
 
 def test_coverage_is_a_share_of_columns_and_its_minimum_passes():
     rows = [Coverage(RAW, 2, 2, 0), Coverage(MART, 17, 17, 9), Coverage(ADS, 0, 0, 0)]
-    made = estate(coverage={row.table_id: row for row in rows})
+    made = context(coverage={row.table_id: row for row in rows})
     # 2 + 17 columns, and one for the table whose columns are unknown.
     assert subjects("minimum_coverage: {traced: 95%, described: 0.45}", made) == []
     (finding,), _ = run("minimum_coverage: {traced: 0.95, described: 45.5%}", made)
@@ -172,7 +172,7 @@ def test_coverage_is_a_share_of_columns_and_its_minimum_passes():
 
 
 def test_an_accepted_gap_does_not_cover_its_neighbours():
-    made = estate(accepted_gaps={"model.shop.people", "model.shop.people.old"})
+    made = context(accepted_gaps={"model.shop.people", "model.shop.people.old"})
     add_gap(made, MART)
     add_gap(made, MART, "old")
     new = add_gap(made, MART, "new")
@@ -181,14 +181,14 @@ def test_an_accepted_gap_does_not_cover_its_neighbours():
 
 
 def test_a_model_that_is_not_traced_at_all_is_one_gap():
-    made = estate()
+    made = context()
     for column in (None, "email", "other"):
         add_gap(made, MART, column)
     assert [gap.key for gap in open_gaps(made.index)] == ["model.shop.people.*"]
 
 
 def test_old_values_of_a_blocked_column_are_found_unless_the_rule_is_off():
-    made = estate(blocked_with_values=[f"{RAW}.email"])
+    made = context(blocked_with_values=[f"{RAW}.email"])
     assert [f.path for f in run("{}", made)[0]] == [f"{FIELD} -> {RAW}.email"]
     assert subjects("no_blocked_values: false", made) == []
 
@@ -250,7 +250,7 @@ def test_a_masking_policy_that_is_in_force_ends_the_finding():
             return rows
 
     relation = Relation("db", "x_marts", "people", columns=(RelationColumn("email", "TEXT"),))
-    made = estate(relation={MART: relation}.get, masked=lambda d: masked_columns(Snowflake(), d))
+    made = context(relation={MART: relation}.get, masked=lambda d: masked_columns(Snowflake(), d))
     rows = [("x_marts", "people", "other"), ("x_marts", "others", "email")]
     (finding,), _ = run("no_clear_pii: {schemas: marts}", made)
     assert 'modify column "email" set masking policy' in finding.masking_sql

@@ -7,7 +7,7 @@ from fivetran_lineage.graph.index import Index
 from fivetran_lineage.graph.model import Dependency, Graph, Kind, Table
 from fivetran_lineage.integrations.catalogs.shared.merging import hops_by_source
 from fivetran_lineage.integrations.export import datasets_of
-from fivetran_lineage.integrations.publisher import Sources
+from fivetran_lineage.integrations.publisher import PublishContext
 from fivetran_lineage.io.dbt_project import find_project
 from fivetran_lineage.pipeline.publish.job import publisher_for
 from fivetran_lineage.workspace.workspace import Workspace
@@ -22,12 +22,12 @@ def planned(shop, *edges):
     shop.write("edges.yml", {"edges": added})
     shop.lineage("ingest", "manual", str(shop.root / "edges.yml"))
     with Workspace(find_project(shop.root), read_only=True) as each:
-        sources = Sources(each.records, each.settings, each.project, each.target)
+        context = PublishContext(each.records, each.settings, each.project, each.target)
         plans = {
-            name: [request.body for request in publisher_for(name, sources).plan().requests]
+            name: [request.body for request in publisher_for(name, context).plan().requests]
             for name in CATALOGS.split()
         }
-        return {dataset.id: dataset for dataset in sources.export.datasets}, plans
+        return {dataset.id: dataset for dataset in context.export.datasets}, plans
 
 
 def pairs(dataset):

@@ -10,7 +10,7 @@ from fivetran_lineage.integrations.catalogs.shared.catalog import (
 )
 from fivetran_lineage.integrations.catalogs.shared.sender import Sender
 from fivetran_lineage.integrations.export import datasets_of
-from fivetran_lineage.integrations.publisher import Request, Sources
+from fivetran_lineage.integrations.publisher import PublishContext, Request
 from fivetran_lineage.io.dbt_project import find_project
 from fivetran_lineage.io.errors import InputError
 from fivetran_lineage.io.http import HttpError
@@ -54,8 +54,8 @@ class Shelf(DataCatalog):
 
 def publish(shop, shelf, may_retire=False):
     with Workspace(find_project(shop.root)) as each:
-        sources = Sources(each.records, each.settings, each.project, each.target, may_retire)
-        return Sender(sources, "shelf", shelf).publish()
+        context = PublishContext(each.records, each.settings, each.project, each.target, may_retire)
+        return Sender(context, "shelf", shelf).publish()
 
 
 def test_only_changes_are_sent_and_another_instance_gets_it_all(drafted):

@@ -12,7 +12,7 @@ from fivetran_lineage.integrations.readers.ingest.matching import Matcher
 from fivetran_lineage.integrations.readers.query_log import reader as live
 from fivetran_lineage.io.errors import InputError
 from fivetran_lineage.pipeline.sync.ingest import read_source
-from fivetran_lineage.settings.ingest import Source
+from fivetran_lineage.settings.ingest import IngestSource
 from fivetran_lineage.sql.literals import shape_of
 from fivetran_lineage.warehouses.snowflake.sql import marked
 
@@ -199,7 +199,7 @@ def test_the_live_log_is_read_in_pages_from_a_watermark(monkeypatch):
     for ids, time, total in (("abc", at, 3), ("d", at - timedelta(hours=1), 4)):
         db.executemany(add, [(id, time) for id in ids])
         matcher = Matcher(warehouse="snowflake")
-        reading, _ = read_source(Source(kind="query-log"), matcher, reading, project)
+        reading, _ = read_source(IngestSource(kind="query-log"), matcher, reading, project)
         assert [use.reads for use in reading.uses] == [total]
     with pytest.raises(InputError, match="export"):
         ingest("query-log")

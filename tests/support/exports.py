@@ -1,7 +1,7 @@
 """Small exports that a test can change at will, and publish through the real sender and store."""
 
 from fivetran_lineage.integrations.export import Dataset, Export, Field, Input
-from fivetran_lineage.integrations.publisher import Sources
+from fivetran_lineage.integrations.publisher import PublishContext
 from fivetran_lineage.io.dbt_project import find_project
 from fivetran_lineage.pipeline.publish.job import publisher_for
 from fivetran_lineage.settings.publish import PublishSettings
@@ -48,9 +48,11 @@ class _Sample:
             if self.settings is not None:
                 publish = PublishSettings.model_validate({self.target: self.settings})
                 settings = settings.model_copy(update={"publish": publish})
-            sources = Sources(each.records, settings, each.project, each.target, may_retire=True)
-            sources.export = self.export
-            publisher = publisher_for(self.target, sources)
+            context = PublishContext(
+                each.records, settings, each.project, each.target, may_retire=True
+            )
+            context.export = self.export
+            publisher = publisher_for(self.target, context)
             return publisher.plan() if dry_run else publisher.publish()
 
     def send(self):

@@ -4,7 +4,7 @@ from fivetran_lineage.graph.ids import split_name
 from fivetran_lineage.graph.relations import Relation, RelationColumn, catalog_of
 from fivetran_lineage.integrations.readers.ingest.matching import Matcher
 from fivetran_lineage.pipeline.sync.ingest import read_source
-from fivetran_lineage.settings.ingest import IngestSettings, Source
+from fivetran_lineage.settings.ingest import IngestSettings, IngestSource
 
 
 class Read:
@@ -23,5 +23,5 @@ def ingest(kind, path=None, tables=None, settings=None, earlier=None, on="snowfl
     ]
     mappings = IngestSettings.model_validate(settings or {})
     matcher = Matcher(mappings, catalog_of(relations), on) if tables else Matcher(mappings)
-    source = Source.model_validate({"kind": kind, "path": path, **defaults})
+    source = IngestSource.model_validate({"kind": kind, "path": path, **defaults})
     return Read(*read_source(source, matcher, earlier and earlier.reading))

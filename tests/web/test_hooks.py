@@ -203,6 +203,6 @@ def test_a_sync_brings_new_platform_rows_into_the_graph(drafted):
     before, app = [path.read_bytes() for path in artifacts], app_of(drafted.root)
     send(app, "fivetran")
     run_now(app)
-    columns = app.state.live.snapshot(ADMIN).knowledge.view.outline.columns
+    columns = app.state.live.snapshot(ADMIN).metadata.view.outline.columns
     assert "postgres://shop/public/Customer/Mail" in columns
     assert [path.read_bytes() for path in artifacts] == before

@@ -32,16 +32,16 @@ def artifacts(manifest: Path | None, catalog: Path | None, no_cache: bool) -> Ar
 
 
 def view(source: "Artifacts | Workspace | None") -> "View":
-    from fivetran_lineage.analysis.views import Stored, Whole
+    from fivetran_lineage.analysis.views import LoadedView, StoredView
     from fivetran_lineage.graph.index import Index
 
     assert source
     if not isinstance(source, Artifacts):
-        return Stored(source.store, source.target.type)
+        return StoredView(source.store, source.target.type)
     from fivetran_lineage.dbt.reader import read_project
 
     graph, sql = read_project(*source)
-    return Whole(Index(graph), sql, source.manifest.dialect)
+    return LoadedView(Index(graph), sql, source.manifest.dialect)
 
 
 def impact_of_state(

@@ -55,7 +55,7 @@ class View(ABC):
         return TableSchema(table_id, names, types=types) if columns else None
 
 
-class Whole(View):
+class LoadedView(View):
     def __init__(self, index: Index, sql: Mapping[str, str], dialect: str) -> None:
         self.index, self.outline, self.dialect, self._sql = index, index.graph, dialect, sql
 
@@ -76,7 +76,7 @@ class Whole(View):
         return self._sql.get(table_id)
 
 
-class Stored(View):
+class StoredView(View):
     def __init__(self, store: Store, dialect: str) -> None:
         self._store, self.dialect = store, dialect
         self._columns: dict[str, list[Column]] = {}

@@ -7,7 +7,7 @@ from fivetran_lineage.analysis.explain.words import Explanation
 from fivetran_lineage.cli.graph_output import gaps_json, role_text
 from fivetran_lineage.graph.ids import id_part
 from fivetran_lineage.graph.model import Gap
-from fivetran_lineage.sql.results import Source, Statement
+from fivetran_lineage.sql.results import InputColumn, Statement
 
 _WIDTH = 100
 
@@ -62,12 +62,12 @@ def _statement_lines(statement: Statement) -> Iterator[str]:
     yield from (f"  ? gap: {reason}" for reason in statement.gaps)
 
 
-def _source_json(source: Source) -> dict[str, object]:
+def _source_json(source: InputColumn) -> dict[str, object]:
     fields = ("column", "role", "masking", "expression")
     return {name: getattr(source, name) for name in fields}
 
 
-def _source_line(source: Source) -> str:
+def _source_line(source: InputColumn) -> str:
     expression = f": {source.expression}" if source.expression else ""
     return f"    {source.column}  [{role_text(source.role, source.masking)}{expression}]"
 

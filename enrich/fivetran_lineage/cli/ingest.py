@@ -12,7 +12,7 @@ from fivetran_lineage.io.errors import InputError, LineageError
 from fivetran_lineage.settings.readers import KINDS
 
 if TYPE_CHECKING:
-    from fivetran_lineage.settings.ingest import Source
+    from fivetran_lineage.settings.ingest import IngestSource
 
 
 @click.command(
@@ -41,11 +41,11 @@ def ingest(
     **defaults: str | None,
 ) -> None:
     from fivetran_lineage.pipeline.sync.job import sync
-    from fivetran_lineage.settings.ingest import Source
+    from fivetran_lineage.settings.ingest import IngestSource
 
-    def source(path: Path | str | None) -> Source:
+    def source(path: Path | str | None) -> IngestSource:
         given = {name: value for name, value in defaults.items() if value and value.strip()}
-        return Source.model_validate({"kind": kind, "path": path or None, **given})
+        return IngestSource.model_validate({"kind": kind, "path": path or None, **given})
 
     if forget is not None and (paths or dry_run):
         raise InputError("--forget takes one path, and no --dry-run.")
@@ -62,7 +62,7 @@ def ingest(
         raise LineageError(report.error)
 
 
-def _preview(where: Where, sources: list["Source"], as_json: bool) -> None:
+def _preview(where: Where, sources: list["IngestSource"], as_json: bool) -> None:
     from fivetran_lineage.cli.graph_output import graph_lines, print_graph_json
     from fivetran_lineage.pipeline.sync.ingest import preview
 

@@ -37,14 +37,14 @@ def trace(
 ) -> None:
     """Show where COLUMN comes from. Name it as table.column."""
     from fivetran_lineage.analysis import reading
-    from fivetran_lineage.analysis.views import Whole
+    from fivetran_lineage.analysis.views import LoadedView
     from fivetran_lineage.cli.trace_output import print_trace
     from fivetran_lineage.graph.index import Index
 
     if as_of and manifest:
         raise click.UsageError("--as-of reads the store, so it cannot go with --manifest.")
     if as_of:
-        print_trace(Whole(Index(_past_graph(where, as_of)), {}, ""), column, down, as_json)
+        print_trace(LoadedView(Index(_past_graph(where, as_of)), {}, ""), column, down, as_json)
     elif files := reading.artifacts(manifest, catalog, no_cache):
         print_trace(reading.view(files), column, down, as_json)
     else:

@@ -14,7 +14,7 @@ from fivetran_lineage.dbt.snapshots import with_snapshot_rules
 from fivetran_lineage.dbt.tracing import ProjectTracer
 from fivetran_lineage.graph.disclosures import combined
 from fivetran_lineage.graph.ids import split_column_id
-from fivetran_lineage.sql.results import Source, Statement
+from fivetran_lineage.sql.results import InputColumn, Statement
 
 
 def look_behind_stars(tracer: ProjectTracer, tested: Iterable[str]) -> None:
@@ -59,7 +59,9 @@ def _ask(tracer: ProjectTracer, wanted: dict[str, list[str]]) -> Iterator[Statem
         yield replace(before, columns=columns, table_sources=())
 
 
-def _with_lookups(sources: tuple[Source, ...], more: tuple[Source, ...]) -> tuple[Source, ...]:
+def _with_lookups(
+    sources: tuple[InputColumn, ...], more: tuple[InputColumn, ...]
+) -> tuple[InputColumn, ...]:
     """The joins are the same, but now look the new columns up too."""
     others = {source[:2]: source for source in more if source.discloses}
     return tuple(combined(s, others[s[:2]]) if s[:2] in others else s for s in sources)

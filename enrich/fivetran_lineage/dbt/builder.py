@@ -24,7 +24,7 @@ from fivetran_lineage.graph.model import (
 )
 from fivetran_lineage.graph.roles import Role
 from fivetran_lineage.io.responses import Json
-from fivetran_lineage.sql.results import Output, Source, Statement
+from fivetran_lineage.sql.results import InputColumn, Output, Statement
 
 _UNTRACED = "its model could not be traced"
 _OTHER_TABLE = "reads a table outside the project instead, which may be a deferred copy"
@@ -250,7 +250,7 @@ class _Builder:
         return docs
 
 
-def _edge(source: Source, to_id: str, named: set[str]) -> Edge:
+def _edge(source: InputColumn, to_id: str, named: set[str]) -> Edge:
     column, role, masking, counted, expression, discloses = source
     how = (role, masking, counted, expression, "sql", 1.0, column not in named, discloses)
     return Edge(column, to_id, *how)

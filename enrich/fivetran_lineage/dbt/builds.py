@@ -10,7 +10,7 @@ from fivetran_lineage.graph.ids import table_id
 from fivetran_lineage.sql import functions
 from fivetran_lineage.sql.dialects import rules_for
 from fivetran_lineage.sql.namespace import Namespace, Temporary
-from fivetran_lineage.sql.results import Output, Source, Statement
+from fivetran_lineage.sql.results import InputColumn, Output, Statement
 from fivetran_lineage.sql.schema import Lookup, TableSchema
 from fivetran_lineage.sql.statements import either_table
 from fivetran_lineage.sql.tracer import quiet_and_deep, trace_with_trees
@@ -156,10 +156,10 @@ class Build:
 def _without_run_time_names(statement: Statement) -> Statement:
     """What stood in for a var or a query's result is no table and no column."""
 
-    def known(sources: Iterable[Source]) -> tuple[Source, ...]:
+    def known(sources: Iterable[InputColumn]) -> tuple[InputColumn, ...]:
         return tuple(source for source in sources if RUN_TIME not in source.column)
 
-    def gaps(reasons: Iterable[str], sources: tuple[Source, ...]) -> tuple[str, ...]:
+    def gaps(reasons: Iterable[str], sources: tuple[InputColumn, ...]) -> tuple[str, ...]:
         lost = [_FROM_A_RUN] * (known(sources) != sources)
         reworded = (_FROM_A_RUN if RUN_TIME in each.lower() else each for each in reasons)
         return tuple(dict.fromkeys((*reworded, *lost)))

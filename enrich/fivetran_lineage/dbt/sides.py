@@ -14,7 +14,7 @@ from fivetran_lineage.dbt.tracing import ProjectTracer
 from fivetran_lineage.graph.disclosures import combined
 from fivetran_lineage.graph.ids import column_ids
 from fivetran_lineage.graph.roles import VALUE_ROLES, Role
-from fivetran_lineage.sql.results import Output, Source, Statement
+from fivetran_lineage.sql.results import InputColumn, Output, Statement
 
 _TOKEN = re.compile(r"\w+|\S")
 UNSEEN = "only one side of its is_incremental() is known"
@@ -128,15 +128,15 @@ def _merged(one: Statement, other: Statement) -> Statement:
     )
 
 
-def _distinct(*sides: Iterable[Source]) -> tuple[Source, ...]:
+def _distinct(*sides: Iterable[InputColumn]) -> tuple[InputColumn, ...]:
     """An edge that both sides make in other words is one edge."""
-    found: dict[tuple[object, ...], Source] = {}
+    found: dict[tuple[object, ...], InputColumn] = {}
     for source in sorted((source for side in sides for source in side), key=_order):
         found[source[:3]] = combined(found.get(source[:3], source), source)
     return tuple(sorted(found.values(), key=_order))
 
 
-def _order(source: Source) -> list[str]:
+def _order(source: InputColumn) -> list[str]:
     """A role from the cache is a plain string, which must sort as a fresh one does."""
     return [str(field) for field in source]
 

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from fivetran_lineage.dbt.manifest import Node
 from fivetran_lineage.graph.roles import Role
-from fivetran_lineage.sql.results import Source, Statement
+from fivetran_lineage.sql.results import InputColumn, Statement
 
 #: These settings can be any expression, so each is traced as a column and then taken out again.
 _KEY = "lineage_snapshot_key"
@@ -37,10 +37,14 @@ def with_snapshot_rules(node: Node, statement: Statement) -> Statement:
     for column in statement.columns:
         name = column.name.lower()
         if name == _KEY:
-            rules += [Source(s.column, Role.JOIN, expression="unique_key") for s in column.sources]
+            rules += [
+                InputColumn(s.column, Role.JOIN, expression="unique_key") for s in column.sources
+            ]
         elif name == _CHECKED or _checks_all(node):
             setting = _setting(node)
-            rules += [Source(s.column, Role.FILTER, expression=setting) for s in column.sources]
+            rules += [
+                InputColumn(s.column, Role.FILTER, expression=setting) for s in column.sources
+            ]
         if name in (_KEY, _CHECKED):
             gaps += column.gaps
         else:

@@ -15,7 +15,7 @@ from zlib import crc32
 from fivetran_lineage import __version__
 from fivetran_lineage.graph.fingerprint import digest
 from fivetran_lineage.io.files import write_cache
-from fivetran_lineage.sql.results import Output, Source, Statement
+from fivetran_lineage.sql.results import InputColumn, Output, Statement
 
 FILE_NAME = "lineage_cache.tsv"
 _KEY_LENGTH = len(digest())
@@ -81,7 +81,7 @@ def decode(document: bytes) -> Trace:
 
 def _statement(fields: list[Any]) -> Statement:
     target, columns, table_sources, tables, gaps, complete, named, writes, doubts = fields
-    source = Source._make
+    source = InputColumn._make
     outputs = tuple([Output(name, (*map(source, s),), (*why,)) for name, s, why in columns])
     own = (outputs, (*map(source, table_sources),), (*tables,), (*gaps,), complete, (*named,))
     return Statement(target, *own, writes=(*map(_statement, writes),), doubts=(*doubts,))

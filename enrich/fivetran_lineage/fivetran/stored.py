@@ -155,14 +155,14 @@ def read_recorded(store: Store, connections: Collection[str]) -> list[Landing]:
     columns = [
         name if name in _RECORDED else f"{unplaced.get(name, 'null')} as {name}" for name in fields
     ]
-    conditions = store.warehouse.among(_CONNECTION, connections)
+    conditions = store.warehouse.in_conditions(_CONNECTION, connections)
     return _in_order(Landing(*row) for c in conditions for row in store.stream(_EDGES, columns, c))
 
 
 def read_settings(store: Store, connections: Collection[str]) -> list[LoggedSetting]:
     """The oldest first. On a tie "off" wins: to claim a protection falsely is the worse mistake."""
     of_columns = "object_kind = 'column'"
-    found = store.read_among(_SETTINGS, LoggedSetting, "connection_id", connections, of_columns)
+    found = store.read_matching(_SETTINGS, LoggedSetting, "connection_id", connections, of_columns)
     return sorted(_sorted(found), key=lambda each: (each.logged_at or datetime.min, not each.is_on))
 
 
@@ -171,7 +171,7 @@ def read_api_tables(store: Store) -> list[TableConfig]:
 
 
 def read_api_columns(store: Store, connections: Collection[str]) -> list[ColumnConfig]:
-    return _sorted(store.read_among("api_columns", ColumnConfig, "connection_id", connections))
+    return _sorted(store.read_matching("api_columns", ColumnConfig, "connection_id", connections))
 
 
 def read_account(store: Store) -> Account:
@@ -200,7 +200,7 @@ def save_account(store: Store, old: Account, new: Account) -> None:
 
 
 def read_landings(store: Store, connections: Collection[str]) -> list[Landing]:
-    return _in_order(store.read_among("landings", Landing, _key(connections), connections))
+    return _in_order(store.read_matching("landings", Landing, _key(connections), connections))
 
 
 def save_landings(store: Store, landings: Iterable[Landing], connections: Collection[str]) -> None:
@@ -223,8 +223,8 @@ def read_landings_around(store: Store, table_ids: Collection[str]) -> list[Landi
     """Those into or out of the tables, and the others of the same columns at either end."""
     upstream = {id for id in table_ids if "://" in id}
     conditions = [
-        *store.warehouse.among("from_table_id", upstream),
-        *store.warehouse.among("to_table_id", set(table_ids) - upstream),
+        *store.warehouse.in_conditions("from_table_id", upstream),
+        *store.warehouse.in_conditions("to_table_id", set(table_ids) - upstream),
     ]
     columns, table = ", ".join(Landing._fields), store.name("landings")
     alike = " union ".join(

@@ -11,7 +11,7 @@ from fivetran_lineage.graph.roles import Role
 _DESCRIBED = (Kind.LANDED, Kind.SOURCE, Kind.SEED, Kind.MODEL, Kind.SNAPSHOT)
 
 
-class Heir(NamedTuple):
+class InheritedText(NamedTuple):
     """A column that takes its text of this kind from another."""
 
     subject_id: str

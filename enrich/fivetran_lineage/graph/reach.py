@@ -1,12 +1,12 @@
 """Which origin reaches which column: one row per pair, so that diamonds cost nothing."""
 
-from collections import deque
 from collections.abc import Callable, Container, Sequence
 from typing import NamedTuple
 
 from fivetran_lineage.graph.index import Index
 from fivetran_lineage.graph.model import Column, Edge, Kind, Status
 from fivetran_lineage.graph.roles import COLUMN_ROLES, VALUE_ROLES
+from fivetran_lineage.graph.walk import walk
 
 ARROW = " -> "
 
@@ -21,20 +21,14 @@ class Reach(NamedTuple):
     carries_value: bool
 
 
-def shortest_paths(
-    index: Index, start: str, follow: Callable[[Edge], bool]
-) -> dict[str, tuple[str, ...]]:
-    """A shortest path to each column downstream of `start`, nearest first."""
-    paths: dict[str, tuple[str, ...]] = {start: (start,)}
-    queue = deque([start])
-    while queue:
-        current = queue.popleft()
-        for edge in index.edges_from(current):
-            if edge.to_id not in paths and edge.to_id in index.graph.columns and follow(edge):
-                paths[edge.to_id] = (*paths[current], edge.to_id)
-                queue.append(edge.to_id)
-    del paths[start]
-    return paths
+def downstream_columns(index: Index, start: str, follow: Callable[[Edge], bool]) -> list[str]:
+    """Those that `start` reaches along some edges, nearest first."""
+
+    def readers(id: str) -> list[str]:
+        edges = (edge for edge in index.edges_from(id) if edge.to_id in index.graph.columns)
+        return [edge.to_id for edge in edges if follow(edge)]
+
+    return list(walk([start], readers))[1:]
 
 
 def is_origin(index: Index, column: Column) -> bool:

@@ -19,7 +19,7 @@ from fivetran_lineage.workspace.records import Records
 
 
 @dataclass
-class Sources:
+class PublishContext:
     records: Records
     settings: Settings
     project: Project

@@ -85,7 +85,7 @@ class Embedder:
 
     def _read_cache(self, texts: Sequence[str]) -> None:
         by_id = {digest(self.model, text): text for text in texts}
-        for condition in self._store.warehouse.among("row_id", by_id):
+        for condition in self._store.warehouse.in_conditions("row_id", by_id):
             # Sorted, since two runs at once may each have stored a text.
             for row in sorted(self._store.read(_TABLE, _Cached, condition)):
                 self._known[by_id[row.row_id]] = b64decode(row.vector_bytes)

@@ -56,7 +56,7 @@ def unanswered(
 ) -> Iterator[Batch]:
     """One batch for each request to make. `replies` gets those that are stored."""
     replies = {} if replies is None else replies
-    stored = store.read_among("llm_replies", Reply, "input_hash", asked.hashes.values())
+    stored = store.read_matching("llm_replies", Reply, "input_hash", asked.hashes.values())
     for reply in sorted(stored, key=lambda reply: reply.created_at):
         if reply.text or not llm.retry_failed:
             replies[reply.input_hash] = reply
@@ -134,7 +134,7 @@ def _keep(store: Store, results: list["Result"]) -> dict[str, Reply]:
 
 
 def _texts_stored(store: Store, replies: list[Reply]) -> dict[str, Reply]:
-    found = store.read_among("llm_replies", Reply, "input_hash", [r.input_hash for r in replies])
+    found = store.read_matching("llm_replies", Reply, "input_hash", [r.input_hash for r in replies])
     return {reply.input_hash: reply for reply in found if reply.text}
 
 

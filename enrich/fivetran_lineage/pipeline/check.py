@@ -10,7 +10,7 @@ from fivetran_lineage.graph.model import Graph
 from fivetran_lineage.io.wording import count
 from fivetran_lineage.pii.leftovers import remedy
 from fivetran_lineage.pipeline.derive.stored import StoredGraph
-from fivetran_lineage.policies.estate import Coverage, Estate
+from fivetran_lineage.policies.context import Coverage, PolicyContext
 from fivetran_lineage.policies.findings import OPEN, Finding
 from fivetran_lineage.policies.gaps import OpenGap, open_gaps, read_accepted, write_accepted
 from fivetran_lineage.policies.rules import evaluate
@@ -51,10 +51,12 @@ def check(
 ) -> CheckReport:
     policies = workspace.settings.policies
     report = CheckReport(list(policies.enabled()))
-    estate = Estate(Index(Graph()), {}, accepted_gaps=accepted, of_others=projects.of_others())
+    context = PolicyContext(
+        Index(Graph()), {}, accepted_gaps=accepted, of_others=projects.of_others()
+    )
     if report.rules:
-        _fill(workspace, graph, estate, report)
-    report.findings, warnings = evaluate(policies, estate, now().date())
+        _fill(workspace, graph, context, report)
+    report.findings, warnings = evaluate(policies, context, now().date())
     report.findings += orphaned_marks(orphans)
     report.warnings += warnings
     return report
@@ -138,30 +140,34 @@ def never_refreshed(workspace: Workspace) -> set[str]:
     }
 
 
-def _fill(workspace: Workspace, graph: StoredGraph, estate: Estate, report: CheckReport) -> None:
+def _fill(
+    workspace: Workspace, graph: StoredGraph, context: PolicyContext, report: CheckReport
+) -> None:
     """Reads only what the rules that are on will look at."""
     store = workspace.store
     nodes = workspace.records.nodes
-    estate.meta = workspace.records.all_meta
-    estate.custom_schemas = {id: str(s) for id, n in nodes.items() if (s := n.config.get("schema"))}
-    estate.old_rows = {id for (id,) in store.select("old_rows", ["column_id"])}
-    estate.never_refreshed = never_refreshed(workspace)
-    estate.relation = lambda id: workspace.catalog.get(id)
+    context.meta = workspace.records.all_meta
+    context.custom_schemas = {
+        id: str(s) for id, n in nodes.items() if (s := n.config.get("schema"))
+    }
+    context.old_rows = {id for (id,) in store.select("old_rows", ["column_id"])}
+    context.never_refreshed = never_refreshed(workspace)
+    context.relation = lambda id: workspace.catalog.get(id)
     if workspace.target.type == "snowflake":
-        estate.masked = cache(lambda database: _masked(workspace, database, report.warnings))
+        context.masked = cache(lambda database: _masked(workspace, database, report.warnings))
     if "allowed_regions" in report.rules and workspace.settings.fivetran.enabled:
-        estate.regions = workspace.records.regions
+        context.regions = workspace.records.regions
     if "minimum_coverage" in report.rules:
-        estate.coverage = {row.table_id: row for row in store.read("lineage__coverage", Coverage)}
+        context.coverage = {row.table_id: row for row in store.read("lineage__coverage", Coverage)}
     if workspace.settings.fivetran.enabled:
         rows = store.select("landings", ["distinct to_id", "state"], "holds_old_values")
-        estate.blocked_with_values = sorted({id for id, state in rows if state == State.BLOCKED})
-        estate.unhashed_with_values = {id for id, state in rows if state != State.BLOCKED}
-    estate.pii, part = read_pii(store), _with_gaps(graph)
-    ids = {*estate.pii, *estate.blocked_with_values}
+        context.blocked_with_values = sorted({id for id, state in rows if state == State.BLOCKED})
+        context.unhashed_with_values = {id for id, state in rows if state != State.BLOCKED}
+    context.pii, part = read_pii(store), _with_gaps(graph)
+    ids = {*context.pii, *context.blocked_with_values}
     graph.add_columns(part, ids)
     graph.add_edges(part, load_edges(store, "to_id", ids))
-    estate.index = Index(part)
+    context.index = Index(part)
 
 
 def _masked(

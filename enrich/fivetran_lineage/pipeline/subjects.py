@@ -8,7 +8,7 @@ from fivetran_lineage.graph.fingerprint import digest, with_rows
 from fivetran_lineage.graph.index import Index
 from fivetran_lineage.graph.inheritance import is_ours_to_describe
 from fivetran_lineage.graph.model import Kind, Table
-from fivetran_lineage.graph.reach import shortest_paths
+from fivetran_lineage.graph.reach import downstream_columns
 from fivetran_lineage.graph.routes import is_mart, routes_to
 from fivetran_lineage.pii import UNKNOWN, Pii, carries_data
 
@@ -43,13 +43,13 @@ def subjects_of(
     table_id: str,
     fingerprints: Mapping[str, str],
     documentation: Mapping[str, str | None],
-    heirs: Collection[str],
+    inheritors: Collection[str],
 ) -> Iterator[Subject]:
     """The prose that a table needs. What a person has documented, or a column inherits, is not."""
     if is_ours_to_describe(table := index.graph.tables[table_id]):
         yield from _table_subjects(index, table, fingerprints[table_id])
         for column in index.columns_of(table_id):
-            if not column.description and (id := column.column_id) not in heirs:
+            if not column.description and (id := column.column_id) not in inheritors:
                 basis = basis_of(table, fingerprints[id], documentation.get(id))
                 yield Subject(id, TextKind.COLUMN, basis)
 
@@ -91,7 +91,7 @@ def _table_subjects(index: Index, table: Table, fingerprint: str) -> Iterator[Su
 
 def flow_of(index: Index, column_id: str, pii: Mapping[str, Pii]) -> tuple[list[str], list[str]]:
     """The columns that personal data goes on to, nearest first, and the exposures over them."""
-    reached = list(shortest_paths(index, column_id, lambda e: carries_data(e) and e.to_id in pii))
+    reached = downstream_columns(index, column_id, lambda e: carries_data(e) and e.to_id in pii)
     tables = {index.graph.columns[id].table_id for id in (column_id, *reached)}
     exposures = {e.name for table in tables for e in index.readers_of(table, Kind.EXPOSURE)}
     return reached, sorted(exposures)

@@ -5,12 +5,12 @@ from datetime import date
 from typing import Any
 
 from fivetran_lineage.policies import personal_data, upkeep
-from fivetran_lineage.policies.estate import Estate
+from fivetran_lineage.policies.context import PolicyContext
 from fivetran_lineage.policies.findings import SETTINGS, WAIVED, Finding
 from fivetran_lineage.policies.scopes import Covered, covered_by, exposure_names, matches
 from fivetran_lineage.settings.policies import PolicySettings, Waiver
 
-_RULES: dict[str, Callable[[Any, Covered, Estate], Iterable[Finding]]] = {
+_RULES: dict[str, Callable[[Any, Covered, PolicyContext], Iterable[Finding]]] = {
     "no_clear_pii": personal_data.no_clear_pii,
     "allowed_regions": personal_data.allowed_regions,
     "retention_declared": personal_data.retention_declared,
@@ -22,32 +22,32 @@ _RULES: dict[str, Callable[[Any, Covered, Estate], Iterable[Finding]]] = {
 
 
 def evaluate(
-    policies: PolicySettings, estate: Estate, today: date
+    policies: PolicySettings, context: PolicyContext, today: date
 ) -> tuple[list[Finding], list[str]]:
     """The findings, and warnings about waivers."""
     findings: dict[str, Finding] = {}
     for name, rule in policies.enabled().items():
-        covered = covered_by(rule, estate)
-        for each in (*covered.faults, *_RULES[name](rule, covered, estate)):
-            finding = each.identified(name)._replace(owner=_owner(each, estate))
+        covered = covered_by(rule, context)
+        for each in (*covered.faults, *_RULES[name](rule, covered, context)):
+            finding = each.identified(name)._replace(owner=_owner(each, context))
             findings.setdefault(finding.finding_id, finding)
-    return waive(list(findings.values()), policies.waivers, estate, today)
+    return waive(list(findings.values()), policies.waivers, context, today)
 
 
-def _owner(finding: Finding, estate: Estate) -> str | None:
-    ids = (estate.table_id_of(finding.subject_id), finding.exposure_id or "")
-    tables = filter(None, map(estate.index.graph.tables.get, ids))
+def _owner(finding: Finding, context: PolicyContext) -> str | None:
+    ids = (context.table_id_of(finding.subject_id), finding.exposure_id or "")
+    tables = filter(None, map(context.index.graph.tables.get, ids))
     return next((table.owner for table in tables if table.owner), None)
 
 
 def waive(
-    findings: Sequence[Finding], waivers: Sequence[Waiver], estate: Estate, today: date
+    findings: Sequence[Finding], waivers: Sequence[Waiver], context: PolicyContext, today: date
 ) -> tuple[list[Finding], list[str]]:
     """The findings with their waivers, and a warning for each waiver that does nothing."""
     result: list[Finding] = []
     unused, lapsed = dict.fromkeys(waivers), {}
     for finding in findings:
-        fitting = [waiver for waiver in waivers if _fits(waiver, finding, estate)]
+        fitting = [waiver for waiver in waivers if _fits(waiver, finding, context)]
         for waiver in fitting:
             unused.pop(waiver, None)
             if waiver.expires < today:
@@ -65,13 +65,13 @@ def _under(waiver: Waiver, finding: Finding, today: date) -> Finding:
     return finding._replace(message=f"{finding.message} Its waiver expired on {waiver.expires}.")
 
 
-def _fits(waiver: Waiver, finding: Finding, estate: Estate) -> bool:
+def _fits(waiver: Waiver, finding: Finding, context: PolicyContext) -> bool:
     if waiver.rule != finding.rule or finding.subject_id == SETTINGS:
         return False
-    tables = estate.index.graph.tables
+    tables = context.index.graph.tables
     exposure = tables.get(finding.exposure_id or "")
     if waiver.exposure and not (exposure and matches(waiver.exposure, exposure_names(exposure))):
         return False
-    ids = {finding.subject_id, estate.table_id_of(finding.subject_id)}
+    ids = {finding.subject_id, context.table_id_of(finding.subject_id)}
     # Any ending of an id names it, so that one waiver holds on every target.
     return any(matches(start + waiver.subject, ids) for start in ("", "*.", "*://*/"))

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from fivetran_lineage.graph.ids import split_name, split_outside_id
 from fivetran_lineage.graph.model import CONSUMERS, Kind, Table
-from fivetran_lineage.policies.estate import Estate
+from fivetran_lineage.policies.context import PolicyContext
 from fivetran_lineage.policies.findings import SETTINGS, Finding
 from fivetran_lineage.settings.policies import Scope
 
@@ -41,9 +41,9 @@ def exposure_names(exposure: Table) -> list[str]:
     return [split_outside_id(exposure.table_id)[1], exposure.name, exposure.table_id]
 
 
-def covered_by(scope: Scope, estate: Estate) -> Covered:
-    index = estate.index
-    everything = sorted(t for id, t in index.graph.tables.items() if id not in estate.of_others)
+def covered_by(scope: Scope, context: PolicyContext) -> Covered:
+    index = context.index
+    everything = sorted(t for id, t in index.graph.tables.items() if id not in context.of_others)
     # An ephemeral model is in no schema.
     stored = [
         t
@@ -61,7 +61,7 @@ def covered_by(scope: Scope, estate: Estate) -> Covered:
     }
     if not scope.schemas and not scope.exposures:
         return Covered(stored, reads, True, [])
-    schemas = {table: _schema_names(table, estate) for table in stored}
+    schemas = {table: _schema_names(table, context) for table in stored}
     tables, faults = _chosen("schema", scope.schemas, schemas)
     named, more_faults = _chosen("exposure", scope.exposures, exposures)
     chosen = {exposure.table_id: reads[exposure.table_id] for exposure in named}
@@ -69,9 +69,9 @@ def covered_by(scope: Scope, estate: Estate) -> Covered:
     return Covered(tables, chosen, False, faults + more_faults + empty)
 
 
-def _schema_names(table: Table, estate: Estate) -> list[str]:
+def _schema_names(table: Table, context: PolicyContext) -> list[str]:
     place = split_name(table.table_id)[:-1]
-    custom = estate.custom_schemas.get(table.table_id)
+    custom = context.custom_schemas.get(table.table_id)
     return [*place[-1:], ".".join(place), *([custom] if custom else [])]
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from fivetran_lineage.graph.model import Table
-from fivetran_lineage.policies.estate import Estate
+from fivetran_lineage.policies.context import PolicyContext
 from fivetran_lineage.policies.findings import SETTINGS, Finding
 from fivetran_lineage.policies.gaps import open_gaps
 from fivetran_lineage.policies.scopes import Covered
@@ -29,7 +29,7 @@ def _of_the_project(covered: Covered) -> list[Table]:
     ]
 
 
-def owner_present(_: Scope, covered: Covered, estate: Estate) -> Iterator[Finding]:
+def owner_present(_: Scope, covered: Covered, context: PolicyContext) -> Iterator[Finding]:
     tables = _of_the_project(covered)
     if not tables and not covered.faults:
         yield _NOTHING_COVERED
@@ -41,8 +41,10 @@ def owner_present(_: Scope, covered: Covered, estate: Estate) -> Iterator[Findin
             yield Finding(table.table_id, f"This {table.kind} has no owner.", fix)
 
 
-def minimum_coverage(rule: MinimumCoverage, covered: Covered, estate: Estate) -> Iterator[Finding]:
-    rows = [row for t in _of_the_project(covered) if (row := estate.coverage.get(t.table_id))]
+def minimum_coverage(
+    rule: MinimumCoverage, covered: Covered, context: PolicyContext
+) -> Iterator[Finding]:
+    rows = [row for t in _of_the_project(covered) if (row := context.coverage.get(t.table_id))]
     if not rows:
         yield from [] if covered.faults else [_NOTHING_COVERED]
         return
@@ -64,12 +66,12 @@ def minimum_coverage(rule: MinimumCoverage, covered: Covered, estate: Estate) ->
             )
 
 
-def no_new_gaps(_: Scope, covered: Covered, estate: Estate) -> Iterator[Finding]:
+def no_new_gaps(_: Scope, covered: Covered, context: PolicyContext) -> Iterator[Finding]:
     tables = {table.table_id for table in covered.tables}
-    for gap in open_gaps(estate.index):
-        id = estate.table_id_of(gap.subject_id)
-        is_covered = id not in estate.of_others if covered.is_everything else id in tables
-        if is_covered and gap.key not in estate.accepted_gaps:
+    for gap in open_gaps(context.index):
+        id = context.table_id_of(gap.subject_id)
+        is_covered = id not in context.of_others if covered.is_everything else id in tables
+        if is_covered and gap.key not in context.accepted_gaps:
             yield Finding(
                 gap.subject_id,
                 f"Its lineage has a gap: {gap.reason}.",

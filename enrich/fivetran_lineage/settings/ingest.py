@@ -8,7 +8,7 @@ from fivetran_lineage.settings.readers import KINDS
 from fivetran_lineage.settings.section import Name, Section
 
 
-class Source(Section):
+class IngestSource(Section):
     """One origin of lineage."""
 
     kind: str
@@ -29,7 +29,7 @@ class Source(Section):
 
 
 class IngestSettings(Section):
-    sources: tuple[Source, ...] = ()
+    sources: tuple[IngestSource, ...] = ()
     #: Another tool's connections or hosts that are the warehouse, each with `database[.schema]`.
     connections: dict[Name, Name] = Field(default_factory=dict)
     #: The warehouse's name for each database that other tools call something else.

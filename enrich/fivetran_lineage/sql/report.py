@@ -7,7 +7,7 @@ from fivetran_lineage.graph.disclosures import Disclosure, encoded
 from fivetran_lineage.graph.roles import Role
 from fivetran_lineage.sql.context import Context
 from fivetran_lineage.sql.namespace import Ledger
-from fivetran_lineage.sql.results import Output, Source, Statement
+from fivetran_lineage.sql.results import InputColumn, Output, Statement
 from fivetran_lineage.sql.values import (
     COUNTED,
     IDENTITY,
@@ -42,7 +42,7 @@ def report(
     passing = tuple(f"{rest.table}." for rest in columns.rests if rest.table)
     reached = builder.reached.union(*({c for c, _ in r.value.edges} for r in columns.rests))
     unused = [
-        Source(c, Role.UNUSED) for c in named if c not in reached and not c.startswith(passing)
+        InputColumn(c, Role.UNUSED) for c in named if c not in reached and not c.startswith(passing)
     ]
     return Statement(
         target,
@@ -63,7 +63,7 @@ class _Builder:
         self._pending: list[Rows] = []
         self._output_gaps: set[str] = set()
         self.reached: set[str] = set()
-        self.deciders: dict[tuple[str, Role], Source] = {}
+        self.deciders: dict[tuple[str, Role], InputColumn] = {}
         self.gaps: dict[str, None] = {}
         #: By input column, each way in which it looks a row up, and the outputs from that row.
         self._lookups: dict[str, dict[Disclosure, list[str]]] = {}
@@ -87,7 +87,7 @@ class _Builder:
             how, discloses = (ROLES[role], mask > 0, mask == COUNTED), None
             if disclosed is not None and role != WINDOW:
                 discloses = encoded(disclosed.get(key[0], ()), *how)
-            sources.append(Source(key[0], *how, text, discloses))
+            sources.append(InputColumn(key[0], *how, text, discloses))
             self.reached.add(key[0])
         if value.rows or value.gaps:
             self._pending += value.rows
@@ -104,7 +104,7 @@ class _Builder:
                 self._lookups.setdefault(column, {}).setdefault(disclosure, []).append(name.lower())
         return found
 
-    def row_sources(self) -> Iterator[Source]:
+    def row_sources(self) -> Iterator[InputColumn]:
         for (column, role), source in sorted(self.deciders.items()):
             if role in (Role.FILTER, Role.JOIN) and (lookups := self._lookups.get(column)):
                 found = (each._replace(outputs=tuple(names)) for each, names in lookups.items())
@@ -131,7 +131,7 @@ class _Builder:
     def _decide(self, value: Value, role: Role, site: Site, covered: set[str]) -> None:
         for column, _ in value.edges:
             if (column, role) not in self.deciders and column not in covered:
-                self.deciders[column, role] = Source(column, role, expression=self._text(site))
+                self.deciders[column, role] = InputColumn(column, role, expression=self._text(site))
                 self.reached.add(column)
         for gap in value.gaps:
             self.gaps[gap] = None

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from fivetran_lineage.graph.roles import Role
 
 
-class Source(NamedTuple):
+class InputColumn(NamedTuple):
     """An input column, and the part that it plays."""
 
     column: str
@@ -27,7 +27,7 @@ class Output:
 
     #: Spelled as the warehouse would store it.
     name: str
-    sources: tuple[Source, ...]
+    sources: tuple[InputColumn, ...]
     #: Why the sources may be incomplete.
     gaps: tuple[str, ...] = ()
 
@@ -38,7 +38,7 @@ class Statement:
     target: str | None
     columns: tuple[Output, ...]
     #: Columns that decide which rows exist, and those that are named but unused.
-    table_sources: tuple[Source, ...]
+    table_sources: tuple[InputColumn, ...]
     #: The ids of all tables read, known or not, in order of first use.
     tables: tuple[str, ...]
     #: Faults that belong to no one output: a parse error, a filter on an unknown column.

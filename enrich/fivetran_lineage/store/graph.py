@@ -67,24 +67,26 @@ def load_graph(store: Store) -> Graph:
 
 def load_tables(store: Store, table_ids: Collection[str]) -> Graph:
     """The parts of these tables. Their edges may start at columns that it lacks."""
-    tables = store.read_among("graph_tables", Table, "table_id", table_ids)
+    tables = store.read_matching("graph_tables", Table, "table_id", table_ids)
     graph = Graph({table.table_id: table for table in tables})
     graph.columns = load_columns(store, "table_id", table_ids)
     ids = [*graph.tables, *graph.columns]
     graph.edges = load_edges(store, "to_id", ids)
-    graph.dependencies = store.read_among("graph_dependencies", Dependency, "to_id", graph.tables)
-    graph.gaps = store.read_among("graph_gaps", Gap, "subject_id", ids)
+    graph.dependencies = store.read_matching(
+        "graph_dependencies", Dependency, "to_id", graph.tables
+    )
+    graph.gaps = store.read_matching("graph_gaps", Gap, "subject_id", ids)
     return graph
 
 
 def load_columns(store: Store, by: str, ids: Collection[str]) -> dict[str, Column]:
     """`by` is `column_id` or `table_id`."""
-    return {c.column_id: c for c in sorted(store.read_among("graph_columns", Column, by, ids))}
+    return {c.column_id: c for c in sorted(store.read_matching("graph_columns", Column, by, ids))}
 
 
 def load_edges(store: Store, by: str, ids: Collection[str]) -> list[Edge]:
     """`by` is `from_id` or `to_id`."""
-    return store.read_among("graph_edges", Edge, by, ids, LIVE)
+    return store.read_matching("graph_edges", Edge, by, ids, LIVE)
 
 
 def load_past_graph(store: Store, day: date) -> Graph:
@@ -138,7 +140,7 @@ def _save_edges(store: Store, edges: list[Edge], old_ends: Collection[str]) -> E
     name, moment = "graph_edges", now()
     wanted = {_row_id(edge): edge for edge in edges}
     missing, outdated = dict(wanted), []
-    for row in store.read_among(name, _StoredEdge, "to_id", old_ends, LIVE):
+    for row in store.read_matching(name, _StoredEdge, "to_id", old_ends, LIVE):
         missing.pop(row[0], None)
         if row[0] not in wanted:
             outdated.append(row)

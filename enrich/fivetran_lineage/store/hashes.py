@@ -13,7 +13,7 @@ from zlib import crc32
 from fivetran_lineage import __version__
 from fivetran_lineage.graph.fingerprint import digest
 from fivetran_lineage.graph.ids import parent_id
-from fivetran_lineage.graph.inheritance import Heir
+from fivetran_lineage.graph.inheritance import InheritedText
 from fivetran_lineage.store.store import Store
 
 #: What the readings and the decisions say of a table, and what the warehouse does.
@@ -76,7 +76,9 @@ class Hashes:
 
 def look_again(store: Store, ids: Collection[str]) -> None:
     """Has `describe` and `apply` take up these tables or columns, and the copies of the columns."""
-    copies = [each.subject_id for each in store.read_among("heirs", Heir, "source_id", ids)]
+    copies = [
+        each.subject_id for each in store.read_matching("heirs", InheritedText, "source_id", ids)
+    ]
     tables = {*ids, *map(parent_id, (*ids, *copies))}
     later = "(step like 'describe %' or step like 'apply %')"
     store.replace("table_hashes", _Row, (), ("table_id", tables), later)

@@ -112,7 +112,7 @@ class History:
 
     @classmethod
     def of_subjects(cls, store: Store, ids: Collection[str]) -> Self:
-        return cls.where(store, *store.warehouse.among("subject_id", sorted(ids)))
+        return cls.where(store, *store.warehouse.in_conditions("subject_id", sorted(ids)))
 
     def status(self, subject: tuple[str, str, str]) -> str | None:
         """For a subject, its kind and its hash of lineage, as `lineage__descriptions` has it."""

@@ -81,7 +81,7 @@ class Projects:
 
     def parts(self, ids: Collection[str]) -> dict[tuple[str, str], Graph]:
         """By project and table id."""
-        rows = self._store.read_among("dbt_parts", DbtPart, "table_id", ids)
+        rows = self._store.read_matching("dbt_parts", DbtPart, "table_id", ids)
         return {row[:2]: from_json(row.part) for row in rows}
 
     def save(

@@ -160,10 +160,10 @@ class Store:
     def read(self, name: str, record: type[R], where: str = "true") -> list[R]:
         return list(map(partial(tuple.__new__, record), self.stream(name, record._fields, where)))
 
-    def read_among(
+    def read_matching(
         self, name: str, record: type[R], column: str, keys: Collection[str], where: str = "true"
     ) -> list[R]:
-        conditions = self.warehouse.among(column, keys)
+        conditions = self.warehouse.in_conditions(column, keys)
         return [
             row for each in conditions for row in self.read(name, record, f"{each} and {where}")
         ]
@@ -285,7 +285,7 @@ class Store:
 
     def delete(self, name: str, row_ids: Collection[str], where: str = "true") -> None:
         with self.writing():
-            for condition in self.warehouse.among("row_id", row_ids):
+            for condition in self.warehouse.in_conditions("row_id", row_ids):
                 self.delete_where(name, f"({where}) and {condition}")
 
     def delete_where(self, name: str, where: str) -> None:
@@ -300,7 +300,7 @@ class Store:
         """`to` is what follows SET. It is applied to the run's own copies of the rows."""
         table, columns = self._path(name), ", ".join(self._layout.tables[name].columns)
         with self.writing():
-            for condition in self.warehouse.among("row_id", row_ids):
+            for condition in self.warehouse.in_conditions("row_id", row_ids):
                 with self._write() as run:
                     chosen, is_own = f"({where}) and {condition}", f"{ADDED} = {run.id}"
                     earlier = f"{chosen} and coalesce({ADDED}, 0) <> {run.id}"
@@ -366,14 +366,14 @@ class Store:
             rows = ",\n".join(f"  ({', '.join(map(literal, row))})" for row in batch)
             columns = ", ".join(["row_id", *record._fields])
             inserts.append(f"insert into {table} ({columns}) values\n{rows}")
-        conditions = self.warehouse.among("row_id", sorted(gone))
+        conditions = self.warehouse.in_conditions("row_id", sorted(gone))
         return [f"delete from {table} where {each}" for each in conditions] + inserts
 
     def _difference(
         self, name: str, records: Iterable[R], within: Within | None = None, where: str = "true"
     ) -> tuple[set[str], Iterator[Row]]:
         """The ids that are no longer wanted, which are known once the new rows have been taken."""
-        conditions = self.warehouse.among(*within) if within else ["true"]
+        conditions = self.warehouse.in_conditions(*within) if within else ["true"]
         gone = {
             id
             for each in conditions

@@ -99,7 +99,7 @@ class Warehouse(ABC):
         """`same` has further columns, each with the one value that all the rows get."""
 
     @abstractmethod
-    def among(self, column: str, keys: Collection[str]) -> Iterator[str]:
+    def in_conditions(self, column: str, keys: Collection[str]) -> Iterator[str]:
         """Conditions that, between them, select the rows whose column is one of the keys."""
 
     def chunks(self, sql: str) -> Iterator[list[Row]]:

@@ -118,7 +118,7 @@ class DuckDB(Warehouse):
         with self._explained(), self._connection.cursor() as cursor:
             return int(cursor.execute(sql).fetchall()[0][0])
 
-    def among(self, column: str, keys: Collection[str]) -> Iterator[str]:
+    def in_conditions(self, column: str, keys: Collection[str]) -> Iterator[str]:
         if keys:
             document = self.literal(json.dumps(list(keys)))
             yield f"""{column} in (select unnest(from_json({document}, '["varchar"]')))"""

@@ -93,7 +93,7 @@ class Postgres(Warehouse):
         sql = f"copy {self.name(table)} ({', '.join([*columns, *same])}) from stdin"
         self._run(lambda cursor: cursor.copy_expert(sql, data))
 
-    def among(self, column: str, keys: Collection[str]) -> Iterator[str]:
+    def in_conditions(self, column: str, keys: Collection[str]) -> Iterator[str]:
         if keys:
             yield f"{column} in (select unnest(array[{', '.join(map(self.literal, keys))}]))"
 

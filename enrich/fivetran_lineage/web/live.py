@@ -16,7 +16,7 @@ from fivetran_lineage.io.dbt_project import Project
 from fivetran_lineage.io.errors import InputError, LineageError
 from fivetran_lineage.llm.endpoint import chosen_llm
 from fivetran_lineage.pipeline.review import remarks
-from fivetran_lineage.pipeline.review.decisions import Decision, Desk
+from fivetran_lineage.pipeline.review.decisions import Decision, ReviewSession
 from fivetran_lineage.pipeline.review.remarks import Remark
 from fivetran_lineage.pipeline.subjects import TextKind
 from fivetran_lineage.store.audit_log import Event, record
@@ -141,21 +141,21 @@ class Live:
         """All of them, or none."""
         require(principal, Role.STEWARD)
         snapshot = self.snapshot(principal)
-        graph, verdicts = snapshot.knowledge.view.outline, self._unveiled(snapshot, verdicts)
+        graph, verdicts = snapshot.metadata.view.outline, self._unveiled(snapshot, verdicts)
         with self.open() as workspace:
             store = workspace.store
             with store.writing():
-                desk = Desk(store)
-                subjects = {v.id: desk.history.drafts.get(v.id) for v in verdicts}
+                session = ReviewSession(store)
+                subjects = {v.id: session.history.drafts.get(v.id) for v in verdicts}
                 for id, draft in subjects.items():
                     if not draft or not (
                         draft.subject_id in graph.columns or draft.subject_id in graph.tables
                     ):
                         raise InputError(f"There is no draft with the id '{id}'.")
-                conflicts = {v.id: why for v in verdicts if (why := _conflict(desk, v))}
+                conflicts = {v.id: why for v in verdicts if (why := _conflict(session, v))}
                 for verdict in () if conflicts else verdicts:
-                    desk.add(verdict.decision, principal.name)
-                recorded = desk.save()
+                    session.add(verdict.decision, principal.name)
+                recorded = session.save()
             if any(draft and draft.kind == "pii_class" for draft in subjects.values()):
                 self._read(workspace)
             else:
@@ -166,7 +166,7 @@ class Live:
 
     def remark(self, principal: Principal, remark: Remark) -> Remark:
         require(principal, Role.STEWARD)
-        graph = self.snapshot(principal).knowledge.view.outline
+        graph = self.snapshot(principal).metadata.view.outline
         if principal.schemas is not None:
             refuse_marks(remark.reason)
         if remark.to_id not in graph.columns and remark.to_id not in graph.tables:
@@ -205,7 +205,7 @@ class Live:
             return list(verdicts)
         shown = {text.description_id: text.text for text in snapshot.queue}
         whole = {text.description_id: text for text in self._by_scope[None].queue}
-        columns, unveiled = snapshot.knowledge.view.outline.columns, []
+        columns, unveiled = snapshot.metadata.view.outline.columns, []
         for decision, seen in verdicts:
             id, edit = decision.description_id, decision.text
             refuse_marks(decision.note)
@@ -255,23 +255,23 @@ class Live:
     def _read_texts(self, store: Store) -> None:
         """After a write of our own, which leaves the graph as it was."""
         snapshot, approved = self._by_scope[None], read_texts(store, ("approved", "documented"))
-        knowledge = replace(
-            snapshot.knowledge, texts={(t.subject_id, t.kind): t.text for t in approved}
+        metadata = replace(
+            snapshot.metadata, texts={(t.subject_id, t.kind): t.text for t in approved}
         )
         fresh = replace(
             snapshot,
-            knowledge=knowledge,
+            metadata=metadata,
             queue=read_queue(store),
             remarks=remarks.all_remarks(store),
         )
         self._by_scope = {None: fresh}
 
 
-def _conflict(desk: Desk, verdict: Verdict) -> str | None:
+def _conflict(session: ReviewSession, verdict: Verdict) -> str | None:
     id = verdict.id
-    text = desk.texts.get(id)
+    text = session.texts.get(id)
     if text and text.status not in AWAITING:
-        decisions = desk.history.decisions()
+        decisions = session.history.decisions()
         reviewer = next(done.reviewer for draft, done in decisions if draft.description_id == id)
         return f"{reviewer} has {text.status} this already."
     if not text or (verdict.seen_text or text.text).split() != text.text.split():

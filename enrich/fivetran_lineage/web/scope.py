@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from fivetran_lineage.analysis.knowledge import Knowledge
-from fivetran_lineage.analysis.views import Whole
+from fivetran_lineage.analysis.metadata import ProjectMetadata
+from fivetran_lineage.analysis.views import LoadedView
 from fivetran_lineage.graph.fingerprint import digest
 from fivetran_lineage.graph.ids import split_name, split_outside_id
 from fivetran_lineage.graph.index import Index
@@ -31,7 +31,7 @@ def veiled_id(remark: Remark) -> str:
 
 
 def limited(snapshot: Snapshot, schemas: Sequence[str]) -> Snapshot:
-    index = snapshot.knowledge.view.index
+    index = snapshot.metadata.view.index
     tables = _visible_tables(index, schemas)
     ids = tables | {id for id, column in index.graph.columns.items() if column.table_id in tables}
     former = [id for id in snapshot.former_ids if not _was_visible(id, tables, schemas)]
@@ -42,7 +42,7 @@ def limited(snapshot: Snapshot, schemas: Sequence[str]) -> Snapshot:
     queue = (text for text in snapshot.queue if text.subject_id in ids)
     return replace(
         snapshot,
-        knowledge=_knowledge(snapshot.knowledge, ids, veil),
+        metadata=_metadata(snapshot.metadata, ids, veil),
         changes=[
             each._replace(connection_name=veil.over_any(each.connection_name))
             for each in snapshot.changes
@@ -57,14 +57,14 @@ def limited(snapshot: Snapshot, schemas: Sequence[str]) -> Snapshot:
     )
 
 
-def _knowledge(whole: Knowledge, ids: set[str], veil: Veil) -> Knowledge:
+def _metadata(whole: ProjectMetadata, ids: set[str], veil: Veil) -> ProjectMetadata:
     view = whole.view
     sql = {id: text for id in view.outline.tables if id in ids and (text := view.sql_of(id))}
     pii = (each for id, each in whole.pii.items() if id in ids)
     texts = ((id, kind, text) for (id, kind), text in whole.texts.items() if id in ids)
     fresh = ((id, each) for id, each in whole.freshness.items() if id in ids)
-    return Knowledge(
-        Whole(Index(_graph(view.index, ids, veil)), sql, view.dialect),
+    return ProjectMetadata(
+        LoadedView(Index(_graph(view.index, ids, veil)), sql, view.dialect),
         {p[0]: p if p.origin_id in ids else p._replace(origin_id=_HIDDEN_ORIGIN) for p in pii},
         {(id, kind): veil.over(text) for id, kind, text in texts},
         {id: each._replace(reason=veil.over_any(each.reason)) for id, each in fresh},

@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from fivetran_lineage.analysis.knowledge import Knowledge
+from fivetran_lineage.analysis.metadata import ProjectMetadata
 from fivetran_lineage.analysis.reading import Artifacts
-from fivetran_lineage.analysis.views import Whole
+from fivetran_lineage.analysis.views import LoadedView
 from fivetran_lineage.dbt.reader import read_project
 from fivetran_lineage.graph.index import Index
 from fivetran_lineage.graph.inheritance import all_documentation
@@ -28,8 +28,8 @@ def snapshot_of_files(files: Artifacts) -> Snapshot:
     texts |= {
         (id, "glossary_term"): c.glossary_term for id, c in graph.columns.items() if c.glossary_term
     }
-    knowledge = Knowledge(Whole(index, sql, manifest.dialect), find_pii(index), texts)
-    return Snapshot(manifest.project_name or "dbt", knowledge)
+    metadata = ProjectMetadata(LoadedView(index, sql, manifest.dialect), find_pii(index), texts)
+    return Snapshot(manifest.project_name or "dbt", metadata)
 
 
 def write_site(snapshot: Snapshot, path: Path) -> None:

@@ -9,7 +9,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from fivetran_lineage.analysis.diagnosis.redaction import redact
-from fivetran_lineage.analysis.knowledge import Knowledge, read_knowledge
+from fivetran_lineage.analysis.metadata import ProjectMetadata, read_metadata
 from fivetran_lineage.analysis.questions.tools import Tools
 from fivetran_lineage.fivetran.freshness import Freshness
 from fivetran_lineage.fivetran.spending import totals
@@ -39,8 +39,8 @@ class FailedSync(NamedTuple):
 
 
 class _VeiledTools(Tools):
-    def __init__(self, knowledge: Knowledge, veil: Veil) -> None:
-        super().__init__(knowledge)
+    def __init__(self, metadata: ProjectMetadata, veil: Veil) -> None:
+        super().__init__(metadata)
         self._veil = veil
 
     def impact(self, id: str, change: str = "drop") -> Json:
@@ -55,7 +55,7 @@ class _VeiledTools(Tools):
 @dataclass
 class Snapshot:
     project: str
-    knowledge: Knowledge
+    metadata: ProjectMetadata
     synced_on: date | None = None
     changes: list[SchemaChange] = field(default_factory=list)
     failures: list[FailedSync] = field(default_factory=list)
@@ -68,7 +68,7 @@ class Snapshot:
 
     @cached_property
     def tools(self) -> Tools:
-        return _VeiledTools(self.knowledge, self.veil) if self.veil else Tools(self.knowledge)
+        return _VeiledTools(self.metadata, self.veil) if self.veil else Tools(self.metadata)
 
     @cached_property
     def packed(self) -> bytes:
@@ -77,7 +77,7 @@ class Snapshot:
 
 
 def read_snapshot(project: str, records: Records, with_queue: bool) -> Snapshot:
-    store, knowledge = records.store, read_knowledge(records)
+    store, metadata = records.store, read_metadata(records)
     changes = store.read("lineage__schema_changes", SchemaChange, "change_type <> 'scratch_column'")
     failed = store.read(
         "lineage__sync_runs", FailedSync, "status like 'FAILURE%' and ended_at is not null"
@@ -86,7 +86,7 @@ def read_snapshot(project: str, records: Records, with_queue: bool) -> Snapshot:
     synced = last_sync(store)
     return Snapshot(
         project,
-        knowledge,
+        metadata,
         synced.synced_on if synced else None,
         sorted(changes, key=lambda each: each.detected_at, reverse=True)[:_MOST_EVENTS],
         [each._replace(reason=redact(each.reason)) for each in latest],
@@ -115,20 +115,20 @@ class _Strings(dict[object, int]):
 
 
 def payload(snapshot: Snapshot) -> str:
-    knowledge, graph = snapshot.knowledge, snapshot.knowledge.view.outline
-    index, strings = knowledge.view.index, _Strings({None: 0})
+    metadata, graph = snapshot.metadata, snapshot.metadata.view.outline
+    index, strings = metadata.view.index, _Strings({None: 0})
     tables = sorted(graph.tables)
     columns = [column for id in tables for column in index.columns_of(id)]
     number = {id: n for n, id in enumerate([*tables, *(column.column_id for column in columns)])}
     edges = [edge for edge in graph.edges if edge.from_id in number and edge.to_id in number]
-    month = max((cost.month for cost in knowledge.costs), default=None)
-    latest = (cost for cost in knowledge.costs if cost.month == month)
+    month = max((cost.month for cost in metadata.costs), default=None)
+    latest = (cost for cost in metadata.costs if cost.month == month)
     document = {
         "project": snapshot.project,
-        "isLimited": knowledge.is_limited,
+        "isLimited": metadata.is_limited,
         "syncedOn": snapshot.synced_on,
-        "tables": [_table(knowledge, graph.tables[id]) for id in tables],
-        "columns": strings.flat(_column(knowledge, column) for column in columns),
+        "tables": [_table(metadata, graph.tables[id]) for id in tables],
+        "columns": strings.flat(_column(metadata, column) for column in columns),
         "edgeEnds": [number[id] for edge in edges for id in edge[:2]],
         "edges": strings.flat(
             (
@@ -152,9 +152,9 @@ def payload(snapshot: Snapshot) -> str:
     return json.dumps(document, default=str, separators=(",", ":"))
 
 
-def _table(knowledge: Knowledge, table: Table) -> dict[str, object]:
-    id, texts = table.table_id, knowledge.texts
-    fresh = knowledge.freshness.get(id, Freshness())
+def _table(metadata: ProjectMetadata, table: Table) -> dict[str, object]:
+    id, texts = table.table_id, metadata.texts
+    fresh = metadata.freshness.get(id, Freshness())
     fields = {
         "id": id,
         "kind": table.kind,
@@ -163,20 +163,20 @@ def _table(knowledge: Knowledge, table: Table) -> dict[str, object]:
         "connection": table.connection_name,
         "materialization": table.materialization,
         "owner": table.owner,
-        "description": knowledge.description(id),
+        "description": metadata.description(id),
         "logic": texts.get((id, "logic")),
         "story": texts.get((id, "story")),
         "lastSynced": fresh.last_synced_at,
         "staleSince": fresh.stale_since,
         "staleReason": fresh.reason,
-        "columnCount": len(knowledge.view.index.columns_of(id)),
+        "columnCount": len(metadata.view.index.columns_of(id)),
     }
     return {key: value for key, value in fields.items() if value}
 
 
-def _column(knowledge: Knowledge, column: Column) -> Iterator[object]:
-    id, pii = column.column_id, knowledge.pii.get(column.column_id)
+def _column(metadata: ProjectMetadata, column: Column) -> Iterator[object]:
+    id, pii = column.column_id, metadata.pii.get(column.column_id)
     yield from (id.removeprefix(column.table_id), column.name, column.data_type, column.status)
-    yield from (knowledge.description(id), knowledge.texts.get((id, "glossary_term")))
+    yield from (metadata.description(id), metadata.texts.get((id, "glossary_term")))
     yield from (pii.pii_class, pii.pii_handling, pii.origin_id) if pii else (None, None, None)
-    yield knowledge.texts.get((id, "pii_narrative"))
+    yield metadata.texts.get((id, "pii_narrative"))

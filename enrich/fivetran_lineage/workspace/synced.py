@@ -25,13 +25,15 @@ def read_pii(store: Store) -> dict[str, Pii]:
 def read_sql(store: Store, table_ids: Collection[str] | None = None) -> dict[str, str]:
     if table_ids is None:
         return dict(store.read("traced_sql", TracedSql))
-    return dict(store.read_among("traced_sql", TracedSql, "table_id", table_ids))
+    return dict(store.read_matching("traced_sql", TracedSql, "table_id", table_ids))
 
 
 def read_origins(store: Store, column_ids: Collection[str] | None = None) -> dict[str, list[str]]:
     """For each column, the origins whose values reach it."""
     origins: dict[str, list[str]] = {}
-    for among in ["true"] if column_ids is None else store.warehouse.among("column_id", column_ids):
+    for among in (
+        ["true"] if column_ids is None else store.warehouse.in_conditions("column_id", column_ids)
+    ):
         rows = store.stream("graph_reach", ["column_id", "origin_id"], f"carries_value and {among}")
         for id, origin_id in rows:
             origins.setdefault(id, []).append(origin_id)

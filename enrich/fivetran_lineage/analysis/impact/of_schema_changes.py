@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from fivetran_lineage.analysis.impact.model import Change, ChangeType
 from fivetran_lineage.analysis.impact.spread import Spread
-from fivetran_lineage.analysis.views import Stored, View
+from fivetran_lineage.analysis.views import StoredView, View
 from fivetran_lineage.graph.fingerprint import digest
 from fivetran_lineage.store.graph import last_sync, load_columns
 from fivetran_lineage.store.store import Store, now
@@ -52,7 +52,7 @@ class ImpactRecorder:
         }
         self._if_dropped: dict[str, list[ChangeImpact]] = {}
         if self._new and last_sync(store):
-            view, ids = Stored(store, dialect), {id for id, _, _ in self._new.values()}
+            view, ids = StoredView(store, dialect), {id for id, _, _ in self._new.values()}
             known = load_columns(store, "column_id", ids)
             self._if_dropped = {
                 key: _impacts(key, view, Change(id, ChangeType.DROP))
@@ -62,7 +62,7 @@ class ImpactRecorder:
 
     def record(self) -> None:
         rows: list[ChangeImpact] = []
-        today = Stored(self._store, self._dialect) if self._new else None
+        today = StoredView(self._store, self._dialect) if self._new else None
         columns = load_columns(self._store, "column_id", {id for id, _, _ in self._new.values()})
         for key, (id, change_type, data_type) in self._new.items():
             column = columns.get(id)

@@ -13,7 +13,7 @@ from fivetran_lineage.analysis.impact.model import (
 )
 from fivetran_lineage.analysis.impact.selector import smallest_selector
 from fivetran_lineage.analysis.impact.spread import Spread
-from fivetran_lineage.analysis.views import Whole
+from fivetran_lineage.analysis.views import LoadedView
 from fivetran_lineage.dbt.artifacts import read_catalog, read_manifest
 from fivetran_lineage.dbt.manifest import Manifest
 from fivetran_lineage.dbt.reader import read_project
@@ -64,12 +64,14 @@ def _side(manifest: Manifest, catalog: Catalog, cache: Path | None) -> Side:
     return Side(manifest, catalog, read_project(manifest, inputs, cache))
 
 
-def _with_lost_columns(old: Side, new: Side, changes: list[Change], cache: Path | None) -> Whole:
+def _with_lost_columns(
+    old: Side, new: Side, changes: list[Change], cache: Path | None
+) -> LoadedView:
     """The new project, traced as if nothing had been dropped: that shows who still reads it."""
     tables = new.index.graph.tables
     lost = [c.id for c in changes if c.type in _LOSSES and split_column_id(c.id)[0] in tables]
     if not lost:
-        return Whole(new.index, new.sql, new.manifest.dialect)
+        return LoadedView(new.index, new.sql, new.manifest.dialect)
     was = {new.nodes[key].id: node.id for key, node in old.nodes.items() if key in new.nodes}
     former: dict[str, Column] = {}
     for id in lost:
@@ -87,7 +89,7 @@ def _with_lost_columns(old: Side, new: Side, changes: list[Change], cache: Path 
     graph, sql = read_project(new.manifest, inputs, cache, former_columns=names)
     graph.columns |= former
     graph.gaps = [gap for gap in graph.gaps if gap.subject_id not in former]
-    return Whole(Index(graph), sql, new.manifest.dialect)
+    return LoadedView(Index(graph), sql, new.manifest.dialect)
 
 
 def _is_passed_on(index: Index, change: Change, changes: list[Change]) -> bool:

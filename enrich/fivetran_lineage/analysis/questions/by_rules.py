@@ -88,7 +88,7 @@ def answer_by_rules(tools: Tools, question: str, earlier: str | None) -> Answer:
     except InputError as error:
         lines = [str(error)]
     text = "\n".join(
-        lines + ["That is within the schemas that you may see."] * tools.knowledge.is_limited
+        lines + ["That is within the schemas that you may see."] * tools.metadata.is_limited
     )
     return Answer(question, text, ids_in(text, tools.index.graph)[0], subject or earlier, "rules")
 

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
-from fivetran_lineage.analysis.knowledge import read_knowledge
+from fivetran_lineage.analysis.metadata import read_metadata
 from fivetran_lineage.analysis.questions.answers import Answer
 from fivetran_lineage.analysis.questions.by_rules import answer_by_rules
 from fivetran_lineage.analysis.questions.tools import Tools
@@ -65,7 +65,7 @@ class Conversation:
             if not self._tools or time.monotonic() - self._read_at > _SECONDS_FRESH:
                 try:
                     with Workspace(self._project, read_only=True) as workspace:
-                        self._tools = Tools(read_knowledge(workspace.records))
+                        self._tools = Tools(read_metadata(workspace.records))
                 except LineageError:
                     if not self._tools:
                         raise

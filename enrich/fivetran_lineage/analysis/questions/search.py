@@ -3,7 +3,7 @@
 from collections.abc import Set
 from heapq import nlargest
 
-from fivetran_lineage.analysis.knowledge import Knowledge
+from fivetran_lineage.analysis.metadata import ProjectMetadata
 from fivetran_lineage.glossary.words import without_stop_words, words_in
 from fivetran_lineage.graph.model import Kind
 
@@ -14,8 +14,8 @@ _WEIGHED = 200
 
 
 class Search:
-    def __init__(self, knowledge: Knowledge) -> None:
-        self._index, graph = knowledge.view.index, knowledge.view.outline
+    def __init__(self, metadata: ProjectMetadata) -> None:
+        self._index, graph = metadata.view.index, metadata.view.outline
         self._postings: dict[str, dict[str, int]] = {}
         names = {id: table.name for id, table in graph.tables.items() if table.kind != Kind.TEST}
         names |= {id: column.name for id, column in graph.columns.items()}
@@ -23,9 +23,9 @@ class Search:
         self._words = known
         for id, name in names.items():
             table = graph.tables[self._index.table_id_of(id)].name
-            term = knowledge.texts.get((id, "glossary_term"))
+            term = metadata.texts.get((id, "glossary_term"))
             texts = (
-                (knowledge.description(id), _IN_TEXT),
+                (metadata.description(id), _IN_TEXT),
                 (table, _IN_TABLE),
                 (term, _IN_TERM),
                 (name, _IN_NAME),

@@ -5,12 +5,12 @@ from copy import copy
 from functools import cached_property
 
 from fivetran_lineage.analysis.impact.of_named_change import impact_of
-from fivetran_lineage.analysis.knowledge import Knowledge
+from fivetran_lineage.analysis.metadata import ProjectMetadata
 from fivetran_lineage.analysis.questions.search import Search
 from fivetran_lineage.analysis.trace import walk
 from fivetran_lineage.fivetran import spending
 from fivetran_lineage.graph.model import CUT_OFF, Gap, Kind
-from fivetran_lineage.graph.reach import shortest_paths
+from fivetran_lineage.graph.reach import downstream_columns
 from fivetran_lineage.io.errors import InputError
 from fivetran_lineage.io.responses import Json
 from fivetran_lineage.pii import carries_data
@@ -24,14 +24,14 @@ def _gap(gap: Gap) -> Json:
 
 
 class Tools:
-    def __init__(self, knowledge: Knowledge) -> None:
-        self.knowledge, self.index = knowledge, knowledge.view.index
+    def __init__(self, metadata: ProjectMetadata) -> None:
+        self.metadata, self.index = metadata, metadata.view.index
         #: Of each list. A result says how many more there are.
         self._most = 50
 
     @cached_property
     def finder(self) -> Search:
-        return Search(self.knowledge)
+        return Search(self.metadata)
 
     @cached_property
     def connections(self) -> set[str]:
@@ -39,7 +39,7 @@ class Tools:
         return {table.connection_name.lower() for table in tables if table.connection_name}
 
     def find(self, typed: str) -> str:
-        return self.knowledge.view.find_node(typed)
+        return self.metadata.view.find_node(typed)
 
     def limited_to(self, most: int) -> "Tools":
         other = copy(self)
@@ -70,7 +70,7 @@ class Tools:
 
     def impact(self, id: str, change: str = "drop") -> Json:
         """What a change to a column, table or connection affects: drop, rename or retype:TYPE."""
-        found = impact_of(self.knowledge.view, id, change)
+        found = impact_of(self.metadata.view, id, change)
         tables = (each for each in found.affected if each.kind != "column")
         keys = ("id", "kind", "effect", "reason", "owner")
         affected = [{key: getattr(each, key) for key in keys} for each in tables]
@@ -84,19 +84,19 @@ class Tools:
         a table or dashboard, or flowing from a column."""
         if pii_class and pii_class not in (
             *CLASSES,
-            *(p.pii_class for p in self.knowledge.pii.values()),
+            *(p.pii_class for p in self.metadata.pii.values()),
         ):
             raise InputError(f"There is no class '{pii_class}'. There are: {', '.join(CLASSES)}.")
         index, id = self.index, id and self.find(id)
-        among = self._columns_at(id) if id else self.knowledge.pii
+        among = self._columns_at(id) if id else self.metadata.pii
         # Where classes meet, a column has one of them, and holds the others too.
-        entries = (p.origin_id for p in self.knowledge.pii.values() if p.pii_class == pii_class)
+        entries = (p.origin_id for p in self.metadata.pii.values() if p.pii_class == pii_class)
         fed = {
             each
             for entry in index.graph.columns.keys() & entries
             for each in self._columns_at(entry)
         }
-        found = (self.knowledge.pii[each] for each in among if each in self.knowledge.pii)
+        found = (self.metadata.pii[each] for each in among if each in self.metadata.pii)
         rows = [
             each._asdict()
             | {"exposures": [exposure.table_id for exposure in index.exposures_of(each.column_id)]}
@@ -110,7 +110,7 @@ class Tools:
         """When a table or dashboard last got data, and why it is stale. With no id, all that is."""
         id, known = (
             id and self.index.table_id_of(self.find(id)),
-            self.knowledge.freshness,
+            self.metadata.freshness,
         )
         ids = [id] if id else [each for each in sorted(known) if known[each].reason]
         ids.sort(key=lambda each: self.index.graph.tables[each].kind != Kind.EXPOSURE)
@@ -124,8 +124,8 @@ class Tools:
     def cost(self, id: str = "") -> Json:
         """Fivetran's paid rows and estimated spend in the latest month: by connection, or for the
         synced tables behind a table, a dashboard or a connection."""
-        month = max((cost.month for cost in self.knowledge.costs), default=None)
-        costs = [cost for cost in self.knowledge.costs if cost.month == month]
+        month = max((cost.month for cost in self.metadata.costs), default=None)
+        costs = [cost for cost in self.metadata.costs if cost.month == month]
         if id.lower() in self.connections:
             costs = [cost for cost in costs if (cost.connection_name or "").lower() == id.lower()]
         elif id:
@@ -144,7 +144,7 @@ class Tools:
         return {
             "id": id,
             "kind": kind,
-            "description": self.knowledge.description(id),
+            "description": self.metadata.description(id),
             "owner": table.owner,
         }
 
@@ -162,7 +162,7 @@ class Tools:
     def _columns_at(self, id: str) -> list[str]:
         index = self.index
         if id in index.graph.columns:
-            return [id, *shortest_paths(index, id, carries_data)]
+            return [id, *downstream_columns(index, id, carries_data)]
         table = index.graph.tables[id]
         used = index.columns_used_by(table) if table.kind == Kind.EXPOSURE else []
         return [column.column_id for column in (*index.columns_of(id), *used)]
@@ -175,5 +175,5 @@ class Tools:
         }
         return {name: list(items[: self._most]) for name, items in lists.items()} | {
             "not_shown": more,
-            "is_limited": self.knowledge.is_limited,
+            "is_limited": self.metadata.is_limited,
         }

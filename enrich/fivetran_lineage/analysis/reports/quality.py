@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import yaml
 
 from fivetran_lineage.analysis.reports.document import Body, Request, Section, listing
-from fivetran_lineage.analysis.views import Whole
+from fivetran_lineage.analysis.views import LoadedView
 from fivetran_lineage.dbt.annotations import column_entry
 from fivetran_lineage.graph.model import Column, Kind
 from fivetran_lineage.graph.order import tables_in_order
@@ -52,7 +52,7 @@ def report(records: Records, request: Request) -> Body:
 
 def _suggestions(records: Records, unchecked: list[tuple[str]]) -> Iterator[tuple[Column, str]]:
     index, (trusted, declared) = records.index, _tested(records)
-    view, known = Whole(index, records.sql, records.manifest.dialect), dict[str, Promises]()
+    view, known = LoadedView(index, records.sql, records.manifest.dialect), dict[str, Promises]()
     for id in tables_in_order(index, index.graph.tables):
         table, proved = index.graph.tables[id], Promises()
         # An incremental model or a snapshot also holds the rows of earlier runs.

@@ -23,7 +23,7 @@ from fivetran_lineage.integrations.catalogs.shared.catalog import (
 )
 from fivetran_lineage.integrations.catalogs.shared.sender import Sender
 from fivetran_lineage.integrations.export import Dataset, Export
-from fivetran_lineage.integrations.publisher import Publisher, Request, Sources
+from fivetran_lineage.integrations.publisher import PublishContext, Publisher, Request
 from fivetran_lineage.io.environment import read_secure_url, read_variable, required
 from fivetran_lineage.io.errors import InputError
 from fivetran_lineage.io.http import Http, HttpError
@@ -39,10 +39,10 @@ _UNRESOLVED = "394919"
 _CREDENTIALS = "SNOWFLAKE_TOKEN, and that its role has INGEST LINEAGE and DELETE LINEAGE"
 
 
-def publisher(sources: Sources) -> Publisher:
-    settings, target = sources.settings.publish.horizon or HorizonSettings(), sources.target
+def publisher(context: PublishContext) -> Publisher:
+    settings, target = context.settings.publish.horizon or HorizonSettings(), context.target
     own = target.settings.get("account") if target.type == "snowflake" else None
-    return Sender(sources, "horizon", Horizon(str(settings.account or own or "")))
+    return Sender(context, "horizon", Horizon(str(settings.account or own or "")))
 
 
 class Horizon(DataCatalog):

@@ -17,7 +17,7 @@ from fivetran_lineage.io.environment import read_secure_url, required
 from fivetran_lineage.io.files import read_json
 from fivetran_lineage.io.http import Http, HttpError, Paging
 from fivetran_lineage.io.responses import Json
-from fivetran_lineage.settings.ingest import Source
+from fivetran_lineage.settings.ingest import IngestSource
 
 _CLOUD = "https://api.airbyte.com/v1"
 _PAGE = 100
@@ -35,7 +35,7 @@ class Stream(NamedTuple):
     config: Json
 
 
-def read(source: Source, flows: Flows) -> None:
+def read(source: IngestSource, flows: Flows) -> None:
     if not source.path:
         with asking("Airbyte", "AIRBYTE_CLIENT_ID and AIRBYTE_CLIENT_SECRET"):
             for connection in _live_connections():
@@ -117,7 +117,7 @@ def _chosen(config: Json) -> list[str]:
     return [field["fieldPath"][0] for field in config.get("selectedFields") or []]
 
 
-def _add_connection(connection: Json, source: Source, flows: Flows) -> None:
+def _add_connection(connection: Json, source: IngestSource, flows: Flows) -> None:
     if connection.get("status") == "deprecated":
         return
     name = connection.get("name") or connection["connectionId"]
@@ -133,7 +133,7 @@ def _add_connection(connection: Json, source: Source, flows: Flows) -> None:
         _add_fields(stream, upstream, landed, flows)
 
 
-def _landed_table(connection: Json, stream: Stream, source: Source, flows: Flows) -> Node:
+def _landed_table(connection: Json, stream: Stream, source: IngestSource, flows: Flows) -> Node:
     destination = connection.get("destination") or {}
     given = destination.get("configuration") or destination.get("connectionConfiguration") or {}
     rule = str(connection.get("namespaceDefinition")).replace("_", "").lower()

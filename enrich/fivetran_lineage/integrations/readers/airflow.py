@@ -14,7 +14,7 @@ from fivetran_lineage.io.files import read_json
 from fivetran_lineage.io.http import Http, HttpError, Paging
 from fivetran_lineage.io.responses import Json
 from fivetran_lineage.io.timestamps import parse_moment
-from fivetran_lineage.settings.ingest import Source
+from fivetran_lineage.settings.ingest import IngestSource
 
 #: Airflow's default `maximum_page_limit`.
 _PAGE = 100
@@ -27,7 +27,7 @@ _MOVE_NO_DATA = ("Empty", "Dummy", "Sensor", "Branch", "ShortCircuit", "TriggerD
 _CUT = "Truncated. You can change this behaviour"
 
 
-def read(source: Source, flows: Flows) -> None:
+def read(source: IngestSource, flows: Flows) -> None:
     if source.path:
         for path in files_of(source, ".json"):
             with on_its_own(flows, path):
@@ -78,7 +78,7 @@ def _pages(http: Http, path: str, key: str) -> Iterator[Json]:
             return
 
 
-def _add_dag(http: Http, path: str, dag: Json, source: Source, flows: Flows) -> None:
+def _add_dag(http: Http, path: str, dag: Json, source: IngestSource, flows: Flows) -> None:
     tasks = {task["task_id"]: task for task in http.get(f"{path}/tasks")["tasks"]}
     runs = http.get(f"{path}/dagRuns", {"order_by": "-id", "limit": _RUNS})["dag_runs"]
     instances: list[Json] = []
@@ -99,7 +99,7 @@ def _add_dag(http: Http, path: str, dag: Json, source: Source, flows: Flows) -> 
     _add_tasks(instances, source, flows)
 
 
-def _add_tasks(instances: list[Json], source: Source, flows: Flows) -> None:
+def _add_tasks(instances: list[Json], source: IngestSource, flows: Flows) -> None:
     by_task: dict[tuple[str, str], list[Json]] = {}
     for each in sorted(instances, key=lambda each: each.get("start_date") or "", reverse=True):
         by_task.setdefault((each["dag_id"], each["task_id"]), []).append(each)
@@ -142,7 +142,7 @@ def _sql(instance: Json) -> str:
     return "\n;\n".join(map(str, sql)) if isinstance(sql, list) else str(sql)
 
 
-def _session(instance: Json, source: Source, flows: Flows) -> Session:
+def _session(instance: Json, source: IngestSource, flows: Flows) -> Session:
     fields, operator = instance["rendered_fields"], str(instance.get("operator")).lower()
     system = next((each for each in _DIALECTS if each in operator), None)
     connection = next((v for k, v in fields.items() if k.endswith("conn_id") and v), None)

@@ -15,13 +15,13 @@ from fivetran_lineage.io.environment import read_secure_url, required
 from fivetran_lineage.io.errors import InputError
 from fivetran_lineage.io.http import Http, HttpError
 from fivetran_lineage.io.timestamps import moment_text
-from fivetran_lineage.settings.ingest import Source
+from fivetran_lineage.settings.ingest import IngestSource
 
 _SUCCESS, _ERROR = 10, 20
 _MANIFEST, _CATALOG, _RESULTS = "manifest.json", "catalog.json", "run_results.json"
 
 
-def read(source: Source, flows: Flows) -> None:
+def read(source: IngestSource, flows: Flows) -> None:
     if source.path:
         is_folder = source.path.is_dir()
         _add_project(source.path / _MANIFEST if is_folder else source.path, flows)

@@ -12,7 +12,7 @@ from fivetran_lineage.integrations.readers.ingest.reading import Word
 from fivetran_lineage.io.errors import InputError
 from fivetran_lineage.io.files import read_our_yaml
 from fivetran_lineage.io.sheets import heading, read_sheet
-from fivetran_lineage.settings.ingest import Source
+from fivetran_lineage.settings.ingest import IngestSource
 
 _WANTED = "a list of manual edges or notes"
 _LISTS = {"edges": "add", "suppress": "suppress", "notes": "note"}
@@ -31,7 +31,7 @@ _YES, _NO = ("true", "yes", "y", "1", "x"), ("false", "no", "n", "0")
 _Entry = dict[str, str]
 
 
-def read(source: Source, flows: Flows) -> None:
+def read(source: IngestSource, flows: Flows) -> None:
     for path in files_of(source, ".yml", ".yaml", ".csv", ".xlsx"):
         with on_its_own(flows, path):
             entries = [(place, _checked(place, raw)) for place, raw in _entries(path)]

@@ -17,7 +17,7 @@ from fivetran_lineage.io.errors import InputError
 from fivetran_lineage.io.files import read_text
 from fivetran_lineage.io.responses import WRONG_SHAPE, Json
 from fivetran_lineage.io.timestamps import parse_moment
-from fivetran_lineage.settings.ingest import Source
+from fivetran_lineage.settings.ingest import IngestSource
 
 #: As JSON, by a digest of the job and the output that each is about.
 Facts = dict[str, str]
@@ -30,7 +30,7 @@ _LOGIN = r"(?<=//)[^/]*@|(?<=:thin:)[^@]+(?=@)"
 _NOT_BLANK = re.compile(r"\S")
 
 
-def read(source: Source, flows: Flows) -> None:
+def read(source: IngestSource, flows: Flows) -> None:
     state = flows.reading.state
     for path in files_of(source, ".json", ".jsonl", ".ndjson"):
         with on_its_own(flows, path):

@@ -3,10 +3,10 @@
 from importlib import import_module
 
 from fivetran_lineage.integrations.readers.ingest.flows import Flows
-from fivetran_lineage.settings.ingest import Source
+from fivetran_lineage.settings.ingest import IngestSource
 
 
-def read(source: Source, flows: Flows) -> None:
+def read(source: IngestSource, flows: Flows) -> None:
     """By `read` in the module of the kind's name or, if that is a folder, in its `reader`."""
     module = import_module(f"{__package__}.{source.kind.replace('-', '_')}")
     if hasattr(module, "__path__"):

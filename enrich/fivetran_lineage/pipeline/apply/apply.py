@@ -8,7 +8,7 @@ from functools import cached_property, partial
 from fivetran_lineage.graph.fingerprint import digest, digest_of_rows
 from fivetran_lineage.graph.ids import parent_id
 from fivetran_lineage.graph.index import Index
-from fivetran_lineage.graph.inheritance import Heir, is_ours_to_describe
+from fivetran_lineage.graph.inheritance import InheritedText, is_ours_to_describe
 from fivetran_lineage.graph.model import Column, Kind, Table
 from fivetran_lineage.graph.relations import Catalog, Relation
 from fivetran_lineage.pii import Pii
@@ -105,8 +105,8 @@ class WriteBack:
         """The tables with a text that was decided later, or with a copy of one."""
         later = f"decided_at > cast('{moment}' as timestamp)" if moment else "true"
         ids = decided_subjects(self._store, later)
-        heirs = self._store.read_among("heirs", Heir, "source_id", ids)
-        return self._graph.table_ids_of([*ids, *(heir.subject_id for heir in heirs)])
+        inheritors = self._store.read_matching("heirs", InheritedText, "source_id", ids)
+        return self._graph.table_ids_of([*ids, *(inheritor.subject_id for inheritor in inheritors)])
 
     def _load(self, table_ids: list[str]) -> tuple[list[Table], set[str], CommentPlanner, set[Tag]]:
         graph, store = self._graph, self._store
@@ -128,7 +128,8 @@ class WriteBack:
         planner = CommentPlanner(store, subjects, listed | ids, self._catalog, self._outdated)
         origins = read_origins(store, listed & own.keys())
         pii = {
-            each.column_id: each for each in store.read_among("pii_columns", Pii, "column_id", own)
+            each.column_id: each
+            for each in store.read_matching("pii_columns", Pii, "column_id", own)
         }
         index = Index(part)
         tags = (tag for each in relations for tag in tags_of_table(index, each.id, origins, pii))
@@ -254,7 +255,7 @@ def _list_tags(
     if report.dry_run:
         report.statements += store.replacement_sql("tags", Tag, sorted(wanted), ("subject_id", ids))
     with nullcontext() if report.dry_run else store.writing():
-        stored = set(store.read_among("tags", Tag, "subject_id", ids))
+        stored = set(store.read_matching("tags", Tag, "subject_id", ids))
         added = sorted(wanted - stored)
         removed = {tag[:2] for tag in stored - wanted}.difference(tag[:2] for tag in added)
         if stored != wanted and not report.dry_run:

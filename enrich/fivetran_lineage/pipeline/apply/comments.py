@@ -7,7 +7,7 @@ from typing import NamedTuple
 from fivetran_lineage.graph.fingerprint import digest
 from fivetran_lineage.graph.ids import parent_id
 from fivetran_lineage.graph.index import grouped
-from fivetran_lineage.graph.inheritance import Heir
+from fivetran_lineage.graph.inheritance import InheritedText
 from fivetran_lineage.graph.model import Column, Graph, Table
 from fivetran_lineage.graph.relations import Catalog, Relation
 from fivetran_lineage.pipeline.apply.moves import Moves
@@ -53,7 +53,7 @@ def _plain(text: str | None) -> str | None:
 
 def _as_ours(store: Store, comments: Collection[Written]) -> set[Written]:
     """Those of these comments that we wrote, as far as the store can tell."""
-    written = store.read_among(
+    written = store.read_matching(
         "written_comments", Written, "subject_id", {id for id, _ in comments}
     )
     by_id = grouped(written, lambda each: each.subject_id)
@@ -91,7 +91,7 @@ def _sort(
     texts = {each for _, text in others for each in (text, _plain(text) or "")}
     written = {
         (id, _plain(text))
-        for id, text in store.read_among("written_comments", Written, "text", texts)
+        for id, text in store.read_matching("written_comments", Written, "text", texts)
     }
     repeated = {text for _, text in written}
     suspects = [each for each in others if _plain(each.text) in repeated]
@@ -119,7 +119,9 @@ def _sort(
 def claim_comments(store: Store, comments: set[Written]) -> None:
     ids = {id for id, _ in comments}
     with store.writing():
-        new = comments.difference(store.read_among("written_comments", Written, "subject_id", ids))
+        new = comments.difference(
+            store.read_matching("written_comments", Written, "subject_id", ids)
+        )
         store.replace("written_comments", Written, new, ("subject_id", ()))
 
 
@@ -141,18 +143,20 @@ def adopt_comments(graph: Graph, comments: dict[str, str]) -> None:
 
 def approved_texts(store: Store, ids: Collection[str]) -> Iterator[_Approved]:
     """What `lineage__descriptions` has as approved for these ids, without a query of all texts."""
-    heirs = store.read_among("heirs", Heir, "subject_id", ids, f"kind = '{TextKind.COLUMN}'")
-    sources = {*ids, *(heir.source_id for heir in heirs)}
+    inheritors = store.read_matching(
+        "heirs", InheritedText, "subject_id", ids, f"kind = '{TextKind.COLUMN}'"
+    )
+    sources = {*ids, *(inheritor.source_id for inheritor in inheritors)}
     history = History.of_subjects(store, sources)
     decided = {id for id, _ in history.latest}
     texts = {
         subject[:2]: approval.text
-        for subject in store.read_among("subjects", Subject, "subject_id", decided)
+        for subject in store.read_matching("subjects", Subject, "subject_id", decided)
         if history.status(subject) == "approved" and (approval := history.approval(*subject[:2]))
     }
     own = set(ids)
     yield from (_Approved(*key, text) for key, text in texts.items() if key[0] in own)
-    for id, kind, source in heirs:
+    for id, kind, source in inheritors:
         if text := texts.get((source, kind)):
             yield _Approved(id, kind, text)
 
@@ -167,7 +171,7 @@ class CommentPlanner:
         outdated: Collection[Key] = (),
     ) -> None:
         """For some tables. `ids` has theirs and those of their columns, in the graph or not."""
-        written = store.read_among("written_comments", Written, "subject_id", ids)
+        written = store.read_matching("written_comments", Written, "subject_id", ids)
         self._written = {(id, _plain(text)) for id, text in written}
         relations = (catalog[each[0]] for each in subjects if each[0] in catalog)
         present = {Written(id, text) for r in relations for id, _, text in comments_on(r) if text}

@@ -10,7 +10,7 @@ from more_itertools import chunked
 
 from fivetran_lineage.graph.fingerprint import digest, digest_of_rows
 from fivetran_lineage.graph.index import Index
-from fivetran_lineage.graph.inheritance import Heir
+from fivetran_lineage.graph.inheritance import InheritedText
 from fivetran_lineage.graph.model import Column, Graph, Table
 from fivetran_lineage.graph.order import circles_in_order
 from fivetran_lineage.graph.parts import parts_of, tables_read
@@ -95,7 +95,7 @@ def decisions_that_shape(store: Store, ids: Collection[str] | None = None) -> Hi
     """Most drafts describe a column, and of those only the decided ones matter."""
     kinds = ", ".join(f"'{kind}'" for kind in (*CHOICES, TextKind.TABLE))
     reviewed = f"description_id in (select description_id from {store.name('reviews')})"
-    parts = ["true"] if ids is None else store.warehouse.among("subject_id", ids)
+    parts = ["true"] if ids is None else store.warehouse.in_conditions("subject_id", ids)
     return History.where(
         store, *(f"{part} and (kind in ({kinds}) or {reviewed})" for part in parts)
     )
@@ -153,7 +153,7 @@ class Frontier:
         deriver = Deriver(index, lineage, history, self._baselines, self._changes.same_meaning)
         reach: dict[str, list[Reach]] = {}
         outside = {edge.from_id for edge in loaded.edges if edge.to_id in loaded.columns} - own
-        for row in store.read_among("graph_reach", Reach, "column_id", outside):
+        for row in store.read_matching("graph_reach", Reach, "column_id", outside):
             reach.setdefault(row.column_id, []).append(row)
         origins = {id for id in outside if id in lineage and lineage[id].is_origin}
         for group in groups:
@@ -163,11 +163,13 @@ class Frontier:
         results, hashes = {}, {}
         for id in table_ids:
             passed_on = tables.as_json(id, {each: lineage[each] for each in ids[id]})
-            subjects, heirs = [*deriver.subjects(id)], [*deriver.heirs(id)]
+            subjects, inheritors = [*deriver.subjects(id)], [*deriver.inheritors(id)]
             paths = [(row.path, row.carries_value) for each in ids[id][1:] for row in reach[each]]
-            results[id] = PassedOn(id, passed_on), subjects, heirs
+            results[id] = PassedOn(id, passed_on), subjects, inheritors
             rows = (graph.hashes[GRAPH].get(id), loaded.tables[id].rows_revision)
-            hashes[id] = digest(*rows, passed_on, digest_of_rows(chain(subjects, heirs, paths)))
+            hashes[id] = digest(
+                *rows, passed_on, digest_of_rows(chain(subjects, inheritors, paths))
+            )
         changed = graph.hashes.update(DERIVED, hashes)
         written = table_ids if self._changes.is_everything else changed
         scope = [each for id in written for each in ids[id]]
@@ -178,7 +180,7 @@ class Frontier:
         return changed
 
     def _save(
-        self, ids: list[str], results: list[tuple[PassedOn, list[Subject], list[Heir]]]
+        self, ids: list[str], results: list[tuple[PassedOn, list[Subject], list[InheritedText]]]
     ) -> None:
         store = self._store
         subjects = [subject for _, subjects, _ in results for subject in subjects]
@@ -187,8 +189,8 @@ class Frontier:
         store.replace("table_lineage", PassedOn, passed_on, ("table_id", [p[0] for p in passed_on]))
         not_of_pii = f"kind <> '{TextKind.PII_NARRATIVE}'"
         store.replace("subjects", Subject, subjects, ("subject_id", ids), not_of_pii)
-        heirs = (heir for _, _, heirs in results for heir in heirs)
-        store.replace("heirs", Heir, heirs, ("subject_id", ids))
+        inheritors = (inheritor for _, _, inheritors in results for inheritor in inheritors)
+        store.replace("heirs", InheritedText, inheritors, ("subject_id", ids))
         self._subjects.update(each.table_id for each in passed_on)
 
     def _save_revisions(self, as_stored: list[Table | Column], index: Index) -> None:
@@ -208,7 +210,7 @@ class Frontier:
         store.replace("graph_reach", Reach, (), ("column_id", ids))
         store.replace("table_lineage", PassedOn, (), ("table_id", ids))
         store.replace("subjects", Subject, (), ("subject_id", ids))
-        store.replace("heirs", Heir, (), ("subject_id", ids))
+        store.replace("heirs", InheritedText, (), ("subject_id", ids))
         store.replace("priorities", Priority, (), ("subject_id", ids))
 
     @cached_property
@@ -218,11 +220,13 @@ class Frontier:
 
 def _texts_of_former_heirs(store: Store, subjects: list[Subject]) -> Iterator[Draft]:
     """A column that is a copy no longer takes the approved text with it, to be reviewed again."""
-    heirs = store.read_among("heirs", Heir, "subject_id", {each.subject_id for each in subjects})
-    sources = {heir[:2]: heir.source_id for heir in heirs}
+    inheritors = store.read_matching(
+        "heirs", InheritedText, "subject_id", {each.subject_id for each in subjects}
+    )
+    sources = {inheritor[:2]: inheritor.source_id for inheritor in inheritors}
     former = {subject: source for subject in subjects if (source := sources.get(subject[:2]))}
     ids = sorted({subject.subject_id for subject in former}.union(former.values()))
-    history = History.where(store, *store.warehouse.among("subject_id", ids))
+    history = History.where(store, *store.warehouse.in_conditions("subject_id", ids))
     for (id, kind, lineage_hash), source in former.items():
         approval = history.approval(source, kind)
         if approval and not history.is_decided(id, kind):

@@ -43,7 +43,7 @@ def save_priorities(
     upstream = starts.union(*_links(graph, starts, down=False).values())
     ids = {*table_ids, *_columns_of(graph, table_ids), *upstream}
     ids |= graph.table_ids_of([*upstream, *rewired])
-    conditions = store.warehouse.among("subject_id", ids)
+    conditions = store.warehouse.in_conditions("subject_id", ids)
     subjects = {
         id for where in conditions for (id,) in store.select("subjects", ["subject_id"], where)
     }
@@ -57,7 +57,7 @@ def _size(graph: StoredGraph, table_ids: Collection[str]) -> int:
 
 
 def _columns_of(graph: StoredGraph, table_ids: Collection[str]) -> Iterator[str]:
-    for where in graph.store.warehouse.among("table_id", table_ids):
+    for where in graph.store.warehouse.in_conditions("table_id", table_ids):
         yield from (id for (id,) in graph.store.select("graph_columns", ["column_id"], where))
 
 
@@ -68,7 +68,9 @@ def _links(graph: StoredGraph, starts: set[str] | None, down: bool) -> dict[str,
     seen, frontier = set(starts or ()), starts
     while frontier is None or frontier:
         reached = set()
-        for where in ["true"] if frontier is None else store.warehouse.among(ends[0], frontier):
+        for where in (
+            ["true"] if frontier is None else store.warehouse.in_conditions(ends[0], frontier)
+        ):
             for id, other in store.stream("graph_edges", ends, f"{where} and {_OF_COLUMNS}"):
                 if other not in graph.shapes:
                     links.setdefault(id, []).append(other)

@@ -155,5 +155,5 @@ class StoredGraph:
 
     def lineage(self, table_ids: Collection[str]) -> dict[str, Lineage]:
         """Of these tables and their columns, as it was last derived."""
-        rows = self.store.read_among("table_lineage", PassedOn, "table_id", table_ids)
+        rows = self.store.read_matching("table_lineage", PassedOn, "table_id", table_ids)
         return dict(pair for row in rows for pair in tables.from_json(*row))

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from fivetran_lineage.graph.fingerprint import digest, own_fingerprint
 from fivetran_lineage.graph.index import Index
 from fivetran_lineage.graph.inheritance import (
-    Heir,
+    InheritedText,
     agreed,
     copied_by,
     documentation_of,
@@ -102,8 +102,8 @@ class Deriver:
         """All but the narratives, which follow personal data downstream."""
         index, history = self.index, self.history
         columns = index.columns_of(table_id)
-        heirs = {id for id, *_ in columns if self.lineage[id].text_source not in (None, id)}
-        wanted = subjects_of(index, table_id, self._fingerprints, self._documentation, heirs)
+        inheritors = {id for id, *_ in columns if self.lineage[id].text_source not in (None, id)}
+        wanted = subjects_of(index, table_id, self._fingerprints, self._documentation, inheritors)
         yield from (subject for subject in wanted if not self._is_in_yaml(subject))
         for column in columns if history.latest else ():
             id = column.column_id
@@ -117,14 +117,14 @@ class Deriver:
             ):
                 yield edge_subject(id)
 
-    def heirs(self, table_id: str) -> Iterator[Heir]:
+    def inheritors(self, table_id: str) -> Iterator[InheritedText]:
         is_ours = is_ours_to_describe(self.index.graph.tables[table_id])
         for id, *_ in self.index.columns_of(table_id) if is_ours else ():
             own = self.lineage[id]
             if own.text_source and own.text_source != id:
-                yield Heir(id, TextKind.COLUMN, own.text_source)
+                yield InheritedText(id, TextKind.COLUMN, own.text_source)
             if own.term_source and own.term_source != id and own.has_term:
-                yield Heir(id, TextKind.GLOSSARY_TERM, own.term_source)
+                yield InheritedText(id, TextKind.GLOSSARY_TERM, own.term_source)
 
     def _of_column(self, column: Column) -> Lineage:
         index, history, id = self.index, self.history, column.column_id

@@ -47,7 +47,7 @@ class BatchLoader:
             c for c in part.columns.values() if c.table_id in table_ids and self._is_selected(c[0])
         ]
         ids = [*filter(self._is_selected, table_ids), *(column.column_id for column in own)]
-        subjects = store.read_among("subjects", Subject, "subject_id", ids)
+        subjects = store.read_matching("subjects", Subject, "subject_id", ids)
         wanted = sorted(subject for subject in subjects if subject.kind not in CHOICES)
         lineage = graph.lineage(table_ids.union(*(graph.inputs[id] for id in table_ids)))
         heads = {lineage[c.column_id].term_source for c in own if self._has_terms} - {None}
@@ -130,7 +130,7 @@ def may_be_asked_about(column: Column, part: Graph) -> bool:
 
 def _one_loaded_column_each(store: Store, table_ids: list[str]) -> dict[str, Column]:
     found: dict[str, Column] = {}
-    for among in store.warehouse.among("table_id", table_ids):
+    for among in store.warehouse.in_conditions("table_id", table_ids):
         firsts = f"select min(column_id) from {store.name('graph_columns')} where {among}"
         where = f"column_id in ({firsts} and pii_handling is not null group by table_id)"
         found |= {column.column_id: column for column in store.read("graph_columns", Column, where)}

@@ -23,7 +23,7 @@ _EXAMPLES_OF_EACH = 3
 _EXAMPLE_CHARACTERS = 400
 
 
-class Wish(NamedTuple):
+class TextRequest(NamedTuple):
     """A text to ask for, with what the graph cannot tell about it."""
 
     subject: Subject
@@ -42,13 +42,13 @@ def plan_batches(
     finder: FactFinder,
     history: History,
     worded: History,
-    wishes: Sequence[Wish],
+    requests: Sequence[TextRequest],
 ) -> Questionnaire[Subject]:
     """`worded` has the decisions in which a steward gave words of their own."""
     hashes: dict[Subject, str] = {}
     examples = _examples(worded)
 
-    def batches_of(table_id: str, of_table: list[Wish]) -> Iterator[Batch]:
+    def batches_of(table_id: str, of_table: list[TextRequest]) -> Iterator[Batch]:
         neighbours = [column.name for column in finder.index.columns_of(table_id)]
         for task, members in grouped(of_table, lambda w: task_of(w.subject.kind)).items():
             context = _context(finder, table_id, task)
@@ -62,7 +62,9 @@ def plan_batches(
                 batch.questions.append(Question(key, facts, input_hash, subject[0], choices))
             yield batch
 
-    by_table = grouped(wishes, lambda wish: finder.index.table_id_of(wish.subject.subject_id))
+    by_table = grouped(
+        requests, lambda request: finder.index.table_id_of(request.subject.subject_id)
+    )
     return Questionnaire([b for table in by_table.items() for b in batches_of(*table)], hashes)
 
 

@@ -210,9 +210,9 @@ class Describer:
 
     def _counts(self) -> Row:
         store = self._store
-        heirs = f"select count(*) from {store.name('heirs')} where kind = '{TextKind.COLUMN}'"
+        inheritors = f"select count(*) from {store.name('heirs')} where kind = '{TextKind.COLUMN}'"
         awaiting = f"select count(*) from {store.name('lineage__review_queue')}"
-        return store.query(f"select ({heirs}), ({awaiting})")[0]
+        return store.query(f"select ({inheritors}), ({awaiting})")[0]
 
     def _lost_terms(self) -> Iterator[str]:
         names = {term.name.casefold() for term in self._library.terms}

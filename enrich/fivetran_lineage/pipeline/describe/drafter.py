@@ -13,9 +13,9 @@ from fivetran_lineage.pipeline.derive.priority import Priority
 from fivetran_lineage.pipeline.derive.stored import StoredGraph
 from fivetran_lineage.pipeline.describe import suggested_edges
 from fivetran_lineage.pipeline.describe.batch import Batch
-from fivetran_lineage.pipeline.describe.batching import Wish, plan_batches
+from fivetran_lineage.pipeline.describe.batching import TextRequest, plan_batches
 from fivetran_lineage.pipeline.describe.rule_drafts import draft_by_rule
-from fivetran_lineage.pipeline.describe.wishes import Wishes, term_wish
+from fivetran_lineage.pipeline.describe.text_requests import TextRequests, term_wish
 from fivetran_lineage.pipeline.subjects import CHOICES, Subject, TextKind, edge_subject
 from fivetran_lineage.store.history import History, last_move
 from fivetran_lineage.store.texts import INHERITED, RULES, Draft, Suggestion
@@ -26,7 +26,7 @@ class Drafter:
         self._store, self._batch, self._llm = graph.store, batch, llm
         self._finder, self._history = batch.finder, batch.history
         self._model = llm.endpoint.model if llm.endpoint else None
-        self._wishes = Wishes(batch, library)
+        self._requests = TextRequests(batch, library)
         moved_at = last_move(graph.store) if self._model else None
         self._prose = [
             subject
@@ -34,28 +34,30 @@ class Drafter:
             if batch.history.status(subject) != "approved"
             if not batch.history.outlived(moved_at, *subject, f"llm:{self._model}")
         ]
-        self._terms = self._wishes.term_candidates()
+        self._terms = self._requests.term_candidates()
         gaps = [column for column in batch.columns if column.status == Status.GAP]
         found = suggested_edges.candidates(graph, gaps, batch.history)
         self._edges = {edge_subject(id): ids for id, ids in found.items()}
 
     def plan(self, examples: History) -> Questionnaire[Subject]:
-        store, wishes = self._store, self._wishes.prose(self._prose)
-        ids = {wish.subject.subject_id for wish in wishes}
+        store, requests = self._store, self._requests.prose(self._prose)
+        ids = {request.subject.subject_id for request in requests}
         ranked = sorted(
-            store.read_among("priorities", Priority, "subject_id", ids), key=Priority.sort_key
+            store.read_matching("priorities", Priority, "subject_id", ids), key=Priority.sort_key
         )
         places = {priority.subject_id: place for place, priority in enumerate(ranked)}
-        wishes.sort(key=lambda wish: places.get(wish.subject.subject_id, 0))
+        requests.sort(key=lambda request: places.get(request.subject.subject_id, 0))
         if not self._llm.settings.hide_names:  # These go by what a name means.
-            doubted = [wish.subject.subject_id for wish in self._wishes.doubts({})]
-            samples = store.read_among("samples", Sample, "column_id", doubted)
-            wishes += self._wishes.doubts({each.column_id: each.shapes for each in samples})
-            wishes += [term_wish(*each) for each in self._terms.items()]
-            wishes += [Wish(s, {"candidates": ids}, (*ids, NONE)) for s, ids in self._edges.items()]
+            doubted = [request.subject.subject_id for request in self._requests.doubts({})]
+            samples = store.read_matching("samples", Sample, "column_id", doubted)
+            requests += self._requests.doubts({each.column_id: each.shapes for each in samples})
+            requests += [term_wish(*each) for each in self._terms.items()]
+            requests += [
+                TextRequest(s, {"candidates": ids}, (*ids, NONE)) for s, ids in self._edges.items()
+            ]
         prompts = self._llm.prompts
         return plan_batches(
-            self._model or "", prompts, self._finder, self._history, examples, wishes
+            self._model or "", prompts, self._finder, self._history, examples, requests
         )
 
     def save(self, outcome: LlmOutcome[Subject]) -> list[Draft]:

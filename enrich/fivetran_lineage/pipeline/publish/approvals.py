@@ -4,14 +4,14 @@ from collections.abc import Collection
 
 from fivetran_lineage.integrations.notifiers.messages import one_line
 from fivetran_lineage.integrations.notifiers.messenger import Closure
-from fivetran_lineage.integrations.publisher import PublishReport, Sources
+from fivetran_lineage.integrations.publisher import PublishContext, PublishReport
 from fivetran_lineage.pipeline.publish.notices import reviews
 from fivetran_lineage.pipeline.publish.outbox import SentMessage, SentNotice
 from fivetran_lineage.pipeline.review.decisions import Decision, decide
 
 
 def approve(
-    sources: Sources,
+    context: PublishContext,
     ticket: SentMessage,
     drafts: list[SentNotice],
     closure: Closure,
@@ -22,7 +22,7 @@ def approve(
     if why := _why_not(closure, approve_on):
         report.warnings.append(f"{ticket.ticket_name} approves nothing, since {why}.")
         return
-    awaiting = {notice.notice_id: notice for notice in reviews(sources.store, sources.index)}
+    awaiting = {notice.notice_id: notice for notice in reviews(context.store, context.index)}
     shown, note = one_line(closure.description), f"{ticket.ticket_name}: {closure.resolution}"
     decisions, refused = [], dict[str, list[str]]()
     for draft in drafts:
@@ -34,7 +34,7 @@ def approve(
         else:
             decisions.append(Decision(id, approve=True, note=one_line(note)))
     if decisions:
-        report.approved += decide(sources.store, decisions, one_line(closure.resolver or ""))
+        report.approved += decide(context.store, decisions, one_line(closure.resolver or ""))
     for why, ids in refused.items():
         report.warnings.append(
             f"{ticket.ticket_name} did not approve {', '.join(sorted(ids))}: {why}."

@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from importlib import import_module
 
-from fivetran_lineage.integrations.publisher import Publisher, PublishReport, Sources
+from fivetran_lineage.integrations.publisher import PublishContext, Publisher, PublishReport
 from fivetran_lineage.integrations.registry import MESSENGERS, TARGETS
 from fivetran_lineage.io.errors import InputError
 from fivetran_lineage.pipeline.publish.notifier import Notifier
@@ -20,7 +20,7 @@ def publish(
 ) -> PublishReport:
     for key in outdated:
         workspace.records.texts.pop(key, None)
-    publisher = publisher_for(target, _sources(workspace, may_retire))
+    publisher = publisher_for(target, _context(workspace, may_retire))
     return publisher.plan() if dry_run else publisher.publish()
 
 
@@ -36,25 +36,25 @@ def publish_all(workspace: Workspace) -> dict[str, PublishReport]:
     for section, (targets, names) in sections.items():
         if not names or (targets and workspace.target.name not in targets):
             continue
-        sources = _sources(workspace, may_retire=False)
+        context = _context(workspace, may_retire=False)
         for name in names:
             try:
-                reports[name] = publisher_for(name, sources).publish()
+                reports[name] = publisher_for(name, context).publish()
             except InputError as error:
                 hint = "" if targets else f" `{section}.targets` limits sending to some targets."
                 reports[name] = PublishReport(errors=[f"{error}{hint}"])
     return reports
 
 
-def publisher_for(target: str, sources: Sources) -> Publisher:
+def publisher_for(target: str, context: PublishContext) -> Publisher:
     module = import_module(f"fivetran_lineage.integrations.{TARGETS[target]}")
     if target in MESSENGERS:
-        return Notifier(sources, target, *module.messenger(sources.settings))
-    publisher: Publisher = module.publisher(sources)
+        return Notifier(context, target, *module.messenger(context.settings))
+    publisher: Publisher = module.publisher(context)
     return publisher
 
 
-def _sources(workspace: Workspace, may_retire: bool) -> Sources:
-    return Sources(
+def _context(workspace: Workspace, may_retire: bool) -> PublishContext:
+    return PublishContext(
         workspace.records, workspace.settings, workspace.project, workspace.target, may_retire
     )

@@ -11,7 +11,7 @@ from fivetran_lineage.graph.ids import split_column_id
 from fivetran_lineage.graph.index import Index, grouped
 from fivetran_lineage.graph.model import Kind
 from fivetran_lineage.integrations.notifiers.messages import Notice
-from fivetran_lineage.integrations.publisher import Sources
+from fivetran_lineage.integrations.publisher import PublishContext
 from fivetran_lineage.pipeline.subjects import Subject
 from fivetran_lineage.policies.findings import OPEN, Finding
 from fivetran_lineage.policies.gaps import open_gaps, read_accepted
@@ -23,15 +23,15 @@ _GAP_RULE = "no_new_gaps"
 _NAMES_SHOWN = 5
 
 
-def violations(sources: Sources, topics: Collection[Topic]) -> Iterator[Notice]:
-    findings = sources.store.read("findings", Finding)
+def violations(context: PublishContext, topics: Collection[Topic]) -> Iterator[Notice]:
+    findings = context.store.read("findings", Finding)
     for finding in sorted(
         findings, key=lambda f: (f.path is None, f.rule, f.subject_id, f.finding_id)
     ):
         if finding.status != OPEN or (finding.rule == _GAP_RULE and "gaps" in topics):
             continue
         lines = (finding.message, finding.path and f"Path: {finding.path}", f"Fix: {finding.fix}")
-        concerns = (sources.index.table_id_of(finding.subject_id), finding.exposure_id)
+        concerns = (context.index.table_id_of(finding.subject_id), finding.exposure_id)
         yield Notice(
             finding.finding_id,
             f"{finding.rule}: {finding.subject_id}",
@@ -40,13 +40,13 @@ def violations(sources: Sources, topics: Collection[Topic]) -> Iterator[Notice]:
         )
 
 
-def gaps(sources: Sources) -> Iterator[Notice]:
-    accepted = read_accepted(sources.project.directory)
-    findings = sources.store.read("findings", Finding)
+def gaps(context: PublishContext) -> Iterator[Notice]:
+    accepted = read_accepted(context.project.directory)
+    findings = context.store.read("findings", Finding)
     waived = {f.subject_id for f in findings if f.rule == _GAP_RULE and f.status != OPEN}
-    for gap in open_gaps(sources.index):
+    for gap in open_gaps(context.index):
         if gap.key not in accepted and gap.subject_id not in waived:
-            concerns = (sources.index.table_id_of(gap.subject_id),)
+            concerns = (context.index.table_id_of(gap.subject_id),)
             yield Notice(digest("gap", gap.key), gap.subject_id, f"{gap.reason}.", concerns)
 
 
@@ -93,13 +93,13 @@ class _Change(NamedTuple):
         return self.subject_id or ".".join(filter(None, names))
 
 
-def schema_changes(sources: Sources) -> list[Notice]:
+def schema_changes(context: PublishContext) -> list[Notice]:
     """Those with the most downstream come first."""
-    changes = sources.store.read(
+    changes = context.store.read(
         "lineage__schema_changes", _Change, "change_type <> 'scratch_column'"
     )
     since, notices = now() - NEWS_FOR, []
-    stored = sources.store.read("change_impacts", ChangeImpact, "kind <> 'test'")
+    stored = context.store.read("change_impacts", ChangeImpact, "kind <> 'test'")
     impacts = grouped(stored, lambda each: each.change_key)
     times: Counter[tuple[str, str]] = Counter()
     for change in sorted(changes, key=lambda change: change[:2]):
@@ -109,7 +109,7 @@ def schema_changes(sources: Sources) -> list[Notice]:
         if change.detected_at >= since:
             notices.append(
                 _notice(
-                    sources.index,
+                    context.index,
                     change,
                     digest(*what, times[what]),
                     impacts.get(change_key(*what), []),

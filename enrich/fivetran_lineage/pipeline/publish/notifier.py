@@ -6,7 +6,7 @@ from uuid import uuid4
 
 from fivetran_lineage.integrations.notifiers.messages import Envelope, Message, Notice, compose
 from fivetran_lineage.integrations.notifiers.messenger import Messenger, SendError, Tracker
-from fivetran_lineage.integrations.publisher import PublishReport, Requests, Sources
+from fivetran_lineage.integrations.publisher import PublishContext, PublishReport, Requests
 from fivetran_lineage.pipeline.publish.approvals import approve
 from fivetran_lineage.pipeline.publish.notices import gaps, reviews, schema_changes, violations
 from fivetran_lineage.pipeline.publish.outbox import CLOSED, SENDING, SENT, UNSURE, Outbox
@@ -17,12 +17,14 @@ Standing = Mapping[Topic, Mapping[str, Notice]]
 
 
 class Notifier:
-    def __init__(self, sources: Sources, name: str, routes: Routes, messenger: Messenger) -> None:
-        self._sources, self._routes, self._messenger = sources, routes, messenger
+    def __init__(
+        self, context: PublishContext, name: str, routes: Routes, messenger: Messenger
+    ) -> None:
+        self._context, self._routes, self._messenger = context, routes, messenger
         self._approve_on = routes.approve_on if isinstance(routes, TicketRoutes) else ()
         self._name = name
-        self._outbox = Outbox(sources.store, name)
-        self._book = AddressBook(sources, name, routes)
+        self._outbox = Outbox(context.store, name)
+        self._book = AddressBook(context, name, routes)
 
     def plan(self) -> PublishReport:
         requests = Requests(map(self._messenger.request, self._due(self._standing())))
@@ -31,7 +33,7 @@ class Notifier:
     def publish(self) -> PublishReport:
         report = PublishReport()
         self._messenger.open()
-        with closing(self._messenger), self._sources.store.publishing():
+        with closing(self._messenger), self._context.store.publishing():
             try:
                 self._settle_doubts()
                 self._take_resolutions(report)
@@ -61,13 +63,13 @@ class Notifier:
             if not ticket.awaits_resolution or not ticket.ticket_id:
                 continue
             if closure := self._messenger.closure(ticket.ticket_id):
-                with self._sources.store.writing():
-                    approve(self._sources, ticket, drafts, closure, self._approve_on, report)
+                with self._context.store.writing():
+                    approve(self._context, ticket, drafts, closure, self._approve_on, report)
                     self._outbox.mark(ticket.row_id, CLOSED)
 
     def _claim(self) -> list[Message]:
         standing = self._standing()
-        with self._sources.store.writing(refresh=False):
+        with self._context.store.writing(refresh=False):
             self._outbox.forget_all_but(standing)
             messages = self._due(standing)
             self._outbox.claim(messages)
@@ -107,13 +109,13 @@ class Notifier:
     def _notices(self, topic: Topic) -> Iterable[Notice]:
         match topic:
             case "violations":
-                return violations(self._sources, self._routes.send)
+                return violations(self._context, self._routes.send)
             case "schema_changes":
-                return schema_changes(self._sources)
+                return schema_changes(self._context)
             case "gaps":
-                return gaps(self._sources)
+                return gaps(self._context)
             case "reviews":
-                return reviews(self._sources.store, self._sources.index)
+                return reviews(self._context.store, self._context.index)
 
     def _due(self, standing: Standing) -> list[Message]:
         told, busy = self._told(standing)
@@ -124,8 +126,8 @@ class Notifier:
                     if (address, notice.notice_id) not in told:
                         due.setdefault(Envelope(topic, address, owner), []).append(notice)
         sent_from = (
-            f"the dbt project in {self._sources.project.directory.name}, "
-            f"target {self._sources.target.name}"
+            f"the dbt project in {self._context.project.directory.name}, "
+            f"target {self._context.target.name}"
         )
         room, approve_on = self._messenger.room, self._approve_on
         return [

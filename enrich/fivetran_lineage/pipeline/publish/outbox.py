@@ -95,7 +95,7 @@ class Outbox:
             return
         store = self._store
         with store.writing(refresh=False):
-            for among in store.warehouse.among("message_key", keys):
+            for among in store.warehouse.in_conditions("message_key", keys):
                 store.delete_where("sent_notices", among)
             store.delete("sent_messages", keys)
 

@@ -3,20 +3,20 @@
 from collections.abc import Iterable
 
 from fivetran_lineage.graph.model import Kind
-from fivetran_lineage.integrations.publisher import Sources
+from fivetran_lineage.integrations.publisher import PublishContext
 from fivetran_lineage.io.responses import Json
 from fivetran_lineage.settings.notifications import Routes
 
 
 class AddressBook:
-    def __init__(self, sources: Sources, messenger: str, routes: Routes) -> None:
-        self._index, self._messenger, self._routes = sources.index, messenger, routes
+    def __init__(self, context: PublishContext, messenger: str, routes: Routes) -> None:
+        self._index, self._messenger, self._routes = context.index, messenger, routes
         self._listed = {name.casefold(): address for name, address in routes.owners.items()}
         self._owners: dict[str, list[Json]] = {}
-        for node in sources.records.manifest.users_nodes(
+        for node in context.records.manifest.users_nodes(
             "source", "seed", "model", "snapshot", "exposure"
         ):
-            self._owners.setdefault(node.id, []).extend(sources.records.manifest.owners_of(node))
+            self._owners.setdefault(node.id, []).extend(context.records.manifest.owners_of(node))
         #: Each is said once, in the order found.
         self.warnings = dict.fromkeys(self._strangers())
 

@@ -87,9 +87,9 @@ class _Chains:
         frontier = set(ids)
         while frontier:
             keys = sorted(frontier)
-            columns = store.read_among("graph_columns", Column, "column_id", keys)
+            columns = store.read_matching("graph_columns", Column, "column_id", keys)
             self._columns |= {column.column_id: column for column in columns}
-            edges = store.read_among("graph_edges", Edge, "to_id", keys, LIVE)
+            edges = store.read_matching("graph_edges", Edge, "to_id", keys, LIVE)
             into = grouped(edges, lambda edge: edge.to_id)
             for id, table_id, *_ in (c for c in columns if c.status == Status.TRACED):
                 # An incremental model's reads of itself add nothing.
@@ -102,7 +102,7 @@ class _Chains:
         gaps = [id for id, column in self._columns.items() if column.status == Status.GAP]
         unmade = {
             gap.subject_id
-            for gap in store.read_among("graph_gaps", Gap, "subject_id", gaps)
+            for gap in store.read_matching("graph_gaps", Gap, "subject_id", gaps)
             if gap.reason in NO_LONGER_MADE
         }
         sources = {id: to for id, to in sources.items() if to in self._columns and to not in unmade}

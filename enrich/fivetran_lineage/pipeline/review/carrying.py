@@ -64,7 +64,7 @@ def place_drafts(
     ids = [draft.description_id for draft in drafts]
     anchored = {
         each.description_id
-        for each in store.read_among("moved_drafts", MovedDraft, "description_id", ids)
+        for each in store.read_matching("moved_drafts", MovedDraft, "description_id", ids)
         if each.is_anchored
     }
     versions: dict[Key, int] = {}
@@ -134,7 +134,7 @@ def _remarks_on(store: Store, ids: Mapping[str, str]) -> set[Remark]:
     return {
         remark
         for end in ("from_id", "to_id")
-        for remark in store.read_among("remarks", Remark, end, list(ids), "withdrawn_at is null")
+        for remark in store.read_matching("remarks", Remark, end, list(ids), "withdrawn_at is null")
     }
 
 
@@ -155,12 +155,12 @@ def follow_remarks(store: Store, remarks: Iterable[Remark], new_ids: Mapping[str
 
 def _follow_suggestions_and_edits(store: Store, moves: Moves) -> None:
     ids = sorted(moves.new_ids)
-    if found := store.read_among("suggestions", Suggestion, "subject_id", ids):
+    if found := store.read_matching("suggestions", Suggestion, "subject_id", ids):
         moved = [each._replace(subject_id=moves.to(each.subject_id)) for each in found]
         within = ("subject_id", sorted({each.subject_id for each in (*found, *moved)}))
         store.replace("suggestions", Suggestion, moved, within)
-    edits = store.read_among("edits", _Edit, "subject_id", ids, "replaced is not null")
+    edits = store.read_matching("edits", _Edit, "subject_id", ids, "replaced is not null")
     followed = {edit._replace(subject_id=moves.to(edit.subject_id)) for edit in edits}
     there = sorted({edit.subject_id for edit in followed})
-    followed.difference_update(store.read_among("edits", _Edit, "subject_id", there))
+    followed.difference_update(store.read_matching("edits", _Edit, "subject_id", there))
     store.append("edits", sorted(followed))

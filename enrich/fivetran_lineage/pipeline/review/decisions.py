@@ -46,18 +46,18 @@ class Decision(NamedTuple):
 def decide(store: Store, decisions: Sequence[Decision], reviewer: str) -> int:
     """Returns how many of the decisions changed something."""
     with store.writing():
-        desk = Desk(store)
+        session = ReviewSession(store)
         for decision in decisions:
-            desk.add(decision, reviewer)
-        return desk.save()
+            session.add(decision, reviewer)
+        return session.save()
 
 
 def classify_by_hand(store: Store, id: str, verdict: str, note: str | None, reviewer: str) -> int:
     """Says what personal data a column holds, whatever the rules and dbt's YAML say."""
     with store.writing():
-        desk = Desk(store)
-        desk.add_verdict(id, verdict, note, reviewer)
-        return desk.save()
+        session = ReviewSession(store)
+        session.add_verdict(id, verdict, note, reviewer)
+        return session.save()
 
 
 def choose_all(store: Store, author: str | None, approve: bool) -> tuple[Sequence[str], int]:
@@ -95,7 +95,7 @@ def _take_suggestions(store: Store, author: str | None) -> None:
         store.append("drafts", drafts)
 
 
-class Desk:
+class ReviewSession:
     """Checks and collects decisions, within one `store.writing()`."""
 
     def __init__(self, store: Store) -> None:

@@ -15,7 +15,7 @@ from fivetran_lineage.pipeline.check import ORPHANED_MARK, orphaned_marks
 from fivetran_lineage.pipeline.derive.frontier import derive_decided
 from fivetran_lineage.pipeline.review.anchors import anchor_marks
 from fivetran_lineage.pipeline.review.carrying import follow_edges, follow_remarks, place_drafts
-from fivetran_lineage.pipeline.review.decisions import Decision, Desk, check_words
+from fivetran_lineage.pipeline.review.decisions import Decision, ReviewSession, check_words
 from fivetran_lineage.pipeline.review.remarks import read_remarks, withdraw_remark
 from fivetran_lineage.pipeline.subjects import TextKind
 from fivetran_lineage.policies.findings import Finding
@@ -58,10 +58,10 @@ def with_likely_heirs(store: Store) -> list[Orphan]:
 def _likely_heirs(store: Store, ids: Collection[str]) -> Iterator[tuple[str, list[str]]]:
     """What reads the same inputs comes first, and then what has a like name."""
     old = {id: id.removesuffix(REPLACED) for id in ids}
-    formers = store.read_among("former_ids", FormerId, "subject_id", sorted(ids))
+    formers = store.read_matching("former_ids", FormerId, "subject_id", sorted(ids))
     homes = {id: _split(each)[0] for id, each in old.items()} | {f[0]: f.table_id for f in formers}
     # A removed edge keeps its row, so what a column was made of is still known.
-    had = set(store.read_among("graph_edges", _Link, "to_id", sorted({*old.values()})))
+    had = set(store.read_matching("graph_edges", _Link, "to_id", sorted({*old.values()})))
     inputs = {
         id: {link.from_id for link in links}
         for id, links in grouped(had, lambda link: link.to_id).items()
@@ -69,15 +69,15 @@ def _likely_heirs(store: Store, ids: Collection[str]) -> Iterator[tuple[str, lis
     born = {link.to_id: link.first_seen for link in sorted(had, key=lambda x: x[2], reverse=True)}
     read = sorted({link.from_id for link in had})
     readers = grouped(
-        store.read_among("graph_edges", _Link, "from_id", read, LIVE), lambda link: link.from_id
+        store.read_matching("graph_edges", _Link, "from_id", read, LIVE), lambda link: link.from_id
     )
     kinds = ", ".join(f"'{kind}'" for kind in (*CONSUMERS, Kind.LEFTOVER))
     where = f"kind not in ({kinds})"
     tables: dict[str, str] = dict(store.select("graph_tables", ["table_id", "name"], where))
     near = {home: _near_tables(home, tables, inputs, readers) for home in {*homes.values()}}
     near_ids = sorted({id for each in near.values() for id in each})
-    columns = store.read_among("graph_columns", Column, "table_id", near_ids)
-    gaps = store.read_among("graph_gaps", Gap, "subject_id", [c.column_id for c in columns])
+    columns = store.read_matching("graph_columns", Column, "table_id", near_ids)
+    gaps = store.read_matching("graph_gaps", Gap, "subject_id", [c.column_id for c in columns])
     unmade = {gap.subject_id for gap in gaps if gap.reason in NO_LONGER_MADE}
     by_table = grouped((c for c in columns if c.column_id not in unmade), lambda c: c.table_id)
     for id, home in homes.items():
@@ -163,12 +163,12 @@ def attach_orphans(store: Store, typed: str, heir: str, note: str | None, review
         anchors = anchor_marks(store, {new_ids[each.subject_id] for each in drafts if each.has_pii})
         derive_decided(store, {*new_ids, *new_ids.values(), *anchors}, has_marks=True)
     with store.writing():  # A project's tables in place of our views are refilled in between.
-        desk = Desk(store)
+        session = ReviewSession(store)
         for each in drafts:
-            text = desk.texts.get(each.description_id)
+            text = session.texts.get(each.description_id)
             if text and text.status == "stale" and (each.subject_id == subject or each.has_pii):
-                desk.add(Decision(text.description_id, True, note=note), reviewer)
-        desk.save()
+                session.add(Decision(text.description_id, True, note=note), reviewer)
+        session.save()
         _update_findings(store)
     return len(ids)
 

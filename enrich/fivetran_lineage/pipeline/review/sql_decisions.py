@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from fivetran_lineage.graph.index import grouped
 from fivetran_lineage.io.errors import InputError
-from fivetran_lineage.pipeline.review.decisions import Decision, Desk
+from fivetran_lineage.pipeline.review.decisions import Decision, ReviewSession
 from fivetran_lineage.store.store import Store, now
 from fivetran_lineage.store.texts import STEWARD
 
@@ -36,10 +36,10 @@ def take_sql_decisions(store: Store) -> list[str]:
         # Claimed first, so that a row which is inserted meanwhile waits for the next run.
         update(f"{claimed}, taken_at = '{now()}'", "outcome is null")
         rows = store.read("decisions", _Row, claimed)
-        desk, refusals = Desk(store), dict[_Row, str]()
+        session, refusals = ReviewSession(store), dict[_Row, str]()
         for of_draft in grouped(rows, lambda row: _word(row.description_id)).values():
-            refusals |= _take(desk, of_draft)
-        desk.save()
+            refusals |= _take(session, of_draft)
+        session.save()
         for row, why in refusals.items():
             same = (f"{n} is not distinct from {literal(v)}" for n, v in row._asdict().items())
             update(f"outcome = {literal(f'{run}refused: {why}')}", " and ".join([claimed, *same]))
@@ -64,12 +64,12 @@ def _settle(store: Store) -> None:
             store.update_in_place("decisions", "outcome = null, taken_at = null", of_run)
 
 
-def _take(desk: Desk, rows: list[_Row]) -> dict[_Row, str]:
+def _take(session: ReviewSession, rows: list[_Row]) -> dict[_Row, str]:
     """Decides one draft. Returns why each row that was refused was."""
     refusals = {}
     for row in rows:
         try:
-            _check(desk, row)
+            _check(session, row)
         except InputError as error:
             refusals[row] = str(error)
     valid = sorted(set(rows) - refusals.keys(), key=str)
@@ -82,23 +82,23 @@ def _take(desk: Desk, rows: list[_Row]) -> dict[_Row, str]:
             row, approve = valid[0], _word(valid[0].decision) == "approve"
             text = row.edited_text if approve else None
             reviewers = ", ".join(sorted({(each.reviewer or "").strip() for each in valid}))
-            desk.add(Decision(_word(row.description_id), approve, text, row.note), reviewers)
+            session.add(Decision(_word(row.description_id), approve, text, row.note), reviewers)
     except InputError as error:
         refusals |= dict.fromkeys(valid, str(error))
     return refusals
 
 
-def _check(desk: Desk, row: _Row) -> None:
+def _check(session: ReviewSession, row: _Row) -> None:
     if _word(row.decision) not in ("approve", "reject"):
         raise InputError("`decision` must be approve or reject.")
     if not _word(row.reviewer):
         raise InputError("`reviewer` is empty. Give a name, or current_user.")
-    _require_unchanged(desk, _word(row.description_id), row.seen_text)
+    _require_unchanged(session, _word(row.description_id), row.seen_text)
 
 
-def _require_unchanged(desk: Desk, id: str, seen: str | None) -> None:
+def _require_unchanged(session: ReviewSession, id: str, seen: str | None) -> None:
     """A new draft has a new id, but another steward's edit does not."""
-    if not (text := desk.texts.get(id)):
+    if not (text := session.texts.get(id)):
         return
     if seen is None and text.author == STEWARD:
         raise InputError("A steward has edited this text. Give it as `seen_text` to decide on it.")

@@ -404,7 +404,7 @@ class Assembly:
         workspace, store = self.workspace, self.workspace.store
         samples, rows = [], workspace.settings.pii.sample_rows
         if rows:
-            known = store.read_among("samples", Sample, "column_id", before.columns)
+            known = store.read_matching("samples", Sample, "column_id", before.columns)
             own = replace(graph, tables={id: t for id, t in graph.tables.items() if id in ids})
             catalog = workspace.catalog
             samples = take_samples(workspace.warehouse, own, catalog, rows, known, self.warnings)

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from fivetran_lineage.dbt.compiling import uncompiled
 from fivetran_lineage.graph.index import Index
-from fivetran_lineage.graph.inheritance import Heir
+from fivetran_lineage.graph.inheritance import InheritedText
 from fivetran_lineage.graph.model import BUILT_BY_DBT, Column, Graph, Kind, Table
 from fivetran_lineage.graph.moves import Renaming
 from fivetran_lineage.graph.parts import joined, parts_of
@@ -67,14 +67,16 @@ def outdated_texts(workspace: Workspace, warnings: list[str]) -> set[Key]:
     pii, _ = find_personal_data(graph, history, fingerprints, store.read("leftovers", Leftover))
     wanted = [*narrative_subjects(deriver.index, pii, fingerprints)]
     wanted += [subject for id in graph.tables for subject in deriver.subjects(id)]
-    after = _hashes(wanted, [heir for id in graph.tables for heir in deriver.heirs(id)])
-    before = _hashes(store.read("subjects", Subject), store.read("heirs", Heir))
+    after = _hashes(
+        wanted, [inheritor for id in graph.tables for inheritor in deriver.inheritors(id)]
+    )
+    before = _hashes(store.read("subjects", Subject), store.read("heirs", InheritedText))
     return {key for key, lineage_hash in before.items() if after.get(key) != lineage_hash}
 
 
-def _hashes(subjects: list[Subject], heirs: list[Heir]) -> dict[Key, str]:
+def _hashes(subjects: list[Subject], inheritors: list[InheritedText]) -> dict[Key, str]:
     own = {subject[:2]: subject.lineage_hash for subject in subjects}
-    return own | {(id, kind): f"{head} {own.get((head, kind))}" for id, kind, head in heirs}
+    return own | {(id, kind): f"{head} {own.get((head, kind))}" for id, kind, head in inheritors}
 
 
 def _over(stored: Graph, fresh: Graph, of_others: set[str]) -> Graph:

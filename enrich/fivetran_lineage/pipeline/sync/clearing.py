@@ -193,7 +193,7 @@ def _clear(store: Store, name: str, place: _Place, striker: Striker) -> int:
         if key and any(text and striker.strike(text, place.mark) != text for text in texts)
     }
     columns = [column.name.lower() for column in store.relation(name).columns]
-    for condition in store.warehouse.among(place.key, sorted(keys)):
+    for condition in store.warehouse.in_conditions(place.key, sorted(keys)):
         rows = [
             dict(zip(columns, row, strict=True)) for row in store.select(name, columns, condition)
         ]

@@ -28,9 +28,9 @@ def read_sides(store: Store) -> dict[str, Sides]:
 
 def sides_at_last_sync(store: Store, sql: Mapping[str, str]) -> dict[str, Sides]:
     """For each of these models, but for an incremental one whose other side was not known."""
-    tables = store.read_among("graph_tables", Table, "table_id", sql)
+    tables = store.read_matching("graph_tables", Table, "table_id", sql)
     plain = [table.table_id for table in tables if table.materialization != "incremental"]
-    others = store.read_among("incremental_sql", Sides, "table_id", sql.keys() - set(plain))
+    others = store.read_matching("incremental_sql", Sides, "table_id", sql.keys() - set(plain))
     return {id: Sides(id, "", sql[id], sql[id]) for id in plain} | {s.table_id: s for s in others}
 
 

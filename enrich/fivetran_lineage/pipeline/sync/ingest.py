@@ -24,7 +24,7 @@ from fivetran_lineage.io.errors import InputError, LineageError
 from fivetran_lineage.io.files import read_json
 from fivetran_lineage.io.responses import require_types
 from fivetran_lineage.pipeline.sync.moves import follow_in_file
-from fivetran_lineage.settings.ingest import Source
+from fivetran_lineage.settings.ingest import IngestSource
 from fivetran_lineage.settings.readers import KINDS
 from fivetran_lineage.workspace.workspace import Workspace
 
@@ -47,7 +47,10 @@ class OriginReport:
 
 
 def read_source(
-    source: Source, matcher: Matcher, earlier: Reading | None = None, live: Workspace | None = None
+    source: IngestSource,
+    matcher: Matcher,
+    earlier: Reading | None = None,
+    live: Workspace | None = None,
 ) -> tuple[Reading, list[str]]:
     """Returns the reading, and the faults of the parts that it lacks."""
     flows = Flows(KINDS[source.kind], matcher, earlier.state if earlier else None)
@@ -63,12 +66,12 @@ def read_source(
     return reading, flows.faults
 
 
-def _reading(source: Source, flows: Flows) -> Reading:
+def _reading(source: IngestSource, flows: Flows) -> Reading:
     registry.read(source, flows)
     return flows.finish()
 
 
-def _reading_of_api(source: Source, flows: Flows) -> Reading:
+def _reading_of_api(source: IngestSource, flows: Flows) -> Reading:
     """Whichever part of a reader an answer of the wrong shape trips, it costs that origin only."""
     with asking(source.kind, "its credentials"):
         reading = _reading(source, flows)
@@ -86,7 +89,9 @@ def matcher_for(workspace: Workspace) -> Matcher:
     return Matcher(settings, workspace.catalog, workspace.target.type, models)
 
 
-def preview(sources: Sequence[Source], workspace: Workspace | None) -> tuple[Graph, list[str]]:
+def preview(
+    sources: Sequence[IngestSource], workspace: Workspace | None
+) -> tuple[Graph, list[str]]:
     """With no project, names are taken as they are written."""
     matcher = matcher_for(workspace) if workspace else Matcher()
     if workspace:
@@ -126,12 +131,12 @@ class Ingestion:
     def unmatched(self) -> set[str]:
         return {each.column_id for reading in self.readings.values() for each in reading.candidates}
 
-    def read_given(self, sources: Sequence[Source]) -> None:
+    def read_given(self, sources: Sequence[IngestSource]) -> None:
         """A fault of these stops the command before anything changes."""
         for source in sources:
             self._read(source)
 
-    def forget(self, sources: Sequence[Source]) -> None:
+    def forget(self, sources: Sequence[IngestSource]) -> None:
         for origin in map(self._origin, sources):
             if not self.readings.pop(origin, None):
                 known = ", ".join(sorted(self.readings)) or "none"
@@ -164,7 +169,10 @@ class Ingestion:
         inbox = workspace.project.target_dir / _OLD_INBOX
         posted, faults = _left_in(inbox)
         posted |= posted_events(backlog_folder(workspace.project, workspace.target.name)).items()
-        self._posted, origin = list(posted), self._origin(Source(kind="openlineage", path=inbox))
+        self._posted, origin = (
+            list(posted),
+            self._origin(IngestSource(kind="openlineage", path=inbox)),
+        )
         if any(posted.values()):
             held = self.readings.get(origin, Reading()).state
             state = {key: value for key, value in held.items() if key != _PROJECT}
@@ -202,7 +210,7 @@ class Ingestion:
             mine = {o: r for o, r in self.readings.items() if o in self._changed}
             save_readings(store, others | mine)
 
-    def _read(self, source: Source) -> None:
+    def _read(self, source: IngestSource) -> None:
         origin, workspace = self._origin(source), self._workspace
         workspace.include_databases([source.database])
         earlier = self.readings.get(origin)
@@ -216,7 +224,7 @@ class Ingestion:
         traced = len(graph.ids_with(Status.TRACED))
         self.reports.append(OriginReport(origin, len(graph.edges), traced, len(graph.gaps), faults))
 
-    def _origin(self, source: Source) -> str:
+    def _origin(self, source: IngestSource) -> str:
         """The same on every machine that has the project."""
         if not source.path:
             return source.kind

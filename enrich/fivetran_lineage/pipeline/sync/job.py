@@ -22,7 +22,7 @@ from fivetran_lineage.pipeline.sync.fivetran import FivetranReport, FivetranSync
 from fivetran_lineage.pipeline.sync.ingest import Ingestion, OriginReport
 from fivetran_lineage.pipeline.sync.leftovers import Leftovers
 from fivetran_lineage.pipeline.sync.projects import join_store, take_over
-from fivetran_lineage.settings.ingest import Source
+from fivetran_lineage.settings.ingest import IngestSource
 from fivetran_lineage.store.coverage import record_coverage
 from fivetran_lineage.store.graph import LIVE, last_sync, mark_synced
 from fivetran_lineage.store.projects import Projects
@@ -63,8 +63,8 @@ class SyncReport:
 def sync(
     workspace: Workspace,
     use_cache: bool = True,
-    given: Sequence[Source] = (),
-    forgotten: Sequence[Source] = (),
+    given: Sequence[IngestSource] = (),
+    forgotten: Sequence[IngestSource] = (),
     retired: Collection[str] = (),
 ) -> SyncReport:
     """`given` are read besides the sources that lineage.yml lists. `retired` names projects."""
@@ -82,7 +82,7 @@ class _Sync:
         self._workspace, self._everything, self._warnings = workspace, everything, warnings
         self._has_changed = everything
 
-    def read(self, given: Sequence[Source], forgotten: Sequence[Source]) -> None:
+    def read(self, given: Sequence[IngestSource], forgotten: Sequence[IngestSource]) -> None:
         """All that comes from outside the warehouse, before other runs are made to wait."""
         workspace = self._workspace
         self._accepted = accepted_gaps(workspace)

@@ -60,9 +60,9 @@ class MoveFinder:
 
 
 def load_without_edges(store: Store, table_ids: Collection[str]) -> Graph:
-    tables = store.read_among("graph_tables", Table, "table_id", table_ids)
+    tables = store.read_matching("graph_tables", Table, "table_id", table_ids)
     graph = Graph({t.table_id: t for t in tables}, load_columns(store, "table_id", table_ids))
-    graph.gaps = store.read_among("graph_gaps", Gap, "subject_id", graph.ids_with(Status.GAP))
+    graph.gaps = store.read_matching("graph_gaps", Gap, "subject_id", graph.ids_with(Status.GAP))
     return graph
 
 
@@ -84,7 +84,7 @@ def read_former_ids(store: Store, before: Graph, after: Graph) -> list[FormerId]
         else []
     )
     tables = {id for (id,) in gone} | before.tables.keys() | after.tables.keys()
-    return store.read_among("former_ids", FormerId, "table_id", sorted(tables))
+    return store.read_matching("former_ids", FormerId, "table_id", sorted(tables))
 
 
 def _is_followed(part: Graph) -> bool:

@@ -39,7 +39,7 @@ class Snowflake(Warehouse):
         for values in lists(f"({', '.join(map(literal, (*r, *same.values())))})" for r in rows):
             self.query(f"{start} {values}")
 
-    def among(self, column: str, keys: Collection[str]) -> Iterator[str]:
+    def in_conditions(self, column: str, keys: Collection[str]) -> Iterator[str]:
         return (f"{column} in ({listed})" for listed in lists(map(literal, keys)))
 
     def execute_aside(self, sql: str) -> int:

@@ -33,7 +33,7 @@ from fivetran_lineage.integrations.catalogs.shared.catalog import (
 from fivetran_lineage.integrations.catalogs.shared.rich_text import THEIRS, is_ours
 from fivetran_lineage.integrations.catalogs.shared.sender import Sender
 from fivetran_lineage.integrations.export import Export
-from fivetran_lineage.integrations.publisher import Publisher, Sources
+from fivetran_lineage.integrations.publisher import PublishContext, Publisher
 from fivetran_lineage.io.errors import InputError
 from fivetran_lineage.io.http import HttpError
 from fivetran_lineage.io.responses import Json
@@ -46,9 +46,9 @@ _FAILED_JOBS_IN_A_ROW = 30
 _MISSING = "Alation has not crawled it"
 
 
-def publisher(sources: Sources) -> Publisher:
-    settings = sources.settings.publish.alation or AlationSettings()
-    return Sender(sources, "alation", Alation(settings))
+def publisher(context: PublishContext) -> Publisher:
+    settings = context.settings.publish.alation or AlationSettings()
+    return Sender(context, "alation", Alation(settings))
 
 
 class Alation(DataCatalog):

@@ -32,7 +32,7 @@ from fivetran_lineage.integrations.catalogs.shared.catalog import (
 from fivetran_lineage.integrations.catalogs.shared.merging import KEEP, Rejected
 from fivetran_lineage.integrations.catalogs.shared.sender import Sender
 from fivetran_lineage.integrations.export import Export
-from fivetran_lineage.integrations.publisher import Publisher, Request, Sources
+from fivetran_lineage.integrations.publisher import PublishContext, Publisher, Request
 from fivetran_lineage.io.environment import read_secure_url, required
 from fivetran_lineage.io.errors import InputError
 from fivetran_lineage.io.http import Http, HttpError
@@ -44,9 +44,9 @@ _URL, _TOKEN = "ATLAN_BASE_URL", "ATLAN_API_KEY"
 _BATCH = 20
 
 
-def publisher(sources: Sources) -> Publisher:
-    settings = sources.settings.publish.atlan or AtlanSettings()
-    return Sender(sources, "atlan", Atlan(settings, f"{sources.export.project} lineage"))
+def publisher(context: PublishContext) -> Publisher:
+    settings = context.settings.publish.atlan or AtlanSettings()
+    return Sender(context, "atlan", Atlan(settings, f"{context.export.project} lineage"))
 
 
 class Atlan(DataCatalog):

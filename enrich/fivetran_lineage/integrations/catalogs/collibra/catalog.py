@@ -33,7 +33,12 @@ from fivetran_lineage.integrations.catalogs.shared.catalog import (
 from fivetran_lineage.integrations.catalogs.shared.rich_text import THEIRS, is_ours
 from fivetran_lineage.integrations.catalogs.shared.sender import Sender
 from fivetran_lineage.integrations.export import Export
-from fivetran_lineage.integrations.publisher import Publisher, PublishReport, Request, Sources
+from fivetran_lineage.integrations.publisher import (
+    PublishContext,
+    Publisher,
+    PublishReport,
+    Request,
+)
 from fivetran_lineage.io.errors import InputError
 from fivetran_lineage.io.responses import Json
 from fivetran_lineage.settings.publish import CollibraSettings
@@ -46,22 +51,22 @@ _Step = tuple[Json, Sequence[Change]]
 _Identify = Callable[[list[str]], Json]
 
 
-def publisher(sources: Sources) -> Publisher:
-    return _WithFiles(sources, sources.settings.publish.collibra or CollibraSettings())
+def publisher(context: PublishContext) -> Publisher:
+    return _WithFiles(context, context.settings.publish.collibra or CollibraSettings())
 
 
 class _WithFiles(Sender):
-    def __init__(self, sources: Sources, settings: CollibraSettings) -> None:
-        super().__init__(sources, "collibra", Collibra(settings))
+    def __init__(self, context: PublishContext, settings: CollibraSettings) -> None:
+        super().__init__(context, "collibra", Collibra(settings))
         self._settings = settings
 
     def publish(self) -> PublishReport:
         report = super().publish()
         # Each time, since the folder may be new even if nothing else is.
         if path := self._settings.technical_lineage:
-            folder = self._sources.project.directory / path.expanduser()
+            folder = self._context.project.directory / path.expanduser()
             try:
-                write_technical_lineage(folder, self._sources.export, Names(self._settings))
+                write_technical_lineage(folder, self._context.export, Names(self._settings))
             except InputError as error:
                 report.errors.append(str(error))
         return report
@@ -259,8 +264,8 @@ def _relation_steps(changes: Sequence[Change], identify: _Identify) -> list[_Ste
         into[change.content["asset"][1]].append(change)
     steps: list[_Step] = []
     for each in into.values():
-        sources = [(c.content["type"], identify(c.content["source"])) for c in each]
-        steps.append((wanted.relation_command(identify(each[0].content["asset"]), sources), each))
+        context = [(c.content["type"], identify(c.content["source"])) for c in each]
+        steps.append((wanted.relation_command(identify(each[0].content["asset"]), context), each))
     return steps
 
 

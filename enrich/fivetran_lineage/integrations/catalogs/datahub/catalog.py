@@ -20,7 +20,7 @@ from fivetran_lineage.integrations.catalogs.shared.catalog import (
 )
 from fivetran_lineage.integrations.catalogs.shared.sender import Sender
 from fivetran_lineage.integrations.export import Export
-from fivetran_lineage.integrations.publisher import Publisher, Request, Sources
+from fivetran_lineage.integrations.publisher import PublishContext, Publisher, Request
 from fivetran_lineage.io.environment import read_secure_url, read_variable, required
 from fivetran_lineage.io.http import Http, HttpError
 from fivetran_lineage.io.responses import Json
@@ -31,9 +31,9 @@ _ASPECTS, _BYTES = 200, 15 * 1024 * 1024
 _TRIES = 3
 
 
-def publisher(sources: Sources) -> Publisher:
-    settings = sources.settings.publish.datahub or DataHubSettings()
-    return Sender(sources, "datahub", DataHub(settings))
+def publisher(context: PublishContext) -> Publisher:
+    settings = context.settings.publish.datahub or DataHubSettings()
+    return Sender(context, "datahub", DataHub(settings))
 
 
 class DataHub(DataCatalog):

@@ -26,7 +26,7 @@ from fivetran_lineage.integrations.catalogs.shared.catalog import (
 )
 from fivetran_lineage.integrations.catalogs.shared.sender import Sender
 from fivetran_lineage.integrations.export import Export
-from fivetran_lineage.integrations.publisher import Publisher, Request, Sources
+from fivetran_lineage.integrations.publisher import PublishContext, Publisher, Request
 from fivetran_lineage.io.environment import is_loopback, read_variable, required
 from fivetran_lineage.io.errors import InputError
 from fivetran_lineage.io.extras import needing_extra
@@ -40,11 +40,11 @@ _SCHEMES = [base + security for base in ("bolt", "neo4j") for security in ("", "
 _OF_A_BATCH = ("ConstraintValidationFailed", "TypeError", "ArgumentError", "Memory", "TimedOut")
 
 
-def publisher(sources: Sources) -> Publisher:
-    settings = sources.settings.publish.neo4j
+def publisher(context: PublishContext) -> Publisher:
+    settings = context.settings.publish.neo4j
     if settings and settings.folder:
-        return ImportFiles(sources, sources.project.directory / settings.folder)
-    return Sender(sources, "neo4j", Neo4j())
+        return ImportFiles(context, context.project.directory / settings.folder)
+    return Sender(context, "neo4j", Neo4j())
 
 
 class Neo4j(DataCatalog):

@@ -11,15 +11,15 @@ from fivetran_lineage.integrations.catalogs.neo4j.graph import (
     rows,
 )
 from fivetran_lineage.integrations.export import Export
-from fivetran_lineage.integrations.publisher import PublishReport, Request, Requests, Sources
+from fivetran_lineage.integrations.publisher import PublishContext, PublishReport, Request, Requests
 from fivetran_lineage.io.errors import InputError
 
 _Table = list[list[object]]
 
 
 class ImportFiles:
-    def __init__(self, sources: Sources, folder: Path) -> None:
-        self._sources, self._folder = sources, folder
+    def __init__(self, context: PublishContext, folder: Path) -> None:
+        self._context, self._folder = context, folder
 
     def plan(self) -> PublishReport:
         return self._report(self._changed())
@@ -35,7 +35,7 @@ class ImportFiles:
         return self._report(changed)
 
     def _changed(self) -> dict[str, bytes]:
-        files = {name: _csv(table) for name, table in _tables(self._sources.export).items()}
+        files = {name: _csv(table) for name, table in _tables(self._context.export).items()}
         files["import.args"] = _arguments(files).encode()
         return {name: data for name, data in files.items() if data != self._held(name)}
 

@@ -21,7 +21,7 @@ from fivetran_lineage.integrations.catalogs.shared.catalog import (
 )
 from fivetran_lineage.integrations.catalogs.shared.sender import Sender
 from fivetran_lineage.integrations.export import Export
-from fivetran_lineage.integrations.publisher import Publisher, Request, Sources
+from fivetran_lineage.integrations.publisher import PublishContext, Publisher, Request
 from fivetran_lineage.io.environment import read_secure_url, read_variable, required
 from fivetran_lineage.io.http import Http, HttpError
 from fivetran_lineage.io.responses import Json
@@ -32,11 +32,11 @@ _EVENTS, _BYTES = 1_000, 4_000_000
 _FAILURES_IN_A_ROW = 5
 
 
-def publisher(sources: Sources) -> Publisher:
-    settings = sources.settings.publish.openlineage or OpenLineageSettings()
-    file = sources.project.directory / settings.file if settings.file else None
+def publisher(context: PublishContext) -> Publisher:
+    settings = context.settings.publish.openlineage or OpenLineageSettings()
+    file = context.project.directory / settings.file if settings.file else None
     catalog = OpenLineageFile(settings, file) if file else OpenLineage(settings)
-    return Sender(sources, "openlineage", catalog)
+    return Sender(context, "openlineage", catalog)
 
 
 class OpenLineage(DataCatalog):

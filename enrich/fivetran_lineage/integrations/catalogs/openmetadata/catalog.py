@@ -34,7 +34,7 @@ from fivetran_lineage.integrations.catalogs.shared.catalog import (
 from fivetran_lineage.integrations.catalogs.shared.merging import KEEP, Rejected, lookup
 from fivetran_lineage.integrations.catalogs.shared.sender import Sender
 from fivetran_lineage.integrations.export import Export
-from fivetran_lineage.integrations.publisher import Publisher, Request, Sources
+from fivetran_lineage.integrations.publisher import PublishContext, Publisher, Request
 from fivetran_lineage.io.environment import read_secure_url, required
 from fivetran_lineage.io.http import Http
 from fivetran_lineage.io.responses import Json
@@ -44,9 +44,9 @@ _URL, _TOKEN = "OPENMETADATA_HOST", "OPENMETADATA_JWT_TOKEN"
 _API = "/api/v1"
 
 
-def publisher(sources: Sources) -> Publisher:
-    settings = sources.settings.publish.openmetadata or OpenMetadataSettings()
-    return Sender(sources, "openmetadata", OpenMetadata(settings))
+def publisher(context: PublishContext) -> Publisher:
+    settings = context.settings.publish.openmetadata or OpenMetadataSettings()
+    return Sender(context, "openmetadata", OpenMetadata(settings))
 
 
 class OpenMetadata(DataCatalog):

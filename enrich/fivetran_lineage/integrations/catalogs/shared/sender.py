@@ -17,7 +17,7 @@ from fivetran_lineage.integrations.catalogs.shared.catalog import (
 )
 from fivetran_lineage.integrations.catalogs.shared.difference import Difference, difference
 from fivetran_lineage.integrations.catalogs.shared.memory import Memory
-from fivetran_lineage.integrations.publisher import PublishReport, Requests, Sources
+from fivetran_lineage.integrations.publisher import PublishContext, PublishReport, Requests
 from fivetran_lineage.io.errors import InputError
 from fivetran_lineage.io.http import HttpError
 
@@ -31,8 +31,8 @@ _FAILURES_IN_A_ROW, _SHOWN = 5, 5
 
 
 class Sender:
-    def __init__(self, sources: Sources, name: str, catalog: DataCatalog) -> None:
-        self._sources, self._name, self._catalog = sources, name, catalog
+    def __init__(self, context: PublishContext, name: str, catalog: DataCatalog) -> None:
+        self._context, self._name, self._catalog = context, name, catalog
 
     def plan(self) -> PublishReport:
         with self._difference(self._memory()) as changes:
@@ -44,7 +44,7 @@ class Sender:
 
     def publish(self) -> PublishReport:
         self._catalog.open()
-        with closing(self._catalog), self._sources.store.publishing():
+        with closing(self._catalog), self._context.store.publishing():
             memory = self._memory()
             with self._difference(memory) as changes:
                 if refusal := self._refusal(changes.retired, changes.sent):
@@ -52,10 +52,10 @@ class Sender:
                 return self._send(memory, changes)
 
     def _memory(self) -> Memory:
-        return Memory(self._sources.store, self._name, self._catalog.destination())
+        return Memory(self._context.store, self._name, self._catalog.destination())
 
     def _difference(self, memory: Memory) -> AbstractContextManager[Difference]:
-        items = self._catalog.items(self._sources.export)
+        items = self._catalog.items(self._context.export)
         return difference(memory.sent(), memory.unconfirmed(), items)
 
     def _calls(self, memory: Memory, changes: Difference) -> Iterator[tuple[Call, list[Change]]]:
@@ -71,8 +71,8 @@ class Sender:
                     yield call, [change for change in call.changes if not left[change.key]]
 
     def _refusal(self, retired: int, known: int) -> str | None:
-        share = self._sources.settings.publish.max_retired
-        if self._sources.may_retire or retired <= max(_ALWAYS_ALLOWED, share * known):
+        share = self._context.settings.publish.max_retired
+        if self._context.may_retire or retired <= max(_ALWAYS_ALLOWED, share * known):
             return None
         return (
             f"This would retire {retired:,} of the {known:,} things that {self._name} was sent, "

@@ -29,7 +29,7 @@ from fivetran_lineage.integrations.catalogs.unity.items import (
     end_name,
 )
 from fivetran_lineage.integrations.export import Export
-from fivetran_lineage.integrations.publisher import Publisher, Request, Sources
+from fivetran_lineage.integrations.publisher import PublishContext, Publisher, Request
 from fivetran_lineage.io.environment import read_secure_url, required
 from fivetran_lineage.io.http import Http, Paging
 from fivetran_lineage.io.responses import Json
@@ -42,8 +42,8 @@ _ASSIGNMENTS = "/api/2.1/unity-catalog/entity-tag-assignments"
 _TABLES, _STATEMENTS = "/api/2.1/unity-catalog/tables", "/api/2.0/sql/statements"
 
 
-def publisher(sources: Sources) -> Publisher:
-    return Sender(sources, "unity", Unity(sources.settings.publish.unity or UnitySettings()))
+def publisher(context: PublishContext) -> Publisher:
+    return Sender(context, "unity", Unity(context.settings.publish.unity or UnitySettings()))
 
 
 class Unity(DataCatalog):

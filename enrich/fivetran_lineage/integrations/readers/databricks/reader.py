@@ -21,7 +21,7 @@ from fivetran_lineage.io.environment import read_secure_url, read_variable
 from fivetran_lineage.io.errors import InputError
 from fivetran_lineage.io.files import read_bytes, read_json, read_yaml
 from fivetran_lineage.io.http import Http, Paging
-from fivetran_lineage.settings.ingest import Source
+from fivetran_lineage.settings.ingest import IngestSource
 
 _WANTED = "Databricks jobs or an export of its lineage tables"
 _YAML = (".yml", ".yaml")
@@ -30,7 +30,7 @@ _URL, _TOKEN = "DATABRICKS_HOST", "DATABRICKS_TOKEN"
 _JOBS = "/api/2.2/jobs"
 
 
-def read(source: Source, flows: Flows) -> None:
+def read(source: IngestSource, flows: Flows) -> None:
     workflows, tables, count = Workflows(source, flows), LineageTables(flows), 0
     if not source.path:
         read_api(workflows)

@@ -11,7 +11,7 @@ from fivetran_lineage.integrations.readers.ingest.flows import Flows, Node
 from fivetran_lineage.integrations.readers.sql.blocks import blocks_of
 from fivetran_lineage.integrations.readers.sql.scripts import Script, run_scripts
 from fivetran_lineage.io.files import read_text
-from fivetran_lineage.settings.ingest import Source
+from fivetran_lineage.settings.ingest import IngestSource
 
 _RESULTS = {
     "SUCCESS": "succeeded",
@@ -26,7 +26,7 @@ _PARAMETER = re.compile(r"\{\{\s*(\w+)\s*\}\}|(?<=identifier\():(\w+)", re.I)
 
 
 class Workflows:
-    def __init__(self, source: Source, flows: Flows) -> None:
+    def __init__(self, source: IngestSource, flows: Flows) -> None:
         self._source, self._flows = source, flows
         self._scripts: list[Script] = []
         #: The reason for each task whose code was not read, after its job's id and its own.

@@ -12,7 +12,7 @@ from fivetran_lineage.integrations.readers.ingest.statements import (
     defaults_of,
     dialect_of,
 )
-from fivetran_lineage.settings.ingest import Source
+from fivetran_lineage.settings.ingest import IngestSource
 from fivetran_lineage.sql.results import Statement
 from fivetran_lineage.sql.schema import TableSchema
 
@@ -40,7 +40,7 @@ class Database(Session):
     def __init__(
         self,
         flows: Flows,
-        source: Source,
+        source: IngestSource,
         system: str | None,
         connection: str | None,
         database: str | None = None,

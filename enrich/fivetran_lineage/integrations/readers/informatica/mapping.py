@@ -17,7 +17,7 @@ from fivetran_lineage.integrations.readers.informatica.export import Run, Step, 
 from fivetran_lineage.integrations.readers.informatica.language import LANGUAGE, is_keyword
 from fivetran_lineage.integrations.readers.informatica.tables import Tables
 from fivetran_lineage.integrations.readers.ingest.flows import Flows, Node
-from fivetran_lineage.settings.ingest import Source
+from fivetran_lineage.settings.ingest import IngestSource
 
 _CONDITIONS = {
     "filter condition": Role.FILTER,
@@ -30,7 +30,7 @@ _BORDERS = ("input transformation", "output transformation")
 
 
 class Mapping:
-    def __init__(self, run: Run, source: Source, flows: Flows) -> None:
+    def __init__(self, run: Run, source: IngestSource, flows: Flows) -> None:
         self._run, self._flows = run, flows
         self._tables = Tables(run, source, flows)
         self._connected = set(run.feeds.values())

@@ -9,12 +9,12 @@ from fivetran_lineage.integrations.readers.ingest.inputs import (
     parse_xml,
     refuse,
 )
-from fivetran_lineage.settings.ingest import Source
+from fivetran_lineage.settings.ingest import IngestSource
 
 _WANTED = "a PowerCenter XML export"
 
 
-def read(source: Source, flows: Flows) -> None:
+def read(source: IngestSource, flows: Flows) -> None:
     export = Export()
     for path in files_of(source, ".xml"):
         with on_its_own(flows, path):

@@ -7,13 +7,13 @@ from fivetran_lineage.integrations.readers.etl.databases import Database, system
 from fivetran_lineage.integrations.readers.informatica.export import Run, Step, name_of
 from fivetran_lineage.integrations.readers.informatica.language import without_parameters
 from fivetran_lineage.integrations.readers.ingest.flows import Flows, Node
-from fivetran_lineage.settings.ingest import Source
+from fivetran_lineage.settings.ingest import IngestSource
 
 _FILES = ("flat file", "flatfile", "xml", "vsam")
 
 
 class Tables:
-    def __init__(self, run: Run, source: Source, flows: Flows) -> None:
+    def __init__(self, run: Run, source: IngestSource, flows: Flows) -> None:
         self._run, self._source, self._flows = run, source, flows
 
     def of(self, step: Step) -> Node:

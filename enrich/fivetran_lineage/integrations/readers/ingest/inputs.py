@@ -15,7 +15,7 @@ from fivetran_lineage.integrations.readers.ingest.flows import Flows
 from fivetran_lineage.io.errors import InputError
 from fivetran_lineage.io.files import read_bytes, text_of
 from fivetran_lineage.io.responses import WRONG_SHAPE
-from fivetran_lineage.settings.ingest import Source
+from fivetran_lineage.settings.ingest import IngestSource
 
 #: The most that is read from one archive, or parsed as one XML document.
 MAX_BYTES = 256 * 2**20
@@ -58,7 +58,7 @@ def refuse(path: Path, wanted: str) -> NoReturn:
     raise InputError(f"{path} is not {wanted}. {found}")
 
 
-def files_of(source: Source, *suffixes: str) -> list[Path]:
+def files_of(source: IngestSource, *suffixes: str) -> list[Path]:
     """The file that was named, whatever its suffix, or those anywhere within the folder."""
     path, wanted = source.path, " or ".join(suffixes)
     if not path:

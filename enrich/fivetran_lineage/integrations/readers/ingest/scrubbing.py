@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from fivetran_lineage.sql.literals import without_strings
-from fivetran_lineage.sql.results import Source, Statement
+from fivetran_lineage.sql.results import InputColumn, Statement
 from fivetran_lineage.sql.secrets.scrubber import hashes, scrubbed
 
 _PLACE = re.compile(r"(?: in the statement)? at line \d+, column \d+(?:, near .*?['\"](?=: ))?")
@@ -21,7 +21,7 @@ def without_places(statement: Statement) -> Statement:
 def without_values(statement: Statement, dialect: str) -> Statement:
     """Blanks the strings in expressions, and in the names that warehouses make of expressions."""
 
-    def sources(each: Sequence[Source]) -> tuple[Source, ...]:
+    def sources(each: Sequence[InputColumn]) -> tuple[InputColumn, ...]:
         return tuple(s._replace(expression=blanked(s.expression)) for s in each)
 
     def blanked(text: str) -> str:

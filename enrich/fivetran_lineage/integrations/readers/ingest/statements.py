@@ -7,10 +7,9 @@ from fivetran_lineage.graph.roles import Role
 from fivetran_lineage.integrations.readers.ingest.flows import Flows, Node
 from fivetran_lineage.integrations.readers.ingest.scrubbing import without_places, without_values
 from fivetran_lineage.io.errors import InputError
-from fivetran_lineage.settings.ingest import Source
+from fivetran_lineage.settings.ingest import IngestSource
 from fivetran_lineage.sql.parsing import is_dialect
-from fivetran_lineage.sql.results import Source as Input
-from fivetran_lineage.sql.results import Statement
+from fivetran_lineage.sql.results import InputColumn, Statement
 from fivetran_lineage.sql.schema import Lookup, TableSchema
 from fivetran_lineage.sql.tracer import trace
 
@@ -18,7 +17,7 @@ from fivetran_lineage.sql.tracer import trace
 FLAT_SYSTEMS = ("mysql", "teradata")
 
 
-def dialect_of(source: Source, flows: Flows) -> str:
+def dialect_of(source: IngestSource, flows: Flows) -> str:
     """For SQL that does not say."""
     dialect = (source.dialect or flows.matcher.warehouse or "snowflake").lower()
     if source.dialect and not is_dialect(dialect):
@@ -27,7 +26,7 @@ def dialect_of(source: Source, flows: Flows) -> str:
 
 
 def defaults_of(
-    source: Source, database: str | None, schema: str | None, *, is_flat: bool
+    source: IngestSource, database: str | None, schema: str | None, *, is_flat: bool
 ) -> tuple[str | None, str | None]:
     """The database and the schema of a connection's tables, as SQL would put them."""
     if is_flat:
@@ -89,7 +88,7 @@ class Session:
         statement = without_values(statement, self.dialect)
         flows, named = self.flows, set(statement.named)
 
-        def link(source: Input, to_id: str) -> None:
+        def link(source: InputColumn, to_id: str) -> None:
             flows.edge(
                 self.column(source.column),
                 to_id,

@@ -11,7 +11,7 @@ from fivetran_lineage.integrations.readers.ingest.inputs import files_of, on_its
 from fivetran_lineage.io.errors import InputError
 from fivetran_lineage.io.files import read_text, text_of
 from fivetran_lineage.io.sheets import delimiter_of, heading
-from fivetran_lineage.settings.ingest import Source
+from fivetran_lineage.settings.ingest import IngestSource
 
 WANTED = "Manta's CSV export"
 #: The rows of each kind of object.
@@ -29,7 +29,7 @@ _HEADINGS = {
 }
 
 
-def exports(source: Source, flows: Flows) -> list[Export]:
+def exports(source: IngestSource, flows: Flows) -> list[Export]:
     """One for each folder, since ids are unique only within an export."""
     found: dict[Path, Export] = defaultdict(lambda: defaultdict(list))
     for path, data in _files(source).items():
@@ -43,7 +43,7 @@ def exports(source: Source, flows: Flows) -> list[Export]:
     return list(found.values())
 
 
-def _files(source: Source) -> dict[Path, bytes | None]:
+def _files(source: IngestSource) -> dict[Path, bytes | None]:
     paths, named = files_of(source, ".csv"), source.path
     if named and named.suffix.lower() == ".zip":
         return {named / name: data for name, data in unzip(named, ".csv").items()}

@@ -9,7 +9,7 @@ from fivetran_lineage.graph.roles import Role
 from fivetran_lineage.integrations.readers.etl.databases import system_of
 from fivetran_lineage.integrations.readers.ingest.flows import Flows, Node
 from fivetran_lineage.integrations.readers.manta.export import Export, exports
-from fivetran_lineage.settings.ingest import Source
+from fivetran_lineage.settings.ingest import IngestSource
 
 _TABLES = ("table", "view", "materializedview", "externaltable", "synonym")
 _WHOLES = (*_TABLES, "file", "procedure", "function", "script", "job", "workflow", "report")
@@ -18,7 +18,7 @@ _REPORTS = ("report", "dashboard", "worksheet", "sheet")
 _NO_FLOW = ("MAPS_TO", "PERSPECTIVE")
 
 
-def read(source: Source, flows: Flows) -> None:
+def read(source: IngestSource, flows: Flows) -> None:
     for export in exports(source, flows):
         Tree(export, source, flows).add()
 
@@ -32,7 +32,7 @@ class Item(NamedTuple):
 
 
 class Tree:
-    def __init__(self, export: Export, source: Source, flows: Flows) -> None:
+    def __init__(self, export: Export, source: IngestSource, flows: Flows) -> None:
         self._source, self._flows, self._edges = source, flows, export["edge"]
         self._resources = {row[0]: (row[1], row[2]) for row in export["resource"]}
         self._items = {

@@ -11,7 +11,7 @@ from fivetran_lineage.io.errors import InputError
 from fivetran_lineage.io.http import Http, HttpError
 from fivetran_lineage.io.polling import poll
 from fivetran_lineage.io.responses import Json
-from fivetran_lineage.settings.ingest import Source
+from fivetran_lineage.settings.ingest import IngestSource
 
 _WORKSPACES = "/v1.0/myorg/admin/workspaces"
 _DETAILS = "lineage=true&datasetSchema=true&datasetExpressions=true"
@@ -78,7 +78,7 @@ def _sign_in() -> str:
     return str(reply["access_token"])
 
 
-def read_scan(results: list[Json], source: Source, flows: Flows) -> None:
+def read_scan(results: list[Json], source: IngestSource, flows: Flows) -> None:
     workspaces = [each for result in results for each in result["workspaces"]]
     models: dict[str, Model] = {}
     paths: set[tuple[str, ...]] = set()

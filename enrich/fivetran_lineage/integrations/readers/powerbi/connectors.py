@@ -13,7 +13,7 @@ from fivetran_lineage.integrations.readers.ingest.statements import (
     dialect_of,
 )
 from fivetran_lineage.integrations.readers.powerbi.frames import Frame, frame_of, lost
-from fivetran_lineage.settings.ingest import Source
+from fivetran_lineage.settings.ingest import IngestSource
 
 #: Each connector's database, in sqlglot's spelling. ODBC and OLE DB do not say.
 _SYSTEMS = {
@@ -78,7 +78,7 @@ def _from_connection_string(text: str) -> Place:
 
 
 class Connectors:
-    def __init__(self, path: tuple[str, ...], source: Source, flows: Flows) -> None:
+    def __init__(self, path: tuple[str, ...], source: IngestSource, flows: Flows) -> None:
         self._path, self._source, self._flows = path, source, flows
         self._dialect = dialect_of(source, flows)
         self._queries: dict[str, int] = {}

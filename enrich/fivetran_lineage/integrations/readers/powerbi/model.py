@@ -19,11 +19,13 @@ from fivetran_lineage.integrations.readers.powerbi.frames import (
 from fivetran_lineage.integrations.readers.powerbi.queries import Queries
 from fivetran_lineage.integrations.readers.powerbi.steps import combine
 from fivetran_lineage.io.responses import Json
-from fivetran_lineage.settings.ingest import Source
+from fivetran_lineage.settings.ingest import IngestSource
 
 
 class Model:
-    def __init__(self, model: Json, path: tuple[str, ...], source: Source, flows: Flows) -> None:
+    def __init__(
+        self, model: Json, path: tuple[str, ...], source: IngestSource, flows: Flows
+    ) -> None:
         self._flows, self._connectors = flows, Connectors(path, source, flows)
         #: These are by their names in lower case.
         self.tables: dict[str, Node] = {}

@@ -19,14 +19,14 @@ from fivetran_lineage.integrations.readers.powerbi.reports import add_report
 from fivetran_lineage.integrations.readers.powerbi.tmdl import model_of
 from fivetran_lineage.io.errors import InputError
 from fivetran_lineage.io.files import read_bytes, read_json, read_text, text_of
-from fivetran_lineage.settings.ingest import Source
+from fivetran_lineage.settings.ingest import IngestSource
 
 _WANTED = "a Power BI model (model.bim, TMDL or .pbit) or a result of the scanner API"
 _DEFINITIONS = (".bim", ".tmdl", ".pbit", ".pbir")
 _INNER_FOLDERS = ("tables", "roles", "cultures", "perspectives", "dataSources")
 
 
-def read(source: Source, flows: Flows) -> None:
+def read(source: IngestSource, flows: Flows) -> None:
     if not source.path:
         with on_its_own(flows, Path("The scanner's result")):
             read_scan(scan(flows.faults), source, flows)
@@ -37,7 +37,7 @@ def read(source: Source, flows: Flows) -> None:
 
 
 class _Files:
-    def __init__(self, source: Source, flows: Flows) -> None:
+    def __init__(self, source: IngestSource, flows: Flows) -> None:
         self._source, self._flows = source, flows
         self._root = _absolute(source.path or Path())
         #: By their folders, which is how reports name them.

@@ -11,7 +11,7 @@ from fivetran_lineage.integrations.readers.ingest.usage import Usage, identity
 from fivetran_lineage.integrations.readers.query_log.history import History
 from fivetran_lineage.integrations.readers.query_log.sessions import Script, Shape, words_of
 from fivetran_lineage.integrations.readers.sql.replay import Connection, head_of
-from fivetran_lineage.settings.ingest import Source
+from fivetran_lineage.settings.ingest import IngestSource
 from fivetran_lineage.sql.results import Statement
 
 
@@ -23,7 +23,7 @@ class _Runs:
 
 
 class Lineage:
-    def __init__(self, source: Source, flows: Flows, usage: Usage) -> None:
+    def __init__(self, source: IngestSource, flows: Flows, usage: Usage) -> None:
         self._source, self._flows, self._usage = source, flows, usage
         self._replay, self._turn = History(flows), 0
         #: The writes that only ACCESS_HISTORY explains, each with its turn in the replay.

@@ -12,7 +12,7 @@ from fivetran_lineage.integrations.readers.query_log.formats import Query, queri
 from fivetran_lineage.integrations.readers.query_log.lineage import Lineage, job_of_log
 from fivetran_lineage.integrations.readers.query_log.sessions import Script, Sessions, Shape
 from fivetran_lineage.integrations.readers.query_log.spool import Event, Spool
-from fivetran_lineage.settings.ingest import Source
+from fivetran_lineage.settings.ingest import IngestSource
 from fivetran_lineage.sql.literals import shape_of
 
 #: A session that was busy this near the log's end may go on in the next export.
@@ -22,7 +22,7 @@ _BARE_SCRIPT = "a SCRIPT job has no rows for its statements. Export those too, w
 
 
 class Log:
-    def __init__(self, source: Source, flows: Flows, spool: Spool) -> None:
+    def __init__(self, source: IngestSource, flows: Flows, spool: Spool) -> None:
         self._source, self._flows, self._spool = source, flows, spool
         self._dialect, self._usage = dialect_of(source, flows), Usage(flows)
         self._shapes: dict[Shape, int] = {}

@@ -12,7 +12,7 @@ from fivetran_lineage.integrations.readers.query_log.log import Log
 from fivetran_lineage.integrations.readers.query_log.spool import Spool
 from fivetran_lineage.io.errors import InputError
 from fivetran_lineage.io.timestamps import parse_seconds
-from fivetran_lineage.settings.ingest import Source
+from fivetran_lineage.settings.ingest import IngestSource
 from fivetran_lineage.warehouses.base import Row, Warehouse, WarehouseError
 
 PAGE = 20_000
@@ -37,7 +37,7 @@ _PAGE = """select {columns} from snowflake.account_usage.query_history as q {joi
     order by q.end_time, q.query_id limit {size}"""
 
 
-def read(source: Source, flows: Flows) -> None:
+def read(source: IngestSource, flows: Flows) -> None:
     with closing(Spool()) as spool:
         log = Log(source, flows, spool)
         if not source.path:

@@ -12,7 +12,7 @@ from fivetran_lineage.integrations.readers.sql.scripts import Script, run_script
 from fivetran_lineage.integrations.readers.sql.tokens import BATCH, STRING, tokenize
 from fivetran_lineage.io.errors import InputError
 from fivetran_lineage.io.files import read_text
-from fivetran_lineage.settings.ingest import Source
+from fivetran_lineage.settings.ingest import IngestSource
 
 _SUFFIXES = (".sql", ".ddl", ".hql", ".prc", ".pls", ".pkb", ".psql", ".pgsql", ".tsql")
 _SIGNS = {
@@ -29,7 +29,7 @@ _FIRST_WORDS = """select with insert update delete merge create alter drop trunc
 _STARTS = frozenset(_FIRST_WORDS.split())
 
 
-def read(source: Source, flows: Flows) -> None:
+def read(source: IngestSource, flows: Flows) -> None:
     scripts = []
     for path in files_of(source, *_SUFFIXES):
         with on_its_own(flows, path):
@@ -37,7 +37,7 @@ def read(source: Source, flows: Flows) -> None:
     run_scripts(scripts, flows)
 
 
-def _script(path: Path, source: Source, flows: Flows) -> Script:
+def _script(path: Path, source: IngestSource, flows: Flows) -> Script:
     try:
         sql = read_text(path)
     except InputError:
@@ -58,7 +58,7 @@ def _script(path: Path, source: Source, flows: Flows) -> Script:
     return Script(job, blocks_of(sql, dialect), dialect, dialect, defaults)
 
 
-def _dialect(sql: str, source: Source, flows: Flows) -> str:
+def _dialect(sql: str, source: IngestSource, flows: Flows) -> str:
     usual = dialect_of(source, flows)
     signs = (name for name, sign in _SIGNS.items() if re.search(sign, sql, re.I | re.M))
     # Warehouses accept much of each other's syntax, so a sign must not send a table elsewhere.

@@ -15,7 +15,7 @@ from fivetran_lineage.integrations.readers.ingest.statements import (
     dialect_of,
 )
 from fivetran_lineage.integrations.readers.tableau.formula import names_in
-from fivetran_lineage.settings.ingest import Source
+from fivetran_lineage.settings.ingest import IngestSource
 
 #: Each class of connection whose SQL is known, in sqlglot's spelling.
 _DIALECTS = {
@@ -53,7 +53,7 @@ def connection_of(given: Mapping[str, str]) -> Connection:
 
 
 class Places:
-    def __init__(self, source: Source, flows: Flows) -> None:
+    def __init__(self, source: IngestSource, flows: Flows) -> None:
         self.flows, self._source = flows, source
         self._dialect = dialect_of(source, flows)
         #: For each published data source that was read, its fields' ids by their inner names.

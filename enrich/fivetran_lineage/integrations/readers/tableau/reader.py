@@ -18,12 +18,12 @@ from fivetran_lineage.integrations.readers.tableau.metadata import Metadata, con
 from fivetran_lineage.integrations.readers.tableau.places import Places
 from fivetran_lineage.integrations.readers.tableau.workbook import read_published, read_workbook
 from fivetran_lineage.io.files import read_bytes, read_json
-from fivetran_lineage.settings.ingest import Source
+from fivetran_lineage.settings.ingest import IngestSource
 
 _WANTED = "a Tableau workbook, a data source or a reply of the Metadata API"
 
 
-def read(source: Source, flows: Flows) -> None:
+def read(source: IngestSource, flows: Flows) -> None:
     places = Places(source, flows)
     if not source.path:
         with on_its_own(flows, Path("The Metadata API's reply")):

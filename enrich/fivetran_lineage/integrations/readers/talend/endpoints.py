@@ -7,7 +7,7 @@ from fivetran_lineage.integrations.readers.etl.databases import Database, system
 from fivetran_lineage.integrations.readers.ingest.flows import Flows, Node
 from fivetran_lineage.integrations.readers.talend.item import Component, Job
 from fivetran_lineage.integrations.readers.talend.java import UNKNOWN, text_of
-from fivetran_lineage.settings.ingest import Source
+from fivetran_lineage.settings.ingest import IngestSource
 
 _FILE = ("FILENAME", "FILE_NAME", "FILENAMETEXT")
 _TABLE = ("TABLE", "DBTABLE")
@@ -19,7 +19,7 @@ def is_database(component: Component) -> bool:
 
 
 class Endpoints:
-    def __init__(self, job: Job, source: Source, flows: Flows) -> None:
+    def __init__(self, job: Job, source: IngestSource, flows: Flows) -> None:
         self._job, self._source, self._flows = job, source, flows
 
     def of(self, component: Component) -> Node | None:

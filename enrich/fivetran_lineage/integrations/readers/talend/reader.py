@@ -15,13 +15,13 @@ from fivetran_lineage.integrations.readers.ingest.inputs import (
 from fivetran_lineage.integrations.readers.talend.item import Job
 from fivetran_lineage.integrations.readers.talend.steps import Steps
 from fivetran_lineage.io.files import read_bytes
-from fivetran_lineage.settings.ingest import Source
+from fivetran_lineage.settings.ingest import IngestSource
 
 _WANTED = "a Talend job"
 _VERSIONED = re.compile(r"(.*?)(?:_(\d+)\.(\d+))?(?:\.item|\.xml)?", re.IGNORECASE | re.DOTALL)
 
 
-def read(source: Source, flows: Flows) -> None:
+def read(source: IngestSource, flows: Flows) -> None:
     items: dict[Path, bytes | None] = dict.fromkeys(files_of(source, ".item"))
     if source.path and source.path.suffix.lower() == ".zip":
         items = {source.path / name: data for name, data in unzip(source.path, ".item").items()}

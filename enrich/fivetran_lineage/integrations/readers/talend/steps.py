@@ -20,7 +20,7 @@ from fivetran_lineage.integrations.readers.ingest.flows import Flows, Node
 from fivetran_lineage.integrations.readers.talend.endpoints import Endpoints, is_database
 from fivetran_lineage.integrations.readers.talend.item import Component, Job, Row
 from fivetran_lineage.integrations.readers.talend.java import JAVA, split
-from fivetran_lineage.settings.ingest import Source
+from fivetran_lineage.settings.ingest import IngestSource
 
 _PASSING = re.compile(
     r"t(?:LogRow|Replicate|SortRow|FilterRow|FilterColumns|UniqRow|SampleRow|FlowMeter|Join"
@@ -36,7 +36,7 @@ Scope = Mapping[str, Node]
 
 
 class Steps:
-    def __init__(self, job: Job, source: Source, flows: Flows) -> None:
+    def __init__(self, job: Job, source: IngestSource, flows: Flows) -> None:
         self._job, self._flows = job, flows
         self._endpoints = Endpoints(job, source, flows)
 

@@ -6,8 +6,8 @@ from collections.abc import Collection, Iterable
 from fivetran_lineage.graph.fingerprint import with_rows
 from fivetran_lineage.graph.index import Index
 from fivetran_lineage.graph.model import Graph
-from fivetran_lineage.graph.order import upstream_first
 from fivetran_lineage.graph.moves import FormerId
+from fivetran_lineage.graph.order import upstream_first
 from fivetran_lineage.io.wording import count
 from fivetran_lineage.pipeline.apply.comments import Written, claim_comments
 from fivetran_lineage.pipeline.derive.stored import StoredGraph
@@ -27,7 +27,7 @@ def written_to_yaml(store: Store) -> set[Written]:
     }
     news = written
     while news:  # A text stays ours wherever its table or column has moved since.
-        formers = store.read_among("former_ids", FormerId, "subject_id", {id for id, _ in news})
+        formers = store.read_matching("former_ids", FormerId, "subject_id", {id for id, _ in news})
         moved = {each.subject_id: each.moved_to for each in formers if each.moved_to}
         news = {Written(moved[id], text) for id, text in news if id in moved} - written
         written = written | news
@@ -99,7 +99,7 @@ class Withdrawals:
         ours = withdraw(bare, self._ours) | self.texts
         ours = {each for each in ours if each[0] in bare.columns or each[0] in bare.tables}
         subjects = {*copies, *(id for id, _ in ours)}
-        history = History.where(store, *store.warehouse.among("subject_id", subjects))
+        history = History.where(store, *store.warehouse.in_conditions("subject_id", subjects))
         lineage = graph.lineage(graph.table_ids_of([*subjects, *(e.from_id for e in bare.edges)]))
         found = outdated(ours, bare, copies, lineage, history)
         self.texts.clear()

@@ -19,7 +19,7 @@ class Coverage(NamedTuple):
 
 
 @dataclass
-class Estate:
+class PolicyContext:
     index: Index
     pii: Mapping[str, Pii]
     #: By table or exposure, its `meta` in dbt.

@@ -8,7 +8,7 @@ from fivetran_lineage.llm.questions import Facts
 from fivetran_lineage.pii.classes import NONE, VERDICTS
 from fivetran_lineage.pii.names import is_doubtful
 from fivetran_lineage.pipeline.describe.batch import Batch
-from fivetran_lineage.pipeline.describe.batching import Wish
+from fivetran_lineage.pipeline.describe.batching import TextRequest
 from fivetran_lineage.pipeline.describe.rule_drafts import is_boilerplate
 from fivetran_lineage.pipeline.subjects import Subject, TextKind
 
@@ -17,12 +17,12 @@ _NO_FACTS: Facts = {}
 _DEFINITION_CHARACTERS = 300
 
 
-class Wishes:
+class TextRequests:
     def __init__(self, batch: Batch, library: Library) -> None:
         self._batch, self._library = batch, library
         self._finder, self._index, self._history = batch.finder, batch.finder.index, batch.history
 
-    def prose(self, subjects: Sequence[Subject]) -> list[Wish]:
+    def prose(self, subjects: Sequence[Subject]) -> list[TextRequest]:
         """Those that neither a person's text nor a fixed one settles, with the internal docs."""
         open_ = [subject for subject in subjects if not self._is_settled(subject)]
         described = [subject for subject in open_ if subject.kind != TextKind.PII_NARRATIVE]
@@ -32,9 +32,9 @@ class Wishes:
             for subject, passages in zip(described, found, strict=True)
             if passages
         }
-        return [Wish(subject, documents.get(subject, _NO_FACTS)) for subject in open_]
+        return [TextRequest(subject, documents.get(subject, _NO_FACTS)) for subject in open_]
 
-    def doubts(self, shapes: dict[str, str]) -> Iterator[Wish]:
+    def doubts(self, shapes: dict[str, str]) -> Iterator[TextRequest]:
         """The columns that may hold personal data, where the rules find none."""
         for column in self._batch.columns:
             id, table = column.column_id, self._index.table_of(column.column_id)
@@ -48,7 +48,7 @@ class Wishes:
                 and is_doubtful(column.name, table.name, column.data_type)
             ):
                 facts: Facts = {"shapes": shapes[id].splitlines()} if id in shapes else {}
-                yield Wish(self._subject(id, TextKind.PII_CLASS), facts, VERDICTS)
+                yield TextRequest(self._subject(id, TextKind.PII_CLASS), facts, VERDICTS)
 
     def term_candidates(self) -> dict[Subject, list[Candidate]]:
         """For the head of each chain of copies, what its name or a later one retrieves."""
@@ -91,7 +91,7 @@ class Wishes:
         return Subject(id, kind, self._batch.lineage[id].fingerprint)
 
 
-def term_wish(subject: Subject, candidates: list[Candidate]) -> Wish:
+def term_wish(subject: Subject, candidates: list[Candidate]) -> TextRequest:
     terms = [
         {
             "term": term.name,
@@ -99,4 +99,6 @@ def term_wish(subject: Subject, candidates: list[Candidate]) -> Wish:
         }
         for term in (each.term for each in candidates)
     ]
-    return Wish(subject, {"candidates": terms}, (*(each.term.name for each in candidates), NONE))
+    return TextRequest(
+        subject, {"candidates": terms}, (*(each.term.name for each in candidates), NONE)
+    )

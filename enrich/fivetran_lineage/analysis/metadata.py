@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from fivetran_lineage.analysis.views import Whole
+from fivetran_lineage.analysis.views import LoadedView
 from fivetran_lineage.fivetran.freshness import Freshness
 from fivetran_lineage.fivetran.spending import Cost
 from fivetran_lineage.pii import Pii
@@ -10,8 +10,8 @@ from fivetran_lineage.workspace.records import Records
 
 
 @dataclass
-class Knowledge:
-    view: Whole
+class ProjectMetadata:
+    view: LoadedView
     pii: dict[str, Pii]
     #: What a person wrote or approved, by its subject's id and its kind.
     texts: dict[tuple[str, str], str] = field(default_factory=dict)
@@ -26,7 +26,7 @@ class Knowledge:
         return own.description or self.texts.get((id, "column" if id in graph.columns else "table"))
 
 
-def read_knowledge(records: Records) -> Knowledge:
-    view = Whole(records.index, records.sql, records.manifest.dialect)
+def read_metadata(records: Records) -> ProjectMetadata:
+    view = LoadedView(records.index, records.sql, records.manifest.dialect)
     texts = {key: text.text for key, text in records.texts.items()}
-    return Knowledge(view, records.pii, texts, records.freshness, records.costs)
+    return ProjectMetadata(view, records.pii, texts, records.freshness, records.costs)
