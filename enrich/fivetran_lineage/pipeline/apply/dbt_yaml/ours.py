@@ -6,8 +6,8 @@ from collections.abc import Collection, Iterable
 from fivetran_lineage.graph.fingerprint import with_rows
 from fivetran_lineage.graph.index import Index
 from fivetran_lineage.graph.model import Graph
-from fivetran_lineage.graph.order import upstream_first
 from fivetran_lineage.graph.moves import FormerId
+from fivetran_lineage.graph.order import upstream_first
 from fivetran_lineage.io.wording import count
 from fivetran_lineage.pipeline.apply.comments import Written, claim_comments
 from fivetran_lineage.pipeline.derive.stored import StoredGraph
