@@ -4,12 +4,12 @@ import argparse
 from collections import Counter
 from pathlib import Path
 
+from fivetran_lineage.analysis.texts.rule_drafts import is_boilerplate
+from fivetran_lineage.analysis.texts.subjects import TextKind
 from fivetran_lineage.dbt.reader import read_artifacts
 from fivetran_lineage.graph.index import Index
 from fivetran_lineage.graph.inheritance import is_ours_to_describe
 from fivetran_lineage.pipeline.derive.tables import derive_all
-from fivetran_lineage.pipeline.describe.rule_drafts import is_boilerplate
-from fivetran_lineage.pipeline.subjects import TextKind
 from fivetran_lineage.store.history import History
 
 

@@ -88,7 +88,7 @@ def look_again(store: Store, ids: Collection[str]) -> None:
 def code_version() -> str:
     """Our version and code, and sqlglot's version, which is read without the cost of importing."""
     package = Path(__file__).parents[1]
-    folders = ("dbt", "fivetran", "graph", "pii", "pipeline", "sql")
+    folders = ("analysis/texts", "dbt", "fivetran", "graph", "pii", "pipeline", "sql")
     files = [file for folder in folders for file in sorted((package / folder).rglob("*.py"))]
     if (sqlglot := find_spec("sqlglot")) and sqlglot.origin:
         files += Path(sqlglot.origin).parent.glob("_version.py")

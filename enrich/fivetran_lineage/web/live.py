@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from fivetran_lineage.analysis.questions.answers import Answer
 from fivetran_lineage.analysis.questions.conversation import ask
+from fivetran_lineage.analysis.texts.subjects import TextKind
 from fivetran_lineage.io.backlog import Backlog, backlog_folder, remove
 from fivetran_lineage.io.dbt_project import Project
 from fivetran_lineage.io.errors import InputError, LineageError
@@ -18,7 +19,6 @@ from fivetran_lineage.llm.endpoint import chosen_llm
 from fivetran_lineage.pipeline.review import remarks
 from fivetran_lineage.pipeline.review.decisions import Decision, ReviewSession
 from fivetran_lineage.pipeline.review.remarks import Remark
-from fivetran_lineage.pipeline.subjects import TextKind
 from fivetran_lineage.store.audit_log import Event, record
 from fivetran_lineage.store.store import Store
 from fivetran_lineage.store.texts import AWAITING, read_queue, read_texts

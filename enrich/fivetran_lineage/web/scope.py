@@ -4,13 +4,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from fivetran_lineage.analysis.metadata import ProjectMetadata
+from fivetran_lineage.analysis.texts.subjects import TextKind
 from fivetran_lineage.analysis.views import LoadedView
 from fivetran_lineage.graph.fingerprint import digest
 from fivetran_lineage.graph.ids import split_name, split_outside_id
 from fivetran_lineage.graph.index import Index
 from fivetran_lineage.graph.model import CONSUMERS, CUT_OFF, Gap, Graph, Kind
 from fivetran_lineage.pipeline.review.remarks import Remark
-from fivetran_lineage.pipeline.subjects import TextKind
 from fivetran_lineage.policies.scopes import matches
 from fivetran_lineage.store.texts import Text
 from fivetran_lineage.web.snapshot import Snapshot

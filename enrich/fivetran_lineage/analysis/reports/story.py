@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from fivetran_lineage.analysis.find import find_node
 from fivetran_lineage.analysis.reports.diagrams import diagram_of
 from fivetran_lineage.analysis.reports.document import Body, Request, Section, joined, listing
+from fivetran_lineage.analysis.texts.facts import FactFinder
+from fivetran_lineage.analysis.texts.rule_drafts import draft_by_rule
+from fivetran_lineage.analysis.texts.subjects import Subject, TextKind
 from fivetran_lineage.graph.model import Kind
 from fivetran_lineage.graph.order import tables_in_order
 from fivetran_lineage.io.errors import InputError
-from fivetran_lineage.pipeline.describe.facts import FactFinder
-from fivetran_lineage.pipeline.describe.rule_drafts import draft_by_rule
-from fivetran_lineage.pipeline.subjects import Subject, TextKind
 from fivetran_lineage.workspace.records import Records
 from fivetran_lineage.workspace.synced import read_origins
 

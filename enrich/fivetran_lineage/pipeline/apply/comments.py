@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
+from fivetran_lineage.analysis.texts.subjects import Subject, TextKind
 from fivetran_lineage.graph.fingerprint import digest
 from fivetran_lineage.graph.ids import parent_id
 from fivetran_lineage.graph.index import grouped
@@ -11,7 +12,6 @@ from fivetran_lineage.graph.inheritance import InheritedText
 from fivetran_lineage.graph.model import Column, Graph, Table
 from fivetran_lineage.graph.relations import Catalog, Relation
 from fivetran_lineage.pipeline.apply.moves import Moves
-from fivetran_lineage.pipeline.subjects import Subject, TextKind
 from fivetran_lineage.sql.secrets.striking import is_as_recorded
 from fivetran_lineage.store.history import History, Key
 from fivetran_lineage.store.store import Store

@@ -8,6 +8,7 @@ from json import dumps
 
 from more_itertools import chunked
 
+from fivetran_lineage.analysis.texts.subjects import CHOICES, Subject, TextKind
 from fivetran_lineage.graph.fingerprint import digest, digest_of_rows
 from fivetran_lineage.graph.index import Index
 from fivetran_lineage.graph.inheritance import InheritedText
@@ -21,7 +22,6 @@ from fivetran_lineage.pipeline.derive.personal_data import candidates_in, save_p
 from fivetran_lineage.pipeline.derive.priority import Priority, save_priorities
 from fivetran_lineage.pipeline.derive.stored import PassedOn, Shape, StoredGraph
 from fivetran_lineage.pipeline.derive.tables import Deriver
-from fivetran_lineage.pipeline.subjects import CHOICES, Subject, TextKind
 from fivetran_lineage.store.graph import load_tables
 from fivetran_lineage.store.hashes import DERIVED, GRAPH, LOSSES
 from fivetran_lineage.store.history import History

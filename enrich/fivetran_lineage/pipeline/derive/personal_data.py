@@ -9,6 +9,7 @@ import json
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import replace
 
+from fivetran_lineage.analysis.texts.subjects import Subject, TextKind, narrative_subjects
 from fivetran_lineage.graph.disclosures import disclosures_of
 from fivetran_lineage.graph.fingerprint import digest_of_rows
 from fivetran_lineage.graph.ids import parent_id
@@ -19,7 +20,6 @@ from fivetran_lineage.pii.classes import NONE
 from fivetran_lineage.pii.leftovers import Leftover, OldRows, columns_named_by, find_held_pii
 from fivetran_lineage.pii.names import classify
 from fivetran_lineage.pipeline.derive.stored import StoredGraph
-from fivetran_lineage.pipeline.subjects import Subject, TextKind, narrative_subjects
 from fivetran_lineage.store.graph import load_columns, load_edges
 from fivetran_lineage.store.hashes import PII
 from fivetran_lineage.store.history import History

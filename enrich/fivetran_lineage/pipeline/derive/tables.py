@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from fivetran_lineage.analysis.texts.subjects import Subject, TextKind, edge_subject, subjects_of
 from fivetran_lineage.graph.fingerprint import digest, own_fingerprint
 from fivetran_lineage.graph.index import Index
 from fivetran_lineage.graph.inheritance import (
@@ -19,7 +20,6 @@ from fivetran_lineage.graph.order import circles_in_order, edges_from_other_tabl
 from fivetran_lineage.graph.parts import parts_of, tables_read
 from fivetran_lineage.graph.reach import is_origin
 from fivetran_lineage.graph.roles import ROW_ROLES
-from fivetran_lineage.pipeline.subjects import Subject, TextKind, edge_subject, subjects_of
 from fivetran_lineage.store.history import History
 
 

@@ -4,6 +4,8 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
 
+from fivetran_lineage.analysis.texts.facts import FactFinder
+from fivetran_lineage.analysis.texts.subjects import CHOICES, Subject, TextKind
 from fivetran_lineage.graph.index import Index
 from fivetran_lineage.graph.inheritance import is_ours_to_describe
 from fivetran_lineage.graph.model import Column, Edge, Graph, Kind, Status
@@ -12,8 +14,6 @@ from fivetran_lineage.pii import Pii
 from fivetran_lineage.pii.names import is_doubtful
 from fivetran_lineage.pipeline.derive.stored import StoredGraph
 from fivetran_lineage.pipeline.derive.tables import Lineage
-from fivetran_lineage.pipeline.describe.facts import FactFinder
-from fivetran_lineage.pipeline.subjects import CHOICES, Subject, TextKind
 from fivetran_lineage.store.graph import load_edges
 from fivetran_lineage.store.history import History
 from fivetran_lineage.store.store import Store

@@ -4,14 +4,14 @@ import json
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
+from fivetran_lineage.analysis.texts.facts import FactFinder
+from fivetran_lineage.analysis.texts.subjects import Subject, TextKind
 from fivetran_lineage.graph.fingerprint import digest
 from fivetran_lineage.graph.index import grouped
 from fivetran_lineage.llm.prompts import Prompt
 from fivetran_lineage.llm.questions import Batch, Facts, Question
 from fivetran_lineage.llm.replies import Questionnaire
 from fivetran_lineage.pii.classes import VERDICTS
-from fivetran_lineage.pipeline.describe.facts import FactFinder
-from fivetran_lineage.pipeline.subjects import Subject, TextKind
 from fivetran_lineage.store.history import History
 
 _TABLE_KEYS: dict[str, str] = {

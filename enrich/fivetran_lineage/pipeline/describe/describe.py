@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from functools import cached_property, partial
 from typing import NamedTuple
 
+from fivetran_lineage.analysis.texts.subjects import CHOICES, Subject, TextKind
 from fivetran_lineage.glossary.library import Library
 from fivetran_lineage.graph.fingerprint import digest
 from fivetran_lineage.io.environment import read_variable
@@ -18,7 +19,6 @@ from fivetran_lineage.pipeline.derive.priority import Priority
 from fivetran_lineage.pipeline.derive.stored import StoredGraph
 from fivetran_lineage.pipeline.describe.batch import BatchLoader
 from fivetran_lineage.pipeline.describe.drafter import Drafter
-from fivetran_lineage.pipeline.subjects import CHOICES, Subject, TextKind
 from fivetran_lineage.store.coverage import record_coverage
 from fivetran_lineage.store.graph import last_sync
 from fivetran_lineage.store.hashes import DERIVED, INPUTS, LINEAGE, PII, code_version

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 
+from fivetran_lineage.analysis.texts.rule_drafts import draft_by_rule
+from fivetran_lineage.analysis.texts.subjects import CHOICES, Subject, TextKind, edge_subject
 from fivetran_lineage.glossary.library import Library
 from fivetran_lineage.graph.model import Status
 from fivetran_lineage.llm.endpoint import Llm
@@ -14,9 +16,7 @@ from fivetran_lineage.pipeline.derive.stored import StoredGraph
 from fivetran_lineage.pipeline.describe import suggested_edges
 from fivetran_lineage.pipeline.describe.batch import Batch
 from fivetran_lineage.pipeline.describe.batching import TextRequest, plan_batches
-from fivetran_lineage.pipeline.describe.rule_drafts import draft_by_rule
 from fivetran_lineage.pipeline.describe.text_requests import TextRequests, term_wish
-from fivetran_lineage.pipeline.subjects import CHOICES, Subject, TextKind, edge_subject
 from fivetran_lineage.store.history import History, last_move
 from fivetran_lineage.store.texts import INHERITED, RULES, Draft, Suggestion
 

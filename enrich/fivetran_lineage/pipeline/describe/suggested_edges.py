@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 
+from fivetran_lineage.analysis.texts.subjects import TextKind
 from fivetran_lineage.graph.index import Index, grouped
 from fivetran_lineage.graph.model import Column, Dependency, Edge, Graph, Kind, Status
 from fivetran_lineage.graph.roles import Role
@@ -9,7 +10,6 @@ from fivetran_lineage.integrations.readers.ingest.matching import nearest
 from fivetran_lineage.integrations.readers.ingest.reading import Candidate
 from fivetran_lineage.integrations.readers.ingest.stored import load_readings
 from fivetran_lineage.pipeline.derive.stored import StoredGraph
-from fivetran_lineage.pipeline.subjects import TextKind
 from fivetran_lineage.store.graph import load_columns, load_edges
 from fivetran_lineage.store.history import History
 from fivetran_lineage.store.store import Store

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
+from fivetran_lineage.analysis.texts.rule_drafts import is_boilerplate
+from fivetran_lineage.analysis.texts.subjects import Subject, TextKind
 from fivetran_lineage.glossary.library import Candidate, Library, Query
 from fivetran_lineage.graph.inheritance import is_ours_to_describe
 from fivetran_lineage.llm.questions import Facts
@@ -9,8 +11,6 @@ from fivetran_lineage.pii.classes import NONE, VERDICTS
 from fivetran_lineage.pii.names import is_doubtful
 from fivetran_lineage.pipeline.describe.batch import Batch
 from fivetran_lineage.pipeline.describe.batching import TextRequest
-from fivetran_lineage.pipeline.describe.rule_drafts import is_boilerplate
-from fivetran_lineage.pipeline.subjects import Subject, TextKind
 
 _CANDIDATES = 5
 _NO_FACTS: Facts = {}

@@ -6,13 +6,13 @@ from datetime import datetime
 from typing import NamedTuple
 
 from fivetran_lineage.analysis.impact.of_schema_changes import NEWS_FOR, ChangeImpact, change_key
+from fivetran_lineage.analysis.texts.subjects import Subject
 from fivetran_lineage.graph.fingerprint import digest
 from fivetran_lineage.graph.ids import split_column_id
 from fivetran_lineage.graph.index import Index, grouped
 from fivetran_lineage.graph.model import Kind
 from fivetran_lineage.integrations.notifiers.messages import Notice
 from fivetran_lineage.integrations.publisher import PublishContext
-from fivetran_lineage.pipeline.subjects import Subject
 from fivetran_lineage.policies.findings import OPEN, Finding
 from fivetran_lineage.policies.gaps import open_gaps, read_accepted
 from fivetran_lineage.settings.notifications import Topic

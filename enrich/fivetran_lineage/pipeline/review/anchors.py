@@ -6,12 +6,12 @@ stops syncing it, and the rows stay. `none` is never moved: a copy may hold only
 
 from collections.abc import Collection
 
+from fivetran_lineage.analysis.texts.subjects import TextKind
 from fivetran_lineage.graph.index import grouped
 from fivetran_lineage.graph.model import NO_LONGER_MADE, Column, Edge, Gap, Status
 from fivetran_lineage.graph.roles import Role
 from fivetran_lineage.pii.classes import NONE, PERSONAL
 from fivetran_lineage.pipeline.review.carrying import place_drafts
-from fivetran_lineage.pipeline.subjects import TextKind
 from fivetran_lineage.store.audit_log import Event, record
 from fivetran_lineage.store.graph import LIVE
 from fivetran_lineage.store.history import ANCHOR, History, Key

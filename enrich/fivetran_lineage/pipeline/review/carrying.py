@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 from more_itertools import sliced
 
+from fivetran_lineage.analysis.texts.subjects import TextKind, edge_subject
 from fivetran_lineage.graph.moves import FormerId, Moves
 from fivetran_lineage.pii.classes import NONE
 from fivetran_lineage.pipeline.review.remarks import Remark
-from fivetran_lineage.pipeline.subjects import TextKind, edge_subject
 from fivetran_lineage.store.audit_log import Event, record
 from fivetran_lineage.store.hashes import look_again
 from fivetran_lineage.store.history import MOVE, History, Key, MovedDraft

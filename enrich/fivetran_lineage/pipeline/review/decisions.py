@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from datetime import timedelta
 from typing import NamedTuple
 
+from fivetran_lineage.analysis.texts.subjects import Subject, TextKind, basis_of
 from fivetran_lineage.io.errors import InputError
 from fivetran_lineage.pii.classes import NONE, VERDICTS
 from fivetran_lineage.pipeline.derive.frontier import derive_decided
@@ -13,7 +14,6 @@ from fivetran_lineage.pipeline.review.anchors import (
     copied_columns,
     is_marked_upstream,
 )
-from fivetran_lineage.pipeline.subjects import Subject, TextKind, basis_of
 from fivetran_lineage.store.audit_log import record
 from fivetran_lineage.store.history import History
 from fivetran_lineage.store.orphans import read_orphans

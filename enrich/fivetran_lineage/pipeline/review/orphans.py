@@ -6,6 +6,7 @@ from difflib import SequenceMatcher
 from typing import NamedTuple
 
 from fivetran_lineage.analysis.find import find_column, find_table
+from fivetran_lineage.analysis.texts.subjects import TextKind
 from fivetran_lineage.graph.ids import split_column_id, split_name, split_outside_id
 from fivetran_lineage.graph.index import grouped
 from fivetran_lineage.graph.model import CONSUMERS, NO_LONGER_MADE, Column, Gap, Kind
@@ -17,7 +18,6 @@ from fivetran_lineage.pipeline.review.anchors import anchor_marks
 from fivetran_lineage.pipeline.review.carrying import follow_edges, follow_remarks, place_drafts
 from fivetran_lineage.pipeline.review.decisions import Decision, ReviewSession, check_words
 from fivetran_lineage.pipeline.review.remarks import read_remarks, withdraw_remark
-from fivetran_lineage.pipeline.subjects import TextKind
 from fivetran_lineage.policies.findings import Finding
 from fivetran_lineage.store.audit_log import Event, record
 from fivetran_lineage.store.graph import LIVE

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from fivetran_lineage.analysis.texts.subjects import Subject, narrative_subjects
 from fivetran_lineage.dbt.compiling import uncompiled
 from fivetran_lineage.graph.index import Index
 from fivetran_lineage.graph.inheritance import InheritedText
@@ -15,7 +16,6 @@ from fivetran_lineage.pipeline.derive.frontier import baselines
 from fivetran_lineage.pipeline.derive.personal_data import find_personal_data
 from fivetran_lineage.pipeline.derive.stored import StoredGraph
 from fivetran_lineage.pipeline.derive.tables import derive_all
-from fivetran_lineage.pipeline.subjects import Subject, narrative_subjects
 from fivetran_lineage.pipeline.sync.clearing import is_unsearched
 from fivetran_lineage.pipeline.sync.dbt import DbtSync, compile_what_is_missing
 from fivetran_lineage.pipeline.sync.incremental_models import recall_sides

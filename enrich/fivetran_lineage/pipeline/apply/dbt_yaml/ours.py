@@ -3,6 +3,7 @@
 import json
 from collections.abc import Collection, Iterable
 
+from fivetran_lineage.analysis.texts.subjects import TextKind, basis_of
 from fivetran_lineage.graph.fingerprint import with_rows
 from fivetran_lineage.graph.index import Index
 from fivetran_lineage.graph.model import Graph
@@ -12,7 +13,6 @@ from fivetran_lineage.io.wording import count
 from fivetran_lineage.pipeline.apply.comments import Written, claim_comments
 from fivetran_lineage.pipeline.derive.stored import StoredGraph
 from fivetran_lineage.pipeline.derive.tables import Deriver, Lineage
-from fivetran_lineage.pipeline.subjects import TextKind, basis_of
 from fivetran_lineage.store.history import History
 from fivetran_lineage.store.store import Store
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from difflib import unified_diff
 from pathlib import Path
 
+from fivetran_lineage.analysis.texts.subjects import TextKind
 from fivetran_lineage.dbt.manifest import Manifest, Node
 from fivetran_lineage.graph.index import Index
 from fivetran_lineage.io.dbt_project import Project
@@ -14,7 +15,6 @@ from fivetran_lineage.pipeline.apply.dbt_yaml.entries import Filler, Wanted
 from fivetran_lineage.pipeline.apply.dbt_yaml.ours import written_to_yaml
 from fivetran_lineage.pipeline.apply.dbt_yaml.properties import NodeProperties, Properties, mappings
 from fivetran_lineage.pipeline.apply.log import log_writes
-from fivetran_lineage.pipeline.subjects import TextKind
 from fivetran_lineage.store.audit_log import Event, record
 from fivetran_lineage.store.history import Key
 from fivetran_lineage.store.store import Store

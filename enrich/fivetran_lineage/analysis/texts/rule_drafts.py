@@ -1,9 +1,6 @@
 """Drafts that need no language model: the graph's facts, put into sentences."""
 
-from fivetran_lineage.graph.model import Kind, Status
-from fivetran_lineage.graph.reach import ARROW
-from fivetran_lineage.io.wording import in_words
-from fivetran_lineage.pipeline.describe.facts import (
+from fivetran_lineage.analysis.texts.facts import (
     HASHED,
     ColumnFacts,
     FactFinder,
@@ -11,7 +8,10 @@ from fivetran_lineage.pipeline.describe.facts import (
     StoryFacts,
     TableFacts,
 )
-from fivetran_lineage.pipeline.subjects import Subject, TextKind
+from fivetran_lineage.analysis.texts.subjects import Subject, TextKind
+from fivetran_lineage.graph.model import Kind, Status
+from fivetran_lineage.graph.reach import ARROW
+from fivetran_lineage.io.wording import in_words
 
 _SHOWN = 4
 

@@ -3,13 +3,13 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, fields
 
+from fivetran_lineage.analysis.texts.subjects import flow_of
 from fivetran_lineage.graph.index import Index
 from fivetran_lineage.graph.model import Kind, Status
 from fivetran_lineage.graph.reach import ARROW
 from fivetran_lineage.graph.roles import COLUMN_ROLES, VALUE_ROLES, Role
 from fivetran_lineage.graph.routes import routes_to
 from fivetran_lineage.pii import Pii
-from fivetran_lineage.pipeline.subjects import flow_of
 
 #: Lists are cut to this length, so that a 500-branch union still makes a short prompt.
 _MOST = 12

@@ -1,0 +1,1 @@
+"""Which texts are wanted, the facts behind each, and its wording by rules."""
