@@ -1,6 +1,6 @@
 {#
     Creates the tables and columns that the store lacks, from their declarations in models/store/.
-    It drops nothing, so this is also how a store follows the package to a new release.
+    It loses no row, so this is also how a store follows the package to a new release.
 #}
 {% macro create_store() %}
     {% if execute %}
@@ -13,10 +13,9 @@
             create schema if not exists {{ schema.render() }};
         {% endif %}
 
-        {% for table in graph.sources.values() if table.source_name == 'fivetran_lineage_store' %}
-            {% set relation = formats.replace_path(identifier=table.identifier) %}
-            {% set held = found.columns.get(table.identifier | lower) %}
-            {% set columns = fivetran_lineage.store_columns(table) %}
+        {% for name, columns in fivetran_lineage.store_relations().items() %}
+            {% set relation = formats.replace_path(identifier=name) %}
+            {% set held = found.columns.get(name) %}
             {% if held %}
                 {% for column in columns if column.name not in held %}
                     alter table {{ relation.render() }} add column {{ fivetran_lineage.column_definition(column) }};
@@ -36,7 +35,7 @@
         from (select 'writing' as purpose union all select 'publishing') as wanted
         where purpose not in (select purpose from {{ leases }});
 
-        {{ fivetran_lineage.convert_store(found['format'], formats) }}
+        {{ fivetran_lineage.convert_store(found, formats) }}
 
         insert into {{ formats.render() }} (format_version)
         select {{ fivetran_lineage.store_format() }} where not exists (
@@ -46,12 +45,25 @@
 {% endmacro %}
 
 
-{# The tables that are changed in place have no run columns. store/runs.py has the same list. #}
-{% macro store_columns(table) %}
-    {% set of_runs = [] if table.name in ('formats', 'leases', 'decisions') else [
-        {'name': 'added_in_run', 'data_type': 'bigint'}, {'name': 'retired_in_run', 'data_type': 'bigint'}
-    ] %}
-    {{ return(table.columns.values() | list + of_runs) }}
+{% macro store_tables() %}
+    {{ return(graph.sources.values() | selectattr('source_name', 'equalto', 'fivetran_lineage_store') | list) }}
+{% endmacro %}
+
+
+{# The columns of each relation. Those that are changed in place have no run columns, as in store/runs.py. #}
+{% macro store_relations() %}
+    {% set relations = {} %}
+    {% for table in fivetran_lineage.store_tables() %}
+        {% set shared = [{'name': 'record_type', 'data_type': 'text'}] if table.identifier != table.name else [] %}
+        {% set of_runs = [] if table.name in ('formats', 'leases', 'decisions') else [
+            {'name': 'added_in_run', 'data_type': 'bigint'}, {'name': 'retired_in_run', 'data_type': 'bigint'}
+        ] %}
+        {% set columns = relations.get(table.identifier, []) %}
+        {% set known = columns | map(attribute='name') | list %}
+        {% set new = (shared + table.columns.values() | list + of_runs) | rejectattr('name', 'in', known) | list %}
+        {% do relations.update({table.identifier: columns + new}) %}
+    {% endfor %}
+    {{ return(relations) }}
 {% endmacro %}
 
 

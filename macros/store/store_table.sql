@@ -4,7 +4,13 @@
 #}
 {% macro store_table(name) %}
     {% set table = source('fivetran_lineage_store', name).render() %}
-    {{- return(fivetran_lineage.committed_rows(table, source('fivetran_lineage_store', 'leases').render())) -}}
+    {% set rows = fivetran_lineage.committed_rows(table, source('fivetran_lineage_store', 'leases').render()) %}
+    {% set declared = graph.sources['source.fivetran_lineage.fivetran_lineage_store.' ~ name] if execute else none %}
+    {% if declared and declared.identifier != name %}
+        {% set columns = declared.columns.values() | map(attribute='name') | join(', ') %}
+        {{- return('(select ' ~ columns ~ ' from ' ~ rows ~ " as committed where record_type = '" ~ name ~ "')") -}}
+    {% endif %}
+    {{- return(rows) -}}
 {% endmacro %}
 
 

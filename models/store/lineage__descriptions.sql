@@ -118,6 +118,6 @@ select
     own.decided_at,
     own.note,
     heirs.source_id
-from {{ fivetran_lineage.store_table('heirs') }} as heirs
+from {{ fivetran_lineage.store_table('inherited_texts') }} as heirs
 inner join own
     on own.subject_id = heirs.source_id and own.kind = heirs.kind

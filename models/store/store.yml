@@ -5,6 +5,8 @@ version: 2
 # A `row_id` is a hash of the rest of its row, so that a run writes only what has changed.
 # `create_store` gives each table the columns `added_in_run` and `retired_in_run` too, apart from
 # `formats`, `leases` and `decisions`. Read a table through `store_table`, which heeds them.
+# Tables with the same `identifier` share one relation, so that a project gains few. It has the
+# columns of them all, and `record_type` names the table that a row belongs to.
 sources:
   - name: fivetran_lineage_store
     description: >
@@ -34,8 +36,10 @@ sources:
           - {name: open_run, data_type: bigint, description: A run that has not committed, whose writes do not count.}
           - {name: dead_rows, data_type: bigint}
           - {name: models_lag, data_type: boolean}
+          - {name: last_run, data_type: bigint, description: The last run that committed a change.}
 
       - name: last_sync
+        identifier: bookkeeping
         description: The day of the last complete sync, and the time of the last one that changed something.
         columns:
           - {name: row_id, data_type: text}
@@ -43,6 +47,7 @@ sources:
           - {name: changed_at, data_type: timestamp}
 
       - name: projects
+        identifier: bookkeeping
         description: The dbt projects that share this store.
         columns:
           - {name: row_id, data_type: text}
@@ -52,6 +57,7 @@ sources:
           - {name: uses_fivetran, data_type: boolean}
 
       - name: dbt_tables
+        identifier: bookkeeping
         description: For each project, each node and each table that its SQL names, with a hash of what was traced.
         columns:
           - {name: row_id, data_type: text}
@@ -66,6 +72,7 @@ sources:
           - {name: traced_schema, data_type: text}
 
       - name: dbt_parts
+        identifier: documents
         description: What each project says of a table's columns and edges, as JSON. The graph is made from these.
         columns:
           - {name: row_id, data_type: text}
@@ -74,6 +81,7 @@ sources:
           - {name: part, data_type: text}
 
       - name: table_hashes
+        identifier: bookkeeping
         description: For each table, a hash of what each step of a run last made of it.
         columns:
           - {name: row_id, data_type: text}
@@ -82,6 +90,7 @@ sources:
           - {name: content_hash, data_type: text}
 
       - name: table_shapes
+        identifier: bookkeeping
         description: What a run must know of each table without loading its columns.
         columns:
           - {name: row_id, data_type: text}
@@ -91,6 +100,7 @@ sources:
           - {name: pii_candidates, data_type: text}
 
       - name: table_lineage
+        identifier: documents
         description: What each table and its columns pass on to their readers, as JSON.
         columns:
           - {name: row_id, data_type: text}
@@ -98,12 +108,14 @@ sources:
           - {name: passed_on, data_type: text}
 
       - name: forgotten_columns
+        identifier: bookkeeping
         description: The columns that no definition has any more, and that still hold personal data.
         columns:
           - {name: row_id, data_type: text}
           - {name: column_id, data_type: text}
 
       - name: withdrawn_descriptions
+        identifier: bookkeeping
         description: The descriptions that `apply --yaml` wrote, and that have gone stale since.
         columns:
           - {name: row_id, data_type: text}
@@ -172,6 +184,7 @@ sources:
           - {name: removed_at, data_type: timestamp}
 
       - name: graph_dependencies
+        identifier: bookkeeping
         description: What reads which table, and which test or metric reads which column.
         columns:
           - {name: row_id, data_type: text}
@@ -179,6 +192,7 @@ sources:
           - {name: to_id, data_type: text}
 
       - name: graph_gaps
+        identifier: bookkeeping
         description: What could not be traced, and why.
         columns:
           - {name: row_id, data_type: text}
@@ -230,6 +244,7 @@ sources:
           - {name: to_table_id, data_type: text}
 
       - name: merged_inputs
+        identifier: bookkeeping
         description: A hash of all that each connection's landings were merged from. The id `*` stands for all connections.
         columns:
           - {name: row_id, data_type: text}
@@ -242,6 +257,7 @@ sources:
           - {name: read_at, data_type: timestamp}
 
       - name: drift
+        identifier: received
         description: Each schema change that a sync found. Append-only.
         columns:
           - {name: change_id, data_type: text}
@@ -261,6 +277,7 @@ sources:
           - {name: evidence, data_type: text}
 
       - name: api_destinations
+        identifier: received
         description: Each destination's database, as Fivetran's REST API last named it.
         columns:
           - {name: row_id, data_type: text}
@@ -269,6 +286,7 @@ sources:
           - {name: placed_by, data_type: text}
 
       - name: api_connections
+        identifier: received
         description: Each connection that the REST API has listed.
         columns:
           - {name: row_id, data_type: text}
@@ -279,6 +297,7 @@ sources:
           - {name: connection_state, data_type: text}
 
       - name: api_tables
+        identifier: received
         description: Each table in the last schema config that could be read for its connection.
         columns:
           - {name: row_id, data_type: text}
@@ -292,6 +311,7 @@ sources:
           - {name: lists_all_columns, data_type: boolean}
 
       - name: api_columns
+        identifier: received
         description: Each column that the REST API has listed for those tables.
         columns:
           - {name: row_id, data_type: text}
@@ -305,6 +325,7 @@ sources:
           - {name: is_primary_key, data_type: boolean}
 
       - name: traced_sql
+        identifier: documents
         description: The last SQL of each model that could be traced.
         columns:
           - {name: row_id, data_type: text}
@@ -312,6 +333,7 @@ sources:
           - {name: sql_text, data_type: text}
 
       - name: incremental_sql
+        identifier: documents
         description: The SQL of each incremental model for its first build, and for later ones.
         columns:
           - {name: row_id, data_type: text}
@@ -321,6 +343,7 @@ sources:
           - {name: later_sql, data_type: text}
 
       - name: model_definitions
+        identifier: documents
         description: The SQL of those views below that a root project has turned into tables.
         columns:
           - {name: row_id, data_type: text}
@@ -328,6 +351,7 @@ sources:
           - {name: sql_text, data_type: text}
 
       - name: pii_columns
+        identifier: bookkeeping
         description: Each column that holds personal data.
         columns:
           - {name: row_id, data_type: text}
@@ -337,12 +361,14 @@ sources:
           - {name: origin_id, data_type: text}
 
       - name: old_rows
+        identifier: bookkeeping
         description: Each of those that old rows make more exposed than its definition would.
         columns:
           - {name: row_id, data_type: text}
           - {name: column_id, data_type: text}
 
       - name: leftovers
+        identifier: bookkeeping
         description: Each column whose old rows hold values that its definition no longer gives it.
         columns:
           - {name: row_id, data_type: text}
@@ -355,6 +381,7 @@ sources:
           - {name: since, data_type: timestamp}
 
       - name: watched
+        identifier: bookkeeping
         description: Each relation of dbt's whose rows have been followed since an earlier sync.
         columns:
           - {name: row_id, data_type: text}
@@ -362,6 +389,7 @@ sources:
           - {name: odd_build_at, data_type: timestamp}
 
       - name: subjects
+        identifier: text_states
         description: Each text that is wanted, with a hash of the lineage that it has to describe.
         columns:
           - {name: row_id, data_type: text}
@@ -369,7 +397,8 @@ sources:
           - {name: kind, data_type: text}
           - {name: lineage_hash, data_type: text}
 
-      - name: heirs
+      - name: inherited_texts
+        identifier: text_states
         description: Each column that takes its description or its glossary term from another.
         columns:
           - {name: row_id, data_type: text}
@@ -378,6 +407,7 @@ sources:
           - {name: source_id, data_type: text}
 
       - name: priorities
+        identifier: text_states
         description: How far each table or column that needs a text reaches.
         columns:
           - {name: row_id, data_type: text}
@@ -387,6 +417,7 @@ sources:
           - {name: columns_downstream, data_type: integer}
 
       - name: samples
+        identifier: text_states
         description: What a sample of each column's values looked like. It holds no value.
         columns:
           - {name: row_id, data_type: text}
@@ -409,6 +440,7 @@ sources:
           - {name: was_inherited, data_type: boolean}
 
       - name: moved_drafts
+        identifier: text_states
         description: The subject that a draft has now, if it is not the first. It is null once discarded.
         columns:
           - {name: row_id, data_type: text}
@@ -418,6 +450,7 @@ sources:
           - {name: is_anchored, data_type: boolean}
 
       - name: former_ids
+        identifier: text_states
         description: Each id that a table or column has left, with its new id or hashes of its definition.
         columns:
           - {name: row_id, data_type: text}
@@ -435,6 +468,7 @@ sources:
           - {name: left_at, data_type: timestamp}
 
       - name: likely_heirs
+        identifier: text_states
         description: What may have taken the place of each table or column with an orphaned decision.
         columns:
           - {name: row_id, data_type: text}
@@ -442,6 +476,7 @@ sources:
           - {name: heir_ids, data_type: text}
 
       - name: suggestions
+        identifier: text_states
         description: A fresh draft for each stale text.
         columns:
           - {name: row_id, data_type: text}
@@ -476,6 +511,7 @@ sources:
           - {name: decided_at, data_type: timestamp}
 
       - name: llm_replies
+        identifier: replies
         description: What the language model answered, by a hash of what it was asked. Append-only.
         columns:
           - {name: input_hash, data_type: text}
@@ -533,6 +569,7 @@ sources:
           - {name: tag_value, data_type: text}
 
       - name: change_impacts
+        identifier: received
         description: What each schema change of the last 30 days affected, when a sync first saw it.
         columns:
           - {name: row_id, data_type: text}
@@ -545,6 +582,7 @@ sources:
           - {name: owner, data_type: text}
 
       - name: remarks
+        identifier: text_states
         description: The edges and notes that people have added in the portal. None is ever deleted.
         columns:
           - {name: row_id, data_type: text}
@@ -558,6 +596,7 @@ sources:
           - {name: withdrawn_at, data_type: timestamp}
 
       - name: edits
+        identifier: text_states
         description: When a sync found a column's computation, or a table's rows, edited. Append-only.
         columns:
           - {name: seen_at, data_type: timestamp}
@@ -565,12 +604,14 @@ sources:
           - {name: replaced, data_type: text, description: The revision that it had before. Empty if it had none.}
 
       - name: scrubbed
+        identifier: bookkeeping
         description: The version of the rules by which the store was last searched for secrets.
         columns:
           - {name: row_id, data_type: text}
           - {name: rules_version, data_type: integer}
 
       - name: coverage_history
+        identifier: bookkeeping
         description: The coverage of each schema and owner, on each day on which any of it changed.
         columns:
           - {name: row_id, data_type: text}
@@ -582,6 +623,7 @@ sources:
           - {name: described_count, data_type: integer}
 
       - name: readings
+        identifier: received
         description: What each ingested origin said when it was last read. Only the sidecar reads it.
         columns:
           - {name: row_id, data_type: text}
@@ -590,6 +632,7 @@ sources:
           - {name: fields, data_type: text}
 
       - name: column_usage
+        identifier: received
         description: How often the ingested query logs read each column.
         columns:
           - {name: row_id, data_type: text}
@@ -598,6 +641,7 @@ sources:
           - {name: last_read_at, data_type: timestamp}
 
       - name: job_runs
+        identifier: received
         description: The latest run of each ingested job.
         columns:
           - {name: row_id, data_type: text}
@@ -606,6 +650,7 @@ sources:
           - {name: ended_at, data_type: timestamp}
 
       - name: findings
+        identifier: bookkeeping
         description: Each breach of a policy, as of the last sync.
         columns:
           - {name: row_id, data_type: text}
@@ -624,6 +669,7 @@ sources:
           - {name: project, data_type: text}
 
       - name: sent_messages
+        identifier: sent
         description: Each message to an owner, for as long as something in it stands.
         columns:
           - {name: row_id, data_type: text}
@@ -638,6 +684,7 @@ sources:
           - {name: ticket_name, data_type: text}
 
       - name: sent_notices
+        identifier: sent
         description: The findings, changes, gaps and drafts in each of those messages.
         columns:
           - {name: row_id, data_type: text}
@@ -646,6 +693,7 @@ sources:
           - {name: description_id, data_type: text}
 
       - name: published
+        identifier: sent
         description: What each catalog was last sent. Without it, our own texts there pass for a person's.
         columns:
           - {name: row_id, data_type: text}
@@ -657,6 +705,7 @@ sources:
           - {name: content, data_type: text}
 
       - name: unconfirmed
+        identifier: sent
         description: What a catalog may have been sent by a run that was cut off. It is ours too.
         columns:
           - {name: row_id, data_type: text}
@@ -668,6 +717,7 @@ sources:
 
       # The rest are caches, and may be emptied.
       - name: embeddings
+        identifier: replies
         description: The vector of each text that was embedded, as base64 of one byte a dimension.
         columns:
           - {name: row_id, data_type: text}
@@ -675,6 +725,7 @@ sources:
           - {name: vector_bytes, data_type: text}
 
       - name: index_answers
+        identifier: replies
         description: The terms or passages that Pinecone or Weaviate found nearest to each column.
         columns:
           - {name: row_id, data_type: text}
@@ -683,6 +734,7 @@ sources:
           - {name: positions, data_type: text}
 
       - name: pulled_terms
+        identifier: received
         description: The glossary terms of the last good pull from Collibra or Alation.
         columns:
           - {name: row_id, data_type: text}

@@ -11,7 +11,7 @@ from fivetran_lineage.store.store import now
 
 from tests.support.cli import lineage
 from tests.support.demo_on import demo_on_duckdb
-from tests.support.shop import PEOPLE, STORE, TOTALS
+from tests.support.shop import PEOPLE, TOTALS, updating
 
 KINDS = ["gdpr", "dsar", "sox", "bcbs239", "soc2", "lineage", "coverage", "cost", "quality"]
 EVER = ("--since", "2000-01-01")
@@ -101,9 +101,7 @@ def test_soc2_has_approvals_and_failures(drafted, demo):
 
 
 def test_coverage_keeps_a_day_only_if_it_differs(drafted):
-    drafted.execute(
-        f"update {STORE}.coverage_history set measured_on = measured_on - 1, row_id = 'x'"
-    )
+    drafted.execute(updating("coverage_history", "measured_on = measured_on - 1, row_id = 'x'"))
     drafted.lineage("run")
     assert len(sections(drafted.root, "coverage")["Over time"]["rows"]) == 1
     drafted.lineage("review", "approve", "--all")

@@ -14,7 +14,7 @@ def upgrade(tmp_path_factory):
             shop = project_with_store(folder, number)
             # As if a later release had added these. Both tables are empty.
             shop.execute(f"drop table {STORE}.embeddings")
-            shop.execute(f"alter table {STORE}.samples drop column shapes")
+            shop.execute(f"alter table {STORE}.written_tags drop column tag_value")
             shop.dbt("build", "--exclude-resource-type", "test")
 
         return Shop.at(built_once(tmp_path_factory, f"format{number}", build)).copy_to(root)

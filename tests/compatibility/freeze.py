@@ -29,7 +29,7 @@ from tests.support.llm_server import LlmServer
 from tests.support.messengers import Slack
 from tests.support.portal import app_of, client_of
 from tests.support.server import JsonServer
-from tests.support.shop import STORE
+from tests.support.shop import STORE, TABLES
 
 _QUERY_LOG = """QUERY_ID,START_TIME,USER_NAME,DATABASE_NAME,SCHEMA_NAME,QUERY_TEXT
 q1,2026-03-02 06:00:00,FINANCE,warehouse,main,create table ledger as select total from revenue
@@ -128,8 +128,7 @@ def _fill_in_sheet(shop, path):
 def _dump(shop):
     yield f"-- A store of format {FORMAT}, made by tests/compatibility/freeze.py. Never edit it."
     yield f"create schema {STORE};"
-    tables, comments = shop.everything()
-    for name in sorted([*tables, "leases"]):
+    for name in sorted({table.get("identifier", name) for name, table in TABLES.items()}):
         rows = shop.values(f"from {STORE}.{name} order by all")  # With those that do not count.
         columns = ", ".join(f"{c[0]} {c[1]}" for c in shop.values(f"describe {STORE}.{name}"))
         yield f"\ncreate table {STORE}.{name} ({columns});"
@@ -137,7 +136,7 @@ def _dump(shop):
             yield f"insert into {STORE}.{name} values"
             yield ",\n".join(f"({', '.join(map(_literal, row))})" for row in rows) + ";"
     yield "\n-- The comments on Fivetran's tables. Those on models come back by the post-hook."
-    for name, text in sorted(comments.items()):
+    for name, text in sorted(shop.comments().items()):
         if name.partition(".")[0] in ("customers", "orders", "plan"):
             kind = "column" if "." in name else "table"
             yield f"comment on {kind} shop.{name} is {_literal(text)};"

@@ -8,7 +8,7 @@ from fivetran_lineage.store.versions import FORMAT
 from fivetran_lineage.workspace.workspace import Workspace
 
 from tests.support.cli import command_tree
-from tests.support.shop import STORE
+from tests.support.shop import STORE, stored
 
 NEWER = f"insert into {STORE}.formats values ({FORMAT + 1})"
 REFUSAL = f"The store has format {FORMAT + 1}"
@@ -70,7 +70,7 @@ def test_every_command_refuses_a_newer_format(current, llm, monkeypatch):
 
 def test_both_hooks_refuse_a_newer_format(current):
     # What the hooks would otherwise change: a table to create, and a comment to write.
-    current.execute(NEWER, f"drop table {STORE}.embeddings")
+    current.execute(NEWER, f"drop table {STORE}.replies")
     current.execute(f"update {STORE}.wanted_comments set text = 'Means something else now.'")
     before = whole_warehouse(current)
     said = current.dbt("run", "--select", "int_fivetran_lineage__store+", "people", succeeds=False)
@@ -84,7 +84,9 @@ def test_a_store_that_is_upgraded_under_a_running_command_takes_no_write(current
         store.warehouse.query(NEWER)
         with pytest.raises(InputError, match=REFUSAL), store.writing():
             store.insert("graph_gaps", ["reason"], [("Too late.",)])
-    assert current.values(f"from {STORE}.graph_gaps where reason = 'Too late.'") == []
+    assert (
+        current.values(f"from {stored('graph_gaps', dead=True)} where reason = 'Too late.'") == []
+    )
 
 
 @pytest.mark.parametrize("step", [(0, 1, 0), (1, 0, 0), (0, 0, 1)], ids=["minor", "major", "patch"])

@@ -13,7 +13,7 @@ from fivetran_lineage.store.versions import FORMAT
 from tests.compatibility.frozen import AWKWARD, CUSTOMERS, FORMATS, ORDERS, PEOPLE, REVENUE, STORES
 from tests.support.dbt_project import REPOSITORY
 from tests.support.portal import app_of, client_of
-from tests.support.shop import STORE, stored
+from tests.support.shop import STORE, TABLES, emptying, stored
 
 SIZE = f'{PEOPLE}."größe ""a"""'
 #: By subject and kind: the status, the reviewer, and the text if a steward wrote it.
@@ -52,6 +52,8 @@ def lost_rows(shop, number):
             rows = frozen.execute(f"from {STORE}.{name}").fetchall()
             columns = ", ".join(column[0] for column in frozen.description)
             assert rows, f"The frozen {name} is empty, and so shows nothing."
+            # A listed file's mark gains the name of the project that lists it.
+            rows = [row for row in rows if row[-1] != '["(listed)", ""]']
             lost[name] = Counter(rows) - Counter(
                 shop.values(f"select {columns} from {stored(name)}")
             )
@@ -77,11 +79,22 @@ def test_the_package_and_the_command_state_the_same_versions():
 
 def test_a_build_adds_the_tables_and_columns_that_the_store_lacks(upgraded):
     sources = json.loads((upgraded.root / "target/manifest.json").read_text())["sources"].values()
-    declared = {(s["name"], c) for s in sources if s["schema"] == STORE for c in s["columns"]}
+    declared = {(s["identifier"], c) for s in sources if s["schema"] == STORE for c in s["columns"]}
     held = f"select table_name, column_name from duckdb_columns() where schema_name = '{STORE}'"
     assert (
-        {("embeddings", "model"), ("samples", "shapes")} <= declared <= set(upgraded.values(held))
+        {("replies", "model"), ("written_tags", "tag_value")}
+        <= declared
+        <= set(upgraded.values(held))
     )
+    assert {name for name, _ in upgraded.values(held)} == {name for name, _ in declared}
+
+
+def test_tables_that_share_a_relation_agree_on_the_types_of_their_columns():
+    types = {}
+    for table in TABLES.values():
+        for column in table["columns"]:
+            key = (table.get("identifier", table["name"]), column["name"])
+            assert types.setdefault(key, column["data_type"]) == column["data_type"], key
 
 
 def test_after_a_build_alone_the_decisions_and_comments_are_there(upgraded, number):
@@ -98,10 +111,15 @@ def test_a_conversion_that_was_killed_is_finished_by_the_next_build(upgraded, nu
     """As Snowflake would leave it, where each statement commits by itself."""
     upgraded.execute(
         f"delete from {STORE}.formats where format_version > {number}",
+        # One table was copied and not yet dropped, and another was not reached.
+        f"create table {STORE}.remarks as from {stored('remarks', dead=True)}",
+        f"create table {STORE}.published as from {stored('published', dead=True)}",
+        emptying("published"),
         f"drop table {STORE}.leases",
         f"alter table {STORE}.reviews drop column retired_in_run",
         f"alter table {STORE}.wanted_comments drop column retired_in_run",
-        f"insert into {STORE}.llm_replies (problem) values ('the endpoint answered HTTP 400')",
+        f"insert into {STORE}.replies (record_type, problem) "
+        "values ('llm_replies', 'the endpoint answered HTTP 400')",
     )
     assert "dbt build" in upgraded.lineage("run", code=2).err
     upgraded.dbt("run", "--select", "int_fivetran_lineage__store", "people")
@@ -109,13 +127,15 @@ def test_a_conversion_that_was_killed_is_finished_by_the_next_build(upgraded, nu
     upgraded.lineage("sync")
     assert_decisions_stand(upgraded)
     assert lost_rows(upgraded, number) == {}
-    assert upgraded.values(f"from {STORE}.llm_replies where problem like '%HTTP 400'") == []
+    assert upgraded.values(f"from {stored('llm_replies')} where problem like '%HTTP 400'") == []
+    remarks = upgraded.values(f"select row_id from {stored('remarks')}")
+    assert len(remarks) == len(set(remarks))
 
 
 def test_nothing_is_written_under_a_view_that_would_show_retired_rows(upgraded):
     upgraded.execute(
         "create or replace view main_lineage.lineage__gaps as "
-        f"select subject_id, reason from {STORE}.graph_gaps"
+        f"select subject_id, reason from {STORE}.bookkeeping"
     )
     before = upgraded.everything(dead=True)
     assert "lineage__gaps is an earlier release's view" in upgraded.lineage("sync", code=2).err

@@ -5,7 +5,7 @@ from collections import Counter
 from datetime import date
 from typing import NamedTuple
 
-from tests.support.shop import stored
+from tests.support.shop import TABLES, stored
 
 _GRAPH = ("lineage__column_edges", "lineage__end_to_end", "lineage__gaps")
 _MODELS = (*_GRAPH, "lineage__columns", "lineage__descriptions", "lineage__pii", "lineage__tags")
@@ -38,11 +38,8 @@ def read_state(query, schema, comments):
         for actor, detail in logged
     )
     # The log rightly holds each attempt, so it grows with a run that is repeated.
-    tables = query(
-        "select table_name from information_schema.tables "
-        f"where table_schema = '{store}' and table_name not in ('audit_log', 'leases')"
-    )
-    counts = (f"select '{name}', count(*) from {stored(name, store)}" for (name,) in tables)
+    tables = sorted(TABLES.keys() - {"audit_log", "leases"})
+    counts = (f"select '{name}', count(*) from {stored(name, store)}" for name in tables)
     return State(models, decisions, dict(query(" union all ".join(counts))), comments)
 
 

@@ -23,7 +23,7 @@ from tests.support.catalog_server import TOKEN
 from tests.support.collibra import CollibraServer
 from tests.support.exports import BoardExport, FilterExport, MailerExport
 from tests.support.messengers import Jira, ServiceNow, Slack
-from tests.support.shop import STORE, stored
+from tests.support.shop import STORE, relation_of, stored
 
 pytestmark = pytest.mark.usefixtures("quick_http")
 
@@ -101,7 +101,7 @@ def checkpoint(server, warehouse, tables):
     """Returns what puts a mock's contents and those tables of the store back as they are now."""
     plain = (dict, list, set, int, str)
     held = copy.deepcopy({k: v for k, v in vars(server).items() if isinstance(v, plain)})
-    copies = {f"{STORE}.{name}": f"copy_{uuid4().hex}" for name in tables}
+    copies = {relation_of(name)[0]: f"copy_{uuid4().hex}" for name in tables}
     for table, kept in copies.items():
         warehouse.query(f"create temp table {kept} as from {table}")
     sql = "".join(f"delete from {t}; insert into {t} from {kept};" for t, kept in copies.items())

@@ -59,7 +59,7 @@ def gaps(store):
 
 
 def held(store):
-    return store.warehouse.query(f"select count(*) from {STORE}.graph_gaps")[0][0]
+    return store.warehouse.query(f"select count(*) from {stored('graph_gaps', dead=True)}")[0][0]
 
 
 def change(store):
@@ -151,7 +151,7 @@ def test_rows_that_a_killed_run_was_to_erase_go_with_the_next_sync(drafted):
             store.delete_where("graph_gaps", "true")
             store.erase_dead_rows()
     drafted.lineage("sync")
-    assert drafted.values(f"from {STORE}.graph_gaps where reason = 'old'") == []
+    assert drafted.values(f"from {stored('graph_gaps', dead=True)} where reason = 'old'") == []
 
 
 def test_opening_costs_one_statement_and_a_run_two(shop):

@@ -12,7 +12,7 @@ from fivetran_lineage.warehouses.duckdb import DuckDB
 from tests.support.dbt_project import DbtProject
 from tests.support.fivetran_api import KEY, SECRET, FivetranApi, column, schema, table
 from tests.support.platform import Platform
-from tests.support.shop import CUSTOMERS, PEOPLE, STORE, Shop
+from tests.support.shop import CUSTOMERS, PEOPLE, STORE, Shop, emptying
 
 pytestmark = pytest.mark.usefixtures("clock")
 
@@ -342,7 +342,7 @@ class TestRowsFromBeforeHashing:
         shop.lineage("sync")
         shop.execute(  # As an earlier release left the store.
             f"update {STORE}.landings set hashed_since = null, row_id = 'old' || row_id",
-            f"delete from {STORE}.merged_inputs",
+            emptying("merged_inputs"),
         )
         assert self.synced(shop) == ("clear", True)
 

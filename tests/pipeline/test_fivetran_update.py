@@ -14,7 +14,7 @@ from fivetran_lineage.pipeline.sync.fivetran import FivetranSync
 from fivetran_lineage.warehouses.duckdb import DuckDB
 from fivetran_lineage.workspace.workspace import Workspace
 
-from tests.support.shop import CUSTOMERS, STORE
+from tests.support.shop import CUSTOMERS, stored
 
 MODELS = "main_lineage.int_fivetran_lineage__"
 EDGES, CONNECTIONS = f"{MODELS}platform_edges", f"{MODELS}connections"
@@ -72,7 +72,7 @@ def test_only_the_connection_that_changed_is_merged(shop, monkeypatch):
     shop.execute("alter table eu.customers alter id type bigint", "create table main.other (a int)")
     assert changed(shop) == {"warehouse.eu.customers", "postgres://eu/public/Customer"}
     assert merged == {"eu"}
-    assert shop.values(f"select subject_id, change_type from {STORE}.drift") == [
+    assert shop.values(f"select subject_id, change_type from {stored('drift')}") == [
         ("warehouse.eu.customers.id", "column_retyped")
     ]
 
@@ -122,7 +122,7 @@ def test_a_project_with_an_older_reading_undoes_nothing(shop):
         fivetran, tables = updated(workspace)
         assert not tables and "later reading of 1 connection" in fivetran.report().warnings[0]
     assert changed(shop, "later") == set()
-    assert shop.values(f"select change_type from {STORE}.drift") == [("column_unhashed",)]
+    assert shop.values(f"select change_type from {stored('drift')}") == [("column_unhashed",)]
 
 
 def _edits(dice, step):

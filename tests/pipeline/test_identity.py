@@ -7,7 +7,7 @@ import pytest
 
 from tests.support.once import built_once
 from tests.support.portal import app_of, client_of
-from tests.support.shop import CUSTOMERS, EMAIL, PEOPLE, STAGING, STORE, TOTALS, Shop
+from tests.support.shop import CUSTOMERS, EMAIL, PEOPLE, STAGING, STORE, TOTALS, Shop, emptying
 
 SCORES, RANKS, REPORT = (f"warehouse.main.{name}" for name in ("scores", "ranks", "report"))
 RISK, TEXT = f"{SCORES}.risk", "How likely they are to fall ill."
@@ -270,7 +270,7 @@ def test_none_on_the_copy_takes_its_mark_back(decided):
 
 def test_a_sync_anchors_a_mark_that_an_earlier_release_left_on_a_copy(decided):
     decided.lineage("review", "pii", f"{STAGING}.email", "online_id")
-    decided.execute(f"delete from {STORE}.moved_drafts")
+    decided.execute(emptying("moved_drafts"))
     sync(decided)
     assert pii(decided)[f"{CUSTOMERS}.email_address"] == "online_id"
 

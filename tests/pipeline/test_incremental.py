@@ -5,7 +5,7 @@ from fivetran_lineage.dbt import compiling
 
 from tests.support.cli import lineage
 from tests.support.once import built_once
-from tests.support.shop import STAGING, STORE, Shop
+from tests.support.shop import STAGING, Shop, emptying
 
 LOG, COUNTS = "warehouse.main.log", "warehouse.main.counts"
 MACRO = """{% macro contact() %}
@@ -116,7 +116,7 @@ def test_approvals_stand_when_the_second_side_is_first_seen(start_from):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr("fivetran_lineage.dbt.templates.Templates.two_sided", lambda _: ())
         shop.lineage("run")
-    shop.execute(f"delete from {STORE}.incremental_sql")
+    shop.execute(emptying("incremental_sql"))
     shop.lineage("review", "approve", "--all")
     shop.lineage("sync")
     assert edges(shop) == EDGES

@@ -9,7 +9,7 @@ import pytest
 
 from tests.support.fivetran_api import column, schema, table
 from tests.support.once import built_once
-from tests.support.shop import Shop
+from tests.support.shop import TABLES, Shop, emptying
 
 ONLY_OURS = ("--exclude", "package:fivetran_lineage")
 STAGING = "select id, {} as email, tax_id from {{{{ source('app', 'clients') }}}}"
@@ -132,8 +132,7 @@ def test_rows_that_no_sync_saw_built_are_in_doubt(team):
     """As on the first run in a project, or the first after an upgrade."""
     hash_staging(team)
     team.dbt("build", *ONLY_OURS)
-    emptied = ("graph_edges", "graph_tables", "pii_columns", "watched", "last_sync")
-    team.execute(*(f"delete from main_lineage_store.{name}" for name in emptied))
+    team.execute(*map(emptying, TABLES.keys() - {"formats", "leases"}))
     team.lineage("sync")
     found = handling(team)
     assert [found[name] for name in COLUMNS] == ["hashed"] * 3 + ["unknown"] * 2

@@ -10,6 +10,7 @@ from fivetran_lineage.pipeline.derive import frontier, stored
 from fivetran_lineage.pipeline.sync import dbt
 from fivetran_lineage.warehouses.duckdb import DuckDB
 
+from tests.support.shop import TABLES, relation_of
 from tests.support.teams import Team
 
 FORMULAS = ["{}", "{}", "{}", "md5({}::text)", "{}::text || 'x'", "{} is null", "max({}) over ()"]
@@ -117,7 +118,7 @@ class Edits:
 
     def kill_a_run(self):
         self.change_formula()
-        left, real = count(self._dice.randrange(20, 160), -1), DuckDB.query
+        left, real = count(self._dice.randrange(5, 60), -1), DuckDB.query
 
         def query(warehouse, *given):
             if next(left) <= 0:
@@ -177,13 +178,12 @@ def test_skipping_equals_deriving_everything(shop, built_shop, tmp_path, monkeyp
         team.lineage("sync")
     found = lineage_of(shop)
     pristine = shutil.copy(built_shop.warehouse, tmp_path / "pristine.duckdb")
-    shop.execute(f"attach '{pristine}'", *_restoring(shop))
+    shop.execute(f"attach '{pristine}'", *_restoring())
     for team in teams:
         team.lineage("sync")
     assert lineage_of(shop) == found
 
 
-def _restoring(shop):
-    for name in shop.everything()[0].keys() | {"leases"}:
-        table = f"main_lineage_store.{name}"
+def _restoring():
+    for table in {relation_of(name)[0] for name in TABLES}:
         yield f"delete from {table}; insert into {table} from pristine.{table}"

@@ -11,7 +11,7 @@ from fivetran_lineage.sql.secrets.scrubber import Scrubber
 from tests.support.cli import lineage
 from tests.support.llm_server import completion
 from tests.support.once import built_once
-from tests.support.shop import STORE, Shop, stored
+from tests.support.shop import STORE, Shop, emptying, stored
 
 CTE, UPSTREAM, EPHEMERAL, HEADER, HOOK, SIDE, VAR, URL = SECRETS = (
     "cte-9Xq41z",
@@ -143,7 +143,7 @@ def test_what_was_stored_before_is_cleared_and_all_decisions_stand(salted, llm, 
         salted.lineage("apply")
         salted.lineage("publish", "openlineage")
     salted.execute(
-        f"delete from {STORE}.scrubbed",
+        emptying("scrubbed"),
         f"insert into {STORE}.decisions (description_id, note, outcome) "
         f"values ('d1', 'The salt is ''{CTE}''.', 'recorded'), ('d1', 'Mine.', 'recorded')",
     )

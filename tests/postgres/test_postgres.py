@@ -6,7 +6,6 @@ import pytest
 import yaml
 from fivetran_lineage.dbt.runner import run_dbt
 from fivetran_lineage.io.dbt_project import find_project
-from fivetran_lineage.store.runs import ADDED, RETIRED
 from fivetran_lineage.store.store import Store
 
 from tests.support.cli import lineage
@@ -17,7 +16,7 @@ from tests.support.demo_on import (
     public_models,
 )
 from tests.support.postgres import PASSWORD
-from tests.support.shop import stored
+from tests.support.shop import TABLES, stored
 
 STORE = "analytics_lineage_store"
 HOSTILE = "It's \"fine\"; -- \\' \\N \t {{ 1 }} $$ %s 50% 第二行\nand more"
@@ -38,12 +37,9 @@ def demo(server, demo_on_postgres, monkeypatch):
 
 def everything(server):
     """The rows of the store that count."""
-    tables = server.run(f"select tablename from pg_tables where schemaname = '{STORE}'")
-    row = f"(to_jsonb({{}}) - '{ADDED}' - '{RETIRED}')::text"
     return {
-        t: sorted(server.run(f"select {row.format(t)} from {stored(t, STORE)}"))
-        for (t,) in tables
-        if t != "leases"
+        name: sorted(server.run(f"select to_jsonb({name})::text from {stored(name, STORE)}"))
+        for name in TABLES.keys() - {"leases"}
     }
 
 

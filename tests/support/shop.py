@@ -3,10 +3,11 @@
 import json
 import shutil
 
-from fivetran_lineage.store.runs import ADDED, PLAIN_TABLES, RETIRED, committed_rows
+import yaml
+from fivetran_lineage.store.runs import PLAIN_TABLES, committed_rows
 
 from tests.support.cli import lineage
-from tests.support.dbt_project import DbtProject
+from tests.support.dbt_project import REPOSITORY, DbtProject
 from tests.support.platform import Platform
 
 STORE = "main_lineage_store"
@@ -48,10 +49,31 @@ _MODELS = {
 }
 
 
-def stored(name, schema=STORE):
-    """What follows FROM for the rows of a store table that count."""
-    where = "true" if name in PLAIN_TABLES else committed_rows(f"{schema}.leases")
-    return f"(select * from {schema}.{name} where {where}) as {name}"
+_DECLARED = yaml.safe_load((REPOSITORY / "models/store/store.yml").read_text("utf-8"))
+TABLES = {table["name"]: table for table in _DECLARED["sources"][0]["tables"]}
+
+
+def relation_of(name, schema=STORE):
+    """The relation that has a store table's rows, and the condition that picks them."""
+    shared = TABLES.get(name, {}).get("identifier")
+    return f"{schema}.{shared or name}", f"record_type = '{name}'" if shared else "true"
+
+
+def stored(name, schema=STORE, dead=False):
+    """What follows FROM for the rows of a store table that count. `dead` adds the others."""
+    relation, own = relation_of(name, schema)
+    counts = "true" if dead or name in PLAIN_TABLES else committed_rows(f"{schema}.leases")
+    columns = ", ".join(column["name"] for column in TABLES[name]["columns"])
+    return f"(select {columns} from {relation} where {own} and {counts}) as {name}"
+
+
+def emptying(name):
+    return "delete from {} where {}".format(*relation_of(name))
+
+
+def updating(name, changes):
+    relation, own = relation_of(name)
+    return f"update {relation} set {changes} where {own}"
 
 
 class Shop(DbtProject):
@@ -114,18 +136,10 @@ class Shop(DbtProject):
 
     def everything(self, dead=False):
         """The store's rows without their runs, and all comments. `dead` adds what no view shows."""
-        tables = self.values(
-            "select table_name from duckdb_tables() "
-            f"where schema_name = '{STORE}' and table_name <> 'leases'"
-        )
-        columns = f"columns(lambda c: c not in ('{ADDED}', '{RETIRED}'))"
         with self.connect() as connection:
             rows = {
-                name: connection.execute(
-                    f"select {columns} from {f'{STORE}.{name}' if dead else stored(name)} "
-                    "order by all"
-                ).fetchall()
-                for (name,) in tables
+                name: connection.execute(f"from {stored(name, dead=dead)} order by all").fetchall()
+                for name in sorted(TABLES.keys() - {"leases"})
             }
         return rows, self.comments()
 

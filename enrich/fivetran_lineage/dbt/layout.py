@@ -25,7 +25,11 @@ def find_layout(manifest: Manifest, target_name: str) -> Layout:
             f"Pass --target {built_for}, or run `dbt build --target {target_name}` first."
         )
     tables = {
-        node.name: StoreTable(_relation_name(node), list(node.documented_columns))
+        node.name: StoreTable(
+            _relation_name(node),
+            {name: column["data_type"] for name, column in node.documented_columns.items()},
+            node.raw["identifier"] != node.name,
+        )
         for node in manifest.own_nodes("source")
         if node.raw["source_name"] == _STORE
     }

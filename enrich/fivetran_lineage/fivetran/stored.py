@@ -196,7 +196,7 @@ def account_changes(old: Account, new: Account) -> Iterator[tuple[str, Any, list
 
 def save_account(store: Store, old: Account, new: Account) -> None:
     for table, record, rows, ids in account_changes(old, new):
-        store.replace(table, record, rows, within=(record._fields[0], ids))
+        store.replace(table, record, rows, (record._fields[0], ids))
 
 
 def read_landings(store: Store, connections: Collection[str]) -> list[Landing]:
@@ -205,7 +205,7 @@ def read_landings(store: Store, connections: Collection[str]) -> list[Landing]:
 
 def save_landings(store: Store, landings: Iterable[Landing], connections: Collection[str]) -> None:
     own = (each for each in landings if (each.connection_id or "") in connections)
-    store.replace("landings", Landing, own, within=(_key(connections), connections))
+    store.replace("landings", Landing, own, (_key(connections), connections))
 
 
 def _key(connections: Collection[str]) -> str:

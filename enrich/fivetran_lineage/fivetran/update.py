@@ -296,7 +296,7 @@ class _Connections:
         )
         ids = {ALL, *(row.connection_id for row in {*rows} ^ {*self._last.values()})}
         changed = [row for row in (*rows, total) if row.connection_id in ids]
-        self._store.replace("merged_inputs", MergedInputs, changed, within=("connection_id", ids))
+        self._store.replace("merged_inputs", MergedInputs, changed, ("connection_id", ids))
         return total
 
     @cached_property

@@ -8,6 +8,7 @@ from fivetran_lineage.fivetran.records import State
 from fivetran_lineage.graph.index import Index
 from fivetran_lineage.graph.model import Graph
 from fivetran_lineage.io.wording import count
+from fivetran_lineage.pii import Pii
 from fivetran_lineage.pii.leftovers import remedy
 from fivetran_lineage.pipeline.derive.stored import StoredGraph
 from fivetran_lineage.policies.context import Coverage, PolicyContext
@@ -91,12 +92,16 @@ def save_findings(workspace: Workspace, report: CheckReport, of: LastSync | None
     """Each project has its own policies, and so its own findings. Orphans are of no project."""
     store, project = workspace.store, workspace.project_name
     rows = {f if f.rule == ORPHANED_MARK else f._replace(project=project) for f in report.findings}
-    own = store.warehouse.literal(project)
-    where = f"coalesce(project, {own}) = {own}"
-    if set(store.read("findings", Finding, where)) != rows:
+
+    def wanted() -> set[Finding]:
+        return rows.union(
+            f for f in store.read("findings", Finding) if f.project not in (None, project)
+        )
+
+    if set(store.read("findings", Finding)) != wanted():
         with store.writing():
             if not of or last_sync(store) == of:  # Else those of a later sync stand.
-                store.replace("findings", Finding, rows, where=where)
+                store.replace("findings", Finding, wanted())
 
 
 def accept_gaps(workspace: Workspace) -> int:
@@ -112,9 +117,9 @@ def accept_gaps(workspace: Workspace) -> int:
 
 def old_rows_warning(workspace: Workspace, graph: StoredGraph) -> list[str]:
     store = workspace.store
-    old = f"column_id in (select column_id from {store.name('old_rows')})"
-    exposed = store.select("pii_columns", ["column_id"], f"{old} and pii_handling <> 'hashed'")
-    if not (ids := {id for (id,) in exposed}):
+    old = [id for (id,) in store.stream("old_rows", ["column_id"])]
+    held = store.read_matching("pii_columns", Pii, "column_id", old)
+    if not (ids := {each.column_id for each in held if each.pii_handling != "hashed"}):
         return []
     part = graph.slice()
     graph.add_columns(part, ids)
@@ -150,7 +155,7 @@ def _fill(
     context.custom_schemas = {
         id: str(s) for id, n in nodes.items() if (s := n.config.get("schema"))
     }
-    context.old_rows = {id for (id,) in store.select("old_rows", ["column_id"])}
+    context.old_rows = {id for (id,) in store.stream("old_rows", ["column_id"])}
     context.never_refreshed = never_refreshed(workspace)
     context.relation = lambda id: workspace.catalog.get(id)
     if workspace.target.type == "snowflake":

@@ -33,7 +33,9 @@ class LastSync(NamedTuple):
     changed_at: datetime
 
 
-def last_sync(store: Store) -> LastSync | None:
+def last_sync(store: Store, as_cached: bool = False) -> LastSync | None:
+    if not as_cached:
+        store.catch_up()
     return next(iter(store.read("last_sync", LastSync)), None)
 
 
@@ -48,7 +50,7 @@ def mark_synced(store: Store, last: LastSync | None) -> LastSync:
 
 def of_one_sync(store: Store, read: Callable[[Store], T]) -> T:
     """Reads again if a sync ended meanwhile. Not every warehouse offers a snapshot."""
-    while before := last_sync(store):
+    while before := last_sync(store, as_cached=True):
         found = read(store)
         if last_sync(store) == before:
             return found

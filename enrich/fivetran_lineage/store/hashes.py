@@ -69,19 +69,19 @@ class Hashes:
         """Within the `writing` block of the rows that they stand for."""
         steps, ids = ({pair[n] for pair in self._unsaved} for n in (0, 1))
         rows = (_Row(id, step, self[step][id]) for step in steps for id in ids & self[step].keys())
-        where = f"step in ({', '.join(map(self._store.warehouse.literal, sorted(steps)))})"
-        self._store.replace("table_hashes", _Row, rows, ("table_id", ids), where)
+        self._store.replace("table_hashes", _Row, rows, ("table_id", ids), ("step", steps))
         self._unsaved = set()
 
 
 def look_again(store: Store, ids: Collection[str]) -> None:
     """Has `describe` and `apply` take up these tables or columns, and the copies of the columns."""
     copies = [
-        each.subject_id for each in store.read_matching("heirs", InheritedText, "source_id", ids)
+        each.subject_id
+        for each in store.read_matching("inherited_texts", InheritedText, "source_id", ids)
     ]
     tables = {*ids, *map(parent_id, (*ids, *copies))}
     later = "(step like 'describe %' or step like 'apply %')"
-    store.replace("table_hashes", _Row, (), ("table_id", tables), later)
+    store.replace("table_hashes", _Row, (), ("table_id", tables), where=later)
 
 
 @cache

@@ -16,8 +16,10 @@ class PublicModel(NamedTuple):
 
 class StoreTable(NamedTuple):
     relation_name: str
-    #: As models/store/ declares them.
-    columns: list[str]
+    #: The type of each, as models/store/ declares them.
+    columns: dict[str, str]
+    #: Whether other tables have their rows in the same relation.
+    is_shared: bool
 
 
 class Layout(NamedTuple):

@@ -42,6 +42,8 @@ class LeaseRow(NamedTuple):
     dead_rows: int = 0
     #: Whether the models may lag the store: tables that await a refill, or views a conversion.
     models_lag: bool = False
+    #: The last run that committed a change.
+    last_run: int | None = None
 
 
 class LeaseLost(LineageError):
@@ -103,6 +105,7 @@ class Lease:
                 f"update {self._table} set {changes} where purpose = '{self._purpose}' "
                 f"and coalesce(holder, 0) = {row.holder or 0} "
                 f"and coalesce(open_run, 0) = {row.open_run or 0} "
+                f"and coalesce(last_run, 0) = {row.last_run or 0} "
                 f"and models_lag = {row.models_lag} and {condition}"
             )
         )

@@ -91,29 +91,23 @@ class Projects:
         old = {id: self._tables.pop((project, id), None) for id in ids}
         new = {row.table_id: row for row in rows}
         self._tables |= {row[:2]: row for row in new.values()}
-        store = self._store
-        where = f"project = {store.warehouse.literal(project)}"
+        store, own = self._store, ("project", [project])
         changed = {id for id in ids if old[id] != new.get(id)}
         kept = (row for id, row in new.items() if id in changed)
-        store.replace("dbt_tables", DbtTable, kept, ("table_id", changed), where)
+        store.replace("dbt_tables", DbtTable, kept, ("table_id", changed), own)
         changed = {id for id in changed if _output(old[id]) != _output(new.get(id))}
         own_parts = (part for part in parts if part.table_id in changed)
-        store.replace("dbt_parts", DbtPart, own_parts, ("table_id", changed), where)
+        store.replace("dbt_parts", DbtPart, own_parts, ("table_id", changed), own)
 
     def retire(self, project: str) -> None:
         self.save(project, [row.table_id for row in self if row.project == project], (), ())
         self._store.replace("projects", StoredProject, (), ("project", [project]))
-        where = f"project = {self._store.warehouse.literal(project)}"
-        self._store.delete(
-            "findings", [i for (i,) in self._store.select("findings", ["row_id"], where)]
-        )
+        self._store.delete_where("findings", f"project = {self._store.warehouse.literal(project)}")
 
 
 def of_other_projects(store: Store, project: str) -> set[str]:
     """As `Projects.of_others`, in few rows if the store has one project."""
-    is_shared = store.select(
-        "projects", ["project"], f"project <> {store.warehouse.literal(project)}"
-    )
+    is_shared = any(name != project for (name,) in store.stream("projects", ["project"]))
     return Projects(store, project).of_others() if is_shared else set()
 
 

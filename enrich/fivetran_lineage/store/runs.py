@@ -16,6 +16,8 @@ from fivetran_lineage.warehouses.base import Warehouse
 ADDED, RETIRED = "added_in_run", "retired_in_run"
 #: These have no such columns, and are changed in place. The macro `create_store` has the same list.
 PLAIN_TABLES = {"formats", "leases", "decisions"}
+#: In a relation that several tables share, it names the one that a row belongs to.
+RECORD_TYPE = "record_type"
 WRITING, ABANDONED = "writing", "abandoned"
 #: With so many dead rows, the store is swept.
 SWEEP_AT = 10_000
@@ -93,9 +95,10 @@ class Run:
             self._is_spoilt = True
             raise
 
-    def commit(self, models_lag: bool, release: bool) -> None:
+    def commit(self, has_changed: bool, models_lag: bool, release: bool) -> None:
         self._require_unspoilt()
         left = f"dead_rows = dead_rows + {self.retired}, models_lag = {models_lag}"
+        left += f", last_run = {self.id}" if has_changed else ""
         self.lease.update(f"open_run = null, {left}", release)
 
     def _require_unspoilt(self) -> None:

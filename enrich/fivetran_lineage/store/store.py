@@ -4,40 +4,42 @@ The dbt package declares and creates them, in `models/store/`. A record is a nam
 fields are columns of its table. runs.py tells how a write takes effect.
 """
 
-from collections.abc import Collection, Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
-from functools import cached_property, partial
-from itertools import islice
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from functools import partial
+from itertools import islice, product
 from typing import Any, NamedTuple, TypeVar
 
 from fivetran_lineage.graph.fingerprint import digest
-from fivetran_lineage.graph.ids import table_id
-from fivetran_lineage.graph.relations import Catalog, Relation, RelationColumn
+from fivetran_lineage.graph.index import grouped
 from fivetran_lineage.io.errors import InputError
 from fivetran_lineage.store import runs
+from fivetran_lineage.store.cache import CACHED, Cache, CachedTable, Within
 from fivetran_lineage.store.layout import Layout
 from fivetran_lineage.store.lease import Lease, LeaseRow
 from fivetran_lineage.store.lease import now as now
-from fivetran_lineage.store.runs import ADDED, PLAIN_TABLES, RETIRED, SWEEP_AT, WRITING, Run
-from fivetran_lineage.store.versions import (
-    BUILD_IT,
-    FORMAT,
-    require_known_format,
-    require_same_release,
-    require_todays_format,
+from fivetran_lineage.store.relations import StoreRelations
+from fivetran_lineage.store.runs import (
+    ADDED,
+    PLAIN_TABLES,
+    RECORD_TYPE,
+    RETIRED,
+    SWEEP_AT,
+    WRITING,
+    Run,
 )
-from fivetran_lineage.warehouses.base import Row, Warehouse, WarehouseError
+from fivetran_lineage.store.versions import BUILD_IT, FORMAT
+from fivetran_lineage.warehouses.base import Row, Warehouse
 
-_STORE_MODEL = "int_fivetran_lineage__store"
 #: Few enough for every warehouse to take in one statement.
 _ROWS_PER_PRINTED_INSERT = 2_000
 _ROWS_HELD, _IDS_HELD = 50_000, 200_000
+#: Beyond so many, a table's new rows are not padded to go with those of others.
+_ROWS_TOGETHER = 2_000
 #: The columns that hold the id of a table or a column, and so repeat from one table to the next.
 _NODE_IDS = {"column_id", "table_id", "from_id", "to_id", "subject_id", "origin_id", "source_id"}
 
 R = TypeVar("R", bound=NamedTuple)
-#: The rows whose column of this name has one of these values.
-Within = tuple[str, Collection[str]]
 
 
 class _Definition(NamedTuple):
@@ -45,97 +47,42 @@ class _Definition(NamedTuple):
     sql_text: str
 
 
-class Store:
+class Store(StoreRelations):
     def __init__(self, warehouse: Warehouse, layout: Layout) -> None:
-        self.warehouse = warehouse
-        self._layout = layout
+        super().__init__(warehouse, layout)
         #: The tables that the run has written so far.
         self.changed: set[str] = set()
         self._ids: dict[object, object] = {}
         self._run: Run | None = None
+        self._cache: Cache | None = None
         self._refill_is_put_off = False
-        self._may_have_tables = any(m.reads_store and not m.is_view for m in layout.models.values())
-        if "leases" not in layout.tables:
-            self._require_built("")
-            raise InputError(f"The manifest is of an earlier release of the package. {BUILD_IT}")
         self._leases = self._path("leases")
         #: As it was last seen or left here.
         self._lease_row = self._read_lease(WRITING)
 
-    def _read_lease(self, purpose: str) -> LeaseRow:
-        """The one statement that opens the store, with all that has to be checked first."""
-        built = self._path(_STORE_MODEL)
-        rows = self.query(
-            f"select (select max(format_version) from {self._path('formats')}), "
-            f"(select max(package_version) from {built}), "
-            f"(select max(materialized_models) from {built}), {', '.join(LeaseRow._fields)} "
-            f"from {self._leases} where purpose = '{purpose}'"
-        )
-        if not rows:
-            raise InputError(f"The store is only half made. {BUILD_IT}")
-        format, release, materialized, *lease = rows[0]
-        require_known_format(format)
-        require_same_release(release)
-        require_todays_format(format)
-        self._may_have_tables |= bool(materialized)
-        return LeaseRow(*lease)
+    def use_cache(self) -> None:
+        """For the job. Outside a run, some tables then stay as they were until `catch_up`."""
+        self._cache = self._cache or Cache(self._layout.tables)
 
-    def relation(self, name: str) -> Relation:
-        """A table of the store with its declared columns, or a model as the warehouse lists it."""
-        place = self.place(name)
-        if table := self._layout.tables.get(name):
-            return place._replace(columns=tuple(map(RelationColumn, table.columns)))
-        if place.id not in self._catalog:
-            raise InputError(f"{place.id} is not in the warehouse. {BUILD_IT}")
-        return self._catalog[place.id]
+    def catch_up(self) -> None:
+        if self._cache and self._cache.tables and not self._run:
+            ((last_run,),) = self.select("leases", ["last_run"], f"purpose = '{WRITING}'")
+            self._drop_cache(unless=last_run)
 
-    def place(self, name: str) -> Relation:
-        if not (declared := self._layout.tables.get(name) or self._layout.models.get(name)):
-            raise InputError(f"The manifest has no {name}. {BUILD_IT}")
-        return self.warehouse.relation_named(declared.relation_name)
+    def _drop_cache(self, unless: int | None = -1) -> None:
+        if self._cache and self._cache.last_run != unless:
+            self._cache.tables = None
 
-    def _path(self, name: str) -> str:
-        """Of the table itself, with the rows that do not count."""
-        return self.warehouse.name(self.place(name))
-
-    @cached_property
-    def _catalog(self) -> Catalog:
-        """Hundreds of rows, which an ordinary command does without."""
-        places = list(map(self.place, [*self._layout.tables, *self._layout.models]))
-        return self.warehouse.catalog({p.database for p in places}, {p.schema for p in places})
-
-    @contextmanager
-    def _explained(self, sql: str) -> Iterator[None]:
-        try:
-            yield
-        except WarehouseError:
-            with suppress(WarehouseError):
-                self._require_built(sql)
-            raise
-
-    def _require_built(self, sql: str) -> None:
-        """Raises if the store is another release's, or lacks something that the SQL names."""
-        self.__dict__.pop("_catalog", None)
-        held = {
-            name: {column.name.lower() for column in found.columns}
-            for name in (*self._layout.tables, *self._layout.models)
-            if (found := self._catalog.get(self.place(name).id))
-        }
-        for name, column, require in (
-            ("formats", "format_version", require_known_format),
-            (_STORE_MODEL, "package_version", require_same_release),
-            ("formats", "format_version", require_todays_format),
-        ):
-            if column in held.get(name, ()):
-                require(self.warehouse.query(f"select max({column}) from {self._path(name)}")[0][0])
-        for name in (
-            n for n in (*self._layout.tables, *self._layout.models) if self._path(n) in sql
-        ):
-            id, table = self.place(name).id, self._layout.tables.get(name)
-            if name not in held:
-                raise InputError(f"{id} is not in the warehouse. {BUILD_IT}") from None
-            if table and (lacking := sorted(set(table.columns) - held[name])):
-                raise InputError(f"{id} has no column {lacking[0]}. {BUILD_IT}") from None
+    def _cached(self, name: str, where: str = "true") -> CachedTable | None:
+        if not (cache := self._cache) or name not in CACHED or where != "true":
+            return None
+        if self._run:
+            self._begun()
+        if cache.tables is None:
+            sql = cache.query(self.name, f"{self._leases} where purpose = '{WRITING}'")
+            with self._explained(sql):
+                cache.fill(row for rows in self.warehouse.chunks(sql) for row in rows)
+        return (cache.tables or {}).get(name)
 
     def name(self, name: str, alias: str | None = None) -> str:
         """What follows FROM or JOIN, alias and all. Within `writing()`, it has the run's rows too.
@@ -144,10 +91,15 @@ class Store:
         """
         run = self._begun() if self._run else None
         rows = self._path(name)
-        if name in self._layout.tables and name not in PLAIN_TABLES:
-            visible = run.rows if run else runs.committed_rows(self._leases)
-            rows = f"(select * from {rows} where {visible})"
+        if (table := self._layout.tables.get(name)) and name not in PLAIN_TABLES:
+            self._flush(name)
+            visible = self._own(name, run.rows if run else runs.committed_rows(self._leases))
+            rows = f"(select {', '.join(table.columns)} from {rows} where {visible})"
         return f"{rows} as {alias or name}"
+
+    def _own(self, name: str, where: str) -> str:
+        is_shared = self._layout.tables[name].is_shared
+        return f"{RECORD_TYPE} = '{name}' and {where}" if is_shared else where
 
     def query(self, sql: str) -> list[Row]:
         """For a SELECT that is put together from `name`."""
@@ -163,13 +115,23 @@ class Store:
     def read_matching(
         self, name: str, record: type[R], column: str, keys: Collection[str], where: str = "true"
     ) -> list[R]:
-        conditions = self.warehouse.in_conditions(column, keys)
-        return [
-            row for each in conditions for row in self.read(name, record, f"{each} and {where}")
-        ]
+        rows = self._matching(name, record._fields, [(column, keys)], where)
+        return list(map(partial(tuple.__new__, record), rows))
+
+    def _matching(
+        self, name: str, columns: Sequence[str], within: Sequence[Within], where: str
+    ) -> Iterable[Row]:
+        if cached := self._cached(name, where):
+            return cached.select(columns, within)
+        conditions = product(*(self.warehouse.in_conditions(*each) for each in within), [where])
+        return (row for c in conditions for row in self._stream(name, columns, " and ".join(c)))
 
     def stream(self, name: str, columns: Sequence[str], where: str = "true") -> Iterator[Row]:
-        """For many rows. Equal values become one object, which halves the memory of a graph."""
+        """For many rows. Take them all before the next statement."""
+        return iter(self._matching(name, columns, (), where))
+
+    def _stream(self, name: str, columns: Sequence[str], where: str) -> Iterator[Row]:
+        """Equal values become one object, which halves the memory of a graph."""
         sql = self._select(name, columns, where)
         if len(self._ids) > _IDS_HELD:
             self._ids = {}
@@ -202,6 +164,9 @@ class Store:
                 left = self._lease_row
                 if run.has_begun or left.dead_rows >= SWEEP_AT or (refresh and left.models_lag):
                     self._commit(self._begun(), refresh)
+        except BaseException:
+            self._drop_cache()
+            raise
         finally:
             self._run = None
 
@@ -212,7 +177,10 @@ class Store:
             # A later release may have upgraded the store since it was opened.
             same_format = f"(select max(format_version) from {self._path('formats')}) = {FORMAT}"
             row = run.begin(partial(self._read_lease, WRITING), self._lease_row, same_format)
-            self._lease_row = LeaseRow(dead_rows=row.dead_rows, models_lag=row.models_lag)
+            self._lease_row = LeaseRow(
+                dead_rows=row.dead_rows, models_lag=row.models_lag, last_run=row.last_run
+            )
+            self._drop_cache(unless=row.last_run)
             if row.models_lag and not self._refill_is_put_off:  # This run may read them.
                 self._require_views_of_runs()
                 self._refill(self._definitions())
@@ -220,27 +188,20 @@ class Store:
                 self._lease_row = self._lease_row._replace(models_lag=False)
         return run
 
-    def _require_views_of_runs(self) -> None:
-        """A `dbt build` that converted the store may have ended before it replaced every view."""
-        views = {self.place(name).id for name in self._layout.models if name != _STORE_MODEL}
-        home = self.place("leases").schema.lower()
-        models = (name for name, model in self._layout.models.items() if model.reads_store)
-        for place in {self.place(name)[:2] for name in models}:
-            for name, sql in self.warehouse.view_definitions(*place):
-                id, sql = table_id(*place, name), (sql or "").lower()
-                if id in views and home in sql and RETIRED not in sql:
-                    raise InputError(f"{id} is an earlier release's view. {BUILD_IT}")
-
     def _commit(self, run: Run, refresh: bool) -> None:
         lag = bool((self.changed or self._lease_row.models_lag) and self.materialized_models())
         definitions = self._definitions() if lag and refresh else {}
         if definitions:  # Remembered, since the manifest loses compiled SQL at a `dbt parse`.
             kept = map(_Definition._make, definitions.items())
             self.replace("model_definitions", _Definition, kept)
+        self._flush()
         dead_rows = self._lease_row.dead_rows + run.retired
         sweep = dead_rows >= SWEEP_AT
-        run.commit(lag, release=not (sweep or definitions))
-        self._lease_row = LeaseRow(dead_rows=dead_rows, models_lag=lag)
+        run.commit(bool(self.changed), lag, release=not (sweep or definitions))
+        last_run = run.id if self.changed else self._lease_row.last_run
+        self._lease_row = LeaseRow(dead_rows=dead_rows, models_lag=lag, last_run=last_run)
+        if self._cache:
+            self._cache.last_run = last_run
         self._refill_is_put_off = lag and not refresh
         if sweep or definitions:  # The lease's row says that these are due, should we be killed.
             self._refill(definitions)
@@ -248,17 +209,58 @@ class Store:
                 self._sweep()
             lag = self._refill_is_put_off
             run.lease.update(f"models_lag = {lag}" + ", dead_rows = 0" * sweep, release=True)
-            self._lease_row = LeaseRow(dead_rows=0 if sweep else dead_rows, models_lag=lag)
+            self._lease_row = self._lease_row._replace(
+                dead_rows=0 if sweep else dead_rows, models_lag=lag
+            )
+
+    def _flush(self, needed: str | None = None) -> None:
+        """Sends the cache's changes, or only those to the relation of a table that has some."""
+        tables = (self._cache and self._cache.tables) or {}
+        due = {name: table for name, table in tables.items() if table.added or table.retired}
+        if not due or (needed and needed not in due):
+            return
+        for path, names in grouped(due, self._path).items():
+            if not needed or needed in names:
+                with self._write() as run, self._explained(path):
+                    self._send({name: due[name] for name in names}, run)
+
+    def _send(self, tables: Mapping[str, CachedTable], run: Run) -> None:
+        """They share a relation."""
+        first = next(iter(tables))
+        is_shared = self._layout.tables[first].is_shared
+        key = f"{RECORD_TYPE} || row_id" if is_shared else "row_id"
+        keys = [name * is_shared + id for name, table in tables.items() for id in table.retired]
+        for condition in self.warehouse.in_conditions(key, sorted(keys)):
+            self._retire(first, run, condition)
+        few = {n: t for n, t in tables.items() if is_shared and 0 < len(t.added) <= _ROWS_TOGETHER}
+        if columns := list(dict.fromkeys(c for table in few.values() for c in table.columns)):
+            rows = [
+                (name, *map(dict(zip(table.columns, row, strict=True)).get, columns))
+                for name, table in few.items()
+                for row in table.added.values()
+            ]
+            self.warehouse.insert(self.place(first), [RECORD_TYPE, *columns], rows, {ADDED: run.id})
+        for name, table in tables.items():
+            if table.added and name not in few:
+                self._insert(name, run, table.columns, list(table.added.values()))
+            table.added, table.retired = {}, set()
+
+    def _uncache(self, name: str) -> None:
+        """Before SQL changes a table."""
+        self._flush(name)
+        if self._cache and self._cache.tables:
+            self._cache.tables.pop(name, None)
 
     def _sweep(self) -> None:
         dead = runs.dead_rows(self._leases)
+        paths = sorted(set(map(self._path, self._layout.tables.keys() - PLAIN_TABLES)))
         tests = (
-            f"select '{name}' as name, count(*) as dead from {self._path(name)} where {dead}"
-            for name in sorted(self._layout.tables.keys() - PLAIN_TABLES)
+            f"select {number} as place, count(*) as dead from {path} where {dead}"
+            for number, path in enumerate(paths)
         )
-        for name, count in self.query(" union all ".join(tests)):
+        for number, count in self.query(" union all ".join(tests)):
             if count:
-                self._execute(f"delete from {self._path(name)} where {dead}")
+                self._execute(f"delete from {paths[number]} where {dead}")
 
     def erase_dead_rows(self) -> None:
         """Has the run, once it commits, delete every row that was ever replaced or abandoned."""
@@ -280,8 +282,13 @@ class Store:
     def insert(self, name: str, columns: Sequence[str], rows: Sequence[tuple[Any, ...]]) -> None:
         if rows:
             with self._write() as run, self._explained(self._path(name)):
-                self.warehouse.insert(self.place(name), columns, rows, {ADDED: run.id})
+                self._uncache(name)
+                self._insert(name, run, columns, rows)
                 self.changed.add(name)
+
+    def _insert(self, name: str, run: Run, columns: Sequence[str], rows: Sequence[Row]) -> None:
+        kind = {RECORD_TYPE: name} if self._layout.tables[name].is_shared else {}
+        self.warehouse.insert(self.place(name), columns, rows, {ADDED: run.id, **kind})
 
     def delete(self, name: str, row_ids: Collection[str], where: str = "true") -> None:
         with self.writing():
@@ -290,19 +297,25 @@ class Store:
 
     def delete_where(self, name: str, where: str) -> None:
         with self._write() as run:
-            if count := self._execute(
-                f"update {self._path(name)} set {RETIRED} = {run.id} where {run.rows} and ({where})"
-            ):
-                run.retired += count
+            self._uncache(name)
+            if self._retire(name, run, self._own(name, f"({where})")):
                 self.changed.add(name)
+
+    def _retire(self, name: str, run: Run, where: str) -> int:
+        sql = f"update {self._path(name)} set {RETIRED} = {run.id} where {run.rows} and {where}"
+        run.retired += (count := self._execute(sql))
+        return count
 
     def update(self, name: str, to: str, row_ids: Collection[str], where: str = "true") -> None:
         """`to` is what follows SET. It is applied to the run's own copies of the rows."""
-        table, columns = self._path(name), ", ".join(self._layout.tables[name].columns)
+        table, declared = self._path(name), self._layout.tables[name]
+        columns = ", ".join([*declared.columns, *[RECORD_TYPE] * declared.is_shared])
         with self.writing():
             for condition in self.warehouse.in_conditions("row_id", row_ids):
                 with self._write() as run:
-                    chosen, is_own = f"({where}) and {condition}", f"{ADDED} = {run.id}"
+                    self._uncache(name)
+                    chosen = self._own(name, f"({where}) and {condition}")
+                    is_own = f"{ADDED} = {run.id}"
                     earlier = f"{chosen} and coalesce({ADDED}, 0) <> {run.id}"
                     if self._execute(
                         f"insert into {table} ({columns}, {ADDED}) "
@@ -346,21 +359,30 @@ class Store:
         name: str,
         record: type[R],
         records: Iterable[R],
-        within: Within | None = None,
+        *within: Within,
         where: str = "true",
     ) -> None:
         """Makes a table, or a part of it, hold these records. It touches only rows that differ."""
         with self.writing():
             gone, new = self._difference(name, records, within, where)
+            columns, cached = ["row_id", *record._fields], self._cached(name, where)
             while rows := list(islice(new, _ROWS_HELD)):
-                self.insert(name, ["row_id", *record._fields], rows)
-            self.delete(name, sorted(gone))
+                if cached:
+                    cached.add(columns, rows)
+                    self.changed.add(name)
+                else:
+                    self.insert(name, columns, rows)
+            if cached and gone:
+                cached.retire(gone)
+                self.changed.add(name)
+            elif gone:
+                self.delete(name, sorted(gone))
 
     def replacement_sql(
         self, name: str, record: type[R], records: Iterable[R], within: Within
     ) -> list[str]:
         """What `replace` would do to a table of text, as SQL for a person to read."""
-        gone, new = self._difference(name, records, within)
+        gone, new = self._difference(name, records, [within])
         table, literal, inserts = self._path(name), self.warehouse.literal, []
         while batch := list(islice(new, _ROWS_PER_PRINTED_INSERT)):
             rows = ",\n".join(f"  ({', '.join(map(literal, row))})" for row in batch)
@@ -370,15 +392,10 @@ class Store:
         return [f"delete from {table} where {each}" for each in conditions] + inserts
 
     def _difference(
-        self, name: str, records: Iterable[R], within: Within | None = None, where: str = "true"
+        self, name: str, records: Iterable[R], within: Sequence[Within], where: str = "true"
     ) -> tuple[set[str], Iterator[Row]]:
         """The ids that are no longer wanted, which are known once the new rows have been taken."""
-        conditions = self.warehouse.in_conditions(*within) if within else ["true"]
-        gone = {
-            id
-            for each in conditions
-            for (id,) in self.stream(name, ["row_id"], f"{each} and {where}")
-        }
+        gone = {id for (id,) in self._matching(name, ["row_id"], within, where)}
 
         def new_rows() -> Iterator[Row]:
             seen = set()
@@ -391,12 +408,6 @@ class Store:
                 seen.add(row_id)
 
         return gone, new_rows()
-
-    def materialized_models(self) -> list[str]:
-        """The views over the store that the user's project has turned into tables."""
-        models = self._layout.models.items() if self._may_have_tables else ()
-        built = ((n, self._catalog.get(self.place(n).id)) for n, m in models if m.reads_store)
-        return [name for name, relation in built if relation and relation.kind == "table"]
 
     def _definitions(self) -> dict[str, str]:
         """The SQL of each materialized model, with each after those that it reads."""

@@ -94,7 +94,11 @@ class Warehouse(ABC):
 
     @abstractmethod
     def insert(
-        self, table: Relation, columns: Sequence[str], rows: Sequence[Row], same: Mapping[str, int]
+        self,
+        table: Relation,
+        columns: Sequence[str],
+        rows: Sequence[Row],
+        same: Mapping[str, int | str],
     ) -> None:
         """`same` has further columns, each with the one value that all the rows get."""
 

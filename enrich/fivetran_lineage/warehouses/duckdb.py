@@ -92,11 +92,16 @@ class DuckDB(Warehouse):
         return (now.get(relation.id, relation) for relation in relations)
 
     def insert(
-        self, table: Relation, columns: Sequence[str], rows: Sequence[Row], same: Mapping[str, int]
+        self,
+        table: Relation,
+        columns: Sequence[str],
+        rows: Sequence[Row],
+        same: Mapping[str, int | str],
     ) -> None:
         # A JSON array for each column is hundreds of times faster than binding each row.
         fields = ["""unnest(from_json(?, '["varchar"]'))"""] * len(columns)
-        names, values = ", ".join([*columns, *same]), ", ".join([*fields, *map(str, same.values())])
+        fields += [self.literal(str(value)) for value in same.values()]
+        names, values = ", ".join([*columns, *same]), ", ".join(fields)
         sql = f"insert into {self.name(table)} ({names}) select {values}"
         for start in range(0, len(rows), _ROWS_AT_ONCE):
             for arrays in _as_arrays(rows[start : start + _ROWS_AT_ONCE]):

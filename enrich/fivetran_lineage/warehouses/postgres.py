@@ -85,7 +85,11 @@ class Postgres(Warehouse):
         )
 
     def insert(
-        self, table: Relation, columns: Sequence[str], rows: Sequence[Row], same: Mapping[str, int]
+        self,
+        table: Relation,
+        columns: Sequence[str],
+        rows: Sequence[Row],
+        same: Mapping[str, int | str],
     ) -> None:
         end = "".join(f"\t{value}" for value in same.values()) + "\n"
         lines = ("\t".join(map(_copy_field, row)) + end for row in rows)

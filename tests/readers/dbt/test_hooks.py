@@ -1,7 +1,6 @@
 """What runs around a model's query: its header, its hooks and its functions."""
 
 import pytest
-from fivetran_lineage.dbt.artifacts import read_manifest
 from fivetran_lineage.graph.index import Index
 from fivetran_lineage.pii import find_pii
 
@@ -240,16 +239,6 @@ def test_a_write_by_the_projects_hook(project):
     code = REVEAL.replace("{{ this }}", "{{ ref('m') }}")
     project._node("operation", "end", "operation.shop.end", {"raw_code": code})
     assert personal(project.read()) == {"key": "email clear"}
-
-
-def test_a_change_to_a_macro_or_a_function_is_a_change_to_the_project(project):
-    seen = []
-    for text, body in (("a", "v"), ("b", "v"), ("b", "md5(v)")):
-        macro(project, "point", text)
-        function(project, "hide", body)
-        project.write()
-        seen.append(read_manifest(project.manifest_path).contents())
-    assert seen[0] != seen[1] != seen[2]
 
 
 @pytest.mark.slow

@@ -42,7 +42,7 @@ class ImpactRecorder:
             for name in ("lineage__schema_changes", "drift")
         )
         changes = store.query(" union ".join(selects))
-        done = {key for (key,) in store.select("change_impacts", ["distinct change_key"])}
+        done = {key for (key,) in store.stream("change_impacts", ["change_key"])}
         self._old = done - {change_key(*change[:2]) for change in changes}
         self._new = {
             key: change

@@ -53,6 +53,7 @@ class WriteBack:
         outdated: Collection[Key] = (),
     ) -> None:
         """The catalog gets the comments that are written, too."""
+        store.use_cache()
         self._store, self._project, self._catalog = store, project, catalog
         self._on_sources, self._outdated = on_sources, outdated
         self._graph, self._step = StoredGraph(store), f"apply {project}"
@@ -105,7 +106,7 @@ class WriteBack:
         """The tables with a text that was decided later, or with a copy of one."""
         later = f"decided_at > cast('{moment}' as timestamp)" if moment else "true"
         ids = decided_subjects(self._store, later)
-        inheritors = self._store.read_matching("heirs", InheritedText, "source_id", ids)
+        inheritors = self._store.read_matching("inherited_texts", InheritedText, "source_id", ids)
         return self._graph.table_ids_of([*ids, *(inheritor.subject_id for inheritor in inheritors)])
 
     def _load(self, table_ids: list[str]) -> tuple[list[Table], set[str], CommentPlanner, set[Tag]]:

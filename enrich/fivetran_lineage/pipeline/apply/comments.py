@@ -144,7 +144,7 @@ def adopt_comments(graph: Graph, comments: dict[str, str]) -> None:
 def approved_texts(store: Store, ids: Collection[str]) -> Iterator[_Approved]:
     """What `lineage__descriptions` has as approved for these ids, without a query of all texts."""
     inheritors = store.read_matching(
-        "heirs", InheritedText, "subject_id", ids, f"kind = '{TextKind.COLUMN}'"
+        "inherited_texts", InheritedText, "subject_id", ids, f"kind = '{TextKind.COLUMN}'"
     )
     sources = {*ids, *(inheritor.source_id for inheritor in inheritors)}
     history = History.of_subjects(store, sources)

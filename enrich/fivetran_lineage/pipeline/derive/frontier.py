@@ -188,9 +188,9 @@ class Frontier:
         passed_on = [each for each, _, _ in results]
         store.replace("table_lineage", PassedOn, passed_on, ("table_id", [p[0] for p in passed_on]))
         not_of_pii = f"kind <> '{TextKind.PII_NARRATIVE}'"
-        store.replace("subjects", Subject, subjects, ("subject_id", ids), not_of_pii)
+        store.replace("subjects", Subject, subjects, ("subject_id", ids), where=not_of_pii)
         inheritors = (inheritor for _, _, inheritors in results for inheritor in inheritors)
-        store.replace("heirs", InheritedText, inheritors, ("subject_id", ids))
+        store.replace("inherited_texts", InheritedText, inheritors, ("subject_id", ids))
         self._subjects.update(each.table_id for each in passed_on)
 
     def _save_revisions(self, as_stored: list[Table | Column], index: Index) -> None:
@@ -210,7 +210,7 @@ class Frontier:
         store.replace("graph_reach", Reach, (), ("column_id", ids))
         store.replace("table_lineage", PassedOn, (), ("table_id", ids))
         store.replace("subjects", Subject, (), ("subject_id", ids))
-        store.replace("heirs", InheritedText, (), ("subject_id", ids))
+        store.replace("inherited_texts", InheritedText, (), ("subject_id", ids))
         store.replace("priorities", Priority, (), ("subject_id", ids))
 
     @cached_property
@@ -221,7 +221,7 @@ class Frontier:
 def _texts_of_former_heirs(store: Store, subjects: list[Subject]) -> Iterator[Draft]:
     """A column that is a copy no longer takes the approved text with it, to be reviewed again."""
     inheritors = store.read_matching(
-        "heirs", InheritedText, "subject_id", {each.subject_id for each in subjects}
+        "inherited_texts", InheritedText, "subject_id", {each.subject_id for each in subjects}
     )
     sources = {inheritor[:2]: inheritor.source_id for inheritor in inheritors}
     former = {subject: source for subject in subjects if (source := sources.get(subject[:2]))}

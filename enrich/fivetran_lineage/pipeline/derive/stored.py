@@ -50,7 +50,7 @@ class StoredGraph:
 
     def of_one_sync(self, read: Callable[[], T]) -> T:
         """Reads afresh if a sync ends meanwhile. It is not needed within a `writing` block."""
-        self.sync = self.sync or last_sync(self.store)
+        self.sync = self.sync or last_sync(self.store, as_cached=True)
         while self.sync:
             if not self.hashes[DERIVED]:
                 raise InputError("An earlier release stored this lineage. Run `lineage sync`.")

@@ -23,7 +23,7 @@ from fivetran_lineage.store.coverage import record_coverage
 from fivetran_lineage.store.graph import last_sync
 from fivetran_lineage.store.hashes import DERIVED, INPUTS, LINEAGE, PII, code_version
 from fivetran_lineage.store.history import History
-from fivetran_lineage.store.projects import of_other_projects
+from fivetran_lineage.store.projects import Projects, of_other_projects
 from fivetran_lineage.store.store import Store
 from fivetran_lineage.store.texts import INHERITED, RULES, Draft, Text
 from fivetran_lineage.warehouses.base import Row
@@ -73,6 +73,7 @@ class Describer:
         everything: bool = False,
     ) -> None:
         """`selected` holds the ids of dbt nodes. None selects all."""
+        store.use_cache()
         self._store, self._llm, self._library = store, llm, library
         self._model = llm.endpoint.model if llm.endpoint else None
         self._step, self._project = f"describe {project}", project
@@ -136,13 +137,16 @@ class Describer:
             self._library.contents(),
         )
         settings = digest(code_version(), json.dumps(about, default=str))
+        # A prompt has a model's SQL with its comments, which no other hash covers.
+        nodes = Projects(self._store, self._project).own() if self._model else {}
         wanted = {}
         for id in hashes[DERIVED].keys() - of_other_projects(self._store, self._project):
             own = (hashes[step].get(id) for step in (INPUTS, DERIVED, PII))
             inputs = map(hashes[DERIVED].get, graph.inputs.get(id, ()))
             # A test tells what is unique, and an exposure what the table feeds.
             readers = (hashes[LINEAGE].get(r) for r in graph.readers.get(id, ()) if "://" in r)
-            wanted[id] = digest(settings, rejected.get(id), *own, *inputs, *readers)
+            sql = nodes[id].input_hash if id in nodes else None
+            wanted[id] = digest(settings, rejected.get(id), sql, *own, *inputs, *readers)
         due = wanted if self._everything else hashes.differing(self._step, wanted)
         return {id: wanted[id] for id in due}
 
@@ -210,7 +214,9 @@ class Describer:
 
     def _counts(self) -> Row:
         store = self._store
-        inheritors = f"select count(*) from {store.name('heirs')} where kind = '{TextKind.COLUMN}'"
+        inheritors = (
+            f"select count(*) from {store.name('inherited_texts')} where kind = '{TextKind.COLUMN}'"
+        )
         awaiting = f"select count(*) from {store.name('lineage__review_queue')}"
         return store.query(f"select ({inheritors}), ({awaiting})")[0]
 

@@ -70,7 +70,7 @@ def outdated_texts(workspace: Workspace, warnings: list[str]) -> set[Key]:
     after = _hashes(
         wanted, [inheritor for id in graph.tables for inheritor in deriver.inheritors(id)]
     )
-    before = _hashes(store.read("subjects", Subject), store.read("heirs", InheritedText))
+    before = _hashes(store.read("subjects", Subject), store.read("inherited_texts", InheritedText))
     return {key for key, lineage_hash in before.items() if after.get(key) != lineage_hash}
 
 

@@ -4,6 +4,7 @@ Nothing that is out of reach costs an edge.
 """
 
 import json
+import re
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import closing
 from datetime import datetime
@@ -56,6 +57,9 @@ BATCH_NODES = 2_000
 #: These keys of a node change with each of dbt's commands, or are hashed in another form.
 _UNHASHED = dict.fromkeys(
     ("created_at", "build_path", "compiled_path", "compiled_code", "lineage_sides", "deferred_from")
+)
+_QUOTED_OR_BLANK = re.compile(
+    r"""('[^']*'|"[^"]*"|`[^`]*`)|(?:\s|--[^\n]*|/\*.*?\*/)+""", re.DOTALL
 )
 _LOST = "it is not in the warehouse now, so its columns are those that were last seen"
 _UNBUILT = "it was edited but not built, so its edges are those of the SQL that built it"
@@ -241,7 +245,7 @@ class DbtSync:
                 id,
                 # What is missing of such a model depends on all that is before it.
                 "" if _is_half_seen(part) else self._input_hash(id),
-                table and digest(document, read.sql.get(id)),
+                table and digest(document, _without_comments(read.sql.get(id, ""))),
                 table and table.kind,
                 bool(table and table.is_foreign),
                 self._is_open(id, part),
@@ -384,6 +388,13 @@ class DbtSync:
         settings = self._workspace.project.config.get("vars")
         is_same = (self._templates.is_same_but_for_the_run(node, *pair, settings) for pair in pairs)
         return None if all(is_same) else pairs
+
+
+def _without_comments(sql: str) -> str:
+    """SQL is left whole if one dialect's own syntax may hide where a string or a comment ends."""
+    if any(sign in sql for sign in ("\\", "$", "//", "#")):
+        return sql
+    return _QUOTED_OR_BLANK.sub(lambda found: found[1] or " ", sql).strip()
 
 
 def _is_half_seen(part: Graph) -> bool:

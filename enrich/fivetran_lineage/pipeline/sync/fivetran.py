@@ -71,7 +71,8 @@ class FivetranSync:
         self.crawled = FivetranReport()
         self._last_account = self._account = Account()
         self._crawl()
-        places = (*stored.read_destinations(workspace.store), *self._account.destinations)
+        self._destinations = stored.read_destinations(workspace.store)
+        places = (*self._destinations, *self._account.destinations)
         workspace.include_databases(place.database_name for place in places)
 
     def update(
@@ -87,7 +88,8 @@ class FivetranSync:
         # Each project must look in the same databases, or they would place a table differently.
         names = (split_name(id) for id in (*built, *sources) if "://" not in id)
         workspace.include_databases({parts[0] for parts in names if len(parts) == 3})
-        destinations = stored.read_destinations(store)
+        is_same = self._account.destinations == self._last_account.destinations
+        destinations = self._destinations if is_same else stored.read_destinations(store)
         home = str(platform_source(workspace.manifest).database)
         around = Surroundings(workspace.catalog | lost, built, sources, destinations, home)
         self._updated = update_landings(store, around, everything)

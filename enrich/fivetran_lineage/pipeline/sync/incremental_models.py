@@ -57,6 +57,7 @@ def recall_sides(workspace: Workspace) -> dict[Node, str]:
     templates = Templates(workspace.manifest)
     if not (nodes := list(templates.two_sided())):
         return {}
+    workspace.store.use_cache()
     stored = read_sides(workspace.store)
     settings = workspace.project.config.get("vars")
     given = [yaml.safe_load(text) for text in vars_of_last_run(workspace.project)[1:]]

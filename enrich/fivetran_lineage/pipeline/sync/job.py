@@ -88,9 +88,10 @@ class _Sync:
         self._accepted = accepted_gaps(workspace)
         self._compiled_by_us = compile_what_is_missing(workspace, self._warnings)
         store, uses_fivetran = workspace.store, workspace.settings.fivetran.enabled
+        store.use_cache()
         if is_unsearched(store):  # Before the stored readings are loaded.
             self._warnings += clear_secrets(workspace)
-        self._before = last_sync(store)
+        self._before = last_sync(store, as_cached=True)
         self._ingestion = ingestion = Ingestion(workspace)
         ingestion.forget(forgotten)
         ingestion.read_given(given)

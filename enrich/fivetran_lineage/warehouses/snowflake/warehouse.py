@@ -32,7 +32,11 @@ class Snowflake(Warehouse):
         return self._lister.list_table(*relation[:3])
 
     def insert(
-        self, table: Relation, columns: Sequence[str], rows: Sequence[Row], same: Mapping[str, int]
+        self,
+        table: Relation,
+        columns: Sequence[str],
+        rows: Sequence[Row],
+        same: Mapping[str, int | str],
     ) -> None:
         # Literals, because the connector binds many rows through a stage, which takes a privilege.
         start = f"insert into {self.name(table)} ({', '.join([*columns, *same])}) values"
