@@ -24,6 +24,11 @@ from tests.support.platform import Platform
 TABLES = ("people", "events")
 SOURCE_COLUMNS = [*COLUMNS, "email"]
 CATALOGS = "alation atlan collibra datahub horizon neo4j openlineage openmetadata unity"
+#: The model that is edited before a step. Hundreds of others follow one of the first layer.
+EDITED = {
+    "run after a leaf changed": f"m_{LAYERS - 1}_0",
+    "run after a first model changed": "m_0_0",
+}
 STEPS = {
     "sync": "sync",
     "describe": "describe",
@@ -31,6 +36,8 @@ STEPS = {
     "apply": "apply",
     "run after approvals": "run",
     "unchanged run": "run",
+    "run after a leaf changed": "run",
+    "run after a first model changed": "run",
     "site": "site",
     "trace": "trace m_9_0.column_7",
     "trace --down": "trace source_0.people.column_7 --down",
@@ -94,6 +101,18 @@ def add_models(project: DbtProject) -> None:
     path.write_text(json.dumps(manifest))
 
 
+def edit_model(root: Path, name: str) -> None:
+    """Changes one formula, and leaves nothing of ours in `target/`, as on a fresh runner."""
+    path = root / "target" / "manifest.json"
+    manifest = json.loads(path.read_text())
+    node = manifest["nodes"][f"model.large.{name}"]
+    for key in ("raw_code", "compiled_code"):
+        node[key] = node[key].replace(" as column_7,", " + b.column_3 as column_7,")
+    path.write_text(json.dumps(manifest))
+    for cache in path.parent.glob("lineage_*"):
+        cache.unlink()
+
+
 def report(label: str, *command: str | Path) -> None:
     usage = run(command, watch_memory=True)
     print(
@@ -115,6 +134,8 @@ def main() -> None:
     server, lineage = LlmServer(), Path(sys.executable).with_name("lineage")
     server.keeps_requests = False
     for step in options.steps:
+        if step in EDITED:
+            edit_model(root, EDITED[step])
         has_llm = STEPS[step] in ("describe", "run")
         os.environ.update(OPENAI_BASE_URL=f"{server.url}/v1", LINEAGE_MODEL="scripted" * has_llm)
         report(step, lineage, *shlex.split(STEPS[step]))

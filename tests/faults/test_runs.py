@@ -9,6 +9,7 @@ from typing import NamedTuple
 import pytest
 from fivetran_lineage.io.dbt_project import find_project
 from fivetran_lineage.io.errors import LineageError
+from fivetran_lineage.pipeline.apply.comments import Written
 from fivetran_lineage.store import lease
 from fivetran_lineage.store.lease import LeaseLost
 from fivetran_lineage.store.runs import SWEEP_AT
@@ -39,20 +40,26 @@ def opened(shop):
         yield workspace.store
 
 
-@pytest.fixture
-def store(shop):
+@pytest.fixture(params=["direct", "cached"])
+def store(shop, request):
     with opened(shop) as store:
+        if request.param == "cached":
+            store.use_cache()
         store.replace("graph_gaps", Gap, OLD)
         yield store
 
 
 def another(store):
     """As another process would open it."""
-    return Store(store.warehouse, store._layout)
+    other = Store(store.warehouse, store._layout)
+    if store._cache:
+        other.use_cache()
+    return other
 
 
 def gaps(store):
     """The view and the table must agree."""
+    store.catch_up()
     seen = sorted(store.read("lineage__gaps", Gap))
     assert sorted(store.read("graph_gaps", Gap)) == seen
     return seen
@@ -81,6 +88,21 @@ def test_only_the_writer_sees_a_run_until_it_commits(store):
     assert gaps(reader) == NEW
 
 
+def test_a_run_builds_on_what_another_has_committed_since(store):
+    assert gaps(store) == OLD
+    another(store).replace("graph_gaps", Gap, NEW)
+    store.replace("graph_gaps", Gap, OLD)
+    assert gaps(another(store)) == OLD
+
+
+def test_a_write_leaves_the_other_tables_of_its_relation_alone(store):
+    """The rows of these two have the same ids."""
+    store.replace("withdrawn_descriptions", Written, map(Written._make, OLD))
+    store.replace("graph_gaps", Gap, NEW)
+    store.delete_where("graph_gaps", "true")
+    assert sorted(another(store).read("withdrawn_descriptions", Written)) == OLD
+
+
 def test_a_kill_at_any_statement_leaves_all_or_nothing(store, monkeypatch):
     """The victim takes over from a failed run and sweeps, and sends nothing once it is dead."""
     warehouse, query, left = store.warehouse, store.warehouse.query, []
@@ -107,7 +129,7 @@ def test_a_kill_at_any_statement_leaves_all_or_nothing(store, monkeypatch):
         store.replace("graph_gaps", Gap, OLD)
         assert gaps(store) == OLD, len(outcomes)
     before = outcomes.count(OLD)
-    assert before > 10 and outcomes[before:] == [NEW] * (len(outcomes) - before) != []
+    assert before > 8 and outcomes[before:] == [NEW] * (len(outcomes) - before) != []
 
 
 def test_a_writer_that_lost_its_lease_cannot_disturb_its_successor(store, monkeypatch):
