@@ -101,7 +101,9 @@ def test_soc2_has_approvals_and_failures(drafted, demo):
 
 
 def test_coverage_keeps_a_day_only_if_it_differs(drafted):
-    drafted.execute(updating("coverage_history", "measured_on = measured_on - 1, row_id = 'x'"))
+    drafted.execute(
+        updating("coverage_history", "measured_on = measured_on - 1, row_id = 'x' || row_id")
+    )
     drafted.lineage("run")
     assert len(sections(drafted.root, "coverage")["Over time"]["rows"]) == 1
     drafted.lineage("review", "approve", "--all")

@@ -4,7 +4,6 @@ import json
 from datetime import UTC, datetime, timedelta
 
 import pytest
-from fivetran_lineage.fivetran.freshness import freshness
 from fivetran_lineage.io.dbt_project import find_project
 from fivetran_lineage.workspace.workspace import Workspace
 
@@ -94,7 +93,7 @@ def test_all_that_the_connection_feeds_is_stale_since_it_failed(found):
 
 def test_freshness_covers_every_table_and_exposure(broken):
     with Workspace(find_project(broken.root, broken.root), read_only=True) as workspace:
-        known = freshness(workspace.records)
+        known = workspace.records.freshness
     last_good = FAILED_AT + timedelta(days=-1, seconds=1000 - 60)
     assert known[MAILER] == (last_good, FAILED_AT, "the connection shop is failing")
     assert known["warehouse.manual.targets"] == (None, None, None) and TEST not in known

@@ -17,7 +17,7 @@ def block(path):
 
 @pytest.mark.parametrize("harm", [cut_short, block])
 def test_a_broken_cache_costs_only_time(drafted, harm):
-    drafted.lineage("edges")
+    drafted.lineage("edges", "--manifest", manifest := drafted.root / "target/manifest.json")
     before, caches = drafted.edges(), list(drafted.root.glob("target/lineage_*"))
     assert len(caches) >= 2
     for path in caches:
@@ -25,6 +25,7 @@ def test_a_broken_cache_costs_only_time(drafted, harm):
     drafted.execute("alter table shop.customers add column more int")  # So that it has work to do.
     drafted.lineage("sync")
     assert drafted.lineage("edges", "--format", "json").json["edges"]
+    assert drafted.lineage("edges", "--manifest", manifest, "--format", "json").json["edges"]
     assert {edge for edge in drafted.edges() if "more" not in edge[1]} == before
 
 

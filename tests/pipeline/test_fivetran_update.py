@@ -96,8 +96,8 @@ def test_with_no_change_the_warehouse_gives_a_few_rows(shop, monkeypatch):
             patch.setattr(DuckDB, "query", lambda *given: note(query(*given)))
             patch.setattr(DuckDB, "chunks", lambda *given: [note([*chain(*chunks(*given))])])
             assert fivetran.update({}, (), SOURCES, everything=False) == set()
-    # The destinations, the totals, and the protected columns.
-    assert answers == [1, 1, 0]
+    # The totals, and the protected columns.
+    assert answers == [1, 0]
 
 
 def test_a_project_with_an_older_reading_undoes_nothing(shop):

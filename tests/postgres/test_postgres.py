@@ -113,11 +113,11 @@ def test_a_connection_that_is_cut_mid_write_changes_nothing(server, demo, monkey
     server.run("alter table shop_public.cart_events drop column ip_address")
     real = Store.replace
 
-    def cut_after_the_edges(store, name, *rest):
+    def cut_after_the_edges(store, name, *rest, **options):
         if name == "pii_columns":
             ours = "application_name = 'fivetran_lineage'"
             server.run(f"select pg_terminate_backend(pid, 5000) from pg_stat_activity where {ours}")
-        real(store, name, *rest)
+        real(store, name, *rest, **options)
 
     with monkeypatch.context() as patched:
         patched.setattr(Store, "replace", cut_after_the_edges)

@@ -16,7 +16,7 @@ CACHED = (
     *("last_sync", "projects", "scrubbed", "dbt_tables", "table_hashes", "table_shapes"),
     *("graph_tables", "graph_dependencies", "graph_gaps", "pii_columns", "old_rows", "findings"),
     *("leftovers", "watched", "forgotten_columns", "withdrawn_descriptions", "incremental_sql"),
-    *("readings", "column_usage", "job_runs", "remarks", "change_impacts", "coverage_history"),
+    *("readings", "column_usage", "job_runs", "change_impacts", "coverage_history"),
 )
 #: The rows whose column of this name has one of these values.
 Within = tuple[str, Collection[str]]

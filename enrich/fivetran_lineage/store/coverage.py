@@ -33,9 +33,13 @@ def history(store: Store) -> list[Measure]:
 def record_coverage(store: Store) -> None:
     """A day's last measure stands, and a day that equals the one before has none."""
     today = measure(store)
-    with store.writing():
+
+    def wanted() -> set[Measure]:
         earlier = [each for each in history(store) if each.measured_on < now().date()]
         last_day = max((each.measured_on for each in earlier), default=None)
         last = {each[1:] for each in earlier if each.measured_on == last_day}
-        is_news = last != {each[1:] for each in today}
-        store.replace("coverage_history", Measure, earlier + (today if is_news else []))
+        return {*earlier, *(today if last != {each[1:] for each in today} else ())}
+
+    if set(history(store)) != wanted():
+        with store.writing():
+            store.replace("coverage_history", Measure, wanted())

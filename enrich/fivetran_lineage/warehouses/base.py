@@ -78,6 +78,8 @@ class Warehouse(ABC):
     is_exclusive = False
     #: SQL for a number by which `has_ended` knows this connection.
     session_id = "null"
+    #: How many relations are read again and given their comments in one batch.
+    comment_batch = 20
 
     @abstractmethod
     def query(self, sql: str) -> list[Row]: ...
@@ -186,26 +188,14 @@ class Warehouse(ABC):
         """False unless it is certain that no policy hides a row or masks a value."""
         return False
 
+    @abstractmethod
     def reread(self, relations: Sequence[Relation]) -> Iterator[Relation]:
-        """Each as it is when it is asked for. One that has gone is given as it was."""
-        for relation in relations:
-            rows = list(self.list_relation(relation))
-            columns = tuple(RelationColumn(*row[5:]) for row in rows)
-            yield Relation._make((*rows[0][:5], columns)) if rows else relation
-
-    def list_relation(self, relation: Relation) -> Iterable[Row]:
-        """As `list_columns`, for one relation."""
-        rows = self.list_columns(relation.database)
-        return (row for row in rows if row[:3] == relation[:3])
+        """Each as it is when its batch is asked for. One that has gone is given as it was."""
 
     def catalog(self, databases: Iterable[str], schemas: Collection[str] = ()) -> Catalog:
         unique = {database.lower(): database for database in databases}
         rows = (row for database in unique.values() for row in self.list_columns(database, schemas))
-        column = cache(RelationColumn)  # Many tables have columns alike.
-        return catalog_of(
-            Relation._make((*head, tuple(column(*row[5:]) for row in columns)))
-            for head, columns in groupby(rows, key=lambda row: row[:5])
-        )
+        return as_catalog(rows)
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
@@ -221,6 +211,15 @@ class Warehouse(ABC):
     def run_together(self, statements: Sequence[str]) -> None:
         with self.transaction():
             self.query(";\n".join(statements))
+
+    def run_each(self, groups: Sequence[Sequence[str]]) -> list[WarehouseError | None]:
+        """Runs each group together, and returns its error. A group must be safe to repeat."""
+        try:
+            # Each commits by itself, since holding several relations' locks could deadlock dbt.
+            self.run_together([s for group in groups for s in ("commit", "begin", *group)][2:])
+        except WarehouseError as error:
+            return [error] if len(groups) == 1 else [self.run_each([g])[0] for g in groups]
+        return [None] * len(groups)
 
     def quote(self, name: str) -> str:
         return '"' + name.replace('"', '""') + '"'
@@ -259,3 +258,12 @@ class Warehouse(ABC):
             else f"comment on column {name}.{self.quote(column)} is {self.literal(text)}"
             for column, text in comments.items()
         ]
+
+
+def as_catalog(rows: Iterable[Row]) -> Catalog:
+    """From rows as `list_columns` gives them."""
+    column = cache(RelationColumn)  # Many tables have columns alike.
+    return catalog_of(
+        Relation._make((*head, tuple(column(*row[5:]) for row in columns)))
+        for head, columns in groupby(rows, key=lambda row: row[:5])
+    )

@@ -7,10 +7,17 @@ from contextlib import closing, suppress
 from typing import Any
 
 import psycopg2
+from more_itertools import chunked
 
 from fivetran_lineage.graph.relations import Relation
 from fivetran_lineage.io.errors import InputError, LineageError
-from fivetran_lineage.warehouses.base import ConnectionLost, Row, Warehouse, WarehouseError
+from fivetran_lineage.warehouses.base import (
+    ConnectionLost,
+    Row,
+    Warehouse,
+    WarehouseError,
+    as_catalog,
+)
 from fivetran_lineage.warehouses.profiles import Target
 
 _ALIASES = {"database": "dbname", "pass": "password"}
@@ -78,11 +85,12 @@ class Postgres(Warehouse):
         in_schemas = self.is_one_of("n.nspname", schemas)
         return self.query(_COLUMNS.format(database=in_database, schemas=in_schemas))
 
-    def list_relation(self, relation: Relation) -> list[Row]:
-        schema, name = self.literal(relation.schema), self.literal(relation.name)
-        return self.query(
-            _COLUMNS.format(database="true", schemas=f"n.nspname = {schema} and c.relname = {name}")
-        )
+    def reread(self, relations: Sequence[Relation]) -> Iterator[Relation]:
+        for batch in chunked(relations, self.comment_batch):
+            names = ", ".join(f"({self.literal(r.schema)}, {self.literal(r.name)})" for r in batch)
+            sql = _COLUMNS.format(database="true", schemas=f"(n.nspname, c.relname) in ({names})")
+            now = as_catalog(self.query(sql))
+            yield from (now.get(relation.id, relation) for relation in batch)
 
     def insert(
         self,

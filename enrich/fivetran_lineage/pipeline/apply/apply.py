@@ -4,6 +4,9 @@ from collections.abc import Collection
 from contextlib import nullcontext
 from datetime import datetime
 from functools import cached_property, partial
+from itertools import chain, zip_longest
+
+from more_itertools import chunked
 
 from fivetran_lineage.graph.fingerprint import digest, digest_of_rows
 from fivetran_lineage.graph.ids import parent_id
@@ -13,6 +16,7 @@ from fivetran_lineage.graph.model import Column, Kind, Table
 from fivetran_lineage.graph.relations import Catalog, Relation
 from fivetran_lineage.pii import Pii
 from fivetran_lineage.pipeline.apply.comments import (
+    Comment,
     CommentPlanner,
     Written,
     claim_comments,
@@ -33,11 +37,12 @@ from fivetran_lineage.store.hashes import DERIVED, LOSSES, PII, code_version
 from fivetran_lineage.store.history import Key, decided_subjects
 from fivetran_lineage.store.projects import of_other_projects
 from fivetran_lineage.store.store import Store
-from fivetran_lineage.warehouses.base import ObjectTags, WarehouseError
+from fivetran_lineage.warehouses.base import ObjectTags
 from fivetran_lineage.workspace.synced import read_origins
 
 #: In place of a table's id, for the time of the last decision that was applied.
 _DECISIONS = "decisions"
+_Changes = list[tuple[Relation, list[Comment]]]
 
 
 class WriteBack:
@@ -146,8 +151,14 @@ class WriteBack:
     ) -> None:
         graph, report = self._graph, self._report
         relations = [self._catalog[t.table_id] for t in tables if self._is_writable(t)]
-        self._catalog |= _apply_comments(self._store, planner, relations, ids, report)
-        counts = _list_tags(self._store, tags, ids, report)
+        store = self._store
+        plans = [(each, changes) for each in relations if (changes := planner.changes(each))]
+        # Recorded first: were we killed in between, a comment of ours must not pass for a person's.
+        with nullcontext() if report.dry_run else store.writing():
+            if not report.dry_run:
+                _record_comments(store, planner, relations, plans, ids)
+            counts = _list_tags(store, tags, ids, report)
+        self._catalog |= _send_comments(store, planner, plans, report)
         if all_tags is None:
             report.tags_set, report.tags_removed = (
                 report.tags_set + counts[0],
@@ -203,50 +214,43 @@ class WriteBack:
         TagWriter(self._store, object_tags, self._catalog, self._report).write(relations, wanted)
 
 
-def _apply_comments(
-    store: Store,
-    planner: CommentPlanner,
-    relations: list[Relation],
-    ids: set[str],
-    report: ApplyReport,
+def _record_comments(
+    store: Store, planner: CommentPlanner, relations: list[Relation], plans: _Changes, ids: set[str]
+) -> None:
+    planned = [change for _, changes in plans for change in changes]
+    new = {Written(change.subject_id, change.text) for change in planned if change.text}
+    claim_comments(store, new.union(planner.moved, *map(planner.unrecorded, relations)))
+    wanted = map(Written._make, planner.wanted.items())  # The post-hook puts these back.
+    store.replace("wanted_comments", Written, wanted, ("subject_id", ids))
+    log_writes(store, "comments", [(each.subject_id, "comment", each.text) for each in planned])
+
+
+def _send_comments(
+    store: Store, planner: CommentPlanner, plans: _Changes, report: ApplyReport
 ) -> Catalog:
-    """Returns the relations that it changed, as they now are."""
-    changed = {}
-    plans = [
-        (relation, changes) for relation in relations if (changes := planner.changes(relation))
-    ]
-    if not report.dry_run:
-        # Recorded first: were we killed in between, a comment of ours must not pass for a person's.
-        new = {Written(c.subject_id, c.text) for _, changes in plans for c in changes if c.text}
-        writes = [(c.subject_id, "comment", c.text) for _, changes in plans for c in changes]
-        with store.writing():
-            claim_comments(store, new.union(planner.moved, *map(planner.unrecorded, relations)))
-            wanted = map(Written._make, planner.wanted.items())  # The post-hook puts these back.
-            store.replace("wanted_comments", Written, wanted, ("subject_id", ids))
-            log_writes(store, "comments", writes)
+    """Returns the relations of the plans, as they now are."""
+    warehouse, found = store.warehouse, {}
     # The catalog was read before the sync and the drafting, and a person may have written since.
     read = [relation for relation, _ in plans]
-    current = read if report.dry_run else store.warehouse.reread(read)
-    for (_, planned), relation in zip(plans, current, strict=True):
-        changes = planner.still_due(planned, relation)
-        log_withdrawn(store, {c.subject_id for c in planned} - {c.subject_id for c in changes})
-        if not changes:
-            changed[relation.id] = relation
-            continue
-        texts = {change.column: change.text for change in changes}
-        statements = store.warehouse.comment_statements(relation, texts)
-        report.statements += statements
-        try:
-            if not report.dry_run:
-                store.warehouse.run_together(statements)
-        except WarehouseError as error:
-            report.fail(relation.id, store.warehouse.explain(error, relation))
-            continue
-        changed[relation.id] = relation if report.dry_run else relation.with_comments(texts)
-        report.comments_written += sum(change.text is not None for change in changes)
-        report.comments_removed += sum(change.text is None for change in changes)
+    current = read if report.dry_run else warehouse.reread(read)
+    for batch in chunked(zip(plans, current, strict=True), warehouse.comment_batch):
+        due = []
+        for (_, planned), relation in batch:
+            found[relation.id], changes = relation, planner.still_due(planned, relation)
+            log_withdrawn(store, {c.subject_id for c in planned} - {c.subject_id for c in changes})
+            due += [(relation, {c.column: c.text for c in changes})] if changes else []
+        groups = [warehouse.comment_statements(*each) for each in due]
+        report.statements += chain.from_iterable(groups)
+        errors = warehouse.run_each(groups) if groups and not report.dry_run else ()
+        for (relation, texts), error in zip_longest(due, errors):
+            if error:
+                report.fail(relation.id, warehouse.explain(error, relation))
+                continue
+            found[relation.id] = relation if report.dry_run else relation.with_comments(texts)
+            report.comments_written += sum(text is not None for text in texts.values())
+            report.comments_removed += sum(text is None for text in texts.values())
     report.left_alone += dict.fromkeys(planner.left_alone)
-    return changed
+    return found
 
 
 def _list_tags(

@@ -41,9 +41,9 @@ class Remark(NamedTuple):
 
 
 def read_remarks(store: Store) -> list[Remark]:
-    rows = store.stream("remarks", [*Remark._fields, "withdrawn_at"])
-    standing = (Remark._make(row[:-1]) for row in rows if not row[-1])
-    return sorted(standing, key=lambda r: (r[-1], r.id))
+    return sorted(
+        store.read("remarks", Remark, "withdrawn_at is null"), key=lambda r: (r[-1], r.id)
+    )
 
 
 def all_remarks(store: Store) -> list[Remark]:

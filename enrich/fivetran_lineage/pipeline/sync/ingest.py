@@ -203,7 +203,7 @@ class Ingestion:
         merge(graph, [p for p in parts if table_ids & p.tables.keys()], self._workspace.catalog)
 
     def save(self) -> None:
-        """Within the transaction, since another run may have stored an origin meanwhile."""
+        """Within the run, since another run may have stored an origin meanwhile."""
         if self._changed:
             store = self._workspace.store
             others = {o: r for o, r in load_readings(store).items() if o not in self._changed}

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 from fivetran_lineage.graph.relations import Relation
-from fivetran_lineage.warehouses.base import ObjectTags, Row, Warehouse, WarehouseError
+from fivetran_lineage.warehouses.base import ObjectTags, Row, Warehouse, WarehouseError, as_catalog
 from fivetran_lineage.warehouses.profiles import Target
 from fivetran_lineage.warehouses.snowflake import sql as snowflake_sql
 from fivetran_lineage.warehouses.snowflake.catalog import ColumnLister
@@ -15,6 +15,9 @@ from fivetran_lineage.warehouses.snowflake.tags import SnowflakeTags
 
 
 class Snowflake(Warehouse):
+    #: Each of its statements is about one relation anyway.
+    comment_batch = 1
+
     def __init__(self, target: Target, project_dir: Path) -> None:
         self._session = Session(target, project_dir)
         self._lister = ColumnLister(self._session)
@@ -28,8 +31,9 @@ class Snowflake(Warehouse):
     def list_columns(self, database: str, schemas: Collection[str] = ()) -> list[Row]:
         return self._lister.list_columns(database, schemas)
 
-    def list_relation(self, relation: Relation) -> list[Row]:
-        return self._lister.list_table(*relation[:3])
+    def reread(self, relations: Sequence[Relation]) -> Iterator[Relation]:
+        for relation in relations:
+            yield as_catalog(self._lister.list_table(*relation[:3])).get(relation.id, relation)
 
     def insert(
         self,
