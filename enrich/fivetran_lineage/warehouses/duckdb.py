@@ -98,14 +98,11 @@ class DuckDB(Warehouse):
         rows: Sequence[Row],
         same: Mapping[str, int | str],
     ) -> None:
-        # A JSON array for each column is hundreds of times faster than binding each row.
-        fields = ["""unnest(from_json(?, '["varchar"]'))"""] * len(columns)
-        fields += [self.literal(str(value)) for value in same.values()]
-        names, values = ", ".join([*columns, *same]), ", ".join(fields)
-        sql = f"insert into {self.name(table)} ({names}) select {values}"
-        for start in range(0, len(rows), _ROWS_AT_ONCE):
-            for arrays in _as_arrays(rows[start : start + _ROWS_AT_ONCE]):
-                self.query(sql, *arrays)
+        start = f"insert into {self.name(table)} ({', '.join([*columns, *same])}) select "
+        constants = [self.literal(str(value)) for value in same.values()]
+        for first in range(0, len(rows), _ROWS_AT_ONCE):
+            for fields, arrays in _as_arrays(rows[first : first + _ROWS_AT_ONCE]):
+                self.query(start + ", ".join([*fields, *constants]), *arrays)
 
     def is_read_only(self, database: str) -> bool:
         return any(
@@ -129,13 +126,24 @@ class DuckDB(Warehouse):
             yield f"""{column} in (select unnest(from_json({document}, '["varchar"]')))"""
 
 
-def _as_arrays(rows: Sequence[Row]) -> Iterator[list[str]]:
-    arrays = [json.dumps(values, default=cache(str)) for values in zip(*rows, strict=True)]
+def _as_arrays(rows: Sequence[Row]) -> Iterator[tuple[list[str], list[str]]]:
+    """SQL for each column, and its parameters. That is far faster than binding each row."""
+    packed = [_packed(values, n > 0) for n, values in enumerate(zip(*rows, strict=True))]
+    arrays = [array for _, array in packed if array is not None]
     if sum(map(len, arrays)) <= _BYTES_PER_INSERT or len(rows) == 1:
-        yield arrays
+        yield [field for field, _ in packed], arrays
     else:
         half = len(rows) // 2
         yield from chain(_as_arrays(rows[:half]), _as_arrays(rows[half:]))
+
+
+def _packed(values: Row, may_be_constant: bool) -> tuple[str, str | None]:
+    if may_be_constant and values[0] is None and values.count(None) == len(values):
+        return "null", None
+    with suppress(TypeError):  # Not all of them are text.
+        if (text := "\x1f".join(values)).count("\x1f") < len(values) and text.isascii():
+            return "unnest(string_split(?, chr(31)))", text
+    return """unnest(from_json(?, '["varchar"]'))""", json.dumps(values, default=cache(str))
 
 
 def _is_file(attachment: dict[str, Any]) -> bool:
