@@ -95,6 +95,12 @@ def find_personal_data(
         if (approval := history.approval(id, TextKind.PII_CLASS))
         and (approval.text != NONE or approval.lineage_hash == fingerprints[id])
     }
+    # A mark is anchored at a landed column, and tells of the source's column too.
+    marks = {id: each.declared_pii for id, each in overrides.items() if each.declared_pii != NONE}
+    index = Index(graph)
+    for edge in (e for id in sorted(marks) for e in index.edges_into(id) if index.is_loaded(e)):
+        source = columns[edge.from_id]._replace(declared_pii=marks[edge.to_id])
+        overrides.setdefault(edge.from_id, source)
     return find_held_pii(Index(replace(graph, columns=columns | overrides)), leftovers, empty)
 
 
