@@ -116,7 +116,8 @@ def redact(store: Store, strike: Callable[[str], str]) -> int:
 
 def _struck(entry: Entry, strike: Callable[[str], str]) -> Entry:
     detail, prompt, reply = (t and strike(t) for t in (entry.detail, entry.prompt, entry.reply))
-    return entry._replace(detail=detail, prompt=prompt, reply=reply)
+    ids = strike(entry.subject_ids) if "'" in (entry.subject_ids or "") else entry.subject_ids
+    return entry._replace(subject_ids=ids, detail=detail, prompt=prompt, reply=reply)
 
 
 def redactions(store: Store) -> dict[int, str]:

@@ -21,6 +21,8 @@ _PLAIN_KEYS = {"type", "path", "schema", "database", "threads"}
 _ROWS_AT_ONCE = 20_000
 #: Beyond it DuckDB uses the disk. Left alone, it would keep all that it reads and writes in memory.
 _MEMORY, _THREADS = "500MB", 2
+#: Each checkpoint writes the definitions of all tables again, so they must be rare.
+_LOG_SIZE = "200MB"
 _BYTES_PER_INSERT = 16_000_000
 
 _COLUMNS = """
@@ -169,7 +171,10 @@ def _require_database(path: str, directory: Path) -> None:
 def _connect(settings: dict[str, Any], path: str, read_only: bool) -> duckdb.DuckDBPyConnection:
     if settings.keys() <= _PLAIN_KEYS and Path(path).exists():
         plain = duckdb.connect(Path(path).resolve(), read_only=read_only)
-        plain.execute(f"set threads = {_THREADS}; set memory_limit = '{_MEMORY}'")
+        plain.execute(
+            f"set threads = {_THREADS}; set memory_limit = '{_MEMORY}'; "
+            f"set checkpoint_threshold = '{_LOG_SIZE}'"
+        )
         return plain
 
     from dbt.adapters.duckdb.credentials import DuckDBCredentials

@@ -85,11 +85,13 @@ def clear_secrets(workspace: Workspace) -> list[str]:
         with store.writing():  # It sends nothing, unless a killed run left struck rows to delete.
             return []
     with store.writing():
-        striker = Striker(_all_secrets(workspace), _public(workspace)) if last_sync(store) else None
+        secrets = _all_secrets(workspace) if last_sync(store) else set()
+        in_ids = _in_column_ids(store, secrets)
         rows = 0
-        if striker:
+        if striker := Striker(secrets | in_ids, _public(workspace)):
             with _keeping_fingerprints(store, striker):
                 rows += sum(_clear(store, name, place, striker) for name, place in _PLACES.items())
+                rows += _clear_ids(workspace, Striker(in_ids)) if in_ids else 0
             rows += redact(store, striker.strike)
             store.erase_dead_rows()
             _clear_caches(workspace.project.target_dir, striker)
@@ -111,7 +113,7 @@ def _keeping_fingerprints(store: Store, striker: Striker) -> Iterator[None]:
     edges = store.stream("graph_edges", ["to_id", "expression"], f"{LIVE} and expression <> ''")
     ids = {id for id, expression in edges if striker.strike(expression) != expression}
     yield
-    graph.forget()
+    graph, ids = StoredGraph(store), {striker.strike(id) if "'" in id else id for id in ids}
     for step in (INPUTS, GRAPH):  # The next sync compares each table with what is stored now.
         graph.hashes.update(step, dict.fromkeys(graph.hashes[step], OUTDATED))
     derive(graph, Changes(graph.table_ids_of(ids), same_meaning=graph.fingerprints(ids)))
@@ -131,6 +133,23 @@ def holds_known_secret(workspace: Workspace) -> bool:
     shown = "\n".join(expression for (expression,) in rows)
     present = [each for each in found if each in shown and is_distinctive(each)]
     return Striker(present, _public(workspace)).is_in(shown)
+
+
+def _in_column_ids(store: Store, secrets: set[str]) -> set[str]:
+    """DuckDB names a column that has no alias after its expression. Its id is in lower case."""
+    names = store.select("graph_columns", ["name"], "name like '%''%'") if secrets else ()
+    found = {each for (name,) in names for each in secrets if f"'{each}'" in name}
+    return found | set(map(str.lower, found))
+
+
+def _clear_ids(workspace: Workspace, striker: Striker) -> int:
+    rows = 0
+    for name, table in workspace.layout.tables.items():
+        texts = [column for column, kind in table.columns.items() if kind == "text"]
+        if name not in (*PLAIN_TABLES, "audit_log"):
+            place = _PLACES.get(name, _Place((), texts[0], hashed=()))
+            rows += _clear(workspace.store, name, place._replace(texts=tuple(texts)), striker)
+    return rows
 
 
 def _public(workspace: Workspace) -> str:

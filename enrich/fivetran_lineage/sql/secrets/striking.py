@@ -57,8 +57,11 @@ class Striker:
 
     def _in_json(self, found: re.Match[str], mark: str) -> str:
         text = json.loads(found[1])
-        struck = text if found[2] else self.strike(text, mark)
-        return found[0] if struck == text else json.dumps(struck, ensure_ascii=found[1].isascii())
+        # A key may be the name of a column that DuckDB named after its expression.
+        struck = text if found[2] and "'" not in text else self.strike(text, mark)
+        if struck == text:
+            return found[0]
+        return json.dumps(struck, ensure_ascii=found[1].isascii()) + (found[2] or "")
 
     def _begins(self, start: str) -> bool:
         return any(each.startswith(start) for each in self._secrets) and start not in self._public
