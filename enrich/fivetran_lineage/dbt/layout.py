@@ -16,9 +16,15 @@ _STORE = "fivetran_lineage_store"
 _PLATFORM = "fivetran_lineage_platform"
 
 
-def find_layout(manifest: Manifest, target_name: str) -> Layout:
+def written_for(manifest: Manifest) -> str | None:
+    """The name of the target that dbt wrote the manifest for."""
     store = _source(manifest, _STORE)
-    built_for = (meta_of(store.raw) | store.raw.get("source_meta", {})).get("target_name")
+    name = (meta_of(store.raw) | store.raw.get("source_meta", {})).get("target_name")
+    return str(name) if name else None
+
+
+def find_layout(manifest: Manifest, target_name: str) -> Layout:
+    store, built_for = _source(manifest, _STORE), written_for(manifest)
     if built_for and built_for != target_name:
         raise InputError(
             f"The manifest was written for the target '{built_for}', not '{target_name}'. "

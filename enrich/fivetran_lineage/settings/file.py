@@ -5,7 +5,7 @@ from difflib import get_close_matches
 from pathlib import Path
 from typing import Any, Literal, get_args
 
-from pydantic import BaseModel, Field, ValidationError, field_validator
+from pydantic import BaseModel, Field, ValidationError, ValidationInfo, field_validator
 
 from fivetran_lineage.io.errors import InputError
 from fivetran_lineage.io.files import read_our_yaml
@@ -54,14 +54,16 @@ class Settings(Section):
     notifications: NotificationSettings = NotificationSettings()
     policies: PolicySettings = PolicySettings()
     pii: PiiSettings = PiiSettings()
+    #: By default a target named `prod` or `production`, or a profile's only DuckDB file.
+    production_target: str | None = Field(default=None, min_length=1)
     publish: PublishSettings = PublishSettings()
     slack: SlackSettings = SlackSettings()
     portal: PortalSettings = PortalSettings()
 
     @field_validator("*", mode="before")
     @classmethod
-    def _empty_section_has_defaults(cls, value: object) -> object:
-        return {} if value is None else value
+    def _empty_section_has_defaults(cls, value: object, info: ValidationInfo) -> object:
+        return {} if value is None and info.field_name != "production_target" else value
 
 
 def read_settings(project_dir: Path) -> Settings:

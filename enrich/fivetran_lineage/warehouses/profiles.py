@@ -20,6 +20,7 @@ from fivetran_lineage.io.errors import InputError
 from fivetran_lineage.io.files import read_yaml
 
 _NATIVE_FILTER = re.compile(r"\|\s*as_(bool|number|native)\s*-?}}\s*$")
+_PLACE_KEYS = ("type", "path", "database", "dbname", "schema")
 _SECRET_KEY = re.compile(r"pass|token|secret|private_key$|key_id")
 
 
@@ -41,6 +42,25 @@ class Target:
 
 
 def read_target(project: Project) -> Target:
+    name, profile = _read_profile(project)
+    target = project.target or _render(profile.get("target", "default"), "target")
+    outputs = profile.get("outputs")
+    settings = _choose(outputs, target, f"The profile '{name}' has no target")
+    return Target(name, target, _render(settings, target))
+
+
+def target_names(project: Project) -> list[str]:
+    return list(map(str, _read_profile(project)[1].get("outputs") or ()))
+
+
+def read_place(project: Project, target: str) -> dict[str, str]:
+    """Where another target builds. Its credentials are not rendered, since few people have them."""
+    name, profile = _read_profile(project)
+    settings = _choose(profile.get("outputs"), target, f"The profile '{name}' has no target")
+    return {key: str(_render(settings[key], key)) for key in _PLACE_KEYS if settings.get(key)}
+
+
+def _read_profile(project: Project) -> tuple[str, dict[str, Any]]:
     path = project.profiles_dir / "profiles.yml"
     if not path.is_file():
         raise InputError(
@@ -50,11 +70,7 @@ def read_target(project: Project) -> Target:
     name = dbt_env("PROFILE") or _render(project.config.get("profile"), "profile")
     if not name:
         raise InputError("dbt_project.yml names no profile. Add a `profile:` line to it.")
-    profile = _choose(read_yaml(path), name, f"{path} has no profile")
-    target = project.target or _render(profile.get("target", "default"), "target")
-    outputs = profile.get("outputs")
-    settings = _choose(outputs, target, f"The profile '{name}' has no target")
-    return Target(name, target, _render(settings, target))
+    return name, _choose(read_yaml(path), name, f"{path} has no profile")
 
 
 def dbt_directory(target: Target, project_dir: Path) -> Path:
