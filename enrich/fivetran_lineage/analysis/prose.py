@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from fivetran_lineage.graph.fingerprint import digest
 from fivetran_lineage.io.environment import read_variable
+from fivetran_lineage.io.errors import InputError
 
 if TYPE_CHECKING:
     from fivetran_lineage.workspace.workspace import Workspace
@@ -37,7 +38,12 @@ def summary(
     input_hash = digest(llm.endpoint.model, prompt.text, task, json.dumps(facts))
     batch = Batch(prompt, {"task": task}, [Question("summary", facts, input_hash, subject_id)])
     asked = Questionnaire([batch], {task: input_hash})
-    outcome = draft_with_llm(workspace.store, llm, llm.endpoint, asked, lambda *_: None)
+    try:
+        store = workspace.store
+    except InputError as error:  # A pull request's target need not have one.
+        warn(f"The LLM's summary was left out, since no store can log its prompt. {error}")
+        return None
+    outcome = draft_with_llm(store, llm, llm.endpoint, asked, lambda *_: None)
     reply = outcome.replies[task]
     if problem := outcome.error or reply.flag or reply.problem:
         warn(f"The LLM's summary was left out: {problem.rstrip('.')}.")

@@ -47,23 +47,9 @@ def view(source: "Artifacts | Workspace | None") -> "View":
 def impact_of_state(
     source: "Artifacts | Workspace | None", state: Path, no_cache: bool
 ) -> "Impact":
-    from fivetran_lineage.analysis.impact.state import impact_since
+    from fivetran_lineage.analysis.impact.gate import of_files, of_project
 
     assert source
-    return impact_since(
-        state, *(source if isinstance(source, Artifacts) else _current(source, no_cache))
-    )
-
-
-def _current(workspace: "Workspace", no_cache: bool) -> Artifacts:
-    """It needs no store, since CI may have built nothing yet."""
-    from fivetran_lineage.dbt.compiling import compile_missing, uncompiled
-    from fivetran_lineage.dbt.trace_cache import FILE_NAME
-    from fivetran_lineage.warehouses.profiles import dbt_directory
-
-    project, manifest = workspace.project, workspace.manifest
-    if uncompiled(manifest):
-        compile_missing(manifest, project, dbt_directory(workspace.target, project.directory))
-    nodes = manifest.users_nodes("source", "seed", "model", "snapshot")
-    catalog = workspace.warehouse.catalog(node.database for node in nodes if node.database)
-    return Artifacts(manifest, catalog, None if no_cache else project.target_dir / FILE_NAME)
+    if isinstance(source, Artifacts):
+        return of_files(state, *source)
+    return of_project(state, source, no_cache)

@@ -34,7 +34,7 @@ _GATES = {
     "--fail-on",
     type=click.Choice(list(_GATES), case_sensitive=False),
     multiple=True,
-    help="Exit with 1 on this effect or a worse one, or on personal data in a new place.",
+    help="Exit with 1 on this effect or a worse one, or on unhashed personal data in a new place.",
 )
 @where_options
 @formats("text", "json", "markdown")
@@ -67,8 +67,10 @@ def impact(
         prose = None
         if workspace and found.affected:
             facts = found.facts_for_prose()
-            prose = summary(workspace, "The impact of a change", found.changes[0].id, facts, warn)
+            subject_id = (found.changes or found.affected)[0].id
+            prose = summary(workspace, "The impact of a change", subject_id, facts, warn)
     print_impact(found, prose, format)
     effects = {effect for gate in fail_on for effect in _GATES[gate]}
-    if any(a.effect in effects for a in found.affected) or ("pii" in fail_on and found.new_pii):
+    exposes = "pii" in fail_on and any(pii.pii_handling != "hashed" for pii in found.new_pii)
+    if exposes or any(a.effect in effects for a in found.affected):
         sys.exit(1)

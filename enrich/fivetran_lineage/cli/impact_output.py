@@ -39,4 +39,7 @@ def _lines(found: Impact, prose: str | None) -> Iterator[str]:
     yield from (f"\n{sql}" for sql in found.mitigations)
     if found.selector:
         yield f"\nTo rebuild: {build_command(found.selector)}"
+    if found.unjudged:
+        yield "\nNot judged"
+    yield from (f"  {note}" for note in found.unjudged)
     yield f"\n{headline(found)}" + (f"\n\n{prose}" if prose else "")

@@ -1,11 +1,13 @@
 """Compiles what a manifest lacks: SQL after `dbt parse`, or a side of `is_incremental()`."""
 
 import json
+import re
 import tempfile
-from collections.abc import Collection
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 import yaml
 
@@ -14,6 +16,7 @@ from fivetran_lineage.dbt.last_builds import run_file
 from fivetran_lineage.dbt.manifest import Manifest, Node
 from fivetran_lineage.dbt.runner import run_dbt
 from fivetran_lineage.dbt.scrubbing import scrub
+from fivetran_lineage.graph.ids import split_name
 from fivetran_lineage.io.dbt_project import Project
 from fivetran_lineage.io.errors import InputError, LineageError
 from fivetran_lineage.io.files import read_json, read_text
@@ -24,6 +27,42 @@ _OVERRIDES = {
     "is_incremental": "execute and model.config.materialized == 'incremental' and {is_later}",
     "should_full_refresh": "not {is_later}",
 }
+#: A column that the warehouse has keeps the adapter's own account of it, such as its size.
+_LIST_COLUMNS = """
+{% macro get_columns_in_relation(relation) %}
+  {% set ask = adapter.dispatch('get_columns_in_relation', 'dbt') %}
+  {% set key = [relation.database, relation.schema, relation.identifier] | join('.') | lower %}
+  {% set table = TABLES.get(key) %}
+  {% if not table %}{{ return(ask(relation)) }}{% endif %}
+  {% set columns, place = fromjson(table) %}
+  {% set built, found = {}, [] %}
+  {% if place %}
+    {% set quoting = {'database': true, 'schema': true, 'identifier': true} %}
+    {% for column in ask(api.Relation.create(*place, quote_policy=quoting)) %}
+      {% do built.update({column.name | lower: column}) %}
+    {% endfor %}
+  {% endif %}
+  {% for name, type, is_retyped in columns %}
+    {% if name | lower in built and not is_retyped %}
+      {% do found.append(built[name | lower]) %}
+    {% elif modules.re.fullmatch('[a-zA-Z_ ]+[(][0-9, ]+[)]', type) %}
+      {% do found.append(api.Column.from_description(name, type)) %}
+    {% else %}
+      {% do found.append(api.Column(name, type)) %}
+    {% endif %}
+  {% endfor %}
+  {{ return(found) }}
+{% endmacro %}
+"""
+
+
+class FutureTable(NamedTuple):
+    """What macros are told of a table that is not built yet, or not with these columns."""
+
+    #: Each one's name and type, and whether that type is new.
+    columns: list[tuple[str, str, bool]]
+    #: The database, schema and name of an earlier build that the warehouse has.
+    built: tuple[str, str, str] | None
 
 
 def uncompiled(manifest: Manifest) -> list[Node]:
@@ -31,9 +70,9 @@ def uncompiled(manifest: Manifest) -> list[Node]:
     return [node for node in nodes if node.has_sql and node.sql is None]
 
 
-def compile_missing(manifest: Manifest, project: Project, cwd: Path) -> None:
+def compile_missing(manifest: Manifest, project: Project, cwd: Path, *flags: str) -> None:
     """Fills in the manifest's SQL, and leaves the project's own target folder as it is."""
-    compiled = _compile(project, cwd, *vars_of_last_run(project))
+    compiled = _compile(project, cwd, *vars_of_last_run(project), *flags)
     for unique_id, node in manifest.nodes.items():
         if node.sql is None and unique_id in compiled.nodes:
             manifest.nodes[unique_id] = compiled.nodes[unique_id]
@@ -41,21 +80,27 @@ def compile_missing(manifest: Manifest, project: Project, cwd: Path) -> None:
 
 
 def compile_side(
-    manifest: Manifest, project: Project, cwd: Path, nodes: Collection[Node], is_later: bool
+    manifest: Manifest,
+    project: Project,
+    cwd: Path,
+    nodes: Collection[Node],
+    is_later: bool,
+    tables: Mapping[str, FutureTable] | None = None,
+    deferral: Sequence[str] = (),
 ) -> tuple[dict[str, str], dict[str, str]]:
     """By unique id, the SQL of each model for a first or a later build, and why any has none.
 
-    It is not scrubbed yet, which takes the rest of the project's SQL.
+    It is not scrubbed yet, which takes the rest of the project's SQL. `tables` is by table id.
     """
     wanted = {node.unique_id: node for node in nodes}
     faults: dict[str, str] = {}
-    flags = [*vars_of_last_run(project), "--indirect-selection", "empty"]
+    flags = [*vars_of_last_run(project), *deferral, "--indirect-selection", "empty"]
     flags += [] if is_later else ["--full-refresh"]
     while wanted:
         names = sorted({node.name for node in wanted.values()})
         try:
             with tempfile.TemporaryDirectory() as folder:
-                twin = _twin(manifest, project, Path(folder), is_later)
+                twin = _twin(manifest, project, Path(folder), is_later, tables or {})
                 compiled = _compile(twin, cwd, *flags, "--select", *names).nodes
         except (LineageError, OSError) as error:
             # dbt stops at the first model that fails, which must not cost the others.
@@ -74,7 +119,13 @@ def compile_side(
     return {}, faults
 
 
-def _twin(manifest: Manifest, project: Project, folder: Path, is_later: bool) -> Project:
+def _twin(
+    manifest: Manifest,
+    project: Project,
+    folder: Path,
+    is_later: bool,
+    tables: Mapping[str, FutureTable],
+) -> Project:
     """The project by way of links, with macros that decide which side is compiled."""
     for entry in project.directory.iterdir():
         if entry.name != "dbt_project.yml":
@@ -84,10 +135,24 @@ def _twin(manifest: Manifest, project: Project, folder: Path, is_later: bool) ->
         if f"macro.{project.config.get('name')}.{name}" not in manifest.macros:
             body = "{{ return(" + answer.format(is_later=is_later) + ") }}"
             (macros / f"{name}.sql").write_text(f"{{% macro {name}() %}}{body}{{% endmacro %}}")
+    if tables:
+        listing = _LIST_COLUMNS.replace("TABLES", _as_jinja(tables))
+        (macros / "get_columns_in_relation.sql").write_text(listing)
     paths = [*project.config.get("macro-paths", ["macros"]), macros.name]
     config = project.config | {"macro-paths": paths}
     (folder / "dbt_project.yml").write_text(yaml.safe_dump(config, sort_keys=False))
     return replace(project, directory=folder, config=config)
+
+
+def _as_jinja(tables: Mapping[str, FutureTable]) -> str:
+    def literal(text: str) -> str:
+        """No sign of a name can end the string or the tag."""
+        return (
+            '"' + re.sub(r"[^\w ,.]", lambda m: f"\\U{ord(m[0]):08x}", text, flags=re.ASCII) + '"'
+        )
+
+    pairs = ((".".join(split_name(id)), json.dumps(table)) for id, table in tables.items())
+    return "{" + ", ".join(f"{literal(key)}: {literal(table)}" for key, table in pairs) + "}"
 
 
 def _compile(project: Project, cwd: Path, *arguments: str) -> Manifest:

@@ -10,7 +10,12 @@ from fivetran_lineage.dbt.manifest import Manifest, Node, unquoted
 from fivetran_lineage.graph.ids import table_id
 
 _PART = r'"[^"\n]+"|`[^`\n]+`|\[[^\]\n]+\]|[\w$]+'
-_DOTTED_NAME = re.compile(rf"(?<![\w$])(?:{_PART})(?:\.(?:{_PART}))+")
+DOTTED_NAME = re.compile(rf"(?<![\w$])(?:{_PART})(?:\.(?:{_PART}))+")
+
+
+def name_parts(name: str) -> list[str]:
+    """With their quotes."""
+    return re.findall(_PART, name)
 
 
 def follow_deferrals(manifest: Manifest) -> dict[str, str]:
@@ -62,8 +67,8 @@ def _generated_names(reader: Node, parent: Node) -> dict[str, list[str]]:
     """By id, the names in the SQL that are as full as the parent's and that no author typed."""
     typed = str(reader.raw.get("raw_code") or reader.raw.get("raw_sql"))
     names = {}
-    for name in sorted(set(_DOTTED_NAME.findall(reader.sql or ""))):
-        parts = [unquoted(part).strip("[]") for part in re.findall(_PART, name)]
+    for name in sorted(set(DOTTED_NAME.findall(reader.sql or ""))):
+        parts = [unquoted(part).strip("[]") for part in name_parts(name)]
         if len(parts) == (3 if parent.database else 2) and not _names(typed, name):
             names[table_id(*parts)] = parts
     return names

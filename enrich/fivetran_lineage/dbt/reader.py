@@ -1,6 +1,6 @@
 """The entry points: a dbt project in, its graph out."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from contextlib import closing
 from pathlib import Path
 from typing import NamedTuple
@@ -30,11 +30,9 @@ def read_project(
     catalog: Catalog,
     cache_path: Path | None = None,
     earlier_sql: Mapping[str, str] | None = None,
-    former_columns: Mapping[str, Sequence[str]] | None = None,
 ) -> DbtRead:
-    """`former_columns` are shown to the readers of each table as if it still had them."""
     cache = TraceCache(cache_path)
-    tracer = ProjectTracer(manifest, catalog, cache, former_columns)
+    tracer = ProjectTracer(manifest, catalog, cache)
     with closing(tracer):
         read = read_with(tracer, earlier_sql or {})
     cache.save()

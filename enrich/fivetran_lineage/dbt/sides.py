@@ -9,6 +9,7 @@ from typing import NamedTuple, Self
 from fivetran_lineage.dbt.built import with_built_names
 from fivetran_lineage.dbt.manifest import Manifest, Node
 from fivetran_lineage.dbt.requests import is_refused
+from fivetran_lineage.dbt.scrubbing import scrub_beside
 from fivetran_lineage.dbt.templates import Templates
 from fivetran_lineage.dbt.tracing import ProjectTracer
 from fivetran_lineage.graph.disclosures import combined
@@ -68,6 +69,15 @@ def sides_of(node: Node) -> Sides | None:
 
 def sides_in(manifest: Manifest) -> list[Sides]:
     return list(filter(None, map(sides_of, manifest.users_nodes("model"))))
+
+
+def scrub_sides(manifest: Manifest, nodes: Iterable[Node]) -> None:
+    """Also stored ones: what they hash may be a literal of another model, and the reverse."""
+    found = {node: sides for node in nodes if (sides := sides_of(node))}
+    scrub_beside(manifest, ((node, sql) for node, sides in found.items() for sql in sides[2:]))
+    for node, sides in found.items():
+        first, later = (manifest.secrets.hide(node.unique_id, sql) for sql in sides[2:])
+        set_sides(node, sides._replace(first_sql=first, later_sql=later))
 
 
 def trace_other_sides(tracer: ProjectTracer) -> None:

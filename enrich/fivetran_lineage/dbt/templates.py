@@ -2,15 +2,26 @@
 
 import re
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cached_property, lru_cache
 
-from fivetran_lineage.dbt.manifest import Manifest, Node
+from fivetran_lineage.dbt.manifest import PACKAGE, Manifest, Node
 
 _JINJA = re.compile(r"{#.*?#}|({{.*?}}|{%.*?%})", re.DOTALL)
 _CALL = re.compile(r"(\w+)\s*\(")
 _ASKS_WHICH_BUILD = re.compile(r"\b(is_incremental|should_full_refresh|FULL_REFRESH)\b")
 _READS_DATA = re.compile(r"\b(run_query|load_result|adapter\.execute|invocation_id)\b")
 _MAY_READ_CLOCK = re.compile(r"\b(run_started_at|modules|var|env_var)\b")
+_QUALIFIED_CALL = re.compile(r"""(?:(\w+)\.)?(\w+)\s*\((?:(?<=dispatch\()\s*['"](\w+))?""")
+_LISTS_COLUMNS = re.compile(r"\bget_(columns_in_(relation|table)|missing_columns)\b")
+_LOOKS_FOR_TABLES = re.compile(r"\b(get_relation|load_(cached_)?relation|list_relations\w*)\b")
+_QUERIES = re.compile(r"\b(get_columns_in_query|get_column_schema_from_query|statement\s*\()")
+_OF_A_RUN = re.compile(
+    r"\b(run_started_at|modules\.datetime|env_var|this\.(schema|database)"
+    r"|target\.(?!type\b|database\b|dbname\b)\w+)\b|{{\s*schema\s*}}"
+)
+_DATABASE, _COMMAND = re.compile(r"\btarget\.(database|dbname)\b"), re.compile(r"\bflags\.WHICH\b")
+_VAR = re.compile(r"""(?<![\w.])var\s*\(\s*(?:['"]([^'"]+)['"]\s*[,)])?""")
+_PARENT_ADAPTERS = {"redshift": ("postgres",), "databricks": ("spark",)}
 _LITERAL = re.compile(r"('(?:[^']|'')*'|\b\d+(?:\.\d+)?\b)")
 _DATE = re.compile(r"'?(19|20)\d\d[-/]?[01]\d[-/]?[0-3]\d")
 
@@ -18,6 +29,7 @@ _DATE = re.compile(r"'?(19|20)\d\d[-/]?[01]\d[-/]?[0-3]\d")
 class Templates:
     def __init__(self, manifest: Manifest) -> None:
         self._manifest = manifest
+        self._reached: dict[str, list[tuple[str, str]]] = {}
 
     def source_of(self, node: Node) -> str:
         """Its code, then that of each macro that it may reach, but for dbt's own.
@@ -31,6 +43,61 @@ class Templates:
             seen |= names
             texts += [macro for name in sorted(names) for macro in self._macros.get(name, ())]
         return "\n".join(texts)
+
+    def code_of(self, node: Node) -> list[str]:
+        """Equal for two states of a node if neither it nor one of its macros was edited."""
+        return [" ".join(text.split()) for _, text in self._texts_reached(node)]
+
+    def asks_for_columns(self, node: Node) -> bool:
+        """Or whether a table exists. Its SQL then depends on what is built where it is compiled."""
+        return self._says(node, _LISTS_COLUMNS) or self.looks_for_tables(node)
+
+    def looks_for_tables(self, node: Node) -> bool:
+        return self._says(node, _LOOKS_FOR_TABLES)
+
+    def reads_data(self, node: Node) -> bool:
+        return self._says(node, _READS_DATA) or self._says(node, _QUERIES)
+
+    def varies(self, node: Node, in_another_database: bool) -> bool:
+        """Whether the same files, vars and columns may give other SQL on another target or run."""
+        own = (node.package, self._manifest.project_name)
+        # dbt_utils asks for the command only to choose between an error and a placeholder.
+        texts = (text for package, text in self._texts_reached(node) if package in own)
+        return (
+            self.reads_data(node)
+            or self._says(node, _OF_A_RUN)
+            or (in_another_database and self._says(node, _DATABASE))
+            or any(_COMMAND.search(_jinja_in(text)) for text in texts)
+        )
+
+    def vars_read(self, node: Node) -> set[str]:
+        """A name that is worked out is the empty one."""
+        texts = (_jinja_in(text) for _, text in self._texts_reached(node))
+        return {name for text in texts for name in _VAR.findall(text)}
+
+    def _says(self, node: Node, pattern: re.Pattern[str]) -> bool:
+        return any(_has(text, pattern) for _, text in self._texts_reached(node))
+
+    def _texts_reached(self, node: Node) -> list[tuple[str, str]]:
+        """Each with its package. Unlike `source_of`, it takes no namesake from other packages."""
+        if node.unique_id not in self._reached:
+            code = str(node.raw.get("raw_code") or node.raw.get("raw_sql") or "")
+            found = self._reached[node.unique_id] = [(node.package, code)]
+            for package, text in found:
+                for call in _calls_in(text):
+                    found += [m for m in self._called(*call, package) if m not in found]
+        return self._reached[node.unique_id]
+
+    def _called(self, holder: str, name: str, caller: str) -> Iterator[tuple[str, str]]:
+        manifest = self._manifest
+        by_name, dbts = manifest.macros_by_name, ("dbt", f"dbt_{manifest.adapter}")
+        if holder and holder not in manifest.macro_packages:
+            return
+        own = (holder,) if holder else (caller, manifest.project_name or caller)
+        found = [(p, m) for p, m in by_name.get(name, {}).items() if p in own]
+        for prefix in ("default", *_PARENT_ADAPTERS.get(manifest.adapter, ()), manifest.adapter):
+            found += by_name.get(f"{prefix}__{name}", {}).items()
+        yield from sorted((p, str(m["macro_sql"])) for p, m in found if p not in (*dbts, PACKAGE))
 
     def two_sided(self) -> Iterator[Node]:
         """The models whose SQL for a first build may differ from that for later ones."""
@@ -66,6 +133,18 @@ class Templates:
                 for each in {name, name.partition("__")[2] or name}:
                     found.setdefault(each, []).append(str(macro.get("macro_sql") or ""))
         return found
+
+
+@lru_cache(maxsize=4096)
+def _calls_in(text: str) -> list[tuple[str, str]]:
+    """The package, if one is named, and the macro. `adapter.dispatch('x')` calls `x`."""
+    found = _QUALIFIED_CALL.findall(_jinja_in(text))
+    return sorted({("", sent) if sent else (holder, name) for holder, name, sent in found})
+
+
+@lru_cache(maxsize=16384)
+def _has(text: str, pattern: re.Pattern[str]) -> bool:
+    return bool(pattern.search(_jinja_in(text)))
 
 
 def _jinja_in(text: str) -> str:

@@ -30,13 +30,14 @@ class Trace(NamedTuple):
 
 
 class TraceCache:
-    def __init__(self, path: Path | None) -> None:
-        """With no path, nothing is read or kept."""
-        self._path = path
+    def __init__(self, path: Path | None, remembers: bool = False) -> None:
+        """With no path, no file is read or kept. If it `remembers`, it gives out new traces too."""
+        self._path, self._remembers = path, remembers
         #: A model that reads itself is traced before its columns are known and after, so one key
         #: can have several lines.
         self._old: dict[bytes, list[bytes]] = {}
         self._used: set[bytes] = set()
+        self._is_changed = False
         if path:
             with suppress(OSError):
                 for line in path.read_bytes().split(b"\n"):
@@ -54,12 +55,16 @@ class TraceCache:
         return None
 
     def put(self, request: Iterable[object], trace: Trace, document: bytes | None = None) -> None:
-        if self._path:
-            self._used.add(_line(_key(request), document or encode(trace)))
+        if self._path or self._remembers:
+            self._used.add(line := _line(_key(request), document or encode(trace)))
+            if self._remembers:
+                self._old.setdefault(line[:_KEY_LENGTH], []).append(line)
+                self._is_changed = True
 
     def save(self) -> None:
         """Keeps what this run used."""
-        if self._path and self._used != {line for lines in self._old.values() for line in lines}:
+        known = {line for lines in self._old.values() for line in lines}
+        if self._path and (self._is_changed or self._used != known):
             write_cache(self._path, b"\n".join(sorted(self._used)))
 
 

@@ -1,14 +1,19 @@
 """What differs between two states of a dbt project. Nodes match by dbt's ids."""
 
 import re
-from collections.abc import Iterator
-from contextlib import suppress
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import closing, suppress
 from functools import cached_property, partial
+from pathlib import Path
 
 from fivetran_lineage.analysis.impact.model import Change, ChangeType
 from fivetran_lineage.dbt.manifest import Manifest, Node
-from fivetran_lineage.dbt.reader import DbtRead
+from fivetran_lineage.dbt.reader import DbtRead, read_with
+from fivetran_lineage.dbt.relocation import is_configured_otherwise
 from fivetran_lineage.dbt.requests import request_for
+from fivetran_lineage.dbt.templates import Templates
+from fivetran_lineage.dbt.trace_cache import TraceCache
+from fivetran_lineage.dbt.tracing import ProjectTracer
 from fivetran_lineage.graph.index import Index
 from fivetran_lineage.graph.model import Column, Status
 from fivetran_lineage.graph.relations import Catalog
@@ -16,11 +21,8 @@ from fivetran_lineage.sql.inspection.qualified import Qualified, Uninspectable, 
 from fivetran_lineage.sql.inspection.retyping import output_types
 from fivetran_lineage.sql.inspection.signatures import Signature, comparable_signatures
 from fivetran_lineage.sql.schema import TableSchema
+from fivetran_lineage.sql.secrets.looks import hidden_alike
 
-#: With these, one file compiles to other SQL in CI than in production.
-_VARIES = re.compile(
-    r"\{[{%][^}]*\b(is_incremental|target\.\w+|run_started_at|invocation_id|env_var|this)\b"
-)
 _COMPARES_ROWS = re.compile(r"\b(union|intersect|except|distinct|by all|natural)\b", re.IGNORECASE)
 _ABOUT_ROWS = (
     *("unique_key", "strategy", "check_cols", "updated_at", "hard_deletes"),
@@ -34,7 +36,7 @@ class Side:
 
     def __init__(self, manifest: Manifest, catalog: Catalog, read: DbtRead) -> None:
         self.manifest, self.catalog, self.sql = manifest, catalog, read.sql
-        self.index = Index(read.graph)
+        self.index, self.templates = Index(read.graph), Templates(manifest)
         tables = manifest.users_nodes("source", "seed", "model", "snapshot")
         self.nodes = {node.unique_id: node for node in tables if node.id in read.graph.tables}
 
@@ -51,13 +53,28 @@ class Side:
             return node.id in self.sql
         return node.id in self.catalog
 
-    def macro_code(self, node: Node) -> list[str]:
-        macros = self.manifest.macros
-        ids = list((node.raw.get("depends_on") or {}).get("macros") or [])
-        for id in ids:
-            inner = (macros.get(id, {}).get("depends_on") or {}).get("macros") or []
-            ids += [each for each in inner if each not in ids]
-        return [macros.get(id, {}).get("macro_sql", "") for id in sorted(ids)]
+
+class Tracer:
+    """Traces states of one project. What they have in common is traced once."""
+
+    def __init__(self, cache: Path | None) -> None:
+        self._cache = TraceCache(cache, remembers=True)
+
+    def side(self, manifest: Manifest, catalog: Catalog) -> Side:
+        """A model's table may be older than its SQL, so only the SQL says which columns it has."""
+        modelled = {node.id for node in manifest.users_nodes("model", "snapshot") if node.sql}
+        inputs = {id: relation for id, relation in catalog.items() if id not in modelled}
+        return Side(manifest, catalog, self.read(manifest, inputs, {}))
+
+    def read(
+        self, manifest: Manifest, catalog: Catalog, former_columns: Mapping[str, Sequence[str]]
+    ) -> DbtRead:
+        """`former_columns` are shown to the readers of each table as if it still had them."""
+        with closing(ProjectTracer(manifest, catalog, self._cache, former_columns)) as tracer:
+            return read_with(tracer, {})
+
+    def save(self) -> None:
+        self._cache.save()
 
 
 def differences(old: Side, new: Side) -> Iterator[Change]:
@@ -79,9 +96,9 @@ class _Pair:
 
     def changes(self) -> Iterator[Change]:
         id, was, now = self._now.id, self._was, self._now
-        if any(was.config.get(key) != now.config.get(key) for key in _ABOUT_BUILDING):
+        if any(is_configured_otherwise(was, now, key) for key in _ABOUT_BUILDING):
             yield Change(id, ChangeType.CONFIG)
-        has_other_rules = any(was.config.get(key) != now.config.get(key) for key in _ABOUT_ROWS)
+        has_other_rules = any(is_configured_otherwise(was, now, key) for key in _ABOUT_ROWS)
         is_edited, signatures = self._is_edited() or self._has_reshaped_input(), None
         if is_edited and now.has_sql:
             with suppress(Uninspectable):
@@ -96,11 +113,16 @@ class _Pair:
         was, now = self._was, self._now
         if not now.has_sql:
             return any(was.raw.get(key) != now.raw.get(key) for key in ("checksum", "identifier"))
-        code = [_code(now), *self._new.macro_code(now)]
-        is_same_code = code == [_code(was), *self._old.macro_code(was)]
-        if is_same_code and (not was.sql or not now.sql or _VARIES.search(_code(now))):
-            return False
-        return not is_same_code or _with_node_ids(self._old, was) != _with_node_ids(self._new, now)
+        if not was.sql or not now.sql:
+            return self._old.templates.code_of(was) != self._new.templates.code_of(now)
+        before, after = self._sql
+        return _with_node_ids(self._old, was, before) != _with_node_ids(self._new, now, after)
+
+    @cached_property
+    def _sql(self) -> tuple[str, str]:
+        """SQL from the store has lost its secrets, which are then taken to be the same."""
+        after = _own_sql(self._new, self._now)
+        return hidden_alike(_own_sql(self._old, self._was), after), after
 
     def _has_reshaped_input(self) -> bool:
         """Through a star, a new column or a new order can alter a union or a DISTINCT."""
@@ -128,8 +150,8 @@ class _Pair:
     def _queries(self) -> list[Qualified]:
         sides = ((self._old, self._was), (self._new, self._now))
         return [
-            qualified(_own_sql(side, node), side.manifest.dialect, partial(self._input, side, node))
-            for side, node in sides
+            qualified(sql, side.manifest.dialect, partial(self._input, side, node))
+            for (side, node), sql in zip(sides, self._sql, strict=True)
         ]
 
     def _input(self, side: Side, reader: Node, id: str) -> TableSchema | None:
@@ -189,10 +211,6 @@ def _typed(side: Side, node: Node) -> dict[str, Column]:
     }
 
 
-def _code(node: Node) -> str:
-    return " ".join(str(node.raw.get("raw_code") or node.raw.get("raw_sql")).split())
-
-
 def _own_sql(side: Side, node: Node) -> str:
     """Without the ephemeral models that dbt put into it, whose edits are their own.
 
@@ -201,8 +219,7 @@ def _own_sql(side: Side, node: Node) -> str:
     return request_for(side.manifest, node, node.compiled or "", side.sql).sql
 
 
-def _with_node_ids(side: Side, node: Node) -> str:
-    sql = _own_sql(side, node)
+def _with_node_ids(side: Side, node: Node, sql: str) -> str:
     for parent in side.manifest.parents_of(node):
         sql = sql.replace(parent.raw.get("relation_name") or parent.unique_id, parent.unique_id)
     return sql

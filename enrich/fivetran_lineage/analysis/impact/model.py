@@ -60,9 +60,11 @@ class Impact:
     affected: list[Affected]
     #: SQL that would keep the readers working.
     mitigations: list[str] = field(default_factory=list)
-    #: These two come from comparing manifests.
+    #: These three come from comparing manifests.
     new_pii: list[NewPii] = field(default_factory=list)
     selector: str | None = None
+    #: What could not be judged, each with the reason.
+    unjudged: list[str] = field(default_factory=list)
 
     @property
     def owners(self) -> dict[str, list[str]]:
@@ -84,4 +86,5 @@ class Impact:
             "mitigations": self.mitigations,
             "new_pii": [pii._asdict() for pii in self.new_pii],
             "selector": self.selector,
+            "unjudged": self.unjudged,
         }

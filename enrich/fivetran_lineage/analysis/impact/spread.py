@@ -44,6 +44,11 @@ _STARTS: dict[str, _State] = {
     ChangeType.RETYPE: _State.RETYPED,
 }
 _FATES = {_State.GONE: "is dropped", _State.RENAMED: "is renamed", _State.BLOCKED: "breaks"}
+_RESHAPED = {
+    _State.GONE: "is dropped",
+    _State.RENAMED: "is renamed",
+    _State.RETYPED: "has another type",
+}
 _STRICT: dict[str | None, str] = {
     ColumnPolicy.CONTRACT: "its contract lists",
     ColumnPolicy.FIXED: "its incremental runs insert",
@@ -58,9 +63,16 @@ class _Mark(NamedTuple):
 
 class Spread:
     def __init__(
-        self, view: View, changes: Sequence[Change], doubts: Mapping[str, str] | None = None
+        self,
+        view: View,
+        changes: Sequence[Change],
+        doubts: Mapping[str, str] | None = None,
+        causes: Mapping[Change, Sequence[str]] | None = None,
     ) -> None:
-        """`doubts` has the tables that may not build, each with the reason."""
+        """`doubts` has the tables that may not build, each with the reason.
+
+        A change in `causes` is one that a macro made. It is an effect if one of its causes changes.
+        """
         self._view, tables = view, view.outline.tables
         whole = [c.id for c in changes if c.id in tables and c.type in _STARTS]
         within = [column.column_id for id in whole for column in view.columns_of(id)]
@@ -71,12 +83,49 @@ class Spread:
         self._new_names: dict[str, str] = {}
         #: Tables all of whose readers are affected as well, with the state that they pass on.
         self._passed: dict[str, _State] = {}
+        #: Those of the changes that turned out to be effects.
+        self.followed: set[Change] = set()
         for change in changes:
-            self._start(change)
+            if change not in (causes or {}):
+                self._start(change)
         self._drain()
+        self._follow_macros(dict(causes or {}))
         for id, reason in (doubts or {}).items():
             self._mark(id, _State.AT_RISK, reason, None, passes_on=True)
         self._drain()
+
+    def _follow_macros(self, waiting: dict[Change, Sequence[str]]) -> None:
+        while waiting:
+            ready = {
+                change: found[0]
+                for change, ids in waiting.items()
+                if (
+                    found := [
+                        i for i in ids if i in self._marks and self._marks[i].state in _RESHAPED
+                    ]
+                )
+            }
+            for change, cause in ready.items():
+                self._follow(change, cause)
+            self.followed.update(ready)
+            for change in ready or [next(iter(waiting))]:
+                if not ready:
+                    self._start(change)
+                del waiting[change]
+            self._drain()
+
+    def _follow(self, change: Change, cause: str) -> None:
+        id, state, name = change.id, self._marks[cause].state, self._index.name_of(cause)
+        edge, reason = Edge(cause, id, Role.IDENTITY), f"{name} {_RESHAPED[state]}"
+        if id in self._index.graph.tables:
+            self._mark(id, _State.ROWS, f"a macro writes other SQL, since {reason}", cause, True)
+        elif change.type in (ChangeType.DROP, ChangeType.RENAME):
+            self._pass_on(edge, state if state in _FATES else _State.GONE, "a macro")
+        elif change.type == ChangeType.RETYPE and state == _State.RETYPED:
+            self._retypes.start(id, change.to)
+            self._on_column(edge, _State.RETYPED, f"it becomes {change.to}")
+        else:
+            self._on_column(edge, _State.CHANGED, f"a macro writes other SQL, since {reason}")
 
     def _drain(self) -> None:
         while self._queue:
@@ -211,14 +260,20 @@ class Spread:
         elif to == table.table_id or edge.role != Role.IDENTITY or not self._is_lost(to):
             if state == _State.GONE:
                 self._altered(edge, _State.CHANGED)
-        elif strict := _STRICT.get(table.column_policy):
-            reason = f"{strict} {self._index.name_of(to)}, which a star no longer brings"
+        else:
+            self._pass_on(edge, state, "a star")
+
+    def _pass_on(self, edge: Edge, state: _State, by: str) -> None:
+        """The edge's target goes with its source, since no author named it."""
+        source, to, table = edge.from_id, edge.to_id, self._index.table_of(edge.to_id)
+        if strict := _STRICT.get(table.column_policy):
+            reason = f"{strict} {self._index.name_of(to)}, which {by} no longer brings"
             self._mark(table.table_id, _State.FAILS, reason, source, passes_on=True)
             self._mark(to, _State.BLOCKED, reason, source)
         elif table.column_policy == ColumnPolicy.KEPT:
             self._on_column(edge, _State.CHANGED, "the table keeps it, and new rows get NULL")
         else:
-            self._on_column(edge, state, f"a star passes it on, and it {_FATES[state]} too")
+            self._on_column(edge, state, f"{by} passes it on, and it {_FATES[state]} too")
 
     def _in_dataset(self, edge: Edge, state: _State) -> None:
         """In a BI tool a field that breaks leaves the others whole. A query or a job does not."""

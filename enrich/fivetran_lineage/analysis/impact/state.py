@@ -1,77 +1,121 @@
-"""The impact of all that differs between a project and an earlier state of it."""
+"""The impact of all that differs between a project and production's state of it.
 
-from collections.abc import Iterator
+It is worked out under production's names, and told under those of the project's own target.
+"""
+
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
-from fivetran_lineage.analysis.impact.comparison import Side, differences
+from fivetran_lineage.analysis.impact.comparison import Side, Tracer
+from fivetran_lineage.analysis.impact.merged import Merged, PullRequest
 from fivetran_lineage.analysis.impact.mitigations import mitigations
-from fivetran_lineage.analysis.impact.model import (
-    Change,
-    ChangeType,
-    Impact,
-    NewPii,
-)
+from fivetran_lineage.analysis.impact.model import Affected, Change, ChangeType, Impact, NewPii
+from fivetran_lineage.analysis.impact.production import Production
 from fivetran_lineage.analysis.impact.selector import smallest_selector
 from fivetran_lineage.analysis.impact.spread import Spread
 from fivetran_lineage.analysis.views import LoadedView
 from fivetran_lineage.dbt.artifacts import read_catalog, read_manifest
-from fivetran_lineage.dbt.manifest import Manifest
-from fivetran_lineage.dbt.reader import read_project
-from fivetran_lineage.graph.ids import split_column_id
+from fivetran_lineage.dbt.compiling import uncompiled
+from fivetran_lineage.dbt.manifest import Manifest, Node
+from fivetran_lineage.dbt.relocation import set_sql
+from fivetran_lineage.dbt.scrubbing import scrub
+from fivetran_lineage.dbt.sides import set_sides
+from fivetran_lineage.graph.ids import parent_id, split_column_id
 from fivetran_lineage.graph.index import Index, grouped
-from fivetran_lineage.graph.model import Column, Gap, Kind, Status
+from fivetran_lineage.graph.model import Column, ColumnPolicy, Edge, Gap, Graph, Status
 from fivetran_lineage.graph.relations import Catalog
+from fivetran_lineage.graph.roles import Role
 from fivetran_lineage.io.errors import InputError
-from fivetran_lineage.pii import HANDLINGS, find_pii
+from fivetran_lineage.io.wording import count
+from fivetran_lineage.pii import HANDLINGS
 
 _LOSSES = (ChangeType.DROP, ChangeType.RENAME)
+_WITHOUT_STORE = (
+    "Stewards' marks, Fivetran's hashing, and readers outside this project, such as dashboards."
+)
 
 
-def impact_since(state: Path, manifest: Manifest, catalog: Catalog, cache: Path | None) -> Impact:
-    old_manifest, old_catalog = _read_state(state)
-    catalog, old_catalog = old_catalog | catalog, catalog | old_catalog
-    old, new = _side(old_manifest, old_catalog, None), _side(manifest, catalog, cache)
-    found = list(differences(old, new))
-    view = _with_lost_columns(old, new, found, cache)
-    graph = view.outline
-    changes = [change for change in found if not _is_passed_on(view.index, change, found)]
-    known = [
-        change for change in changes if change.id in graph.columns or change.id in graph.tables
-    ]
-    affected = Spread(view, known, dict(_untraced(old, new))).affected(with_starts=True)
-    touched = {view.index.table_id_of(change.id) for change in found}
-    return Impact(
-        changes,
-        affected,
-        mitigations(view, known, affected),
-        list(_new_pii(old, new)),
-        smallest_selector(new, touched | {each.id for each in affected}),
-    )
+class State(NamedTuple):
+    path: Path
+    manifest: Manifest
+    catalog: Catalog
 
 
-def _read_state(state: Path) -> tuple[Manifest, Catalog]:
+def read_state(state: Path) -> State:
     path = state if state.is_file() else state / "manifest.json"
     if not path.is_file():
         raise InputError(f"There is no {path}. --state names the folder of production's manifest.")
     catalog = path.with_name("catalog.json")
-    return read_manifest(path), read_catalog(catalog) if catalog.is_file() else {}
+    return State(path, read_manifest(path), read_catalog(catalog) if catalog.is_file() else {})
 
 
-def _side(manifest: Manifest, catalog: Catalog, cache: Path | None) -> Side:
-    """A model's table may be older than its SQL, so only the SQL says which columns it has."""
-    modelled = {node.id for node in manifest.users_nodes("model", "snapshot") if node.sql}
-    inputs = {id: relation for id, relation in catalog.items() if id not in modelled}
-    return Side(manifest, catalog, read_project(manifest, inputs, cache))
+def complete_state(state: State, production: Production, why_no_store: str | None) -> None:
+    """Gives the manifest the SQL that only production's store has."""
+    missing = uncompiled(state.manifest)
+    # The store has no SQL for a model that does not parse, and nothing would be learnt from it.
+    if lacking := [node for node in missing if node.id not in production.graph.tables]:
+        raise InputError(
+            f"{state.path} has no compiled SQL for {count(len(lacking), 'model')}, such as "
+            f"{lacking[0].name}. Run `dbt compile` on production's target and pass that manifest, "
+            "or run `lineage run` there, so that its store has the SQL. "
+            f"{why_no_store or 'The store lacks it now.'}"
+        )
+    for node in missing:
+        set_sql(node, production.sql.get(node.id))
+    if missing:
+        scrub(state.manifest)
+    for node in state.manifest.users_nodes("model"):
+        if node.sql and (sides := production.sides.get(node.id)) and sides.definition:
+            set_sides(node, sides.having(node.sql))
 
 
-def _with_lost_columns(
-    old: Side, new: Side, changes: list[Change], cache: Path | None
-) -> LoadedView:
+def impact_since(
+    state: State, pull: PullRequest, production: Production, why_no_store: str | None
+) -> Impact:
+    tracer = Tracer(pull.cache)
+    old = tracer.side(state.manifest, production.catalog() | pull.catalog | state.catalog)
+    merged = Merged(pull, old, tracer)
+    new, found = merged.side, merged.changes
+    project = _with_lost_columns(old, new, found, tracer)
+    tracer.save()
+    project.edges = list(_as_if_starred(project, merged.outdated))
+    gone = _add_tables_that_went(project, old, new)
+    graph = production.around(project, old.index.graph)
+    view = LoadedView(Index(graph), production.sql | new.sql, new.manifest.dialect)
+    changes = _own_changes(view.index, found, merged.followers)
+    starts = [c for c in changes if c.type != ChangeType.DROP or c.id in graph.columns]
+    for change in (change for change in gone if view.index.all_readers(change.id)):
+        starts.append(change)
+        changes += [change] * (change not in changes)
+    causes = {c: _causes(c, old, new) for c in starts if _table_of(graph, c) in merged.followers}
+    spread = Spread(view, starts, dict(_untraced(old, new)) | merged.doubts(), causes)
+    affected = spread.affected(with_starts=True)
+    starts, changes = ([c for c in each if c not in spread.followed] for each in (starts, changes))
+    touched = {view.index.table_id_of(change.id) for change in found}
+    impact = Impact(
+        changes,
+        affected,
+        mitigations(view, starts, affected),
+        list(_new_pii(old, new, found, affected, production)),
+        smallest_selector(new, touched | {each.id for each in affected}),
+        [f"{_WITHOUT_STORE} {why_no_store}"] * bool(why_no_store) + merged.unjudged(),
+    )
+    return _under(impact, merged.ids_in_ci)
+
+
+def _table_of(graph: Graph, change: Change) -> str:
+    return change.id if change.id in graph.tables else parent_id(change.id)
+
+
+def _with_lost_columns(old: Side, new: Side, changes: list[Change], tracer: Tracer) -> Graph:
     """The new project, traced as if nothing had been dropped: that shows who still reads it."""
     tables = new.index.graph.tables
     lost = [c.id for c in changes if c.type in _LOSSES and split_column_id(c.id)[0] in tables]
     if not lost:
-        return LoadedView(new.index, new.sql, new.manifest.dialect)
+        return replace(new.index.graph, tables=dict(tables), columns=dict(new.index.graph.columns))
     was = {new.nodes[key].id: node.id for key, node in old.nodes.items() if key in new.nodes}
     former: dict[str, Column] = {}
     for id in lost:
@@ -86,21 +130,64 @@ def _with_lost_columns(
     for table in (inputs.keys() & names.keys()) - new.sql.keys():
         gone = tuple(c for c in old.catalog[was[table]].columns if c.name in names[table])
         inputs[table] = inputs[table]._replace(columns=inputs[table].columns + gone)
-    graph, sql = read_project(new.manifest, inputs, cache, former_columns=names)
+    graph = tracer.read(new.manifest, inputs, names).graph
     graph.columns |= former
     graph.gaps = [gap for gap in graph.gaps if gap.subject_id not in former]
-    return LoadedView(Index(graph), sql, new.manifest.dialect)
+    return graph
 
 
-def _is_passed_on(index: Index, change: Change, changes: list[Change]) -> bool:
-    """A column that a star gains or loses is an effect, and no change of its own."""
-    edges = index.edges_into(change.id) if change.id in index.graph.columns else []
-    if change.type not in (*_LOSSES, ChangeType.ADD) or not edges:
-        return False
-    ids = {each.id for each in changes} | {
-        f"{split_column_id(each.id)[0]}.{each.to}" for each in changes if each.type == "rename"
+def _as_if_starred(graph: Graph, outdated: list[Node]) -> Iterator[Edge]:
+    """SQL that could not be compiled again names a column only because a macro listed it."""
+    typed = {
+        node.id: set(re.findall(r"\w+", str(node.raw.get("raw_code")).lower()))
+        for node in outdated
+        if graph.tables[node.id].column_policy != ColumnPolicy.FILLED
     }
-    return all(edge.via_star and edge.from_id in ids for edge in edges)
+    for edge in graph.edges:
+        to, read = graph.columns.get(edge.to_id), graph.columns.get(edge.from_id)
+        words = typed.get(to.table_id if to else edge.to_id)
+        if read and words is not None and read.name.lower() not in words:
+            is_copy = to and read.name.lower() in to.name.lower()
+            edge = edge._replace(via_star=True, role=Role.IDENTITY if is_copy else edge.role)
+        yield edge
+
+
+def _add_tables_that_went(graph: Graph, old: Side, new: Side) -> list[Change]:
+    """A dashboard, another project or SQL without a `ref` may still read one by its name."""
+    kept, changes = {node.id for node in new.nodes.values()}, []
+    for key, node in old.nodes.items():
+        if node.id not in kept and node.kind != "source" and not node.is_ephemeral:
+            graph.tables[node.id] = old.index.graph.tables[node.id]
+            for column in old.index.columns_of(node.id):
+                graph.columns.setdefault(column.column_id, column)
+            now = new.nodes.get(key)
+            to = now.identifier if now and not now.is_ephemeral else None
+            changes.append(Change(node.id, ChangeType.RENAME if to else ChangeType.DROP, to))
+    return changes
+
+
+def _own_changes(index: Index, found: list[Change], followers: set[str]) -> list[Change]:
+    """A column that a star gains or loses is an effect, and so is one that a macro gains."""
+    ids = {each.id for each in found} | {
+        f"{split_column_id(each.id)[0]}.{each.to}" for each in found if each.type == "rename"
+    }
+
+    def is_passed_on(change: Change) -> bool:
+        edges = index.edges_into(change.id) if change.id in index.graph.columns else []
+        if change.type not in (*_LOSSES, ChangeType.ADD) or not edges:
+            return False
+        is_listed = index.table_id_of(change.id) in followers
+        return all((edge.via_star or is_listed) and edge.from_id in ids for edge in edges)
+
+    return [change for change in found if not is_passed_on(change)]
+
+
+def _causes(change: Change, old: Side, new: Side) -> list[str]:
+    """The columns of which any may have made a macro write other SQL."""
+    if change.id not in new.index.graph.tables:
+        return [edge.from_id for edge in old.index.edges_into(change.id)]
+    inputs = old.index.inputs_of(change.id)
+    return [column.column_id for id in inputs for column in old.index.columns_of(id)]
 
 
 def _untraced(old: Side, new: Side) -> Iterator[tuple[str, str]]:
@@ -117,20 +204,41 @@ def _own(gaps: list[Gap], side: Side) -> list[str]:
     return [why for id, why in gaps if id not in columns or columns[id].ordinal]
 
 
-def _new_pii(old: Side, new: Side) -> Iterator[NewPii]:
-    def key(side: Side, id: str) -> tuple[str, str]:
-        table = side.index.table_of(id)
-        return table.node_id or table.table_id, side.index.graph.columns[id].name.lower()
+def _new_pii(
+    old: Side, new: Side, found: list[Change], affected: list[Affected], production: Production
+) -> Iterator[NewPii]:
+    before, after = (Index(production.around(s.index.graph, old.index.graph)) for s in (old, new))
+    tables = {was.id: new.nodes[key].id for key, was in old.nodes.items() if key in new.nodes}
+    moved = {id: _moved(id, tables) for id in before.graph.columns}
+    names = {c.id: f"{parent_id(c.id)}.{c.to}" for c in found if c.type == ChangeType.RENAME}
+    marked = {id: names.get(to, to) for id, to in moved.items()}
+    held = {moved[id]: pii for id, pii in production.pii(before, {}, ()).items()}
 
-    def exposures(side: Side, id: str) -> set[str]:
-        readers = side.index.readers_of(side.index.table_id_of(id), Kind.EXPOSURE)
-        return {exposure.table_id for exposure in readers}
+    def exposures(index: Index, id: str) -> set[str]:
+        return {exposure.table_id for exposure in index.exposures_of(id)}
 
-    before = {key(old, id): pii for id, pii in find_pii(old.index).items()}
-    for id, pii in sorted(find_pii(new.index).items()):
-        was, reached = before.get(key(new, id)), exposures(new, id)
+    for id, pii in sorted(production.pii(after, marked, {each.id for each in affected}).items()):
+        was, reached = held.get(id), exposures(after, id)
         is_news = not was or HANDLINGS.index(pii.pii_handling) > HANDLINGS.index(was.pii_handling)
         if was and not is_news:
-            reached -= exposures(old, was.column_id)
+            reached -= exposures(before, was.column_id)
         if is_news or reached:
             yield NewPii(id, pii.pii_class, pii.pii_handling, sorted(reached))
+
+
+def _moved(id: str, tables: Mapping[str, str]) -> str:
+    """The id of a table or of its column, once the table has another."""
+    table = id if id in tables else parent_id(id)
+    return tables.get(table, table) + id.removeprefix(table)
+
+
+def _under(impact: Impact, tables: Mapping[str, str]) -> Impact:
+    return replace(
+        impact,
+        changes=[each._replace(id=_moved(each.id, tables)) for each in impact.changes],
+        affected=[
+            each._replace(id=_moved(each.id, tables), path=[_moved(id, tables) for id in each.path])
+            for each in impact.affected
+        ],
+        new_pii=[p._replace(column_id=_moved(p.column_id, tables)) for p in impact.new_pii],
+    )

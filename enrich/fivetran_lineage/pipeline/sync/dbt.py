@@ -23,7 +23,7 @@ from fivetran_lineage.dbt.metrics import metric_nodes
 from fivetran_lineage.dbt.reader import DbtRead, read_with
 from fivetran_lineage.dbt.requests import schema_hash
 from fivetran_lineage.dbt.scrubbing import scrub_earlier
-from fivetran_lineage.dbt.sides import UNSEEN, Sides, reads_itself, set_sides, sides_of
+from fivetran_lineage.dbt.sides import UNSEEN, Sides, reads_itself, scrub_sides, set_sides, sides_of
 from fivetran_lineage.dbt.templates import Templates
 from fivetran_lineage.dbt.trace_cache import TraceCache
 from fivetran_lineage.dbt.tracing import ProjectTracer
@@ -37,7 +37,6 @@ from fivetran_lineage.graph.relations import Catalog, Relation, RelationColumn
 from fivetran_lineage.io.errors import InputError, LineageError
 from fivetran_lineage.pipeline.sync.incremental_models import (
     find_sides,
-    scrub_sides,
     sides_at_last_sync,
 )
 from fivetran_lineage.pipeline.sync.revisions import Edit

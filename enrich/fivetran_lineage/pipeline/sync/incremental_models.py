@@ -2,14 +2,14 @@
 
 import os
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
 import yaml
 
 from fivetran_lineage.dbt.compiling import compile_side, vars_of_last_run
-from fivetran_lineage.dbt.manifest import Manifest, Node
+from fivetran_lineage.dbt.manifest import Node
 from fivetran_lineage.dbt.scrubbing import scrub_beside
-from fivetran_lineage.dbt.sides import Sides, reads_itself, set_sides, sides_of
+from fivetran_lineage.dbt.sides import Sides, reads_itself, scrub_sides, set_sides
 from fivetran_lineage.dbt.templates import Templates
 from fivetran_lineage.graph.fingerprint import digest
 from fivetran_lineage.graph.model import Table
@@ -79,15 +79,6 @@ def recall_sides(workspace: Workspace) -> dict[Node, str]:
             unknown[node] = definition
     scrub_sides(workspace.manifest, nodes)
     return unknown
-
-
-def scrub_sides(manifest: Manifest, nodes: Iterable[Node]) -> None:
-    """Also stored ones: what they hash may be a literal of another model, and the reverse."""
-    found = {node: sides for node in nodes if (sides := sides_of(node))}
-    scrub_beside(manifest, ((node, sql) for node, sides in found.items() for sql in sides[2:]))
-    for node, sides in found.items():
-        first, later = (manifest.secrets.hide(node.unique_id, sql) for sql in sides[2:])
-        set_sides(node, sides._replace(first_sql=first, later_sql=later))
 
 
 def _definition(
