@@ -32,12 +32,14 @@ def artifacts(manifest: Path | None, catalog: Path | None, no_cache: bool) -> Ar
 
 
 def view(source: "Artifacts | Workspace | None") -> "View":
-    from fivetran_lineage.analysis.views import LoadedView, StoredView
+    from fivetran_lineage.analysis.views import LoadedView
     from fivetran_lineage.graph.index import Index
 
     assert source
     if not isinstance(source, Artifacts):
-        return StoredView(source.store, source.target.type)
+        from fivetran_lineage.analysis.deferring import view_of
+
+        return view_of(source)
     from fivetran_lineage.dbt.reader import read_project
 
     graph, sql = read_project(*source)

@@ -279,4 +279,4 @@ def _why_no_sql(node: Node) -> str:
         return "it is a Python model, and only SQL is traced"
     if node.is_stub:
         return "it belongs to another project, and this manifest lacks its SQL"
-    return "it is not compiled: run `dbt compile`"
+    return node.raw.get("lineage_why_no_sql") or "it is not compiled: run `dbt compile`"

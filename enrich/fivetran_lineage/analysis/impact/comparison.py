@@ -6,6 +6,9 @@ from contextlib import closing, suppress
 from functools import cached_property, partial
 from pathlib import Path
 
+import sqlglot
+from sqlglot import exp
+
 from fivetran_lineage.analysis.impact.model import Change, ChangeType
 from fivetran_lineage.dbt.manifest import Manifest, Node
 from fivetran_lineage.dbt.reader import DbtRead, read_with
@@ -17,7 +20,7 @@ from fivetran_lineage.dbt.tracing import ProjectTracer
 from fivetran_lineage.graph.index import Index
 from fivetran_lineage.graph.model import Column, Status
 from fivetran_lineage.graph.relations import Catalog
-from fivetran_lineage.sql.inspection.qualified import Qualified, Uninspectable, qualified
+from fivetran_lineage.sql.inspection.qualified import Qualified, Uninspectable, inspecting, known_dialect, qualified
 from fivetran_lineage.sql.inspection.retyping import output_types
 from fivetran_lineage.sql.inspection.signatures import Signature, comparable_signatures
 from fivetran_lineage.sql.schema import TableSchema
@@ -150,7 +153,7 @@ class _Pair:
     def _queries(self) -> list[Qualified]:
         sides = ((self._old, self._was), (self._new, self._now))
         return [
-            qualified(sql, side.manifest.dialect, partial(self._input, side, node))
+            qualified(_without_ephemerals(sql, side), side.manifest.dialect, partial(self._input, side, node))
             for (side, node), sql in zip(sides, self._sql, strict=True)
         ]
 
@@ -217,6 +220,17 @@ def _own_sql(side: Side, node: Node) -> str:
     It keeps its secrets, since a new salt changes every hash. So it is only compared, never shown.
     """
     return request_for(side.manifest, node, node.compiled or "", side.sql).sql
+
+
+def _without_ephemerals(sql: str, side: Side) -> exp.Expr:
+    """Their CTEs are emptied, so each is looked up as a table is."""
+    with inspecting():
+        tree = sqlglot.parse_one(sql, read=known_dialect(side.manifest.dialect))
+        for cte in list(tree.find_all(exp.CTE)):
+            if cte.alias.lower().startswith("__dbt__cte__") and cte.this.sql() == "SELECT 1":
+                holder = cte.parent
+                (holder if holder and len(holder.expressions) == 1 else cte).pop()
+        return tree
 
 
 def _with_node_ids(side: Side, node: Node, sql: str) -> str:

@@ -76,17 +76,18 @@ class Merged:
     @property
     def followers(self) -> set[str]:
         """The models that nobody edited, and whose macros list columns that have changed."""
-        return {
-            self._manifest.nodes[id].id
-            for id in self._unedited & self._told.keys()
-            if self._told[id] not in (None, self._shapes_before(self._manifest.nodes[id]))
-        }
+        nodes = (self._manifest.nodes[id] for id in self._unedited & self._told.keys())
+        return {node.id for node in nodes if self._lists_other_columns(node)}
 
     @property
     def outdated(self) -> list[Node]:
         """The same, if they could not be compiled again, and so have production's SQL."""
         nodes = (self._manifest.nodes[id] for id in sorted(self._unedited & self._faults.keys()))
-        return [node for node in nodes if self._shapes_after(node) != self._shapes_before(node)]
+        return [node for node in nodes if self._lists_other_columns(node)]
+
+    def _lists_other_columns(self, node: Node) -> bool:
+        asks = self._templates.asks_for_columns(node)
+        return asks and self._shapes_after(node) != self._shapes_before(node)
 
     def doubts(self) -> dict[str, str]:
         """The models that dbt refused, which production may refuse too."""

@@ -12,7 +12,7 @@ from typing import NamedTuple
 from fivetran_lineage.analysis.impact.comparison import Side, Tracer
 from fivetran_lineage.analysis.impact.merged import Merged, PullRequest
 from fivetran_lineage.analysis.impact.mitigations import mitigations
-from fivetran_lineage.analysis.impact.model import Affected, Change, ChangeType, Impact, NewPii
+from fivetran_lineage.analysis.impact.model import Affected, Change, ChangeType, Effect, Impact, NewPii
 from fivetran_lineage.analysis.impact.production import Production
 from fivetran_lineage.analysis.impact.selector import smallest_selector
 from fivetran_lineage.analysis.impact.spread import Spread
@@ -217,12 +217,16 @@ def _new_pii(
     def exposures(index: Index, id: str) -> set[str]:
         return {exposure.table_id for exposure in index.exposures_of(id)}
 
+    broken = {each.id for each in affected if each.effect == Effect.BREAKS}
     for id, pii in sorted(production.pii(after, marked, {each.id for each in affected}).items()):
         was, reached = held.get(id), exposures(after, id)
         is_news = not was or HANDLINGS.index(pii.pii_handling) > HANDLINGS.index(was.pii_handling)
         if was and not is_news:
             reached -= exposures(before, was.column_id)
-        if is_news or reached:
+        origin = after.graph.columns.get(pii.origin_id)
+        # A NULL that stands in for a column keeps that column's name.
+        is_empty = origin and origin.status == Status.CONSTANT and not origin.declared_pii
+        if (is_news or reached) and id not in broken and not is_empty:
             yield NewPii(id, pii.pii_class, pii.pii_handling, sorted(reached))
 
 

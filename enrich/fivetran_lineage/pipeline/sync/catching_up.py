@@ -25,6 +25,7 @@ from fivetran_lineage.store.graph import last_sync
 from fivetran_lineage.store.history import History, Key
 from fivetran_lineage.store.projects import Projects
 from fivetran_lineage.workspace.synced import synced_graph
+from fivetran_lineage.workspace.unbuilt import uninformed
 from fivetran_lineage.workspace.workspace import Workspace
 
 
@@ -33,7 +34,9 @@ def is_behind(workspace: Workspace) -> bool:
     store = workspace.store
     if not last_sync(store):
         return False
-    if uncompiled(workspace.manifest) or recall_sides(workspace) or is_unsearched(store):
+    if uncompiled(workspace.manifest) or uninformed(workspace):
+        return True
+    if recall_sides(workspace) or is_unsearched(store):
         return True
     return bool(DbtSync(workspace, Projects(store, workspace.project_name)).changed())
 

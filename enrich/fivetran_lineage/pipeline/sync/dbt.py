@@ -49,6 +49,7 @@ from fivetran_lineage.store.hashes import code_version
 from fivetran_lineage.store.projects import DbtPart, DbtTable, Projects
 from fivetran_lineage.warehouses.profiles import dbt_directory
 from fivetran_lineage.workspace.synced import TracedSql, read_sql
+from fivetran_lineage.workspace.unbuilt import mend_sql
 from fivetran_lineage.workspace.workspace import Workspace
 
 #: How many nodes are traced and held at once.
@@ -67,6 +68,7 @@ _UNBUILT = "it was edited but not built, so its edges are those of the SQL that 
 def compile_what_is_missing(workspace: Workspace, warnings: list[str]) -> list[str]:
     """Comes first, since it closes the warehouse for dbt. Returns the models that had no SQL."""
     missing = _compile_models(workspace, warnings)
+    mend_sql(workspace, warnings)
     find_sides(workspace, warnings)
     return missing
 
