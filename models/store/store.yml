@@ -467,6 +467,13 @@ sources:
           - {name: loose_hash, data_type: text}
           - {name: left_at, data_type: timestamp}
 
+      - name: left_to_production
+        identifier: text_states
+        description: On another target, the tables and columns that are as in production, whose LLM drafts for them.
+        columns:
+          - {name: row_id, data_type: text}
+          - {name: subject_id, data_type: text}
+
       - name: likely_heirs
         identifier: text_states
         description: What may have taken the place of each table or column with an orphaned decision.

@@ -75,6 +75,9 @@ def test_a_missing_database_is_not_created(shop):
 
 
 def test_a_manifest_of_another_target_is_refused(shop):
+    output = {"type": "duckdb", "path": "warehouse.duckdb"}
+    outputs = {"dev": output, "prod": output | {"schema": "prod"}}
+    shop.write("profiles.yml", {"shop": {"target": "dev", "outputs": outputs}})
     assert "target 'dev', not 'prod'" in shop.lineage("sync", "--target", "prod", code=2).err
     assert "It has: dev, prod" in shop.lineage("sync", "--target", "qa", code=2).err
 

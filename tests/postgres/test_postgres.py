@@ -57,9 +57,9 @@ def draft_id(subject):
 
 
 def as_user(server, demo, tmp_path, **changes):
-    outputs = {"dev": {"schema": "analytics"} | server.output() | changes}
+    outputs = {"prod": {"schema": "analytics"} | server.output() | changes}
     (tmp_path / "profiles.yml").write_text(
-        yaml.safe_dump({"demo": {"target": "dev", "outputs": outputs}})
+        yaml.safe_dump({"demo": {"target": "prod", "outputs": outputs}})
     )
     return "--profiles-dir", tmp_path
 

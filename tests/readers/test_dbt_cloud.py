@@ -3,6 +3,7 @@ import json
 import pytest
 from fivetran_lineage.io.errors import InputError
 
+from tests.support.dbt_cloud import job_routes, set_up
 from tests.support.ingest import ingest
 from tests.support.manifests import Artifacts
 from tests.support.replies import Replies
@@ -21,19 +22,16 @@ def test_lineage_is_the_last_success_and_the_state_the_last_run(tmp_path, monkey
     project.source("orders", "amount")
     project.model("totals", "select sum(amount) as total from {orders}")
     project.write()
-    runs, latest = "/api/v2/accounts/1/runs", {"10": [{"id": 7}], "20": [{"id": 8}]}
-    routes = {
-        f"{runs}/": lambda query, _: {"data": latest[query["status"]]},
-        f"{runs}/7/artifacts/manifest.json": json.loads(project.manifest_path.read_text()),
-        f"{runs}/8/artifacts/run_results.json": RESULTS,
+    built = {"manifest.json": json.loads(project.manifest_path.read_text())}
+    runs = {
+        7: (10, [("dbt build", built)]),
+        8: (20, [("dbt build", {"run_results.json": RESULTS})]),
     }
     edge = ("db.raw.orders.amount", "db.main.totals.total", "aggregation")
-    with Replies(routes) as server:
-        given = {"URL": server.url, "API_TOKEN": "t", "ACCOUNT_ID": "1", "JOB_ID": "2"}
-        for name, value in given.items():
-            monkeypatch.setenv(f"DBT_CLOUD_{name}", value)
+    with Replies(job_routes(runs)) as server:
+        set_up(monkeypatch, server)
         found = ingest("dbt-cloud", tables={"DB.RAW.ORDERS": "AMOUNT"})
-        latest["10"] = []
+        del runs[7]
         with pytest.raises(InputError, match="never succeeded"):
             ingest("dbt-cloud")
     assert found.edges == ingest("dbt-cloud", tmp_path).edges == {edge}

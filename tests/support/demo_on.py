@@ -49,7 +49,7 @@ def fivetran_statements():
 
 
 def write_profile(folder, output):
-    profile = {"target": "dev", "outputs": {"dev": {"schema": "analytics", **output}}}
+    profile = {"target": "prod", "outputs": {"prod": {"schema": "analytics", **output}}}
     (folder / "profiles.yml").write_text(yaml.safe_dump({"demo": profile}))
 
 

@@ -94,8 +94,7 @@ class Shop(DbtProject):
 
     def use_plain_profile(self):
         output = {"type": "duckdb", "path": "warehouse.duckdb", "threads": 1}
-        outputs = {"dev": output, "prod": output | {"schema": "prod"}}
-        self.write("profiles.yml", {"shop": {"target": "dev", "outputs": outputs}})
+        self.write("profiles.yml", {"shop": {"target": "dev", "outputs": {"dev": output}}})
 
     def copy_to(self, root):
         return Shop.at(shutil.copytree(self.root, root, symlinks=True))

@@ -101,7 +101,7 @@ def running_emulator(python):
 
 def use_profile(output):
     """Writes the profile of the project in the working directory."""
-    profile = {"target": "dev", "outputs": {"dev": output}}
+    profile = {"target": "prod", "outputs": {"prod": output}}
     Path("profiles.yml").write_text(yaml.safe_dump({"demo": profile}))
 
 

@@ -24,6 +24,7 @@ GROUPS = {
         Usage("doctor", "Check the set-up"),
     ],
     "The job, after `dbt build`": [
+        Usage("download 1234", "Get a dbt Cloud job's artifacts"),
         Usage("run", "Sync, describe and apply"),
         Usage("sync", "Trace every column into the store"),
         Usage("describe --select marts", "Draft descriptions"),

@@ -10,10 +10,11 @@ from fivetran_lineage.cli import job_output
 from fivetran_lineage.cli.catching_up import catch_up
 from fivetran_lineage.cli.dbt_yaml import apply_yaml
 from fivetran_lineage.cli.options import Where, no_cache_option, project_options
-from fivetran_lineage.cli.output import print_json, progress_bar
+from fivetran_lineage.cli.output import print_json, progress_bar, say
 from fivetran_lineage.cli.publish import publish_all
 from fivetran_lineage.cli.review import take_decisions
 from fivetran_lineage.io.errors import LineageError
+from fivetran_lineage.io.wording import count
 
 if TYPE_CHECKING:
     from fivetran_lineage.llm.endpoint import Llm
@@ -104,6 +105,7 @@ def apply(where: Where, as_json: bool, dry_run: bool, to_yaml: bool) -> None:
             apply_yaml(workspace, as_json, dry_run, outdated)
             return
         report = _apply(workspace, as_json, dry_run, use_cache=True, outdated=outdated)
+        _say_held_back(workspace, report, [])
     if as_json:
         print_json(asdict(report))
     _fail_on(_refusal(report))
@@ -114,8 +116,9 @@ def run_all(workspace: "Workspace", llm: "Llm", as_json: bool, no_cache: bool) -
     # Even if an API is down, comments that dbt has wiped must come back.
     described = _describe(workspace, llm, as_json, None, not no_cache)
     # Before `apply`, since a resolved ticket approves drafts.
-    published, unsent = publish_all(workspace, as_json)
+    published, unsent, held_back = publish_all(workspace, as_json)
     applied = _apply(workspace, as_json, dry_run=False, use_cache=not no_cache)
+    _say_held_back(workspace, applied, held_back)
     if as_json:
         steps = {
             "sync": job_output.sync_json(synced),
@@ -157,6 +160,16 @@ def _apply(
     report = apply(workspace, dry_run, use_cache, outdated)
     job_output.print_apply(report, as_json)
     return report
+
+
+def _say_held_back(workspace: "Workspace", applied: "ApplyReport", systems: list[str]) -> None:
+    from fivetran_lineage.workspace.production import holding_back
+
+    tables = count(applied.held_back, "table")
+    what = [f"writes nothing on the {tables} that it does not own"] if applied.held_back else []
+    what += [f"sends nothing to {' or '.join(systems)}"] if systems else []
+    if what:
+        say(holding_back(workspace, ", and ".join(what)), err=True)
 
 
 def _refusal(report: "ApplyReport") -> str | None:

@@ -42,15 +42,15 @@ def publish(where: Where, as_json: bool, system: str, dry_run: bool, allow_retir
         raise LineageError(_failure(report))
 
 
-def publish_all(workspace: "Workspace", as_json: bool) -> tuple[dict[str, Any], str]:
-    """The step of `lineage run`. Returns its JSON, and what failed."""
+def publish_all(workspace: "Workspace", as_json: bool) -> tuple[dict[str, Any], str, list[str]]:
+    """The step of `lineage run`. Returns its JSON, what failed, and the systems held back."""
     from fivetran_lineage.pipeline.publish.job import publish_all as job
 
-    reports = job(workspace)
+    reports, held_back = job(workspace)
     for name, report in reports.items():
         _print(name, report, quiet=as_json)
     failures = " ".join(_failure(report) for report in reports.values() if report.errors)
-    return {name: _document(report) for name, report in reports.items()}, failures
+    return {name: _document(report) for name, report in reports.items()}, failures, held_back
 
 
 def _document(report: "PublishReport") -> dict[str, Any]:

@@ -17,6 +17,8 @@ from fivetran_lineage.fivetran.records import Connection, Landing, TableConfig
 from fivetran_lineage.graph.index import grouped
 from fivetran_lineage.graph.relations import Relation
 
+_UNKNOWN_SYSTEM = "fivetran"
+
 
 def feed_of(landing: Landing) -> Landing:
     """What a column's row says of its table."""
@@ -67,6 +69,20 @@ def named_feeds(
             found = (places.locate(feed) for feed in _named_after(relation, by_name))
             feeds += [feed for feed in found if landed_table_id(feed) in (relation.id, None)]
     return list(dict.fromkeys(feeds))
+
+
+def guessed_connections(sources: Iterable[Relation]) -> list[Connection]:
+    """With no word from Fivetran, each schema in which dbt reads its tables stands for one."""
+    names = {
+        each.schema.lower()
+        for each in sources
+        if each.kind != "view" and is_written_by_fivetran(each)
+    }
+    return [Connection(name, name, _UNKNOWN_SYSTEM, None, None) for name in sorted(names)]
+
+
+def is_guessed(connection: Connection) -> bool:
+    return connection == (connection[0], connection[0], _UNKNOWN_SYSTEM, None, None)
 
 
 def _named_after(relation: Relation, by_name: dict[str, list[Connection]]) -> Iterator[Landing]:

@@ -14,7 +14,7 @@ from pathlib import Path
 from fivetran_lineage import __version__
 from fivetran_lineage.fivetran import stored
 from fivetran_lineage.fivetran.drift import RENAME_WINDOW, Change, find_drift
-from fivetran_lineage.fivetran.feeds import api_feeds, named_feeds
+from fivetran_lineage.fivetran.feeds import api_feeds, guessed_connections, is_guessed, named_feeds
 from fivetran_lineage.fivetran.handling import with_old_values
 from fivetran_lineage.fivetran.merge import merge
 from fivetran_lineage.fivetran.places import (
@@ -143,6 +143,9 @@ class _Connections:
         self._last.pop(ALL, None)
         self._saved = dict(self._last)
         landed, platform, api = stored.read_connections(store)
+        if not platform and not api and all(map(is_guessed, landed)):
+            ids = (id for alike in around.sources.values() for id in alike if id in around.catalog)
+            platform = guessed_connections(map(around.catalog.__getitem__, ids))
         listed = {each.connection_id for each in (*platform, *api)}
         # A deleted connection keeps its row, so one that is missing was only not read.
         named = (each for each in landed if each.connection_name != each.connection_id)

@@ -11,7 +11,12 @@ from fivetran_lineage.io.errors import LineageError
 from fivetran_lineage.llm.endpoint import chosen_llm
 from fivetran_lineage.pipeline.apply.tags import MEANINGS
 from fivetran_lineage.pipeline.describe.job import check_glossary
-from fivetran_lineage.pipeline.sync.fivetran import open_api, platform_tables, require_evidence
+from fivetran_lineage.pipeline.sync.fivetran import (
+    has_evidence,
+    open_api,
+    platform_tables,
+    without_connector,
+)
 from fivetran_lineage.store.versions import FORMAT
 from fivetran_lineage.warehouses.base import Unsupported
 from fivetran_lineage.warehouses.snowflake.role import Used, role_script
@@ -146,7 +151,8 @@ def _tags(workspace: Workspace) -> Verdict:
 def _fivetran(workspace: Workspace) -> Verdict:
     if not workspace.settings.fivetran.enabled:
         return OK, "Switched off in lineage.yml."
-    require_evidence(workspace)
+    if not has_evidence(workspace):
+        return WARNING, without_connector(workspace)
     if "column_lineage" not in platform_tables(workspace):
         return WARNING, (
             "There is no column_lineage table, so source columns come from the API or are "

@@ -87,7 +87,7 @@ class ServiceNowRoutes(TicketRoutes):
 
 
 class NotificationSettings(Section):
-    #: The dbt targets on which `lineage run` notifies. With none, it does on all.
+    #: The dbt targets on which `lineage run` notifies. With none, it does on production.
     targets: Names = ()
     slack: SlackRoutes | None = None
     email: EmailRoutes | None = None

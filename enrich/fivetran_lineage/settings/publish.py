@@ -94,7 +94,7 @@ class HorizonSettings(CatalogSettings):
 
 
 class PublishSettings(Section):
-    #: The dbt targets on which `lineage run` publishes. With none, it does on all.
+    #: The dbt targets on which `lineage run` publishes. With none, it does on production.
     targets: Names = ()
     #: The share of what a catalog was sent that one run may retire.
     max_retired: Share = 0.2

@@ -24,6 +24,8 @@ GRAPH, LINEAGE = "graph", "lineage"
 DERIVED, PII = "derived", "pii"
 #: The step and the id of a hash that changes whenever a table or a column leaves the graph.
 LOSSES = "losses"
+#: On another target, it is set for each table that production builds under the same name.
+PRODUCTIONS = "production"
 #: Stands for a hash whose rows were changed in place.
 OUTDATED = "outdated"
 

@@ -60,6 +60,11 @@ class Store(StoreRelations):
         #: As it was last seen or left here.
         self._lease_row = self._read_lease(WRITING)
 
+    @property
+    def last_run(self) -> int | None:
+        """The last that had changed the store when it was opened or written here."""
+        return self._lease_row.last_run
+
     def use_cache(self) -> None:
         """For the job. Outside a run, some tables then stay as they were until `catch_up`."""
         self._cache = self._cache or Cache(self._layout.tables)

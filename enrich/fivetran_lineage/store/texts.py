@@ -30,6 +30,10 @@ class Draft(NamedTuple):
     was_inherited: bool = False
 
 
+class SubjectId(NamedTuple):
+    subject_id: str
+
+
 class Suggestion(NamedTuple):
     """A text that may become a draft. For a stale text, it is shown beside that."""
 

@@ -59,6 +59,16 @@ def is_production(workspace: Workspace) -> bool:
     return production_target(workspace) == workspace.target.name
 
 
+def holding_back(workspace: Workspace, what: str) -> str:
+    """The line for a run that leaves something to production."""
+    name, production = workspace.target.name, production_target(workspace)
+    known = f"is not production ('{production}')" if production else "is not known to be production"
+    return (
+        f"The target '{name}' {known}, so it {what}. "
+        f"If it is production, put `production_target: {name}` in lineage.yml."
+    )
+
+
 @contextmanager
 def open_production(workspace: Workspace, state: Manifest | None = None) -> Iterator[Store]:
     """The store that `state`, production's manifest, names, or else the production target's.

@@ -12,7 +12,14 @@ from typing import NamedTuple
 from fivetran_lineage.analysis.impact.comparison import Side, Tracer
 from fivetran_lineage.analysis.impact.merged import Merged, PullRequest
 from fivetran_lineage.analysis.impact.mitigations import mitigations
-from fivetran_lineage.analysis.impact.model import Affected, Change, ChangeType, Effect, Impact, NewPii
+from fivetran_lineage.analysis.impact.model import (
+    Affected,
+    Change,
+    ChangeType,
+    Effect,
+    Impact,
+    NewPii,
+)
 from fivetran_lineage.analysis.impact.production import Production
 from fivetran_lineage.analysis.impact.selector import smallest_selector
 from fivetran_lineage.analysis.impact.spread import Spread

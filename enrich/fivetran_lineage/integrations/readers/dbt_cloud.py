@@ -6,18 +6,17 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from fivetran_lineage.dbt.artifacts import read_catalog, read_manifest
+from fivetran_lineage.dbt.cloud import CREDENTIALS, CloudJob
 from fivetran_lineage.dbt.reader import read_project
 from fivetran_lineage.dbt.run_results import read_run
 from fivetran_lineage.integrations.readers.ingest.flows import Flows
 from fivetran_lineage.integrations.readers.ingest.reading import Run
 from fivetran_lineage.integrations.readers.ingest.services import asking
-from fivetran_lineage.io.environment import read_secure_url, required
+from fivetran_lineage.io.environment import required
 from fivetran_lineage.io.errors import InputError
-from fivetran_lineage.io.http import Http, HttpError
 from fivetran_lineage.io.timestamps import moment_text
 from fivetran_lineage.settings.ingest import IngestSource
 
-_SUCCESS, _ERROR = 10, 20
 _MANIFEST, _CATALOG, _RESULTS = "manifest.json", "catalog.json", "run_results.json"
 
 
@@ -27,41 +26,22 @@ def read(source: IngestSource, flows: Flows) -> None:
         _add_project(source.path / _MANIFEST if is_folder else source.path, flows)
         return
     with TemporaryDirectory() as folder:
-        with asking("dbt Cloud", "DBT_CLOUD_API_TOKEN, and that it may read the job's artifacts"):
+        with asking("dbt Cloud", CREDENTIALS):
             _download(Path(folder))
         _add_project(Path(folder) / _MANIFEST, flows)
 
 
 def _download(folder: Path) -> None:
     """Lineage is that of the last success, since a run that fails may not have compiled all."""
-    url = read_secure_url("DBT_CLOUD_URL") or "https://cloud.getdbt.com"
-    account = required("DBT_CLOUD_ACCOUNT_ID", "the account's number, or name a saved manifest")
-    job = required("DBT_CLOUD_JOB_ID", "the job's number")
-    if not (account + job).isdecimal():
-        raise InputError("DBT_CLOUD_ACCOUNT_ID and DBT_CLOUD_JOB_ID must be numbers.")
-    token = required("DBT_CLOUD_API_TOKEN", "a token that may read the job's artifacts")
-    with closing(Http(f"{url}/api/v2/accounts/{account}", token)) as http:
-        success, failure = (_latest(http, job, status) for status in (_SUCCESS, _ERROR))
-        if not success:
-            raise InputError(f"The dbt Cloud job {job} has never succeeded. Run it first.")
-        for name, run in (
-            (_MANIFEST, success),
-            (_CATALOG, success),
-            (_RESULTS, max(success, failure)),
-        ):
-            try:
-                (folder / name).write_text(json.dumps(http.get(f"/runs/{run}/artifacts/{name}")))
-            except HttpError as error:
-                if error.status != 404 or name == _MANIFEST:
-                    raise
-
-
-def _latest(http: Http, job: str, status: int) -> int:
-    """A run's id, or 0."""
-    runs = http.get(
-        "/runs/", {"job_definition_id": job, "status": status, "order_by": "-id", "limit": 1}
-    )
-    return int(runs["data"][0]["id"]) if runs["data"] else 0
+    id = required("DBT_CLOUD_JOB_ID", "the job's number, or name a saved manifest")
+    with closing(CloudJob(id)) as job:
+        success, last = job.last_runs()
+        if not (manifest := job.manifest(success)):
+            raise InputError(f"The job {id} makes no manifest. Name one that runs `dbt build`.")
+        files = {_MANIFEST: manifest, _CATALOG: job.catalog(success), _RESULTS: job.results(last)}
+    for name, content in files.items():
+        if content:
+            (folder / name).write_text(json.dumps(content))
 
 
 def _add_project(path: Path, flows: Flows) -> None:

@@ -1,6 +1,6 @@
 """Writes approved text as comments, and lineage as tags. It sends only what differs."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from contextlib import nullcontext
 from datetime import datetime
 from functools import cached_property, partial
@@ -54,13 +54,12 @@ class WriteBack:
         project: str,
         catalog: Catalog,
         dry_run: bool,
-        on_sources: bool,
+        may_write: Callable[[Table], bool],
         outdated: Collection[Key] = (),
     ) -> None:
         """The catalog gets the comments that are written, too."""
-        store.use_cache()
         self._store, self._project, self._catalog = store, project, catalog
-        self._on_sources, self._outdated = on_sources, outdated
+        self._may_write, self._outdated = may_write, outdated
         self._graph, self._step = StoredGraph(store), f"apply {project}"
         self._report = ApplyReport(dry_run)
         home = store.place("tags")
@@ -102,10 +101,11 @@ class WriteBack:
 
     def _hash(self, id: str) -> str:
         hashes, relation = self._graph.hashes, self._catalog.get(id)
-        is_writable = relation and not self._store.warehouse.is_read_only(relation.database)
+        table = self._graph.tables.get(id)
+        is_writable = table and self._is_writable(table)
         listed = relation and digest(*relation[:5], digest_of_rows(relation.columns))
         derived = (hashes[step].get(id) for step in (DERIVED, PII))
-        return digest(code_version(), self._on_sources, is_writable, listed, *derived)
+        return digest(code_version(), is_writable, listed, *derived)
 
     def _decided_since(self, moment: str | None) -> set[str]:
         """The tables with a text that was decided later, or with a copy of one."""
@@ -176,8 +176,8 @@ class WriteBack:
         return bool(
             relation
             and is_ours_to_describe(table)
-            and (self._on_sources or table.kind not in (Kind.SOURCE, Kind.LANDED))
             and not self._store.warehouse.is_read_only(relation.database)
+            and self._may_write(table)
         )
 
     def _remove_what_has_left(self, everything: bool) -> bool:
@@ -209,7 +209,8 @@ class WriteBack:
             self._catalog[id]
             for id, table in tables.items()
             if id not in self._others
-            if self._is_writable(table) or (table.kind == Kind.LEFTOVER and id in self._catalog)
+            if self._is_writable(table)
+            or (table.kind == Kind.LEFTOVER and id in self._catalog and self._may_write(table))
         ]
         TagWriter(self._store, object_tags, self._catalog, self._report).write(relations, wanted)
 

@@ -51,7 +51,7 @@ def _plain(text: str | None) -> str | None:
     return _DOLLAR.sub("$", text) if text and "$" in text else text
 
 
-def _as_ours(store: Store, comments: Collection[Written]) -> set[Written]:
+def written_by(store: Store, comments: Collection[Written]) -> set[Written]:
     """Those of these comments that we wrote, as far as the store can tell."""
     written = store.read_matching(
         "written_comments", Written, "subject_id", {id for id, _ in comments}
@@ -87,7 +87,7 @@ def sort_comments(store: Store, catalog: Catalog) -> tuple[set[Written], set[Wri
 def _sort(
     store: Store, catalog: Catalog, comments: set[Written]
 ) -> tuple[set[Written], set[Written]]:
-    others = comments - _as_ours(store, comments)
+    others = comments - written_by(store, comments)
     texts = {each for _, text in others for each in (text, _plain(text) or "")}
     written = {
         (id, _plain(text))

@@ -18,6 +18,8 @@ class ApplyReport:
     tags_left_alone: list[str] = field(default_factory=list)
     #: The tables that the warehouse refused to change, each with its message.
     failures: dict[str, str] = field(default_factory=dict)
+    #: How many tables were left to production.
+    held_back: int = 0
     warnings: list[str] = field(default_factory=list)
 
     def fail(self, id: str, message: str) -> None:

@@ -8,7 +8,7 @@ from typing import NamedTuple, TypeVar
 from more_itertools import chunked
 
 from fivetran_lineage.graph.ids import parent_id
-from fivetran_lineage.graph.model import Edge, Graph
+from fivetran_lineage.graph.model import Edge, Graph, Table
 from fivetran_lineage.graph.roles import Role
 from fivetran_lineage.io.errors import InputError
 from fivetran_lineage.pipeline.derive import tables
@@ -75,6 +75,10 @@ class StoredGraph:
         return load_outline(self.store)
 
     @cached_property
+    def tables(self) -> dict[str, Table]:
+        return {table.table_id: table for table in self.store.read("graph_tables", Table)}
+
+    @cached_property
     def shapes(self) -> dict[str, Shape]:
         return {shape.table_id: shape for shape in self.store.read("table_shapes", Shape)}
 
@@ -92,7 +96,7 @@ class StoredGraph:
 
     def forget(self) -> None:
         """After tables have changed."""
-        for name in ("outline", "shapes", "inputs", "readers"):
+        for name in ("outline", "tables", "shapes", "inputs", "readers"):
             self.__dict__.pop(name, None)
 
     def table_ids_of(self, ids: Iterable[str]) -> set[str]:

@@ -16,9 +16,9 @@ from fivetran_lineage.pipeline.derive.stored import StoredGraph
 from fivetran_lineage.pipeline.describe import suggested_edges
 from fivetran_lineage.pipeline.describe.batch import Batch
 from fivetran_lineage.pipeline.describe.batching import TextRequest, plan_batches
-from fivetran_lineage.pipeline.describe.text_requests import TextRequests, term_wish
+from fivetran_lineage.pipeline.describe.text_requests import TextRequests, term_request
 from fivetran_lineage.store.history import History, last_move
-from fivetran_lineage.store.texts import INHERITED, RULES, Draft, Suggestion
+from fivetran_lineage.store.texts import INHERITED, RULES, Draft, SubjectId, Suggestion
 
 
 class Drafter:
@@ -51,10 +51,13 @@ class Drafter:
             doubted = [request.subject.subject_id for request in self._requests.doubts({})]
             samples = store.read_matching("samples", Sample, "column_id", doubted)
             requests += self._requests.doubts({each.column_id: each.shapes for each in samples})
-            requests += [term_wish(*each) for each in self._terms.items()]
+            requests += [term_request(*each) for each in self._terms.items()]
             requests += [
                 TextRequest(s, {"candidates": ids}, (*ids, NONE)) for s, ids in self._edges.items()
             ]
+        asked = {request.subject.subject_id for request in requests}
+        theirs = set(store.read_matching("left_to_production", SubjectId, "subject_id", asked))
+        requests = [request for request in requests if (request.subject[0],) not in theirs]
         prompts = self._llm.prompts
         return plan_batches(
             self._model or "", prompts, self._finder, self._history, examples, requests

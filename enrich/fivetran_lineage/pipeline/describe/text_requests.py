@@ -91,7 +91,7 @@ class TextRequests:
         return Subject(id, kind, self._batch.lineage[id].fingerprint)
 
 
-def term_wish(subject: Subject, candidates: list[Candidate]) -> TextRequest:
+def term_request(subject: Subject, candidates: list[Candidate]) -> TextRequest:
     terms = [
         {
             "term": term.name,

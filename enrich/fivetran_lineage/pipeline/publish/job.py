@@ -8,6 +8,7 @@ from fivetran_lineage.integrations.registry import MESSENGERS, TARGETS
 from fivetran_lineage.io.errors import InputError
 from fivetran_lineage.pipeline.publish.notifier import Notifier
 from fivetran_lineage.store.history import Key
+from fivetran_lineage.workspace.production import holding_back, is_production
 from fivetran_lineage.workspace.workspace import Workspace
 
 
@@ -20,30 +21,38 @@ def publish(
 ) -> PublishReport:
     for key in outdated:
         workspace.records.texts.pop(key, None)
+    if not dry_run and not may_send(workspace, target):
+        return PublishReport(warnings=[holding_back(workspace, f"sends nothing to {target}")])
     publisher = publisher_for(target, _context(workspace, may_retire))
     return publisher.plan() if dry_run else publisher.publish()
 
 
-def publish_all(workspace: Workspace) -> dict[str, PublishReport]:
-    """To each system that lineage.yml names. One that fails stops no other."""
+def publish_all(workspace: Workspace) -> tuple[dict[str, PublishReport], list[str]]:
+    """To each system that lineage.yml names, also if one fails. Returns those held back, too."""
     notifications, catalogs = workspace.settings.notifications, workspace.settings.publish
     # Messengers first, since a resolved ticket approves drafts.
-    sections = {
-        "notifications": (notifications.targets, list(notifications.messengers())),
-        "publish": (catalogs.targets, catalogs.catalogs()),
-    }
-    reports = {}
-    for section, (targets, names) in sections.items():
-        if not names or (targets and workspace.target.name not in targets):
-            continue
-        context = _context(workspace, may_retire=False)
-        for name in names:
-            try:
-                reports[name] = publisher_for(name, context).publish()
-            except InputError as error:
-                hint = "" if targets else f" `{section}.targets` limits sending to some targets."
-                reports[name] = PublishReport(errors=[f"{error}{hint}"])
-    return reports
+    sections = (
+        (notifications.targets, list(notifications.messengers())),
+        (catalogs.targets, catalogs.catalogs()),
+    )
+    reports, held_back = {}, []
+    for targets, names in sections:
+        if names and not targets and not is_production(workspace):
+            held_back += names
+        elif names and workspace.target.name in (targets or [workspace.target.name]):
+            context = _context(workspace, may_retire=False)
+            for name in names:
+                try:
+                    reports[name] = publisher_for(name, context).publish()
+                except InputError as error:
+                    reports[name] = PublishReport(errors=[str(error)])
+    return reports, held_back
+
+
+def may_send(workspace: Workspace, system: str) -> bool:
+    settings = workspace.settings
+    section = settings.notifications if system in MESSENGERS else settings.publish
+    return workspace.target.name in section.targets or is_production(workspace)
 
 
 def publisher_for(target: str, context: PublishContext) -> Publisher:

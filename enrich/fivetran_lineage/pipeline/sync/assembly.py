@@ -126,6 +126,12 @@ class Assembly:
         """After the forgotten columns or the withdrawn descriptions have changed."""
         self._assemble_all(*self._dirty((), False), False)
 
+    def amend_by_hand(self) -> None:
+        """After people's edges have changed."""
+        were = self._by_hand
+        self._read_remarks()
+        self._assemble_all(*self._dirty(were & self.graph.outline.tables.keys(), False), False)
+
     def _dirty(self, also: Collection[str], everything: bool) -> tuple[set[str], dict[str, str]]:
         """The tables to assemble, and a hash of what is said of each table."""
         hashes, said = self.graph.hashes, self._said()

@@ -6,8 +6,10 @@ from contextlib import closing
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
+from fivetran_lineage.dbt.compiling import vars_of_last_run
 from fivetran_lineage.dbt.layout import platform_source
 from fivetran_lineage.fivetran import stored
+from fivetran_lineage.fivetran.feeds import is_guessed
 from fivetran_lineage.fivetran.handling import unchecked
 from fivetran_lineage.fivetran.linking import COLUMN_REASONS, ENDED, TABLE_REASONS
 from fivetran_lineage.fivetran.records import Account, State, TableConfig
@@ -25,6 +27,8 @@ if TYPE_CHECKING:
     from fivetran_lineage.fivetran.api import Api
 
 _SHOWN = 3
+_USUAL_SCHEMA = "fivetran_metadata"
+_VARS = "fivetran_platform_database and fivetran_platform_schema"
 #: Tables that few schemas but the Platform Connector's have. Each can be left out of its sync.
 _TELLTALES = ("connector_type", "incremental_mar")
 
@@ -66,7 +70,7 @@ class FivetranSync:
     """Reads the API when it is made. Then call `update`, and `report` once the graph is stored."""
 
     def __init__(self, workspace: Workspace) -> None:
-        self._workspace = workspace
+        self._workspace, self._has_evidence = workspace, has_evidence(workspace)
         #: Only what the API's crawl tells.
         self.crawled = FivetranReport()
         self._last_account = self._account = Account()
@@ -109,7 +113,8 @@ class FivetranSync:
             "No config from Fivetran's API": _few(skipped),
         }
         warnings = _warnings(updated) + [f"{what}: {ids}." for what, ids in findings.items() if ids]
-        if not matches.matched_tables and not any(tallies["read"].values()):
+        is_unmatched = not matches.matched_tables and not any(tallies["read"].values())
+        if is_unmatched and self._has_evidence:
             unmatched = matches.unmatched_tables or matches.unmatched_columns
             why = matches.main_reason(unmatched)[1] if unmatched else "the project has no source"
             warnings.append(
@@ -158,6 +163,8 @@ class FivetranSync:
         return lambda table: table_id(table.destination_schema, table.destination_table) in names
 
     def _hints(self, totals: stored.Totals, has_guesses: bool) -> list[str]:
+        if not self._has_evidence:
+            return [without_connector(self._workspace)]
         has_key = self.crawled.api_connections_read is not None
         lists_columns = self._workspace.settings.fivetran.list_columns != "none"
         hints = {
@@ -286,18 +293,37 @@ def platform_tables(workspace: Workspace) -> set[str]:
     return {id.removeprefix(prefix) for id in workspace.catalog if id.startswith(prefix)}
 
 
-def require_evidence(workspace: Workspace) -> None:
+def has_evidence(workspace: Workspace) -> bool:
+    """Raises if there is none, though the Platform schema was named or was there before."""
     if api_credentials() or platform_tables(workspace):
-        return
-    source = platform_source(workspace.manifest)
-    elsewhere = [r for r in workspace.catalog.values() if r.name.lower() in _TELLTALES]
-    guess = f" It seems to be {elsewhere[0].database}.{elsewhere[0].schema}." if elsewhere else ""
+        return True
+    source, project = platform_source(workspace.manifest), workspace.project
+    given = str([project.config.get("vars"), vars_of_last_run(project)])
+    is_named = "fivetran_platform_" in given or source.schema.lower() != _USUAL_SCHEMA
+    known = (each for listed in stored.read_connections(workspace.store) for each in listed)
+    if not is_named and all(map(is_guessed, known)):
+        return False
+    guess = _where_it_seems_to_be(workspace)
     raise InputError(
         f"Fivetran's Platform schema {source.database}.{source.schema} is missing, or this role "
-        f"cannot read it.{guess} Set the vars fivetran_platform_database and "
-        "fivetran_platform_schema, and run `dbt build`; or set FIVETRAN_API_KEY and "
+        f"cannot read it.{guess} Set the vars {_VARS}, "
+        "and run `dbt build`; or set FIVETRAN_API_KEY and "
         "FIVETRAN_API_SECRET. To trace dbt alone, put `fivetran: {enabled: false}` in lineage.yml."
     )
+
+
+def without_connector(workspace: Workspace) -> str:
+    if guess := _where_it_seems_to_be(workspace):
+        return f"Fivetran's Platform schema was not named.{guess} Set the vars {_VARS}."
+    return (
+        "There is no Platform Connector, so connections are inferred from names. It would add "
+        "the source systems, what is hashed or blocked, schema changes, sync runs and cost."
+    )
+
+
+def _where_it_seems_to_be(workspace: Workspace) -> str:
+    found = [r for r in workspace.catalog.values() if r.name.lower() in _TELLTALES]
+    return f" It seems to be {found[0].database}.{found[0].schema}." if found else ""
 
 
 def _few(names: Iterable[str], total: int = 0) -> str:

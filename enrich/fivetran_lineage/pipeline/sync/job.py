@@ -1,7 +1,8 @@
 """`lineage sync`: reads dbt, Fivetran and the warehouse, and makes the store match them."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field, replace
 
 from fivetran_lineage.analysis.impact.of_schema_changes import ImpactRecorder
@@ -18,15 +19,21 @@ from fivetran_lineage.pipeline.review.sql_decisions import take_sql_decisions
 from fivetran_lineage.pipeline.sync.assembly import Assembly
 from fivetran_lineage.pipeline.sync.clearing import clear_secrets, is_unsearched
 from fivetran_lineage.pipeline.sync.dbt import DbtSync, compile_what_is_missing
-from fivetran_lineage.pipeline.sync.fivetran import FivetranReport, FivetranSync, require_evidence
+from fivetran_lineage.pipeline.sync.fivetran import FivetranReport, FivetranSync
 from fivetran_lineage.pipeline.sync.ingest import Ingestion, OriginReport
 from fivetran_lineage.pipeline.sync.leftovers import Leftovers
+from fivetran_lineage.pipeline.sync.production import Adoption
 from fivetran_lineage.pipeline.sync.projects import join_store, take_over
 from fivetran_lineage.settings.ingest import IngestSource
 from fivetran_lineage.store.coverage import record_coverage
 from fivetran_lineage.store.graph import LIVE, last_sync, mark_synced
 from fivetran_lineage.store.projects import Projects
 from fivetran_lineage.store.store import Store
+from fivetran_lineage.workspace.production import (
+    ProductionUnavailable,
+    open_production,
+    production_target,
+)
 from fivetran_lineage.workspace.workspace import Workspace
 
 
@@ -95,8 +102,6 @@ class _Sync:
         self._ingestion = ingestion = Ingestion(workspace)
         ingestion.forget(forgotten)
         ingestion.read_given(given)
-        if uses_fivetran:
-            require_evidence(workspace)
         # Before the graph changes, since they were made on the lineage of the last sync.
         self._warnings += take_sql_decisions(store)
         self._fivetran = FivetranSync(workspace) if uses_fivetran else None
@@ -107,7 +112,7 @@ class _Sync:
         """None if another sync has ended meanwhile, which may have read newer inputs."""
         workspace, store = self._workspace, self._workspace.store
         report = SyncReport(ingested=self._ingestion.reports)
-        with store.writing():
+        with _adoption(workspace, report.warnings) as self._adoption, store.writing():
             if last_sync(store) != self._before:
                 return None
             projects = Projects(store, workspace.project_name)
@@ -148,7 +153,8 @@ class _Sync:
         )
         self._impacts = self._fivetran and ImpactRecorder(store, workspace.manifest.dialect)
         databases = sorted({relation.database for relation in workspace.catalog.values()})
-        withdrawals = Withdrawals(graph)
+        withdrawals, adoption = Withdrawals(graph), self._adoption
+        comments = peoples_comments(store, workspace.catalog)
         assembly = Assembly(
             workspace,
             graph,
@@ -157,7 +163,7 @@ class _Sync:
             self._ingestion,
             leftovers,
             uses_fivetran,
-            peoples_comments(store, workspace.catalog),
+            adoption.without_its_comments(comments) if adoption else comments,
             workspace.warehouse.foreign_column_tags(databases),
             withdrawals.texts,
         )
@@ -172,6 +178,13 @@ class _Sync:
         if withdrawals.update():
             assembly.amend()
             self._derive(assembly)
+        if adoption and (self._everything or adoption.is_due()):
+            if adoption.take_edges():
+                assembly.amend_by_hand()
+                self._derive(assembly)
+            adoption.take_texts()
+            self._has_changed = True
+            report.warnings += adoption.warnings
         report.edges_added, report.edges_removed = assembly.edges_added, assembly.edges_removed
         report.moved = assembly.moved
         report.warnings += assembly.warnings + withdrawals.warnings()
@@ -191,6 +204,18 @@ class _Sync:
         built = {id for id, kind in kinds.items() if kind not in (Kind.SOURCE, Kind.EXTERNAL)}
         sources = {id for id, kind in kinds.items() if kind == Kind.SOURCE}
         return self._fivetran.update(dbt.lost, built, sources, self._everything)
+
+
+@contextmanager
+def _adoption(workspace: Workspace, warnings: list[str]) -> Iterator[Adoption | None]:
+    with ExitStack() as stack:
+        adoption = None
+        try:
+            if production_target(workspace) not in (None, workspace.target.name):
+                adoption = Adoption(workspace, stack.enter_context(open_production(workspace)))
+        except ProductionUnavailable as error:
+            warnings.append(f"Production's decisions and drafts were not read. {error}")
+        yield adoption
 
 
 def _databases(table_ids: Iterable[str]) -> set[str]:
