@@ -55,6 +55,7 @@ def _dbt_cloud(folder):
     project.write()
     routes = {
         f"{runs}/": {"data": [{"id": 7}]},
+        f"{runs}/7/": {"data": {"run_steps": [{"index": 4, "name": "dbt build", "status": 10}]}},
         f"{runs}/7/artifacts/manifest.json": json.loads(project.manifest_path.read_text()),
         f"{runs}/7/artifacts/run_results.json": dbt_cloud.RESULTS,
     }
