@@ -23,7 +23,7 @@ from fivetran_lineage.dbt.metrics import metric_nodes
 from fivetran_lineage.dbt.reader import DbtRead, read_with
 from fivetran_lineage.dbt.requests import schema_hash
 from fivetran_lineage.dbt.scrubbing import scrub_earlier
-from fivetran_lineage.dbt.sides import UNSEEN, Sides, reads_itself, set_sides, sides_of
+from fivetran_lineage.dbt.sides import UNSEEN, Sides, reads_itself, scrub_sides, set_sides, sides_of
 from fivetran_lineage.dbt.templates import Templates
 from fivetran_lineage.dbt.trace_cache import TraceCache
 from fivetran_lineage.dbt.tracing import ProjectTracer
@@ -37,7 +37,6 @@ from fivetran_lineage.graph.relations import Catalog, Relation, RelationColumn
 from fivetran_lineage.io.errors import InputError, LineageError
 from fivetran_lineage.pipeline.sync.incremental_models import (
     find_sides,
-    scrub_sides,
     sides_at_last_sync,
 )
 from fivetran_lineage.pipeline.sync.revisions import Edit
@@ -50,6 +49,7 @@ from fivetran_lineage.store.hashes import code_version
 from fivetran_lineage.store.projects import DbtPart, DbtTable, Projects
 from fivetran_lineage.warehouses.profiles import dbt_directory
 from fivetran_lineage.workspace.synced import TracedSql, read_sql
+from fivetran_lineage.workspace.unbuilt import mend_sql
 from fivetran_lineage.workspace.workspace import Workspace
 
 #: How many nodes are traced and held at once.
@@ -68,6 +68,7 @@ _UNBUILT = "it was edited but not built, so its edges are those of the SQL that 
 def compile_what_is_missing(workspace: Workspace, warnings: list[str]) -> list[str]:
     """Comes first, since it closes the warehouse for dbt. Returns the models that had no SQL."""
     missing = _compile_models(workspace, warnings)
+    mend_sql(workspace, warnings)
     find_sides(workspace, warnings)
     return missing
 
