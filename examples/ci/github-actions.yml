@@ -1,4 +1,6 @@
 # Copy this to .github/workflows/. It keeps one comment on each pull request up to date.
+# The profile needs a target named ci, with a schema of its own such as "pr_{{ env_var('PR_NUMBER') }}".
+# Its role needs to read production's tables and store. Nothing is built or written.
 name: Lineage impact
 on: pull_request
 
@@ -11,6 +13,10 @@ concurrency:
   group: lineage-${{ github.event.pull_request.number }}
   cancel-in-progress: true
 
+env:
+  DBT_TARGET: ci
+  PR_NUMBER: ${{ github.event.pull_request.number }}
+
 jobs:
   impact:
     runs-on: ubuntu-latest
@@ -21,27 +27,26 @@ jobs:
       - uses: actions/setup-python@v5
         with:
           python-version: "3.11"
-      - run: pip install './vendor/dbt-fivetran-lineage[snowflake]'
+      - run: pip install -c vendor/dbt-fivetran-lineage/constraints.txt './vendor/dbt-fivetran-lineage[snowflake]'
       - name: Fetch production's manifest
-        # Your production workflow uploads target/manifest.json as the artifact `manifest`.
+        # It is the latest one that github-production.yml uploaded.
         run: gh run download --name manifest --dir state
         env:
           GH_TOKEN: ${{ github.token }}
-      - run: dbt deps && dbt compile
+      - run: dbt deps && dbt compile --defer --state state
       - run: lineage impact --state state --format markdown --fail-on breaks > impact.md
       - name: Comment
         if: ${{ !cancelled() && hashFiles('impact.md') != '' }}
         env:
           GH_TOKEN: ${{ github.token }}
           ISSUES: repos/${{ github.repository }}/issues
-          NUMBER: ${{ github.event.pull_request.number }}
         run: |
           test -s impact.md || exit 0
-          id=$(gh api --paginate "$ISSUES/$NUMBER/comments" --jq '.[]
+          id=$(gh api --paginate "$ISSUES/$PR_NUMBER/comments" --jq '.[]
             | select(.user.type == "Bot" and (.body | startswith("<!-- lineage-impact -->")))
             | .id' | head -n 1)
           if [ -n "$id" ]; then
             gh api --silent --method PATCH "$ISSUES/comments/$id" --field body=@impact.md
           else
-            gh api --silent --method POST "$ISSUES/$NUMBER/comments" --field body=@impact.md
+            gh api --silent --method POST "$ISSUES/$PR_NUMBER/comments" --field body=@impact.md
           fi

@@ -1,18 +1,41 @@
-# Add this to .gitlab-ci.yml. It keeps one comment on each merge request up to date.
+# Add this to .gitlab-ci.yml. The profile needs a target named prod, and one named ci with a schema of
+# its own such as "pr_{{ env_var('PR_NUMBER') }}". The role of ci reads production's tables and store.
+.lineage:
+  image: python:3.11
+  variables:
+    GIT_SUBMODULE_STRATEGY: recursive
+  before_script:
+    - pip install -c vendor/dbt-fivetran-lineage/constraints.txt './vendor/dbt-fivetran-lineage[snowflake]'
+    - dbt deps
+
+dbt-build:
+  extends: .lineage
+  rules:
+    - if: $CI_COMMIT_BRANCH == $CI_DEFAULT_BRANCH
+  resource_group: production
+  variables:
+    DBT_TARGET: prod
+  script:
+    - dbt build
+    - lineage run
+    - lineage check --no-sync
+  artifacts:
+    paths: [target/manifest.json]
+
+# It keeps one comment on each merge request up to date, and builds nothing.
 # GITLAB_TOKEN is a project access token with the scope `api`: a job's own token cannot comment.
 lineage-impact:
-  image: python:3.11
+  extends: .lineage
   rules:
     - if: $CI_PIPELINE_SOURCE == "merge_request_event"
   variables:
-    GIT_SUBMODULE_STRATEGY: recursive
+    DBT_TARGET: ci
+    PR_NUMBER: $CI_MERGE_REQUEST_IID
   script:
-    - pip install './vendor/dbt-fivetran-lineage[snowflake]'
-    # Your production job, here called dbt-build, keeps target/manifest.json as an artifact.
     - >-
       curl --fail --location --create-dirs --output state/manifest.json
       "$CI_API_V4_URL/projects/$CI_PROJECT_ID/jobs/artifacts/$CI_DEFAULT_BRANCH/raw/target/manifest.json?job=dbt-build&job_token=$CI_JOB_TOKEN"
-    - dbt deps && dbt compile
+    - dbt compile --defer --state state
     - lineage impact --state state --format markdown --fail-on breaks > impact.md
   after_script:
     - |

@@ -7,6 +7,7 @@ import pytest
 from tests.support.cli import lineage
 from tests.support.manifests import Artifacts
 from tests.support.shop import PEOPLE
+from tests.support.teams import Team
 
 MODELS = {
     "stg": """with a as (select id, amount * 100 as cents, status, email from {orders})
@@ -168,3 +169,78 @@ def test_in_a_project_it_needs_no_sync(shop, tmp_path):
     shop.edit_compiled_sql("stg_customers", ", tax_id from", " from")
     found = shop.lineage("impact", "--state", state, "--format", "json").json
     assert [a["id"] for a in found["affected"] if a["needs_edit"]] == [PEOPLE]
+
+
+def pair(tmp_path, write):
+    """`write` fills in one side. It is told whether that is the pull request."""
+    for name, schema in (("prod", "main"), ("pr", "pr")):
+        (tmp_path / name).mkdir()
+        project = Artifacts(tmp_path / name)
+        project.source("orders", {"ID": "INT", "AMOUNT": "INT"})
+        write(project, {"schema": schema}, name == "pr")
+        project.write()
+    files = ("--manifest", project.manifest_path, "--catalog", project.catalog_path)
+    return "impact", "--state", tmp_path / "prod", *files, "--format", "json"
+
+
+def test_a_reader_of_an_ephemeral_model_is_compared_column_by_column(tmp_path):
+    def write(project, place, is_edited):
+        project.model("e", "select id, amount from {orders}", materialized="ephemeral", **place)
+        project.model("m", f"select e.id, e.amount * {1 + is_edited} as x from {{e}} as e", **place)
+
+    assert changes(lineage(*pair(tmp_path, write)).json) == {"m.x": "values"}
+
+
+@pytest.mark.parametrize(
+    ("name", "fields", "columns", "breaks"),
+    [
+        ("a", {}, "id, amount", False),
+        ("a", {"alias": "b", "config": {"alias": "b"}}, "id, amount", True),
+        ("a", {"materialized": "ephemeral"}, "id, amount", True),
+        ("other", {}, "id, amount", True),
+        ("other", {"alias": "a"}, "id, amount", False),
+        ("other", {"alias": "a"}, "id", True),
+    ],
+)
+def test_sql_that_names_a_table_without_ref_needs_that_table(
+    tmp_path, name, fields, columns, breaks
+):
+    def write(project, place, is_edited):
+        if is_edited:
+            project.model(name, f"select {columns} from {{orders}}", **place | fields)
+        else:
+            project.model("a", "select id, amount from {orders}", **place)
+        project.model("reader", "select amount from db.main.a", **place)
+
+    found = lineage(*pair(tmp_path, write), "--fail-on", "breaks", code=int(breaks)).json
+    assert [a["name"] for a in found["affected"] if a["needs_edit"]] == ["reader"] * breaks
+
+
+def test_a_manifest_that_was_never_compiled_is_refused(tmp_path):
+    def write(project, place, is_edited):
+        project.model("a", "select id from {orders}" if is_edited else None, **place)
+
+    assert "Run `dbt compile`" in lineage(*pair(tmp_path, write), code=2).err
+
+
+def test_a_null_with_a_personal_name_is_no_new_personal_data(tmp_path):
+    found = compare(
+        tmp_path, "--fail-on", "pii", stg=edited(" from a", ", cast(null as text) as phone from a")
+    )
+    assert (changes(found), found["new_pii"]) == ({"stg.phone": "add"}, [])
+
+
+def test_another_project_that_reads_a_renamed_column_breaks(shop, tmp_path):
+    shop.write("lineage.yml", {"production_target": "dev"})
+    core = Team(shop)
+    contacts = core.add("contacts", id="id", reach="email_address")
+    mail = core.beside(tmp_path / "mail", "mail")
+    mail.add("letters", contacts, sent_to=("lower({})", "reach"))
+    for team in (core, mail):
+        team.build()
+        team.lineage("sync")
+    state = shutil.copytree(shop.root / "target", tmp_path / "state")
+    contacts.columns["address"] = contacts.columns.pop("reach")
+    found = core.lineage("impact", "--state", state, "--format", "json").json
+    assert [a["id"] for a in found["affected"] if a["needs_edit"]] == ["warehouse.main.letters"]
+    assert found["unjudged"] == []

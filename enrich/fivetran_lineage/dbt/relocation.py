@@ -4,8 +4,8 @@ import re
 from collections.abc import Mapping
 
 from fivetran_lineage.dbt.deferral import DOTTED_NAME, name_parts
-from fivetran_lineage.dbt.manifest import Manifest, Node, unquoted
-from fivetran_lineage.graph.ids import table_id
+from fivetran_lineage.dbt.manifest import Manifest, Node, quoted, unquoted
+from fivetran_lineage.graph.ids import split_name, table_id
 
 _TABLES = ("source", "seed", "model", "snapshot")
 _ABOUT_PLACE = ("database", "schema", "alias", "target_database", "target_schema")
@@ -90,7 +90,41 @@ def placed_as_in(production: Manifest, manifest: Manifest) -> dict[str, Node]:
             peer = peers.get(_schema_of(node)) if node.kind != "source" else None
             placed[id] = _beside(node, peer or node, node)
             placed[id].id = placed[id].id if peer else node.id
+            if node.is_ephemeral and id in production.nodes:  # Its table stays behind.
+                placed[id].id = table_id(node.database, node.schema, f"__dbt__cte__{node.name}")
     return placed
+
+
+def match_by_table(production: Manifest, manifest: Manifest) -> None:
+    """A model with a new name or version that builds the same table takes the old one's place."""
+    placed = placed_as_in(production, manifest).items()
+    arrived = {n.id: id for id, n in placed if id not in production.nodes and n.kind != "source"}
+    gone = (n for n in production.users_nodes(*_TABLES[1:]) if n.unique_id not in manifest.nodes)
+    if not (new_ids := {node.unique_id: arrived[node.id] for node in gone if node.id in arrived}):
+        return
+    for node in production.nodes.values():
+        node.unique_id = new_ids.get(node.unique_id, node.unique_id)
+        node.depends_on = [new_ids.get(id, id) for id in node.depends_on]
+        if attached := new_ids.get(node.raw.get("attached_node") or ""):
+            node.raw["attached_node"] = attached
+    production.nodes = {node.unique_id: node for node in production.nodes.values()}
+
+
+def move(manifest: Manifest, places: Mapping[str, str]) -> dict[str, str]:
+    """Gives nodes, by unique id, these table ids. Returns what SQL calls each, by both its ids."""
+    names = {}
+    for id, place in places.items():
+        node, (*database, schema, name) = manifest.nodes[id], split_name(place)
+        raw = node.raw | {"database": "".join(database), "schema": schema}
+        if not node.is_ephemeral:
+            path = ".".join(quoted(part, manifest.dialect) for part in (*database, schema, name))
+            raw |= {"alias": name, "identifier": name, "relation_name": path}
+            names[node.id] = names[place] = path
+        manifest.nodes[id] = Node(id, raw)
+        manifest.nodes[id].id = place
+    for node in manifest.users_nodes("model", "snapshot", "test"):
+        copy_sql(node, node, names)
+    return names
 
 
 def _stays(was: Node, now: Node) -> bool:

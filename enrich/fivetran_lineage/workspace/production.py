@@ -14,7 +14,7 @@ from fivetran_lineage.store.graph import last_sync
 from fivetran_lineage.store.layout import Layout
 from fivetran_lineage.store.projects import StoredProject
 from fivetran_lineage.store.store import Store
-from fivetran_lineage.warehouses.base import Warehouse
+from fivetran_lineage.warehouses.base import Warehouse, WarehouseError
 from fivetran_lineage.warehouses.connect import connect
 from fivetran_lineage.warehouses.profiles import (
     Target,
@@ -113,6 +113,11 @@ def _open(workspace: Workspace, warehouse: Warehouse, layout: Layout, target: st
     try:
         store = ReadOnlyStore(warehouse, layout)
         is_synced, projects = last_sync(store), store.read("projects", StoredProject)
+    except WarehouseError as error:
+        why = str(error).rstrip(". ")
+        raise InputError(
+            f"{where} cannot be read: {why}. Grant select on it and on the package's models."
+        ) from None
     except LineageError as error:
         raise InputError(f"{where} cannot be read: {error}") from None
     if not is_synced:

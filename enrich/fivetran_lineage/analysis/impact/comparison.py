@@ -20,7 +20,13 @@ from fivetran_lineage.dbt.tracing import ProjectTracer
 from fivetran_lineage.graph.index import Index
 from fivetran_lineage.graph.model import Column, Status
 from fivetran_lineage.graph.relations import Catalog
-from fivetran_lineage.sql.inspection.qualified import Qualified, Uninspectable, inspecting, known_dialect, qualified
+from fivetran_lineage.sql.inspection.qualified import (
+    Qualified,
+    Uninspectable,
+    inspecting,
+    known_dialect,
+    qualified,
+)
 from fivetran_lineage.sql.inspection.retyping import output_types
 from fivetran_lineage.sql.inspection.signatures import Signature, comparable_signatures
 from fivetran_lineage.sql.schema import TableSchema
@@ -153,7 +159,11 @@ class _Pair:
     def _queries(self) -> list[Qualified]:
         sides = ((self._old, self._was), (self._new, self._now))
         return [
-            qualified(_without_ephemerals(sql, side), side.manifest.dialect, partial(self._input, side, node))
+            qualified(
+                _without_ephemerals(sql, side),
+                side.manifest.dialect,
+                partial(self._input, side, node),
+            )
             for (side, node), sql in zip(sides, self._sql, strict=True)
         ]
 

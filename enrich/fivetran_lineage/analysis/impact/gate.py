@@ -79,7 +79,7 @@ def _read_production(workspace: Workspace, state: State) -> tuple[Production, st
             return of_one_sync(store, lambda store: Production.read(store, project)), None
     except ProductionUnavailable as error:
         return Production(), str(error)
-    except WarehouseError as error:
+    except LineageError as error:
         return Production(), f"Production's store cannot be read: {error}"
 
 

@@ -81,9 +81,20 @@ class Merged:
 
     @property
     def outdated(self) -> list[Node]:
-        """The same, if they could not be compiled again, and so have production's SQL."""
-        nodes = (self._manifest.nodes[id] for id in sorted(self._unedited & self._faults.keys()))
-        return [node for node in nodes if self._lists_other_columns(node)]
+        """Those with production's SQL whose macros would list other columns, or may."""
+        nodes = (self._manifest.nodes[id] for id in self._refused)
+        below = {id for node in nodes for id in self.side.index.downstream_tables(node.id)}
+        nodes = (self._manifest.nodes[id] for id in sorted(self._unedited))
+        return [n for n in nodes if n.id in below and self._templates.asks_for_columns(n)]
+
+    @property
+    def _refused(self) -> list[str]:
+        """The models that could not be compiled again, though they or their inputs have changed."""
+        return [
+            id
+            for id in sorted(self._faults)
+            if id not in self._unedited or self._lists_other_columns(self._manifest.nodes[id])
+        ]
 
     def _lists_other_columns(self, node: Node) -> bool:
         asks = self._templates.asks_for_columns(node)
@@ -91,17 +102,13 @@ class Merged:
 
     def doubts(self) -> dict[str, str]:
         """The models that dbt refused, which production may refuse too."""
-        outdated = {node.unique_id for node in self.outdated}
-        return {
-            self._manifest.nodes[id].id: f"dbt could not compile it with its new inputs: {why}"
-            for id, why in self._faults.items()
-            if self._pull.compile and (id in outdated or id not in self._unedited)
-        }
+        why = "dbt could not compile it for production"
+        refused = self._refused if self._pull.compile else []
+        return {self._manifest.nodes[id].id: f"{why}: {self._faults[id]}" for id in refused}
 
     def unjudged(self) -> list[str]:
         nodes, notes = self._manifest.nodes, []
-        outdated = {node.unique_id for node in self.outdated}
-        if unsure := [id for id in self._faults if id in outdated or id not in self._unedited]:
+        if unsure := self._refused:
             names, why = _some([nodes[id].name for id in unsure]), self._faults[unsure[0]]
             notes.append(f"The SQL that macros would write for {names}. {why}")
         blind = [id for id in self._faults if id not in unsure and self._reads_var(nodes[id])]
@@ -115,14 +122,14 @@ class Merged:
     def _new_names(self, placed: Mapping[str, Node]) -> dict[str, str]:
         names: dict[str, str] = {}
         for id, node in placed.items():
-            if name := node.raw.get("relation_name"):
-                was = self._old.manifest.nodes.get(id)
-                # A deferred `ref` has the name that the model had before an edit moved it.
-                names |= {was.id: name} if was and was.id not in self.ids_in_ci else {}
-                names |= {self._in_ci[id].id: name} if self._in_ci[id].id != node.id else {}
-        typed = (str(node.raw.get("raw_code")) for node in placed.values())
-        by_hand = set().union(*map(tables_named, typed)) if names else set()
-        return {id: name for id, name in names.items() if id not in by_hand}
+            name, was = node.raw.get("relation_name"), self._old.manifest.nodes.get(id)
+            if name and self._in_ci[id].id != node.id:
+                names[self._in_ci[id].id] = name
+            # A deferred `ref` has the name that the model had before an edit moved it.
+            if name and was and was.id not in self.ids_in_ci and was.kind != "source":
+                typed = (str(each.raw.get("raw_code")) for each in placed.values())
+                names |= {} if any(was.id in tables_named(t) for t in typed) else {was.id: name}
+        return names
 
     def _catalog_after(self, placed: Mapping[str, Node]) -> Catalog:
         catalog = self._old.catalog | self._pull.catalog

@@ -17,7 +17,7 @@ from fivetran_lineage.pii.classes import NONE
 from fivetran_lineage.pii.leftovers import Leftover, find_held_pii
 from fivetran_lineage.store.graph import load_graph
 from fivetran_lineage.store.history import History
-from fivetran_lineage.store.projects import Projects
+from fivetran_lineage.store.projects import Projects, StoredProject
 from fivetran_lineage.store.store import Store
 from fivetran_lineage.workspace.synced import read_pii, read_sql
 
@@ -37,6 +37,7 @@ class Production:
     leftovers: list[Leftover] = field(default_factory=list)
     #: The tables, tests and exposures that this project defined at the last sync.
     own: set[str] = field(default_factory=set)
+    target: str | None = None
 
     @classmethod
     def read(cls, store: Store, project: str) -> Self:
@@ -57,6 +58,14 @@ class Production:
             marks,
             store.read("leftovers", Leftover),
             {row.table_id for row in rows if row.kind not in _ONLY_NAMED and not row.is_foreign},
+            next(
+                (
+                    p.target_name
+                    for p in store.read("projects", StoredProject)
+                    if p.project == project
+                ),
+                None,
+            ),
         )
 
     @cached_property

@@ -300,10 +300,10 @@ class Spread:
             return not edge.via_star
         sql = self._view.sql_of(self._index.table_id_of(edge.to_id))
         name = self._index.graph.columns[edge.from_id].name
-        is_snapshot = (
-            self._index.graph.tables[self._index.table_id_of(edge.to_id)].kind == Kind.SNAPSHOT
-        )
-        if not sql or is_snapshot or not name.isidentifier():
+        table = self._index.graph.tables[self._index.table_id_of(edge.to_id)]
+        # Their rules, or the other side of `is_incremental()`, may name what this SQL does not.
+        has_more = table.kind == Kind.SNAPSHOT or table.materialization == "incremental"
+        if not sql or has_more or not name.isidentifier():
             return True
         return bool(re.search(rf"\b{name}\b", sql, re.IGNORECASE))
 

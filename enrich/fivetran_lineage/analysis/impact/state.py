@@ -12,17 +12,26 @@ from typing import NamedTuple
 from fivetran_lineage.analysis.impact.comparison import Side, Tracer
 from fivetran_lineage.analysis.impact.merged import Merged, PullRequest
 from fivetran_lineage.analysis.impact.mitigations import mitigations
-from fivetran_lineage.analysis.impact.model import Affected, Change, ChangeType, Effect, Impact, NewPii
+from fivetran_lineage.analysis.impact.model import (
+    Affected,
+    Change,
+    ChangeType,
+    Effect,
+    Impact,
+    NewPii,
+)
 from fivetran_lineage.analysis.impact.production import Production
 from fivetran_lineage.analysis.impact.selector import smallest_selector
 from fivetran_lineage.analysis.impact.spread import Spread
 from fivetran_lineage.analysis.views import LoadedView
 from fivetran_lineage.dbt.artifacts import read_catalog, read_manifest
 from fivetran_lineage.dbt.compiling import uncompiled
+from fivetran_lineage.dbt.layout import written_for
 from fivetran_lineage.dbt.manifest import Manifest, Node
-from fivetran_lineage.dbt.relocation import set_sql
+from fivetran_lineage.dbt.relocation import match_by_table, move, renamed, set_sql
 from fivetran_lineage.dbt.scrubbing import scrub
 from fivetran_lineage.dbt.sides import set_sides
+from fivetran_lineage.dbt.templates import Templates
 from fivetran_lineage.graph.ids import parent_id, split_column_id
 from fivetran_lineage.graph.index import Index, grouped
 from fivetran_lineage.graph.model import Column, ColumnPolicy, Edge, Gap, Graph, Status
@@ -43,6 +52,10 @@ class State(NamedTuple):
     manifest: Manifest
     catalog: Catalog
 
+    @property
+    def target(self) -> str | None:
+        return written_for(self.manifest) if any(self.manifest.own_nodes("source")) else None
+
 
 def read_state(state: Path) -> State:
     path = state if state.is_file() else state / "manifest.json"
@@ -54,7 +67,22 @@ def read_state(state: Path) -> State:
 
 def complete_state(state: State, production: Production, why_no_store: str | None) -> None:
     """Gives the manifest the SQL that only production's store has."""
-    missing = uncompiled(state.manifest)
+    manifest, stored = state.manifest, production.graph.tables
+    places = {stored[id].node_id or "": id for id in production.own & stored.keys()}
+    tables = manifest.users_nodes("seed", "model", "snapshot")
+    elsewhere = {
+        node.unique_id: places[node.unique_id]
+        for node in tables
+        if node.id not in stored and node.unique_id in places
+    }
+    names: dict[str, str] = {}
+    if elsewhere and state.target != production.target:
+        # It is the main branch as another target compiled it, perhaps against an empty schema.
+        names, templates = move(manifest, elsewhere), Templates(manifest)
+        for node in manifest.users_nodes("model", "snapshot"):
+            if node.id in production.sql and templates.asks_for_columns(node):
+                set_sql(node, None)
+    missing = uncompiled(manifest)
     # The store has no SQL for a model that does not parse, and nothing would be learnt from it.
     if lacking := [node for node in missing if node.id not in production.graph.tables]:
         raise InputError(
@@ -64,8 +92,9 @@ def complete_state(state: State, production: Production, why_no_store: str | Non
             f"{why_no_store or 'The store lacks it now.'}"
         )
     for node in missing:
-        set_sql(node, production.sql.get(node.id))
-    if missing:
+        sql = production.sql.get(node.id)
+        set_sql(node, sql and renamed(sql, names))
+    if missing or names:
         scrub(state.manifest)
     for node in state.manifest.users_nodes("model"):
         if node.sql and (sides := production.sides.get(node.id)) and sides.definition:
@@ -76,6 +105,7 @@ def impact_since(
     state: State, pull: PullRequest, production: Production, why_no_store: str | None
 ) -> Impact:
     tracer = Tracer(pull.cache)
+    match_by_table(state.manifest, pull.manifest)
     old = tracer.side(state.manifest, production.catalog() | pull.catalog | state.catalog)
     merged = Merged(pull, old, tracer)
     new, found = merged.side, merged.changes
@@ -161,7 +191,7 @@ def _add_tables_that_went(graph: Graph, old: Side, new: Side) -> list[Change]:
             for column in old.index.columns_of(node.id):
                 graph.columns.setdefault(column.column_id, column)
             now = new.nodes.get(key)
-            to = now.identifier if now and not now.is_ephemeral else None
+            to = now.id if now and not now.is_ephemeral else None
             changes.append(Change(node.id, ChangeType.RENAME if to else ChangeType.DROP, to))
     return changes
 
