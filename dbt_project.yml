@@ -32,9 +32,11 @@ models:
       +materialized: ephemeral
     intermediate:
       +access: protected
-      +materialized: table
+      +materialized: ephemeral
 
 data_tests:
   fivetran_lineage:
     # An oddity in Fivetran's metadata must not stop a user's build.
     +severity: warn
+    # Most tests check the package and not a user's set-up. The others turn themselves on.
+    +enabled: false

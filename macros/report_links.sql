@@ -3,12 +3,13 @@
     {% if not execute %}
         {{ return('') }}
     {% endif %}
+    {% do fivetran_lineage.report_missing_tables(fivetran_lineage.platform_catalog()) %}
     {% set query %}
         select link_status, count(*)
         from (
             select distinct link_status, destination_id, lower(destination_schema), lower(destination_table)
             from {{ this }}
-            where not is_superseded
+            where part = 'landed_tables' and not is_superseded
         ) as landed
         group by link_status
         order by 2 desc, 1

@@ -13,7 +13,7 @@ with claims as (
     from {{ fivetran_lineage.store_table('landings') }} as landings
     union all
     select 2, {{ place }}
-    from {{ ref('int_fivetran_lineage__landed_tables').render() }}
+    from {{ fivetran_lineage.stored_part('landed_tables') }} as landed_tables
 ),
 
 places as (
@@ -39,7 +39,7 @@ select
     costs.paid_mar + costs.free_mar as total_mar,
     costs.estimated_spend,
     costs.estimated_credits
-from {{ ref('int_fivetran_lineage__table_costs').render() }} as costs
+from {{ fivetran_lineage.stored_part('table_costs') }} as costs
 left join places
     on coalesce(costs.destination_id, '') = places.destination_key
     and lower(costs.schema_name) = places.schema_key

@@ -7,7 +7,7 @@
 {%- endset %}
 
 select {{ columns }}, reported_by
-from {{ ref('int_fivetran_lineage__platform_changes').render() }}
+from {{ fivetran_lineage.stored_part('platform_changes') }} as platform_changes
 
 union all
 
@@ -16,7 +16,7 @@ select {{ columns }}, 'sync'
 from {{ fivetran_lineage.store_table('drift') }} as drift
 where not exists (
     select 1
-    from {{ ref('int_fivetran_lineage__platform_changes').render() }} as reported
+    from {{ fivetran_lineage.stored_part('platform_changes') }} as reported
     where reported.subject_id = drift.subject_id
         and reported.change_type = drift.change_type
         and reported.detected_at

@@ -21,7 +21,7 @@ landed as (
     where state not in ('disabled', 'dropped') and not is_superseded
     union all
     select connection_id, from_id, to_id, link_status, 'platform', 1
-    from {{ ref('int_fivetran_lineage__landed_tables').render() }} as platform
+    from {{ fivetran_lineage.stored_part('landed_tables') }} as platform
     where not is_superseded and not exists (
         select 1 from merged
         where merged.connection_id = platform.connection_id and merged.from_id = platform.from_id
@@ -43,6 +43,7 @@ edges as (
     union all
     select from_id, to_id, from_kind, to_kind, null, from_unique_id, to_unique_id, 'dbt', 1
     from {{ ref('int_fivetran_lineage__dbt_edges').render() }}
+    where from_id is not null
     union all
     -- What a model's SQL reads without ref() or source(), as `lineage sync` last traced it.
     select

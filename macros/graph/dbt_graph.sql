@@ -1,19 +1,11 @@
 {# The project's graph as rows, without this package's own nodes. `graph` is empty while dbt parses, and in unit tests. #}
 
-{% macro dbt_source_rows() %}
-    {% set rows = [] %}
-    {% for node in (graph.get('sources', {}).values() if execute else []) if node.package_name != 'fivetran_lineage' %}
-        {% do rows.append([node.unique_id] + fivetran_lineage.node_path(node)) %}
-    {% endfor %}
-    {{ return({'columns': ['unique_id', 'database_name', 'schema_name', 'table_name'], 'rows': rows}) }}
-{% endmacro %}
-
-
 {# A query: which tables the sources' schemas hold, there and in the Platform's database. #}
 {% macro tables_in_source_schemas() %}
     {% set schemas = {} %}
-    {% for _, database, schema, _ in fivetran_lineage.dbt_source_rows().rows if database and schema %}
-        {% for each in (database, fivetran_lineage.platform_database()) %}
+    {% for node in (graph.get('sources', {}).values() if execute else []) if node.package_name != 'fivetran_lineage' %}
+        {% set database, schema, _ = fivetran_lineage.node_path(node) %}
+        {% for each in (database, fivetran_lineage.platform_database()) if database and schema %}
             {% do schemas.setdefault(each, {}).update({schema: true}) %}
         {% endfor %}
     {% endfor %}
@@ -43,6 +35,7 @@
 {% endmacro %}
 
 
+{# A source has no parent. Its one row has its database, schema and table instead. #}
 {% macro dbt_edge_rows() %}
     {% set nodes = {} %}
     {% set ids = {} %}
@@ -57,12 +50,19 @@
 
     {% set rows = [] %}
     {% for child, node in nodes.items() %}
+        {% if node.resource_type == 'source' %}
+            {% do rows.append([none, ids[child], none, 'source', none, child] + fivetran_lineage.node_path(node)) %}
+        {% endif %}
         {% for parent in fivetran_lineage.node_parents(node) | unique(case_sensitive=true) if parent in nodes %}
-            {% do rows.append([ids[parent], ids[child], nodes[parent].resource_type, node.resource_type, parent, child]) %}
+            {% set kinds = [nodes[parent].resource_type, node.resource_type] %}
+            {% do rows.append([ids[parent], ids[child]] + kinds + [parent, child, none, none, none]) %}
         {% endfor %}
     {% endfor %}
     {{ return({
-        'columns': ['from_id', 'to_id', 'from_kind', 'to_kind', 'from_unique_id', 'to_unique_id'],
+        'columns': [
+            'from_id', 'to_id', 'from_kind', 'to_kind', 'from_unique_id', 'to_unique_id',
+            'database_name', 'schema_name', 'table_name'
+        ],
         'rows': rows
     }) }}
 {% endmacro %}

@@ -11,11 +11,7 @@
     {% endif %}
     {% set key = 'fivetran_lineage_platform_' ~ invocation_id %}
     {% if key not in graph %}
-        {% set catalog = fivetran_lineage.read_platform_catalog() %}
-        {# Only the thread whose answer is kept speaks, so the user is told once. #}
-        {% if graph.setdefault(key, catalog) is sameas catalog %}
-            {% do fivetran_lineage.report_missing_tables(catalog) %}
-        {% endif %}
+        {% do graph.setdefault(key, fivetran_lineage.read_platform_catalog()) %}
     {% endif %}
     {{ return(graph[key]) }}
 {% endmacro %}
@@ -56,7 +52,15 @@
         {% do missing.append(table) %}
     {% endfor %}
 
-    {% if missing == expected %}
+    {% set is_named = var('fivetran_platform_database', none) or var('fivetran_platform_schema', none) %}
+    {% if missing == expected and not is_named %}
+        {% do log(
+            'fivetran_lineage: there is no Fivetran Platform Connector in ' ~ location ~ ', so its lineage, syncs '
+            ~ 'and costs are not read. If you have one elsewhere, set the vars fivetran_platform_database and '
+            ~ 'fivetran_platform_schema.',
+            info=true
+        ) %}
+    {% elif missing == expected %}
         {% do exceptions.warn(
             'fivetran_lineage: found no Fivetran Platform Connector tables in ' ~ location ~ ', so the '
             ~ 'Fivetran models are empty. Set the vars fivetran_platform_database and '

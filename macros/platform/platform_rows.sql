@@ -8,12 +8,8 @@
 {% macro platform_rows(table, columns, key=none) %}
     {% set catalog = fivetran_lineage.platform_catalog() %}
     {% set queries = [] %}
-    {% for name in fivetran_lineage.platform_table_names(table) %}
-        {# For dbt's graph only: the catalog has the name as the warehouse spells it. #}
-        {% do source('fivetran_lineage_platform', name) %}
-        {% if name in catalog %}
-            {% do queries.append(fivetran_lineage.select_platform_table(catalog[name], columns, key)) %}
-        {% endif %}
+    {% for name in fivetran_lineage.platform_table_names(table) if name in catalog %}
+        {% do queries.append(fivetran_lineage.select_platform_table(catalog[name], columns, key)) %}
     {% endfor %}
 
     {%- if not queries -%}

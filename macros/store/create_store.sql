@@ -4,7 +4,7 @@
 #}
 {% macro create_store() %}
     {% if execute %}
-        {% set formats = source('fivetran_lineage_store', 'formats') %}
+        {% set formats = fivetran_lineage.store_relation('formats') %}
         {% set found = fivetran_lineage.read_store_contents() %}
         {# Even `if not exists` needs the right to create a schema, which its owner may lack. #}
         {% if not found.tables and not adapter.check_schema_exists(formats.database, formats.schema) %}
@@ -13,9 +13,9 @@
             create schema if not exists {{ schema.render() }};
         {% endif %}
 
-        {% for table in graph.sources.values() if table.source_name == 'fivetran_lineage_store' %}
-            {% set relation = formats.replace_path(identifier=table.identifier) %}
-            {% set held = found.columns.get(table.identifier | lower) %}
+        {% for table in fivetran_lineage.store_tables() %}
+            {% set relation = formats.replace_path(identifier=table.name) %}
+            {% set held = found.columns.get(table.name | lower) %}
             {% set columns = fivetran_lineage.store_columns(table) %}
             {% if held %}
                 {% for column in columns if column.name not in held %}
@@ -51,7 +51,7 @@
     {% set of_runs = [] if table.name in ('formats', 'leases', 'decisions') else [
         {'name': 'added_in_run', 'data_type': 'bigint'}, {'name': 'retired_in_run', 'data_type': 'bigint'}
     ] %}
-    {{ return(table.columns.values() | list + of_runs) }}
+    {{ return(table.columns + of_runs) }}
 {% endmacro %}
 
 

@@ -12,13 +12,12 @@
     {'database': name, 'schema': name, 'tables': {name: quoted path}, 'columns': {name: [names]},
     'format': number}, with names in lower case. Before the store exists there are no tables, and the
     format is 0. It refuses a newer format.
-    It calls no source(), since that would make every model with the post-hook depend on the store.
 #}
 {% macro read_store_contents() %}
     {% set store = {'tables': {}, 'columns': {}, 'format': 0} %}
-    {% set declared = graph.sources.get('source.fivetran_lineage.fivetran_lineage_store.formats') %}
+    {% set declared = fivetran_lineage.store_relation('formats') %}
     {% set unquoted = fivetran_lineage.unquoted_name %}
-    {% set rows = fivetran_lineage.list_columns(unquoted(declared.database), unquoted(declared.schema)) if declared else [] %}
+    {% set rows = fivetran_lineage.list_columns(unquoted(declared.database), unquoted(declared.schema)) %}
     {% for database, schema, table, column, _ in rows %}
         {% if table | lower not in store.tables %}
             {% do store.update({'database': database, 'schema': schema}) %}

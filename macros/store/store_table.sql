@@ -3,8 +3,8 @@
     Unlike a bare source(), it keeps its rows under `--empty`.
 #}
 {% macro store_table(name) %}
-    {% set table = source('fivetran_lineage_store', name).render() %}
-    {{- return(fivetran_lineage.committed_rows(table, source('fivetran_lineage_store', 'leases').render())) -}}
+    {% set table = fivetran_lineage.store_relation(name).render() %}
+    {{- return(fivetran_lineage.committed_rows(table, fivetran_lineage.store_relation('leases').render())) -}}
 {% endmacro %}
 
 

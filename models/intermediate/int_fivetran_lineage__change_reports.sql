@@ -19,7 +19,7 @@ at_source as (
             else case when is_on then '_disabled' else '_enabled' end
         end,
         source_schema, source_table, source_column, null, null, 'log'
-    from {{ ref('int_fivetran_lineage__config_changes').render() }}
+    from {{ fivetran_lineage.stored_part('config_changes') }} as config_changes
 ),
 
 landings as (
@@ -30,11 +30,11 @@ landings as (
     where source_column is not null
     union
     select connection_id, source_schema, source_table, null, destination_schema, destination_table, null
-    from {{ ref('int_fivetran_lineage__landed_tables').render() }}
+    from {{ fivetran_lineage.stored_part('landed_tables') }} as landed_tables
     where source_table is not null
     union
     select connection_id, source_schema, null, null, destination_schema, null, null
-    from {{ ref('int_fivetran_lineage__landed_tables').render() }}
+    from {{ fivetran_lineage.stored_part('landed_tables') }} as landed_tables
     where source_schema is not null
 )
 

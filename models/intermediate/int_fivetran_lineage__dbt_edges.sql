@@ -1,3 +1,5 @@
-{{ config(post_hook="{{ fivetran_lineage.insert_later_batches(fivetran_lineage.dbt_edge_rows()) }}") }}
+{{ config(
+    materialized='table', post_hook="{{ fivetran_lineage.insert_later_batches(fivetran_lineage.dbt_edge_rows()) }}"
+) }}
 
 {{ fivetran_lineage.select_first_batch(fivetran_lineage.dbt_edge_rows()) }}

@@ -1,3 +1,3 @@
-{{ config(post_hook="{{ fivetran_lineage.insert_later_batches(fivetran_lineage.dbt_source_rows()) }}") }}
-
-{{ fivetran_lineage.select_first_batch(fivetran_lineage.dbt_source_rows()) }}
+select to_unique_id as unique_id, database_name, schema_name, table_name
+from {{ ref('int_fivetran_lineage__dbt_edges').render() }}
+where to_kind = 'source'

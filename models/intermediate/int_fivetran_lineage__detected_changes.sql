@@ -1,5 +1,3 @@
-{{ config(materialized='ephemeral') }}
-
 with objects as (
     select
         'source' as side, 'schema' as object_kind, source_schema_id as object_id, connection_id,

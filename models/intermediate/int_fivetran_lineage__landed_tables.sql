@@ -1,5 +1,3 @@
-{{ config(post_hook="{{ fivetran_lineage.report_links() }}") }}
-
 -- Either lineage table can lag or be deselected, so both say which tables are paired.
 with pairs as (
     select source_table_id, destination_table_id

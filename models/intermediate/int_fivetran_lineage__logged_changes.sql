@@ -1,5 +1,3 @@
-{{ config(materialized='ephemeral') }}
-
 with events as (
     select
         connection_id,
@@ -28,7 +26,7 @@ sole_schemas as (
         select connection_id, destination_schema, destination_table from events
         union all
         select connection_id, destination_schema, destination_table
-        from {{ ref('int_fivetran_lineage__landed_tables').render() }}
+        from {{ fivetran_lineage.stored_part('landed_tables') }} as landed_tables
     ) as known
     group by 1, 2
     having count(distinct lower(destination_schema)) = 1

@@ -89,7 +89,7 @@ landed as (
         lower(destination_schema) as schema_key,
         lower(destination_table) as table_key,
         min(to_id) as table_id
-    from {{ ref('int_fivetran_lineage__landed_tables').render() }}
+    from {{ fivetran_lineage.stored_part('landed_tables') }} as landed_tables
     group by 1, 2, 3
 )
 

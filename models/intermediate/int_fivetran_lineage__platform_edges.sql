@@ -1,5 +1,7 @@
+{{ config(materialized='table') }}
+
 with landed_tables as (
-    select * from {{ ref('int_fivetran_lineage__landed_tables').render() }}
+    select * from {{ fivetran_lineage.stored_part('landed_tables') }} as landed_tables
 ),
 
 landed_columns as (
@@ -105,7 +107,7 @@ edges as (
 -- On a tie "off" wins: to claim a protection that is not there is the worse mistake.
 settings as (
     {{ fivetran_lineage.first_rows(
-        ref('int_fivetran_lineage__config_changes').render(),
+        fivetran_lineage.stored_part('config_changes') ~ ' as config_changes',
         key='connection_id, setting, source_schema, source_table, source_column',
         order_by='logged_at desc nulls last, is_on'
     ) }}

@@ -1,18 +1,23 @@
 version: 2
 
+# Most of these are ephemeral. macros/parts.sql says which of them are stored, and where.
 models:
+  - name: int_fivetran_lineage__account
+    description: The stored rows of connections, destinations, config_changes and landed_tables.
+  - name: int_fivetran_lineage__activity
+    description: The stored rows of platform_changes, table_costs, table_days and log_problems.
   - name: int_fivetran_lineage__dbt_sources
     description: One row per dbt source table outside this package.
     columns:
       - name: unique_id
         data_tests: [unique]
   - name: int_fivetran_lineage__dbt_edges
-    description: One row per dbt node and a parent of it, outside this package.
+    description: One row per dbt node and a parent of it, and one per source, outside this package.
     columns:
       - name: to_id
         data_tests: [not_null]
   - name: int_fivetran_lineage__connections
-    description: One row per connection, for the `lineage` command, which cannot read ephemeral models.
+    description: One row per connection, for the `lineage` command.
     columns:
       - name: connection_id
         data_tests: [unique]

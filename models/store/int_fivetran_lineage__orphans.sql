@@ -1,5 +1,5 @@
 -- depends_on: {{ ref('int_fivetran_lineage__store') }}
-{{ config(access='protected') }}
+{{ config(access='protected', materialized='ephemeral') }}
 
 with reviews as (
     select

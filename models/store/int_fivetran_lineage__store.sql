@@ -1,9 +1,13 @@
 -- Every view over the store depends on this model, so the store is created once, and first.
-{{ config(access='protected', pre_hook="{{ fivetran_lineage.create_store() }}") }}
+{{ config(
+    access='protected',
+    pre_hook="{{ fivetran_lineage.create_store() }}",
+    post_hook="{{ fivetran_lineage.drop_former_relations() }}"
+) }}
 
 {%- set materialized = [] %}
 {%- for node in (graph.nodes.values() if execute else []) if node.package_name == 'fivetran_lineage' %}
-    {%- set reads_store = 'source.fivetran_lineage.fivetran_lineage_store.leases' in node.depends_on.nodes %}
+    {%- set reads_store = 'model.fivetran_lineage.int_fivetran_lineage__store' in node.depends_on.nodes %}
     {%- if reads_store and node.resource_type == 'model' and node.config.materialized not in ('view', 'ephemeral') %}
         {%- do materialized.append(node.name) %}
     {%- endif %}
@@ -13,4 +17,4 @@ select
     max(format_version) as format_version,
     cast('{{ fivetran_lineage.package_version() }}' as {{ dbt.type_string() }}) as package_version,
     {{ materialized | length }} as materialized_models
-from {{ source('fivetran_lineage_store', 'formats').render() }}
+from {{ fivetran_lineage.store_relation('formats').render() }}

@@ -1,3 +1,5 @@
+-- depends_on: {{ ref('int_fivetran_lineage__store') }}
+
 select
     changes.change_id,
     changes.detected_at,

@@ -1,3 +1,5 @@
+-- depends_on: {{ ref('int_fivetran_lineage__store') }}
+
 select
     known.column_id,
     known.table_id,

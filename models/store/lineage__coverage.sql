@@ -1,3 +1,5 @@
+-- depends_on: {{ ref('int_fivetran_lineage__store') }}
+
 with counts as (
     select
         parent.table_id,

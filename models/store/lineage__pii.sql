@@ -1,3 +1,5 @@
+-- depends_on: {{ ref('int_fivetran_lineage__store') }}
+
 select
     pii.column_id,
     pii.pii_class,

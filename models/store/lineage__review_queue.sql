@@ -1,5 +1,26 @@
+-- depends_on: {{ ref('int_fivetran_lineage__store') }}
+
 with orphans as (
     select * from {{ ref('int_fivetran_lineage__orphans').render() }}
+),
+
+orphaned as (
+    select
+        description_id,
+        subject_id,
+        kind,
+        text,
+        cast('orphaned' as {{ dbt.type_string() }}) as status,
+        author,
+        cast(null as {{ dbt.type_string() }}) as suggestion,
+        case when decision = 'reject' then 'It was rejected.' end as flag,
+        created_at,
+        row_number() over (order by has_pii desc, subject_id, kind, description_id) as priority,
+        0 as exposures,
+        has_pii,
+        0 as columns_downstream,
+        likely_heirs
+    from orphans
 ),
 
 waiting as (
@@ -13,6 +34,15 @@ waiting as (
         texts.suggestion,
         texts.flag,
         texts.created_at,
+        (select count(*) from orphans) + row_number() over (
+            order by
+                reach.exposures desc,
+                reach.has_pii desc,
+                reach.columns_downstream desc,
+                texts.subject_id,
+                texts.kind,
+                texts.description_id
+        ) as priority,
         reach.exposures,
         reach.has_pii,
         reach.columns_downstream,
@@ -23,49 +53,10 @@ waiting as (
     left join orphans
         on orphans.description_id = texts.description_id
     where texts.status in ('pending', 'stale') and texts.inherited_from is null and orphans.description_id is null
-
-    union all
-
-    select
-        description_id,
-        subject_id,
-        kind,
-        text,
-        'orphaned',
-        author,
-        null,
-        case when decision = 'reject' then 'It was rejected.' end,
-        created_at,
-        0,
-        has_pii,
-        0,
-        likely_heirs
-    from orphans
 )
 
-select
-    description_id,
-    subject_id,
-    kind,
-    text,
-    status,
-    author,
-    suggestion,
-    flag,
-    created_at,
-    row_number() over (
-        order by
-            case when status = 'orphaned' then 0 else 1 end,
-            exposures desc,
-            has_pii desc,
-            columns_downstream desc,
-            subject_id,
-            kind,
-            description_id
-    ) as priority,
-    exposures,
-    has_pii,
-    columns_downstream,
-    likely_heirs
-from waiting
+-- Each half is ranked apart, so that a query for `is_orphaned` skips the other, far larger one.
+select orphaned.*, true as is_orphaned from orphaned
+union all
+select waiting.*, false from waiting
 order by priority

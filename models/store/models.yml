@@ -1,17 +1,6 @@
 version: 2
 
 models:
-  - name: int_fivetran_lineage__store
-    description: The store's format version. Building this model creates the store.
-    columns:
-      - name: format_version
-        description: The version of the layout of the store's tables.
-        data_tests: [not_null]
-      - name: package_version
-        description: The release of this package that was last built, which the command must match.
-      - name: materialized_models
-        description: How many views over the store the project built as tables, which the command must refill.
-
   - name: lineage__column_edges
     description: One row per live hop from a column, to a column or to a table's rows.
     columns:
@@ -161,6 +150,8 @@ models:
         description: How many columns it feeds, counted up to 1,000.
       - name: likely_heirs
         description: For an orphan, the ids of what may have taken its subject's place, one to a line.
+      - name: is_orphaned
+        description: Whether the status is orphaned. A filter on this is the fast way to list the orphans.
 
   - name: int_fivetran_lineage__orphans
     description: One row per decision whose table or column is gone, and was not found under another id.

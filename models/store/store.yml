@@ -13,10 +13,13 @@ sources:
     database: "{{ var('fivetran_lineage_store_database', none) or target.database }}"
     schema: "{{ var('fivetran_lineage_store_schema', none) or target.schema ~ '_lineage_store' }}"
     config:
-      freshness: null
+      # `state:modified` compares a source's database and schema, so an enabled one would count as
+      # changed on every other target. The command finds this one under `disabled` in the manifest,
+      # and the macros find its tables in the `meta` of the model at the end of this file.
+      enabled: false
       meta:
         target_name: "{{ target.name }}"
-    tables:
+    tables: &tables
       - name: formats
         description: The format versions that this store has had. The highest is the current one.
         columns:
@@ -689,3 +692,18 @@ sources:
           - {name: catalog_name, data_type: text}
           - {name: term, data_type: text}
           - {name: definition, data_type: text}
+
+models:
+  - name: int_fivetran_lineage__store
+    description: The store's format version. Building this model creates the store.
+    config:
+      meta:
+        store_tables: *tables
+    columns:
+      - name: format_version
+        description: The version of the layout of the store's tables.
+        data_tests: [not_null]
+      - name: package_version
+        description: The release of this package that was last built, which the command must match.
+      - name: materialized_models
+        description: How many views over the store the project built as tables, which the command must refill.

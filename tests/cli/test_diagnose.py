@@ -51,8 +51,7 @@ def broken(built_shop, tmp_path_factory):
         "alter table shop.customers drop column tax_id",
         "insert into shop.orders values (1, -5)",
     )
-    ours = ["+int_fivetran_lineage__table_days", "int_fivetran_lineage__log_problems"]
-    ours += ["int_fivetran_lineage__change_reports+"]
+    ours = ["+int_fivetran_lineage__activity+"]
     our_tests = "package:fivetran_lineage,resource_type:test"
     shop.dbt("build", "-s", "package:shop", *ours, "--exclude", our_tests, succeeds=False)
     shop.lineage("sync")

@@ -1,3 +1,5 @@
+{{ config(enabled=true) }}
+
 -- Landed tables that have no edge because their database is undecided.
 -- The var fivetran_destination_databases decides it.
 select distinct destination_id, destination_schema, destination_table

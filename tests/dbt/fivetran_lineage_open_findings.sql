@@ -1,3 +1,5 @@
+{{ config(enabled=true) }}
+
 -- Breaches of the policies in lineage.yml, as of the last `lineage sync`. A waiver that has
 -- expired since then no longer counts.
 select rule, subject_id, message, path, fix

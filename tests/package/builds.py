@@ -5,5 +5,6 @@ PUBLIC_MODELS = [
     "lineage__sync_runs",
     "lineage__cost",
 ]
+ALL_TESTS = {"data_tests": {"fivetran_lineage": {"+enabled": True}}}
 # dbt's arguments for those models and their parents. The user's own models need not be buildable.
 OURS = ["--select", *(f"+{model}" for model in PUBLIC_MODELS), "--indirect-selection", "cautious"]

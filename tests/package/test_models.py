@@ -13,7 +13,7 @@ from fivetran_lineage.io.dbt_project import find_project
 from fivetran_lineage.workspace.workspace import Workspace
 
 from tests.package.accounts import NOT_JSON, ODD_NAMES, SCRATCH, odd_account
-from tests.package.builds import OURS, PUBLIC_MODELS
+from tests.package.builds import ALL_TESTS, OURS, PUBLIC_MODELS
 from tests.support.dbt_project import DbtProject
 from tests.support.platform import at
 
@@ -104,7 +104,7 @@ PROPERTIES = {
 def project(tmp_path_factory):
     destinations = {"eu": "{{ 'raw_' ~ 'eu' }}", "lake": None}
     config = {"vars": {"fivetran_lineage": {"fivetran_destination_databases": destinations}}}
-    project = DbtProject(tmp_path_factory.mktemp("models"), config)
+    project = DbtProject(tmp_path_factory.mktemp("models"), config | ALL_TESTS)
     project.execute(*odd_account().statements())
     for path, content in (FILES | {"models/properties.yml": PROPERTIES}).items():
         project.write(path, content)

@@ -121,7 +121,7 @@ def test_old_upper_case_tables_that_lack_columns_in_another_database(tmp_path):
 
     project.dbt("docs", "generate")
     manifest = json.loads((tmp_path / "target" / "manifest.json").read_text())
-    source = manifest["sources"]["source.fivetran_lineage.fivetran_lineage_platform.log"]
+    [source] = manifest["disabled"]["source.fivetran_lineage.fivetran_lineage_platform.log"]
     assert (source["database"], source["schema"]) == ("meta", "fivetran_log")
 
 
@@ -143,7 +143,7 @@ def test_both_generations_side_by_side_and_no_match_warns(tmp_path):
     assert statuses(project) == {"plain": ("shop", "SUCCESSFUL"), "old": ("retired", "CANCELED")}
     assert "linked 0 of 2 landed tables to dbt sources; 2 named by no dbt source" in output
     assert "linked 0 of 2" in project.dbt(
-        "run", "--warn-error", "-s", "int_fivetran_lineage__landed_tables", succeeds=False
+        "run", "--warn-error", "-s", "int_fivetran_lineage__account", succeeds=False
     )
 
 
@@ -178,7 +178,8 @@ def test_a_graph_of_two_batches_survives_empty_and_any_root_config(tmp_path):
         project.dbt("run", *flags, *OURS)
         assert edges(project, schema="x_lineage") == [EDGE], config
         assert len(edges(project, "lineage__table_edges", "x_lineage")) == side**2 + 1, config
-        assert len(edges(project, "int_fivetran_lineage__dbt_edges", "x_lineage")) == side**2
+        in_dbt = edges(project, "int_fivetran_lineage__dbt_edges", "x_lineage")
+        assert len(in_dbt) == side**2 + side, "each edge once, and each source"
         assert len(project.rows("lineage__sync_runs", "x_lineage")) == 1, config
 
 

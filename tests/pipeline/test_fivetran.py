@@ -124,10 +124,7 @@ def test_with_only_an_api_key_the_job_runs_and_listing_columns_makes_it_exact(
     shop = standard_plan
     shop.execute(
         "drop schema fivetran_metadata cascade",
-        *(
-            f"delete from main_lineage.int_fivetran_lineage__{name}"
-            for name in ("connections", "destinations", "config_changes")
-        ),
+        "delete from main_lineage.int_fivetran_lineage__account",
     )
     assert "`fivetran.list_columns` would" in shop.lineage("run").out
     found = landed(shop, "source_column", "evidence", "confidence")

@@ -332,7 +332,7 @@ class TestRowsFromBeforeHashing:
             self.land(shop, value, synced, "tax_id", **flags)
             assert self.synced(shop, tax_id) == expected, (value, synced, flags)
         shop.execute(
-            "delete from main_lineage.int_fivetran_lineage__config_changes",
+            "delete from main_lineage.int_fivetran_lineage__account where part = 'config_changes'",
             "update main_lineage.int_fivetran_lineage__platform_edges set pii_handling = 'unknown'",
         )
         assert self.synced(shop, tax_id) == ("clear", True)

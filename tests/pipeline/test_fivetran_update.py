@@ -17,7 +17,7 @@ from fivetran_lineage.workspace.workspace import Workspace
 from tests.support.shop import CUSTOMERS, STORE
 
 MODELS = "main_lineage.int_fivetran_lineage__"
-EDGES, CONNECTIONS = f"{MODELS}platform_edges", f"{MODELS}connections"
+EDGES, ACCOUNT = f"{MODELS}platform_edges", f"{MODELS}account"
 SOURCES = {CUSTOMERS, "warehouse.shop.orders", "warehouse.manual.targets"}
 
 
@@ -26,7 +26,7 @@ def opened(shop, models="main_lineage"):
     """`models` is the schema in which the project has built the package's models."""
     with Workspace(find_project(shop.root)) as workspace:
         for name, model in workspace.layout.models.items():
-            if name.endswith(("__connections", "__platform_edges")):
+            if name.endswith(("__account", "__platform_edges")):
                 workspace.layout.models[name] = model._replace(
                     relation_name=f"warehouse.{models}.{name}"
                 )
@@ -50,7 +50,7 @@ def connect(name, id=None, schema=None):
     own = f"'{id}' as connection_id, '{name}' as connection_name"
     ids = f"replace(from_id, '//shop/', '//{name}/') as from_id, '{schema}' as destination_schema"
     return [
-        f"insert into {CONNECTIONS} select * replace ({own}) from {CONNECTIONS} "
+        f"insert into {ACCOUNT} select * replace ({own}) from {ACCOUNT} "
         "where connection_id = 'shop_id'",
         f"insert into {EDGES} select * replace ({own}, {ids}) from {EDGES} "
         "where connection_id = 'shop_id'",
@@ -105,9 +105,9 @@ def test_a_project_with_an_older_reading_undoes_nothing(shop):
         "create schema later",
         *(
             f"create table later.int_fivetran_lineage__{name} as from {MODELS}{name}"
-            for name in ("connections", "platform_edges")
+            for name in ("account", "platform_edges")
         ),
-        "update later.int_fivetran_lineage__connections set read_at = read_at + interval 1 hour",
+        "update later.int_fivetran_lineage__account set read_at = read_at + interval 1 hour",
         # That project declares no source.
         "update later.int_fivetran_lineage__platform_edges set link_status = 'no_dbt_source'",
     )
@@ -135,10 +135,10 @@ def _edits(dice, step):
             connect(name, f"{name}{step}", other),
             connect(name, f"{name}{step}")[:1],
             [f"update {EDGES} set pii_handling = '{handling}' {mine} and source_column = 'TaxId'"],
-            [f"update {CONNECTIONS} set connection_state = 'deleted' {mine}"],
+            [f"update {ACCOUNT} set connection_state = 'deleted' {mine}"],
             [f"update {EDGES} set destination_id = 'far' {mine}"],
             [f"delete from {EDGES} {mine} and destination_column = 'id'"],
-            [f"delete from {CONNECTIONS} {mine}", f"delete from {EDGES} {mine}"],
+            [f"delete from {ACCOUNT} {mine}", f"delete from {EDGES} {mine}"],
             [f"alter table {name}.customers add column added_{step} text"],
             [f"insert into {name}.customers (tax_id) values ('readable')"],
             [f"create or replace table {name}.customers as from shop.customers"],

@@ -4,7 +4,7 @@ from collections import Counter
 from pathlib import Path
 from typing import Any
 
-from fivetran_lineage.dbt.manifest import Manifest, Node
+from fivetran_lineage.dbt.manifest import PACKAGE, Manifest, Node
 from fivetran_lineage.dbt.scrubbing import scrub
 from fivetran_lineage.graph.ids import outside_id, table_id
 from fivetran_lineage.graph.relations import Catalog, Relation, RelationColumn, catalog_of
@@ -43,6 +43,12 @@ def read_manifest(path: Path) -> Manifest:
             for unique_id, node in (raw.get(section) or {}).items()
             # dbt switches off the tests of a disabled model, but leaves them among the nodes.
             if (node.get("config") or {}).get("enabled") is not False
+        }
+        # Ours are disabled only to keep them out of `state:modified`.
+        nodes |= {
+            unique_id: Node(unique_id, _check_node(versions[0]))
+            for unique_id, versions in (raw.get("disabled") or {}).items()
+            if unique_id.startswith(f"source.{PACKAGE}.")
         }
         functions = [
             Node(id, _check_node(each)) for id, each in (raw.get("functions") or {}).items()

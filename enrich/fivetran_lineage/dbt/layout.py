@@ -7,7 +7,7 @@ from graphlib import TopologicalSorter
 from pathlib import Path
 
 from fivetran_lineage import __version__
-from fivetran_lineage.dbt.manifest import Manifest, Node, meta_of
+from fivetran_lineage.dbt.manifest import PACKAGE, Manifest, Node, meta_of
 from fivetran_lineage.io.errors import InputError
 from fivetran_lineage.io.files import write_cache
 from fivetran_lineage.store.layout import Layout, PublicModel, StoreTable
@@ -64,7 +64,7 @@ def _source(manifest: Manifest, name: str) -> Node:
 
 def _models(manifest: Manifest) -> dict[str, PublicModel]:
     own = {node.unique_id: node for node in manifest.own_nodes("model")}
-    on_store = {n.unique_id for n in manifest.own_nodes("source") if n.raw["source_name"] == _STORE}
+    on_store = {f"model.{PACKAGE}.int_fivetran_lineage__store"}
     models = {}
     for unique_id in TopologicalSorter({id: n.depends_on for id, n in own.items()}).static_order():
         if node := own.get(unique_id):

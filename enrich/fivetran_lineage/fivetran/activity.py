@@ -5,10 +5,12 @@ from datetime import date, datetime, timedelta
 from functools import cached_property
 from typing import NamedTuple
 
+from fivetran_lineage.fivetran.stored import ACCOUNT_MODEL
 from fivetran_lineage.graph.ids import table_id
 from fivetran_lineage.graph.index import grouped
 from fivetran_lineage.store.store import Store
 
+_ACTIVITY = "int_fivetran_lineage__activity"
 #: Of each connection and status. A week's worth for one that syncs every five minutes.
 _MOST_SYNCS = 2_100
 HISTORY = timedelta(days=60)
@@ -115,9 +117,7 @@ class Activity:
 
 
 def read_activity(store: Store) -> Activity:
-    schedules = {
-        s.connection_id: s for s in store.read("int_fivetran_lineage__connections", Schedule)
-    }
+    schedules = {s.connection_id: s for s in store.read(ACCOUNT_MODEL, Schedule, "part = 'connections'")}
     syncs = grouped(_syncs(store), lambda sync: sync.connection_id)
     ends = "subject_id is not null and change_type in ('table_disabled', 'table_dropped')"
     switched_off = store.select("lineage__schema_changes", ["subject_id", "detected_at"], ends)
@@ -125,14 +125,14 @@ def read_activity(store: Store) -> Activity:
 
 
 def read_problems(store: Store, log_ends_at: datetime) -> list[Problem]:
-    recent = f"logged_at >= '{log_ends_at - HISTORY}'"
-    problems = store.read("int_fivetran_lineage__log_problems", Problem, recent)
+    recent = f"part = 'log_problems' and logged_at >= '{log_ends_at - HISTORY}'"
+    problems = store.read(_ACTIVITY, Problem, recent)
     return sorted(problems, key=lambda problem: (problem.logged_at, str(problem)))
 
 
 def read_table_days(store: Store, log_ends_at: datetime) -> list[TableDay]:
-    recent = f"sync_day >= '{(log_ends_at - HISTORY).date()}'"
-    return store.read("int_fivetran_lineage__table_days", TableDay, recent)
+    recent = f"part = 'table_days' and sync_day >= '{(log_ends_at - HISTORY).date()}'"
+    return store.read(_ACTIVITY, TableDay, recent)
 
 
 def read_changes(store: Store) -> list[Change]:

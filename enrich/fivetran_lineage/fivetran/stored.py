@@ -20,10 +20,9 @@ from fivetran_lineage.fivetran.records import (
 from fivetran_lineage.graph.ids import split_name, table_id
 from fivetran_lineage.store.store import R, Store
 
-PLATFORM_MODELS = _EDGES, _CONNECTIONS, _DESTINATIONS, _SETTINGS = [
-    f"int_fivetran_lineage__{name}"
-    for name in ("platform_edges", "connections", "destinations", "config_changes")
-]
+_EDGES, ACCOUNT_MODEL = "int_fivetran_lineage__platform_edges", "int_fivetran_lineage__account"
+#: Each is the rows of ACCOUNT_MODEL that have it as their `part`.
+_PARTS = _CONNECTIONS, _DESTINATIONS, _SETTINGS = "connections", "destinations", "config_changes"
 #: What the Platform says of a landing, less its place, which depends on one project's sources.
 _RECORDED = [
     name
@@ -85,7 +84,14 @@ class Checksum(NamedTuple):
 
     @property
     def is_platforms(self) -> bool:
-        return self.table in PLATFORM_MODELS
+        return self.table in (_EDGES, *_PARTS)
+
+
+def _rows(store: Store, name: str) -> str:
+    """As `Store.name`, for a part too."""
+    if name in _PARTS:
+        return f"(select * from {store.name(ACCOUNT_MODEL)} where part = '{name}') as {name}"
+    return store.name(name)
 
 
 def _checksum(columns: Iterable[str]) -> str:
@@ -99,7 +105,7 @@ def read_totals(store: Store) -> Totals:
     """One row, which changes with anything that the landings depend on in these tables."""
 
     def one(value: str, table: str, where: str = "true") -> str:
-        return f"(select {value} from {store.name(table)} where {where})"
+        return f"(select {value} from {_rows(store, table)} where {where})"
 
     last = (f"max({name})" for name in MergedInputs._fields[1:4])
     values = [
@@ -111,7 +117,7 @@ def read_totals(store: Store) -> Totals:
         *(one(_checksum(columns), table) for table, columns in _HASHED.items()),
     ]
     (row,) = store.query(f"select {', '.join(values)}")
-    reading = (store.place(_CONNECTIONS).id, row[3])
+    reading = (store.place(ACCOUNT_MODEL).id, row[3])
     merged = MergedInputs(ALL, *row[4:7])
     return Totals(list(map(str, row[7:])), row[0], bool(row[1]), bool(row[2]), *reading, merged)
 
@@ -126,7 +132,7 @@ def read_checksums(store: Store) -> list[Checksum]:
         total = _checksum(columns) if columns else "''"
         selects.append(
             f"select '{table}', {', '.join(shown)}, count(*), {total} "
-            f"from {store.name(table)} group by {', '.join(keys)}"
+            f"from {_rows(store, table)} group by {', '.join(keys)}"
         )
     return list(map(Checksum._make, store.query(" union all ".join(selects))))
 
@@ -135,7 +141,7 @@ def read_destinations(store: Store) -> list[Destination]:
     """The Platform's and the API's."""
     columns = ", ".join(Destination._fields)
     selects = (
-        f"select {columns} from {store.name(t)}" for t in (_DESTINATIONS, "api_destinations")
+        f"select {columns} from {_rows(store, t)}" for t in (_DESTINATIONS, "api_destinations")
     )
     return _sorted(map(Destination._make, store.query(" union all ".join(selects))))
 
@@ -143,7 +149,7 @@ def read_destinations(store: Store) -> list[Destination]:
 def read_connections(store: Store) -> tuple[list[Connection], ...]:
     """As the landings, the Platform tables and the API have them."""
     tables, columns = ("landings", _CONNECTIONS, "api_connections"), ", ".join(Connection._fields)
-    selects = (f"select distinct '{t}', {columns} from {store.name(t)}" for t in tables)
+    selects = (f"select distinct '{t}', {columns} from {_rows(store, t)}" for t in tables)
     rows = store.query(" union all ".join(selects))
     return tuple(_sorted(Connection(*row[1:]) for row in rows if row[0] == t) for t in tables)
 
@@ -161,8 +167,8 @@ def read_recorded(store: Store, connections: Collection[str]) -> list[Landing]:
 
 def read_settings(store: Store, connections: Collection[str]) -> list[LoggedSetting]:
     """The oldest first. On a tie "off" wins: to claim a protection falsely is the worse mistake."""
-    of_columns = "object_kind = 'column'"
-    found = store.read_matching(_SETTINGS, LoggedSetting, "connection_id", connections, of_columns)
+    where = f"part = '{_SETTINGS}' and object_kind = 'column'"
+    found = store.read_matching(ACCOUNT_MODEL, LoggedSetting, "connection_id", connections, where)
     return sorted(_sorted(found), key=lambda each: (each.logged_at or datetime.min, not each.is_on))
 
 

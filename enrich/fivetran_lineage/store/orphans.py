@@ -32,5 +32,7 @@ class Orphan(NamedTuple):
 
 
 def read_orphans(store: Store) -> list[Orphan]:
-    orphans = store.read("int_fivetran_lineage__orphans", Orphan)
+    decision = "case when flag is null then 'approve' else 'reject' end"
+    columns = [decision if name == "decision" else name for name in Orphan._fields]
+    orphans = map(Orphan._make, store.select("lineage__review_queue", columns, "is_orphaned"))
     return sorted(orphans, key=lambda o: (not o.has_pii, o.subject_id, o.kind, o.description_id))

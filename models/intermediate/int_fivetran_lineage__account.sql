@@ -1,0 +1,3 @@
+{{ config(materialized='table', post_hook="{{ fivetran_lineage.report_links() }}") }}
+
+{{ fivetran_lineage.union_parts('account') }}

@@ -1,0 +1,3 @@
+{{ config(materialized='table') }}
+
+{{ fivetran_lineage.union_parts('activity') }}
