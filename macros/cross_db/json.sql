@@ -94,7 +94,7 @@
 {% endmacro %}
 
 {% macro default__join_json_elements(json, alias) -%}
-    left join lateral unnest(json_extract({{ json }}, '$[*]')) as {{ alias }} (value) on true
+    left join unnest(json_extract({{ json }}, '$[*]')) as {{ alias }} (value) on true
 {%- endmacro %}
 
 {% macro postgres__join_json_elements(json, alias) -%}

@@ -2,8 +2,7 @@
     What the Platform schema holds, keyed in lower case:
     {table: {'relation': quoted name, 'columns': {column: {'name': quoted name, 'type': type}}}}
 
-    The warehouse is asked once per run. The answer is kept in `graph`, the only object that
-    models share; threads that start together may each ask before the first has its answer.
+    The warehouse is asked once per run. The answer is kept in `graph`, which models share.
 #}
 {% macro platform_catalog() %}
     {% if not execute %}

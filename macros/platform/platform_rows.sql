@@ -6,6 +6,7 @@
     last synced, with the old table filling what the new one lacks.
 #}
 {% macro platform_rows(table, columns, key=none) %}
+    {% do ref('stg_fivetran_lineage__platform') %}
     {% set catalog = fivetran_lineage.platform_catalog() %}
     {% set queries = [] %}
     {% for name in fivetran_lineage.platform_table_names(table) if name in catalog %}

@@ -3,6 +3,8 @@ version: 2
 # A test on an ephemeral model reads Fivetran's table again, so the log and the change events, which
 # can be huge, are tested in the models built on them. tests/dbt/ checks the lineage pairs.
 models:
+  - name: stg_fivetran_lineage__platform
+    description: How many tables the Platform schema has. Compiling it reads that schema's catalog for the others.
   - name: stg_fivetran_lineage__connections
     description: One row per connection, deleted ones included.
     columns:

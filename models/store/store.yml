@@ -34,7 +34,7 @@ sources:
           - {name: pid, data_type: bigint}
           - {name: session_id, data_type: bigint}
           - {name: renewed_at, data_type: timestamp}
-          - {name: open_run, data_type: bigint, description: A run that has not committed, whose writes do not count.}
+          - {name: open_run, data_type: bigint, description: "A run that has not committed, whose writes do not count."}
           - {name: dead_rows, data_type: bigint}
           - {name: models_lag, data_type: boolean}
 
