@@ -16,8 +16,12 @@
 {% endmacro %}
 
 
-{# The tables as the YAML has them. While dbt parses there are none. #}
-{% macro store_tables() %}
-    {% set store = graph.get('nodes', {}).get('model.fivetran_lineage.int_fivetran_lineage__store') if execute %}
-    {{ return(store.config.meta.store_tables if store else []) }}
+{# The declared tables, or the one of this name. Only for when dbt executes, since `graph` is empty before. #}
+{% macro store_tables(name=none) %}
+    {% set declared = graph.nodes['model.fivetran_lineage.int_fivetran_lineage__store'].config.meta.store_tables %}
+    {% set tables = [] %}
+    {% for table in declared if name in (none, table.name) %}
+        {% do tables.append({'name': table.name, 'identifier': table.get('identifier', table.name), 'columns': table.columns}) %}
+    {% endfor %}
+    {{ return(tables) }}
 {% endmacro %}

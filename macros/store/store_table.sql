@@ -1,10 +1,13 @@
-{#
-    The committed rows of a table of the store, as a subquery that needs an alias.
-    Unlike a bare source(), it keeps its rows under `--empty`.
-#}
+{# The committed rows of a table of the store, as a subquery that needs an alias. `--empty` keeps them. #}
 {% macro store_table(name) %}
-    {% set table = fivetran_lineage.store_relation(name).render() %}
-    {{- return(fivetran_lineage.committed_rows(table, fivetran_lineage.store_relation('leases').render())) -}}
+    {% set declared = fivetran_lineage.store_tables(name) | first if execute else {'identifier': name} %}
+    {% set table = fivetran_lineage.store_relation(declared.identifier).render() %}
+    {% set rows = fivetran_lineage.committed_rows(table, fivetran_lineage.store_relation('leases').render()) %}
+    {% if declared.identifier != name %}
+        {% set columns = declared.columns | map(attribute='name') | join(', ') %}
+        {{- return('(select ' ~ columns ~ ' from ' ~ rows ~ " as committed where record_type = '" ~ name ~ "')") -}}
+    {% endif %}
+    {{- return(rows) -}}
 {% endmacro %}
 
 
