@@ -22,7 +22,9 @@
     {% set parts = [] %}
     {% for key in ['database', 'schema', 'identifier'] %}
         {% set name = fivetran_lineage.unquoted_name(relation[key]) %}
-        {% if relation.quote_policy[key] or name != relation[key] %}
+        {# dbt v2's relations have no `quote_policy`. #}
+        {% set written = relation.include(database=key == 'database', schema=key == 'schema', identifier=key == 'identifier') %}
+        {% if written.render().startswith('"') %}
             {% do parts.append(name) %}
         {% else %}
             {% do parts.append(name.upper() if target.type == 'snowflake' else name.lower()) %}

@@ -3,23 +3,25 @@
 
         +post-hook: "{{ fivetran_lineage.restore_metadata() }}"
 
+    On dbt v2, a project with `persist_docs` also calls it from `on-run-end`.
     It runs its own statements and returns nothing, so that no one's text is ever rendered as Jinja.
 #}
 {% macro restore_metadata() %}
-    {% set is_built = execute and config.get('materialized') != 'ephemeral' %}
-    {% if is_built and model.package_name != 'fivetran_lineage' %}
+    {% if execute and model.resource_type == 'operation' %}
+        {% do fivetran_lineage.restore_overwritten_comments() %}
+    {% elif execute and config.get('materialized') != 'ephemeral' and model.package_name != 'fivetran_lineage' %}
         {% set wanted = fivetran_lineage.wanted_metadata(this) %}
         {% set built = fivetran_lineage.describe_relation(this) if wanted.comments or wanted.tags %}
         {% if built %}
-            {% set ids = fivetran_lineage.subject_ids(built) %}
             {# Tags first: a masking policy may be waiting for them. #}
             {% if wanted.tags %}
-                {% do fivetran_lineage.restore_tags(built, ids, wanted.tags) %}
+                {% do fivetran_lineage.restore_tags(built, fivetran_lineage.subject_ids(built), wanted.tags) %}
             {% endif %}
             {# Tagging takes a while, in which a person may have written a comment. #}
             {% set now = fivetran_lineage.describe_relation(this) if wanted.tags and wanted.comments else built %}
             {% if now %}
-                {% do fivetran_lineage.restore_comments(now, fivetran_lineage.subject_ids(now), wanted.comments) %}
+                {% set texts = fivetran_lineage.restore_comments(model, now, wanted.comments) %}
+                {% do fivetran_lineage.outlast_persist_docs(texts, wanted.comments) %}
             {% endif %}
         {% endif %}
     {% endif %}

@@ -1,4 +1,4 @@
-{# The same statements as enrich/fivetran_lineage/warehouse/snowflake/sql.py, within the same limits. #}
+{# The same statements as enrich/fivetran_lineage/warehouses/snowflake/sql.py, within the same limits. #}
 
 {% macro snowflake__write_comments(built, comments) %}
     {% set literal = fivetran_lineage.text_literal %}
@@ -10,7 +10,9 @@
     {% for column, text in comments.items() if column is not none %}
         {% set clause = 'column ' ~ fivetran_lineage.quoted_name(column) ~ ' comment ' ~ literal(text) %}
         {% do batch.clauses.append(clause) %}
-        {% set batch.size = batch.size + clause.encode() | length %}
+        {# Its bytes. dbt v2 has no `encode`, and `urlencode` writes a byte as itself or as three characters. #}
+        {% set encoded = clause | urlencode %}
+        {% set batch.size = batch.size + encoded | length - 2 * encoded.count('%') %}
         {# This leaves room under 1 MB for one more comment of the greatest length. #}
         {% if loop.last or batch.size > 850000 %}
             {% do run_query(fivetran_lineage.alter_relation(built) ~ ' alter ' ~ batch.clauses | join(', ')) %}
@@ -45,10 +47,12 @@
     {% set pii_first = of_columns | selectattr(2, 'in', ['pii_class', 'pii_handling']) | list %}
     {% set others = of_columns | rejectattr(2, 'in', ['pii_class', 'pii_handling']) | list %}
     {% for batch in (pii_first + others) | batch(100) %}
-        {% set clauses = [] %}
-        {% for column, tags in batch | groupby(0, case_sensitive=true) %}
-            {% set pairs = tags | map(attribute=1) | join(', ') %}
-            {% do clauses.append('column ' ~ fivetran_lineage.quoted_name(column) ~ ' set tag ' ~ pairs) %}
+        {% set pairs, clauses = {}, [] %}
+        {% for column, pair, _ in batch %}
+            {% do pairs.setdefault(column, []).append(pair) %}
+        {% endfor %}
+        {% for column in pairs | sort(case_sensitive=true) %}
+            {% do clauses.append('column ' ~ fivetran_lineage.quoted_name(column) ~ ' set tag ' ~ pairs[column] | join(', ')) %}
         {% endfor %}
         {% do run_query(alter ~ ' alter ' ~ clauses | join(', ')) %}
     {% endfor %}
