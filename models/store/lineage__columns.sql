@@ -11,12 +11,22 @@ select
     terms.text as glossary_term,
     parent.owner,
     used.read_count,
-    used.last_read_at
+    used.last_read_at,
+    case
+        -- A store that an earlier release wrote has no unused columns, because none were judged.
+        when not exists (
+            select 1 from {{ fivetran_lineage.store_table('table_hashes') }} as hashes where step = 'uses'
+        ) then null
+        when unused.column_id is null then true
+        when unused.is_certain then false
+    end as is_used
 from {{ fivetran_lineage.store_table('graph_columns') }} as known
 inner join {{ fivetran_lineage.store_table('graph_tables') }} as parent
     on parent.table_id = known.table_id
 left join {{ fivetran_lineage.store_table('column_usage') }} as used
     on used.column_id = known.column_id
+left join {{ fivetran_lineage.store_table('unused_columns') }} as unused
+    on unused.column_id = known.column_id
 left join {{ ref('lineage__descriptions').render() }} as texts
     on
         texts.subject_id = known.column_id

@@ -29,7 +29,7 @@ models:
         description: The day of the last sync that found it.
 
   - name: lineage__end_to_end
-    description: One row per origin column and column that it reaches.
+    description: One row per origin column and a column or an exposure that it reaches.
     columns:
       - name: source_system
         description: Fivetran's id of the service, such as salesforce. Else dbt_seed or unknown.
@@ -42,14 +42,20 @@ models:
       - name: origin_id
         description: The origin's id.
       - name: column_id
-        description: The column that it reaches.
+        description: The column that it reaches, or the exposure.
         data_tests: [not_null]
       - name: hops
         description: The number of hops in `path`.
       - name: path
         description: The ids along one shortest path, by value edges if there is such a path.
       - name: carries_value
-        description: False if the origin only steers the column, in a condition or a window.
+        description: >
+          False if the origin only steers the column, in a condition or a window, or only decides the
+          exposure's rows, in a filter or a join. Null if the path crosses a model that is not traced.
+      - name: is_table_level
+        description: >
+          True if the path ends at an exposure by way of a whole table, so that the exposure may not
+          use this origin. dbt's exposures name no columns.
 
   - name: lineage__columns
     description: One row per known column, in a source system or in the warehouse.
@@ -79,6 +85,10 @@ models:
         description: How many queries of the ingested logs read it. Null if none did.
       - name: last_read_at
         description: When the last of them ran, in UTC.
+      - name: is_used
+        description: >
+          Whether it reaches a mart, a snapshot, an exposure, a metric, a test, a filter, a join, a
+          logged query or another system. Null if a gap may hide such a use.
 
   - name: lineage__descriptions
     description: One row per current text for a table or a column.

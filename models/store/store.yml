@@ -419,6 +419,25 @@ sources:
           - {name: has_pii, data_type: boolean}
           - {name: columns_downstream, data_type: integer}
 
+      - name: unused_columns
+        identifier: text_states
+        description: Each column that is not known to be used.
+        columns:
+          - {name: row_id, data_type: text}
+          - {name: column_id, data_type: text}
+          - {name: table_id, data_type: text}
+          - {name: is_certain, data_type: boolean}
+
+      - name: exposed_tables
+        identifier: text_states
+        description: Each table and an exposure that is built from it, however far downstream.
+        columns:
+          - {name: row_id, data_type: text}
+          - {name: table_id, data_type: text}
+          - {name: exposure_id, data_type: text}
+          - {name: hops, data_type: integer}
+          - {name: path, data_type: text}
+
       - name: samples
         identifier: text_states
         description: What a sample of each column's values looked like. It holds no value.

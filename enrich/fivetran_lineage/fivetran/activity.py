@@ -117,7 +117,9 @@ class Activity:
 
 
 def read_activity(store: Store) -> Activity:
-    schedules = {s.connection_id: s for s in store.read(ACCOUNT_MODEL, Schedule, "part = 'connections'")}
+    schedules = {
+        s.connection_id: s for s in store.read(ACCOUNT_MODEL, Schedule, "part = 'connections'")
+    }
     syncs = grouped(_syncs(store), lambda sync: sync.connection_id)
     ends = "subject_id is not null and change_type in ('table_disabled', 'table_dropped')"
     switched_off = store.select("lineage__schema_changes", ["subject_id", "detected_at"], ends)

@@ -1,11 +1,13 @@
 """What Fivetran costs, and who uses what it brings."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Container, Iterable
 from datetime import date
 from typing import NamedTuple
 
 from fivetran_lineage.graph.index import Index
-from fivetran_lineage.graph.model import Column, Kind, Table
+from fivetran_lineage.graph.model import Kind, Table
+from fivetran_lineage.graph.routes import is_end_product
+from fivetran_lineage.store.store import Store
 
 NO_EXPOSURE = "no exposure"
 
@@ -20,6 +22,14 @@ class Cost(NamedTuple):
     table_id: str | None
     paid_mar: int
     estimated_spend: float | None
+
+
+class UnusedLanding(NamedTuple):
+    to_id: str
+    connection_name: str
+    source_schema: str | None
+    source_table: str
+    source_column: str
 
 
 class Total(NamedTuple):
@@ -63,16 +73,22 @@ def is_landed(index: Index, table: Table) -> bool:
     )
 
 
-def real_readers(index: Index, id: str) -> list[Table]:
-    return [reader for reader in index.all_readers(id) if reader.kind != Kind.TEST]
+def is_idle(index: Index, table_id: str, unused: Container[str], queried: Container[str]) -> bool:
+    """Whether nothing but tests reads a table, or only steps that lead nowhere."""
+    own, *later = (index.graph.tables[id] for id in index.downstream_tables(table_id))
+    later = [table for table in later if table.kind != Kind.TEST]
+    if any(table.table_id in queried for table in (own, *later)):
+        return False
+    # A count of its rows needs no column.
+    are_steps = all(table.kind == Kind.MODEL and not is_end_product(table) for table in later)
+    return not later or (
+        are_steps and all(c.column_id in unused for c in index.columns_of(table_id))
+    )
 
 
-def unread_columns(index: Index, table_id: str) -> Iterator[Column]:
-    """None, if an exposure or a gap may use any of them."""
-    readers = real_readers(index, table_id)
-    if any(r.kind == Kind.EXPOSURE or index.gaps_within(r.table_id) for r in readers):
-        return
-    for column in index.columns_of(table_id):
-        is_read = index.edges_from(column.column_id) or real_readers(index, column.column_id)
-        if not is_read and not column.name.lower().startswith("_fivetran"):
-            yield column
+def unused_landings(store: Store) -> list[UnusedLanding]:
+    """The columns that Fivetran syncs for nothing and can block, which it cannot a primary key."""
+    unused = f"(select column_id from {store.name('unused_columns')} where is_certain)"
+    where = f"is_active and not coalesce(is_primary_key, false) and to_id in {unused}"
+    found = store.read("lineage__fivetran_edges", UnusedLanding, f"{where} and from_id in {unused}")
+    return sorted(found, key=str)

@@ -7,6 +7,7 @@ from fivetran_lineage.graph.model import Kind, Table
 from fivetran_lineage.graph.walk import path_back, walk
 
 _STEP = re.compile(r"_*(stg|staging|base|int|intermediate|tmp)_", re.IGNORECASE)
+_STEP_ENDING = re.compile(r"_(tmp|base)$", re.IGNORECASE)
 _MART = re.compile(r"(fct|fact|dim|mart|rpt)_", re.IGNORECASE)
 
 
@@ -18,6 +19,14 @@ def is_mart(index: Index, table: Table) -> bool:
         return True
     readers = (r for k in (Kind.MODEL, Kind.SNAPSHOT) for r in index.readers_of(table.table_id, k))
     return not _STEP.match(table.name) and all(reader == table for reader in readers)
+
+
+def is_end_product(table: Table) -> bool:
+    """Whether people may query it: any model, whatever reads it, unless it is plainly a step."""
+    if table.kind != Kind.MODEL:
+        return table.kind in (Kind.SNAPSHOT, Kind.DATASET)
+    is_step = _STEP.match(table.name) or _STEP_ENDING.search(table.name)
+    return not is_step and table.materialization != "ephemeral"
 
 
 def routes_to(index: Index, table_id: str) -> list[list[str]]:

@@ -24,6 +24,10 @@ GRAPH, LINEAGE = "graph", "lineage"
 DERIVED, PII = "derived", "pii"
 #: The step and the id of a hash that changes whenever a table or a column leaves the graph.
 LOSSES = "losses"
+#: The step and the id of the version that last judged which columns are used.
+USES = "uses"
+#: Those of its columns that the ingested query logs read.
+QUERIED = "queried"
 #: Stands for a hash whose rows were changed in place.
 OUTDATED = "outdated"
 

@@ -50,26 +50,32 @@ def _unread(records: Records, costs: list[Cost]) -> list[Section]:
         id for id, table in index.graph.tables.items() if spending.is_landed(index, table)
     )
     spent = {total.name: total[1:] for total in totals(costs, lambda cost: [cost.table_id or ""])}
-    queried = {id for (id,) in records.store.select("column_usage", ["column_id"])}
-    in_use = set(map(index.table_id_of, queried))
-    idle = [id for id in landed if id not in in_use and not spending.real_readers(index, id)]
-    columns = (
-        (id, joined(c.name for c in spending.unread_columns(index, id) if c[0] not in queried))
+    store = records.store
+    queried = {index.table_id_of(id) for (id,) in store.select("column_usage", ["column_id"])}
+    unused = {id for (id,) in store.select("unused_columns", ["column_id"], "is_certain")}
+    idle = {
+        id: spent.get(id, (0, None))
         for id in landed
-        if id not in idle
-    )
+        if spending.is_idle(index, id, unused, queried)
+    }
+    columns: dict[tuple[str, str, str], list[str]] = {}
+    for to_id, connection, schema, table, column in spending.unused_landings(store):
+        if (id := index.table_id_of(to_id)) not in idle:
+            source = ".".join(filter(None, (schema, table)))
+            columns.setdefault((id, connection, source), []).append(column)
     return [
         listing(
             "Synced tables that nothing reads",
-            "Nothing that lineage knows of, that is. Ingest the "
+            "Nothing that lineage knows of, that is, but steps that lead nowhere. Ingest the "
             "query log before switching one off.",
             ("Table", *_SUMS),
-            [(id, *spent.get(id, (0, None))) for id in idle],
+            [(id, *sums) for id, sums in idle.items()],
         ),
         listing(
-            "Synced columns that nothing reads",
-            "",
-            ("Table", "Columns"),
-            (row for row in columns if row[1]),
+            "Columns that could be blocked in Fivetran",
+            "They reach no mart, exposure, test, filter or join, and no gap can hide a use. A "
+            "staging model may still name one, so run `lineage impact` before you drop it.",
+            ("Table", "Connection", "Source table", "Columns"),
+            [(*key, joined(names)) for key, names in sorted(columns.items())],
         ),
     ]

@@ -22,14 +22,13 @@ from fivetran_lineage.pipeline.derive.personal_data import candidates_in, save_p
 from fivetran_lineage.pipeline.derive.priority import Priority, save_priorities
 from fivetran_lineage.pipeline.derive.stored import PassedOn, Shape, StoredGraph
 from fivetran_lineage.pipeline.derive.tables import Deriver
+from fivetran_lineage.pipeline.derive.uses import save_uses
 from fivetran_lineage.store.graph import load_tables
 from fivetran_lineage.store.hashes import DERIVED, GRAPH, LOSSES
 from fivetran_lineage.store.history import History
 from fivetran_lineage.store.store import Store
 from fivetran_lineage.store.texts import Draft, Suggestion, new_draft
 
-#: Up to so many columns, readers are derived along with a table, to save a round of queries.
-_AHEAD_COLUMNS = 2_000
 _TABLES_AT_ONCE = 1_000
 
 
@@ -44,6 +43,8 @@ class Changes:
     same_meaning: dict[str, str] = field(default_factory=dict)
     #: The tables and columns that something has begun or ceased to read.
     rewired: set[str] = field(default_factory=set)
+    #: The tables that have begun or ceased to read another, or are of another kind now.
+    relinked: set[str] = field(default_factory=set)
     #: False if only words have changed, so that personal data is where it was.
     is_of_lineage: bool = False
     #: True to trust no hash, and derive every table.
@@ -57,6 +58,8 @@ def derive(graph: StoredGraph, changes: Changes) -> None:
         ids |= save_personal_data(graph)
     if ids or changes.rewired or changes.is_everything:
         save_priorities(graph, ids, None if changes.is_everything else changes.rewired)
+    changed = changes.tables | graph.table_ids_of(changes.rewired) if changes.is_of_lineage else ()
+    save_uses(graph, changed, changes.relinked, changes.gone, changes.is_everything)
     graph.hashes.save()
 
 
@@ -133,7 +136,9 @@ class Frontier:
             if not later.isdisjoint(inputs):
                 later.update(group)
             elif is_pending or not taken.isdisjoint(inputs):
-                if groups and size >= (limits.BATCH_COLUMNS if is_pending else _AHEAD_COLUMNS):
+                if groups and size >= (
+                    limits.BATCH_COLUMNS if is_pending else limits.AHEAD_COLUMNS
+                ):
                     later.update(group)
                     continue
                 groups.append(group)

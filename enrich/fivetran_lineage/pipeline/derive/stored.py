@@ -20,6 +20,8 @@ from fivetran_lineage.store.store import Store
 
 #: How many columns a step holds at once, besides those that it needs around them.
 BATCH_COLUMNS = 40_000
+#: Up to so many columns, neighbours are derived along with a table, to save a round of queries.
+AHEAD_COLUMNS = 2_000
 
 _TABLES_AT_ONCE = 2_000
 

@@ -279,6 +279,7 @@ class Assembly:
                 changes.rewired.update(tables_read(now))
             # What a table is to its inputs can make a mart of one, or show it on a dashboard.
             if was.dependencies != now.dependencies or _label(was) != _label(now):
+                changes.relinked.add(id)
                 changes.tables.update(tables_read(was), tables_read(now))
                 changes.rewired.update(each for each, _ in now.dependencies if _is_shown(now))
             if not now.tables:
