@@ -7,17 +7,17 @@ export DO_NOT_TRACK := 1
 # Without bytecode, every process that a test starts would compile the sidecar again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test pytest lint test-slow test-sqlglot test-vendors
+.PHONY: environments demo test pytest lint test-slow test-sqlglot test-vendors
 
 demo: .venv/installed
 	$(BIN)/lineage demo $(DEMO_DIR)
 
 test: lint pytest
 
-pytest: .venv/installed .venv-fakesnow/installed
+pytest: environments
 	$(BIN)/pytest -q -n 2 --dist loadfile --no-loadscope-reorder -m "not slow"
 
-test-slow: .venv/installed .venv-fakesnow/installed
+test-slow: environments
 	$(BIN)/pytest -q -n 2 --dist loadfile -m slow
 
 lint: .venv/installed
@@ -43,6 +43,8 @@ test-sqlglot:
 		PYTHONPATH=enrich "$$folder/bin/pytest" -q --noconftest tests/sql; \
 	done
 
+environments: .venv/installed .venv-fakesnow/installed .venv-dbt-1.12/installed .venv-dbt-2/installed
+
 .venv/installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip $(INSTALL) -c constraints.txt -e '.[dev,postgres,snowflake,web]'
@@ -51,4 +53,19 @@ test-sqlglot:
 .venv-fakesnow/installed: tests/snowflake/emulator-requirements.txt
 	$(PYTHON) -m venv --clear .venv-fakesnow
 	.venv-fakesnow/bin/pip $(INSTALL) -r $<
+	touch $@
+
+.venv-dbt-1.12/installed: tests/package/dbt-1.12-requirements.txt
+	$(PYTHON) -m venv --clear .venv-dbt-1.12
+	.venv-dbt-1.12/bin/pip $(INSTALL) -r $<
+	.venv-dbt-1.12/bin/pip $(INSTALL) --no-deps 'dbt-core>=1.12,<1.13' dbt-duckdb
+	touch $@
+
+# dbt v2 downloads its DuckDB driver on first use, unless it finds the library.
+.venv-dbt-2/installed:
+	$(PYTHON) -m venv --clear .venv-dbt-2
+	.venv-dbt-2/bin/pip $(INSTALL) dbt==2.0.0rc196
+	if command -v micromamba >/dev/null; then \
+		micromamba create --quiet --yes --prefix "$(CURDIR)/.venv-dbt-2/duckdb" -c conda-forge libduckdb=1.5.1; \
+	fi
 	touch $@

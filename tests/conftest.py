@@ -61,6 +61,7 @@ LONGEST = [
     "tests/pipeline/test_sync.py",
     "tests/demo/test_demo.py",
     "tests/package/test_models.py",
+    "tests/package/test_dbt_versions.py",
     "tests/faults/test_kills.py",
     "tests/postgres/test_postgres.py",
     "tests/faults/test_publishers.py",

@@ -39,13 +39,21 @@ unit_tests:
     config: *on_request
     given:
       - input: ref('int_fivetran_lineage__change_reports')
-        rows:
-          - {detected_at: "2026-03-01 00:00:00", change_type: column_added, destination_column: a, reported_by: log}
-          - {detected_at: "2026-03-01 00:05:00", change_type: column_added, destination_column: A, reported_by: change_event}
-          - {detected_at: "2026-03-01 01:00:00", change_type: column_dropped, destination_column: a, reported_by: log}
-          - {detected_at: "2026-03-01 02:00:00", change_type: column_added, destination_column: a, reported_by: log}
-          - {detected_at: "2026-03-09 00:00:00", change_type: column_added, destination_column: a, reported_by: log}
-      - input: ref('int_fivetran_lineage__landed_tables')
+        format: sql
+        rows: |
+          select
+              cast(at_time as timestamp) as detected_at, change_type, destination_column, reported_by,
+              blank as connection_id, blank as source_schema, blank as source_table, blank as source_column,
+              blank as destination_schema, blank as destination_table, blank as data_type, blank as detail
+          from (values
+              ('2026-03-01 00:00:00', 'column_added', 'a', 'log'),
+              ('2026-03-01 00:05:00', 'column_added', 'A', 'change_event'),
+              ('2026-03-01 01:00:00', 'column_dropped', 'a', 'log'),
+              ('2026-03-01 02:00:00', 'column_added', 'a', 'log'),
+              ('2026-03-09 00:00:00', 'column_added', 'a', 'log')
+          ) as reports (at_time, change_type, destination_column, reported_by)
+          cross join (select cast(null as text) as blank) as blanks
+      - input: ref('int_fivetran_lineage__account')
         rows: []
       - *connections
     expect:
@@ -60,9 +68,10 @@ unit_tests:
     config: *on_request
     given:
       - input: ref('int_fivetran_lineage__destinations')
-        rows:
-          - {destination_id: us, placed_by: undecided}
-          - {destination_id: eu, placed_by: undecided}
+        format: sql
+        rows: |
+          select destination_id, cast(null as text) as database_name, 'undecided' as placed_by
+          from (values ('us'), ('eu')) as destinations (destination_id)
       - input: ref('stg_fivetran_lineage__destination_tables')
         format: sql
         rows: |
@@ -73,9 +82,10 @@ unit_tests:
               ('4', 'eu', 'crm', 'undeclared')
           ) as landed (destination_table_id, destination_id, destination_schema, destination_table)
       - input: ref('int_fivetran_lineage__dbt_sources')
-        rows:
-          - {database_name: raw, schema_name: crm, table_name: shared}
-          - {database_name: raw, schema_name: CRM, table_name: Declared}
+        format: sql
+        rows: |
+          select * from (values ('raw', 'crm', 'shared'), ('raw', 'CRM', 'Declared'))
+              as sources (database_name, schema_name, table_name)
     expect:
       rows:
         - {destination_table_id: "1", destination_database: null, link_status: ambiguous}

@@ -57,14 +57,14 @@ def test_a_build_parses_only_the_days_of_the_log_that_changed(shop):
 
 
 @pytest.mark.slow
-def test_a_missing_schema_warns_once_and_unit_tests_pass(tmp_path):
-    project = DbtProject(tmp_path)
+def test_a_missing_schema_that_was_named_warns_once_and_unit_tests_pass(tmp_path):
+    project = DbtProject(tmp_path, {"vars": {"fivetran_platform_schema": "fivetran_metadata"}})
     unit_tests_on = ["--vars", "{fivetran_lineage_unit_tests: true}"]
     output = project.dbt("build", "--threads", "4", *unit_tests_on, *OURS)
 
     assert [project.rows(model) for model in PUBLIC_MODELS] == [[]] * len(PUBLIC_MODELS)
     [warning] = [line for line in output.splitlines() if "fivetran_lineage: " in line]
-    assert "warehouse.fivetran_metadata" in warning
+    assert "found no Fivetran Platform Connector tables in warehouse.fivetran_metadata" in warning
     assert "fivetran_platform_database and fivetran_platform_schema" in warning
     results = json.loads((tmp_path / "target" / "run_results.json").read_text())["results"]
     unit_tests = [row["status"] for row in results if row["unique_id"].startswith("unit_test.")]

@@ -6,7 +6,7 @@ from contextlib import suppress
 from itertools import count
 
 import pytest
-from fivetran_lineage.pipeline.derive import frontier, stored
+from fivetran_lineage.pipeline.derive import stored
 from fivetran_lineage.pipeline.sync import dbt
 from fivetran_lineage.warehouses.duckdb import DuckDB
 
@@ -37,6 +37,11 @@ class Edits:
     def _name(self):
         return f"{self._dice.choice(NAMES)}_{next(self._numbers)}"
 
+    def _model_name(self):
+        """Most are steps, whose columns are used only if something further on uses them."""
+        number = next(self._numbers)
+        return f"int_m{number}" if number % 3 else f"m{number}"
+
     def _readers(self, model):
         """Those that see its columns, directly or through stars."""
         direct = [each for each in self._models() if each.parent is model]
@@ -45,7 +50,7 @@ class Edits:
     def add_model(self):
         dice, core = self._dice, self._teams[0]
         parent = dice.choice([None, *core.models, *self.team.models][-4:])
-        model = self.team.add(f"m{next(self._numbers)}", parent)
+        model = self.team.add(self._model_name(), parent)
         model.is_star = dice.random() < 0.3
         for _ in range(3):
             model.columns[self._name()] = (dice.choice(FORMULAS), dice.choice(model.inputs))
@@ -55,7 +60,7 @@ class Edits:
             self.team.models[:] = [each for each in self.team.models if each is not model]
 
     def rename_model(self):
-        self._model().name = f"m{next(self._numbers)}"
+        self._model().name = self._model_name()
 
     def move_model(self):
         self._model().schema = self._dice.choice(["main", "marts"])
@@ -140,7 +145,7 @@ def run_in_small_steps(team, monkeypatch):
     with monkeypatch.context() as patch:
         patch.setattr(dbt, "BATCH_NODES", 3)
         patch.setattr(stored, "BATCH_COLUMNS", 25)
-        patch.setattr(frontier, "_AHEAD_COLUMNS", 0)
+        patch.setattr(stored, "AHEAD_COLUMNS", 0)
         team.lineage("run")
 
 
