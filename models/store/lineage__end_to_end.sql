@@ -85,10 +85,10 @@ best_ways as (
 ),
 
 reached as (
-    select origin_id, column_id, hops, path, carries_value, false as is_table_level
+    select origin_id, column_id, hops, path, carries_value, false as is_exposure, false as is_table_level
     from {{ table('graph_reach') }} as reach
     union all
-    select origin_id, column_id, hops, path, carries_value, is_table_level
+    select origin_id, column_id, hops, path, carries_value, true, is_table_level
     from best_ways
 )
 
@@ -105,6 +105,7 @@ select
     reached.hops,
     reached.path,
     reached.carries_value,
+    reached.is_exposure,
     reached.is_table_level
 from reached
 inner join {{ columns }} as origin

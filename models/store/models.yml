@@ -52,6 +52,8 @@ models:
         description: >
           False if the origin only steers the column, in a condition or a window, or only decides the
           exposure's rows, in a filter or a join. Null if the path crosses a model that is not traced.
+      - name: is_exposure
+        description: Whether `column_id` is an exposure, of dbt's or of a BI tool, and not a column.
       - name: is_table_level
         description: >
           True if the path ends at an exposure by way of a whole table, so that the exposure may not

@@ -130,7 +130,7 @@ def test_a_test_and_a_logged_query_are_uses(shop):
     shop.write("log.csv", f"query_text,start_time\nselect tax_id from {STAGING},2026-03-01\n")
     shop.lineage("ingest", "query-log", shop.root / "log.csv")
     assert used(shop) == [True, True, True]
-    shop.lineage("ingest", "--forget", shop.root / "log.csv")
+    shop.lineage("ingest", "query-log", "--forget", shop.root / "log.csv")
     assert used(shop) == [True, True, False]
 
 
