@@ -1,3 +1,5 @@
-{{ config(materialized='table', post_hook="{{ fivetran_lineage.report_links() }}") }}
+{{ config(
+    materialized='table', post_hook=["{{ fivetran_lineage.analyze() }}", "{{ fivetran_lineage.report_links() }}"]
+) }}
 
 {{ fivetran_lineage.union_parts('account') }}

@@ -1,3 +1,3 @@
-{{ config(materialized='table') }}
+{{ config(materialized='table', post_hook="{{ fivetran_lineage.analyze() }}") }}
 
 {{ fivetran_lineage.union_parts('activity') }}

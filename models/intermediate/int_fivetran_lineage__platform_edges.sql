@@ -1,4 +1,4 @@
-{{ config(materialized='table') }}
+{{ config(materialized='table', post_hook="{{ fivetran_lineage.analyze() }}") }}
 
 with landed_tables as (
     select * from {{ fivetran_lineage.stored_part('landed_tables') }} as landed_tables

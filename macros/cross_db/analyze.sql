@@ -1,0 +1,4 @@
+{# A post-hook. Without statistics, Postgres expects a filter to keep one row in 200, and plans nested loops. #}
+{% macro analyze() %}
+    {{ return('analyze ' ~ this if target.type == 'postgres' and fivetran_lineage.takes_inserts() else '') }}
+{% endmacro %}
