@@ -1,5 +1,7 @@
 {{ config(
-    materialized='table', post_hook=["{{ fivetran_lineage.analyze() }}", "{{ fivetran_lineage.report_links() }}"]
+    materialized='table',
+    pre_hook="{{ fivetran_lineage.without_jit() }}",
+    post_hook=["{{ fivetran_lineage.analyze() }}", "{{ fivetran_lineage.report_links() }}"]
 ) }}
 
 {{ fivetran_lineage.union_parts('account') }}
