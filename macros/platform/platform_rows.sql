@@ -6,14 +6,11 @@
     last synced, with the old table filling what the new one lacks.
 #}
 {% macro platform_rows(table, columns, key=none) %}
+    {% do ref('stg_fivetran_lineage__platform') %}
     {% set catalog = fivetran_lineage.platform_catalog() %}
     {% set queries = [] %}
-    {% for name in fivetran_lineage.platform_table_names(table) %}
-        {# For dbt's graph only: the catalog has the name as the warehouse spells it. #}
-        {% do source('fivetran_lineage_platform', name) %}
-        {% if name in catalog %}
-            {% do queries.append(fivetran_lineage.select_platform_table(catalog[name], columns, key)) %}
-        {% endif %}
+    {% for name in fivetran_lineage.platform_table_names(table) if name in catalog %}
+        {% do queries.append(fivetran_lineage.select_platform_table(catalog[name], columns, key)) %}
     {% endfor %}
 
     {%- if not queries -%}

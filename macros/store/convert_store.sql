@@ -18,7 +18,7 @@
         {% if old in found.tables %}
             {% if is_due %}
                 {% set shared = fivetran_lineage.beside(formats, table.identifier) %}
-                {% set columns = table.columns.values() | map(attribute='name') | select('in', found.columns[old]) | join(', ') %}
+                {% set columns = table.columns | map(attribute='name') | select('in', found.columns[old]) | join(', ') %}
                 insert into {{ shared }} (record_type, {{ columns }})
                 select '{{ table.name }}', {{ columns }} from {{ found.tables[old] }}
                 where not exists (select 1 from {{ shared }} where record_type = '{{ table.name }}');

@@ -4,7 +4,7 @@
 #}
 {% macro create_store() %}
     {% if execute %}
-        {% set formats = source('fivetran_lineage_store', 'formats') %}
+        {% set formats = fivetran_lineage.store_relation('formats') %}
         {% set found = fivetran_lineage.read_store_contents() %}
         {# Even `if not exists` needs the right to create a schema, which its owner may lack. #}
         {% if not found.tables and not adapter.check_schema_exists(formats.database, formats.schema) %}
@@ -45,11 +45,6 @@
 {% endmacro %}
 
 
-{% macro store_tables() %}
-    {{ return(graph.sources.values() | selectattr('source_name', 'equalto', 'fivetran_lineage_store') | list) }}
-{% endmacro %}
-
-
 {# The columns of each relation. Those that are changed in place have no run columns, as in store/runs.py. #}
 {% macro store_relations() %}
     {% set relations = {} %}
@@ -60,7 +55,7 @@
         ] %}
         {% set columns = relations.get(table.identifier, []) %}
         {% set known = columns | map(attribute='name') | list %}
-        {% set new = (shared + table.columns.values() | list + of_runs) | rejectattr('name', 'in', known) | list %}
+        {% set new = (shared + table.columns + of_runs) | rejectattr('name', 'in', known) | list %}
         {% do relations.update({table.identifier: columns + new}) %}
     {% endfor %}
     {{ return(relations) }}

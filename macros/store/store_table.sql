@@ -1,13 +1,10 @@
-{#
-    The committed rows of a table of the store, as a subquery that needs an alias.
-    Unlike a bare source(), it keeps its rows under `--empty`.
-#}
+{# The committed rows of a table of the store, as a subquery that needs an alias. `--empty` keeps them. #}
 {% macro store_table(name) %}
-    {% set table = source('fivetran_lineage_store', name).render() %}
-    {% set rows = fivetran_lineage.committed_rows(table, source('fivetran_lineage_store', 'leases').render()) %}
-    {% set declared = graph.sources['source.fivetran_lineage.fivetran_lineage_store.' ~ name] if execute else none %}
-    {% if declared and declared.identifier != name %}
-        {% set columns = declared.columns.values() | map(attribute='name') | join(', ') %}
+    {% set declared = fivetran_lineage.store_tables(name) | first if execute else {'identifier': name} %}
+    {% set table = fivetran_lineage.store_relation(declared.identifier).render() %}
+    {% set rows = fivetran_lineage.committed_rows(table, fivetran_lineage.store_relation('leases').render()) %}
+    {% if declared.identifier != name %}
+        {% set columns = declared.columns | map(attribute='name') | join(', ') %}
         {{- return('(select ' ~ columns ~ ' from ' ~ rows ~ " as committed where record_type = '" ~ name ~ "')") -}}
     {% endif %}
     {{- return(rows) -}}

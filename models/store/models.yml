@@ -1,17 +1,6 @@
 version: 2
 
 models:
-  - name: int_fivetran_lineage__store
-    description: The store's format version. Building this model creates the store.
-    columns:
-      - name: format_version
-        description: The version of the layout of the store's tables.
-        data_tests: [not_null]
-      - name: package_version
-        description: The release of this package that was last built, which the command must match.
-      - name: materialized_models
-        description: How many views over the store the project built as tables, which the command must refill.
-
   - name: lineage__column_edges
     description: One row per live hop from a column, to a column or to a table's rows.
     columns:
@@ -40,7 +29,7 @@ models:
         description: The day of the last sync that found it.
 
   - name: lineage__end_to_end
-    description: One row per origin column and column that it reaches.
+    description: One row per origin column and a column or an exposure that it reaches.
     columns:
       - name: source_system
         description: Fivetran's id of the service, such as salesforce. Else dbt_seed or unknown.
@@ -53,14 +42,22 @@ models:
       - name: origin_id
         description: The origin's id.
       - name: column_id
-        description: The column that it reaches.
+        description: The column that it reaches, or the exposure.
         data_tests: [not_null]
       - name: hops
         description: The number of hops in `path`.
       - name: path
         description: The ids along one shortest path, by value edges if there is such a path.
       - name: carries_value
-        description: False if the origin only steers the column, in a condition or a window.
+        description: >
+          False if the origin only steers the column, in a condition or a window, or only decides the
+          exposure's rows, in a filter or a join. Null if the path crosses a model that is not traced.
+      - name: is_exposure
+        description: Whether `column_id` is an exposure, of dbt's or of a BI tool, and not a column.
+      - name: is_table_level
+        description: >
+          True if the path ends at an exposure by way of a whole table, so that the exposure may not
+          use this origin. dbt's exposures name no columns.
 
   - name: lineage__columns
     description: One row per known column, in a source system or in the warehouse.
@@ -90,6 +87,10 @@ models:
         description: How many queries of the ingested logs read it. Null if none did.
       - name: last_read_at
         description: When the last of them ran, in UTC.
+      - name: is_used
+        description: >
+          Whether it reaches a mart, a snapshot, an exposure, a metric, a test, a filter, a join, a
+          logged query or another system. Null if a gap may hide such a use.
 
   - name: lineage__descriptions
     description: One row per current text for a table or a column.
@@ -161,6 +162,8 @@ models:
         description: How many columns it feeds, counted up to 1,000.
       - name: likely_heirs
         description: For an orphan, the ids of what may have taken its subject's place, one to a line.
+      - name: is_orphaned
+        description: Whether the status is orphaned. A filter on this is the fast way to list the orphans.
 
   - name: int_fivetran_lineage__orphans
     description: One row per decision whose table or column is gone, and was not found under another id.

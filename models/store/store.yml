@@ -15,10 +15,13 @@ sources:
     database: "{{ var('fivetran_lineage_store_database', none) or target.database }}"
     schema: "{{ var('fivetran_lineage_store_schema', none) or target.schema ~ '_lineage_store' }}"
     config:
-      freshness: null
+      # `state:modified` compares a source's database and schema, so an enabled one would count as
+      # changed on every other target. The command finds this one under `disabled` in the manifest,
+      # and the macros find its tables in the `meta` of the model at the end of this file.
+      enabled: false
       meta:
         target_name: "{{ target.name }}"
-    tables:
+    tables: &tables
       - name: formats
         description: The format versions that this store has had. The highest is the current one.
         columns:
@@ -33,7 +36,7 @@ sources:
           - {name: pid, data_type: bigint}
           - {name: session_id, data_type: bigint}
           - {name: renewed_at, data_type: timestamp}
-          - {name: open_run, data_type: bigint, description: A run that has not committed, whose writes do not count.}
+          - {name: open_run, data_type: bigint, description: "A run that has not committed, whose writes do not count."}
           - {name: dead_rows, data_type: bigint}
           - {name: models_lag, data_type: boolean}
           - {name: last_run, data_type: bigint, description: The last run that committed a change.}
@@ -416,6 +419,25 @@ sources:
           - {name: has_pii, data_type: boolean}
           - {name: columns_downstream, data_type: integer}
 
+      - name: unused_columns
+        identifier: text_states
+        description: Each column that is not known to be used.
+        columns:
+          - {name: row_id, data_type: text}
+          - {name: column_id, data_type: text}
+          - {name: table_id, data_type: text}
+          - {name: is_certain, data_type: boolean}
+
+      - name: exposed_tables
+        identifier: text_states
+        description: Each table and an exposure that is built from it, however far downstream.
+        columns:
+          - {name: row_id, data_type: text}
+          - {name: table_id, data_type: text}
+          - {name: exposure_id, data_type: text}
+          - {name: hops, data_type: integer}
+          - {name: path, data_type: text}
+
       - name: samples
         identifier: text_states
         description: What a sample of each column's values looked like. It holds no value.
@@ -748,3 +770,18 @@ sources:
           - {name: catalog_name, data_type: text}
           - {name: term, data_type: text}
           - {name: definition, data_type: text}
+
+models:
+  - name: int_fivetran_lineage__store
+    description: The store's format version. Building this model creates the store.
+    config:
+      meta:
+        store_tables: *tables
+    columns:
+      - name: format_version
+        description: The version of the layout of the store's tables.
+        data_tests: [not_null]
+      - name: package_version
+        description: The release of this package that was last built, which the command must match.
+      - name: materialized_models
+        description: How many views over the store the project built as tables, which the command must refill.
