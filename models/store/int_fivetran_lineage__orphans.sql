@@ -64,13 +64,15 @@ decisions as (
 ),
 
 known as (
-    select table_id as subject_id, kind = 'leftover' as may_be_gone
+    select table_id as subject_id, kind in ('leftover', 'source', 'external') as may_be_gone
     from {{ fivetran_lineage.store_table('graph_tables') }} as graph_tables
 
     union all
 
-    select column_id, status = 'gap'
+    select graph_columns.column_id, graph_columns.status = 'gap' or graph_tables.kind in ('source', 'external')
     from {{ fivetran_lineage.store_table('graph_columns') }} as graph_columns
+    left join {{ fivetran_lineage.store_table('graph_tables') }} as graph_tables
+        on graph_tables.table_id = graph_columns.table_id
 )
 
 select
@@ -90,5 +92,5 @@ left join {{ fivetran_lineage.store_table('former_ids') }} as former
     on former.subject_id = decisions.subject_id and former.moved_to is null
 left join {{ fivetran_lineage.store_table('likely_heirs') }} as heirs
     on heirs.subject_id = decisions.subject_id
--- The warehouse keeps what dbt no longer makes, and so does the graph.
+-- The graph keeps what dbt no longer makes while the warehouse has it, or a reader names it.
 where known.subject_id is null or (known.may_be_gone and former.left_at > decisions.decided_at)

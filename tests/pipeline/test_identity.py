@@ -7,7 +7,17 @@ import pytest
 
 from tests.support.once import built_once
 from tests.support.portal import app_of, client_of
-from tests.support.shop import CUSTOMERS, EMAIL, PEOPLE, STAGING, STORE, TOTALS, Shop, emptying
+from tests.support.shop import (
+    CUSTOMERS,
+    EMAIL,
+    PEOPLE,
+    STAGING,
+    STORE,
+    TOTALS,
+    Shop,
+    emptying,
+    stored,
+)
 
 SCORES, RANKS, REPORT = (f"warehouse.main.{name}" for name in ("scores", "ranks", "report"))
 RISK, TEXT = f"{SCORES}.risk", "How likely they are to fall ill."
@@ -102,9 +112,9 @@ def test_decisions_follow_a_column_through_several_models_and_back(decided):
     assert (report["moved"], report["orphaned"]) == (2, 0)
     assert texts(decided) == expected
     assert pii(decided) == {renamed.get(id, id): each for id, each in marked.items()}
-    stored = decided.everything()
+    settled = decided.everything()
     sync(decided)
-    assert decided.everything() == stored
+    assert decided.everything() == settled
     rename_risk(decided, "danger", "risk")
     sync(decided)
     assert (texts(decided), pii(decided)) == (before, marked)
@@ -123,14 +133,100 @@ def test_a_column_that_the_warehouse_still_has_under_its_old_name(decided):
     assert texts(decided) == expected
 
 
-def test_a_reader_that_is_mended_in_a_later_sync(decided):
+TYPO = ("select", "select )")
+BY_NAME = ("ranks", "*", "id, risk, next_id, shout, tag")
+IN_SCORES, IN_RANKS, IN_REPORT = ((m, "risk", "danger") for m in MODELS)
+
+
+@pytest.mark.parametrize(
+    "syncs",
+    [
+        [[IN_SCORES], [IN_REPORT]],
+        [[BY_NAME, IN_SCORES], [IN_RANKS], [IN_REPORT]],
+        [[BY_NAME, IN_RANKS, IN_REPORT], [IN_SCORES]],
+        [[IN_SCORES, ("scores", *TYPO), IN_REPORT], [("scores", *TYPO[::-1])]],
+        [
+            [BY_NAME, ("scores", "risk", "peril")],
+            [("scores", "peril", "danger")],
+            [IN_RANKS, IN_REPORT],
+        ],
+    ],
+    ids=["a reader lags", "a copy lags", "readers lead", "a typo", "renamed twice"],
+)
+def test_a_rename_that_takes_several_syncs(decided, syncs):
     expected = texts(decided, {RISK: f"{SCORES}.danger", f"{RANKS}.risk": f"{RANKS}.danger"})
-    rename_risk(decided)
-    decided.edit_compiled_sql("report", "danger", "risk")
-    sync(decided)
-    decided.edit_compiled_sql("report", "risk", "danger")
-    sync(decided)
-    assert texts(decided) == expected
+    for edits in syncs:
+        for edit in edits:
+            decided.edit_compiled_sql(*edit)
+        report = sync(decided)
+    assert (report["orphaned"], texts(decided)) == (0, expected)
+
+
+def test_copies_of_a_copy_follow_once_a_typo_is_mended_and_an_edit_stays_stale(decided):
+    decided.edit_compiled_sql("report", "select id,", "select id, risk,")
+    decided.lineage("run")
+    decided.lineage(
+        "review", "edit", decided.text(f"{REPORT}.risk")["description_id"], "--text", "Ours."
+    )
+    for edit in (
+        BY_NAME,
+        IN_SCORES,
+        ("scores", *TYPO),
+        IN_RANKS,
+        IN_REPORT,
+        ("report", "* 2", "* 3"),
+    ):
+        decided.edit_compiled_sql(*edit)
+    decided.lineage("run")
+    decided.edit_compiled_sql("scores", *TYPO[::-1])
+    assert sync(decided)["orphaned"] == 0
+    found = texts(decided)
+    assert found[f"{REPORT}.danger", "column"] == ("approved", "Ours.")
+    assert (found[REPORT, "table"][0], found[f"{REPORT}.doubled", "column"][0]) == (
+        "approved",
+        "stale",
+    )
+
+
+@pytest.mark.parametrize("is_reader_broken", [False, True])
+def test_a_model_that_is_renamed_while_its_sql_is_broken(decided, is_reader_broken):
+    grades = "warehouse.main.grades"
+    expected = texts(decided, {SCORES: grades})
+    for model in ("scores", "ranks")[: 1 + is_reader_broken]:
+        decided.edit_compiled_sql(model, *TYPO)
+    move(decided, "scores", "grades", unique_id="grades", keeps_old=True)
+    decided.execute("drop table grades")
+    decided.lineage("run")
+    decided.lineage("check", "--no-sync", code=1)
+    for model in ("grades", "ranks")[: 1 + is_reader_broken]:
+        decided.edit_compiled_sql(model, *TYPO[::-1])
+        report = sync(decided)
+    assert (report["orphaned"], texts(decided)) == (0, expected)
+    assert pii(decided)[f"{grades}.risk"] == pii(decided)[RISK] == "health"
+    decided.lineage("audit")
+
+
+def test_a_note_follows_an_exposure_and_no_other_that_reads_the_same(decided):
+    def rename(old, new, owner):
+        path = decided.root / "target/manifest.json"
+        manifest = json.loads(path.read_text().replace(f"shop.{old}", f"shop.{new}"))
+        manifest["exposures"][f"exposure.shop.{new}"] |= {"name": new, "owner": {"name": owner}}
+        path.write_text(json.dumps(manifest))
+        return sync(decided)["orphaned"]
+
+    def id_of(name):
+        ((id,),) = decided.values(
+            f"select table_id from {stored('graph_tables')} where name = '{name}'"
+        )
+        return id
+
+    before, client = texts(decided), client_of(app_of(decided.root))
+    note = {"action": "note", "to_id": id_of("mailer"), "reason": "Why."}
+    client.post("/api/remarks", json=note).raise_for_status()
+    assert rename("mailer", "sender", "Marketing") == 0 and texts(decided) == before
+    (remark,) = client_of(app_of(decided.root)).get("/api/remarks").json()["remarks"]
+    assert remark["to_id"] == id_of("sender")
+    assert rename("sender", "audit", "Legal") == 1
 
 
 @pytest.mark.parametrize(
@@ -406,3 +502,17 @@ def test_waiting_drafts_keep_their_ids_and_are_not_paid_for_again(shop, llm, tmp
         ("warehouse.marts.people.key", "column"): ("approved", key["text"]),
         ("warehouse.marts.people", "table"): ("approved", table["text"]),
     }
+
+
+@pytest.mark.parametrize("is_at_once", [False, True])
+def test_a_draft_that_outlived_a_move_is_asked_for_again_with_a_new_prompt(shop, llm, is_at_once):
+    shop.lineage("run")
+    asked = len(llm.requests)
+    move(shop, "people", "people", "marts")
+    for _ in range(0 if is_at_once else 2):
+        shop.lineage("run", "--no-cache")
+    assert len(llm.requests) == asked
+    shop.write("lineage.yml", "llm: {prompts_dir: ours}")
+    shop.write("ours/describe.md", "Write in French.")
+    shop.lineage("run")
+    assert any("md5" in str(request.facts).lower() for request in llm.requests[asked:])

@@ -174,6 +174,26 @@ def test_what_is_taken_out_of_the_project_is_listed_until_it_leaves_the_warehous
     assert not {"far.reach", "log.reach"} & handling(team).keys()
 
 
+@pytest.mark.parametrize("is_taken_along", [False, True])
+def test_old_rows_of_an_incremental_model_that_gets_another_name(team, is_taken_along):
+    hash_staging(team)
+    team.dbt("build", *ONLY_OURS)
+    if is_taken_along:
+        team.lineage("sync")
+        team.execute("alter table log rename to diary")
+    team.write(
+        "models/log.sql", COPY.format("materialized='incremental', alias='diary'", "reach", "mart")
+    )
+    team.dbt("build", "--select", "log")
+    for _ in range(2):
+        team.lineage("sync")
+        found = handling(team)
+        assert shows_addresses(team, "diary.reach") == is_taken_along
+        assert (found["diary.reach"], found.get("log.reach")) == (
+            ("clear", None) if is_taken_along else ("hashed", "clear")
+        )
+
+
 def test_a_stewards_word_holds_for_old_rows_too(team):
     formula = "select id, {} as email, {} as extra from {{{{ source('app', 'clients') }}}}"
     team.write("models/people.sql", "select 1 as one")

@@ -67,6 +67,48 @@ def test_a_change_in_one_project_reaches_the_other_without_its_sync(shop, tmp_pa
     assert (f"{CONTACTS}.reach", f"{LETTERS}.sent_to", "transformation") in shop.edges()
 
 
+@pytest.fixture
+def marked(shop, tmp_path):
+    """One project computes a column that a steward marks, and another reads it."""
+    core, mail = teams(shop, tmp_path)
+    core.models[0].columns["risk"] = ("{} * 7", "id")
+    mail.models[0].columns["doubled"] = ("{} * 2", "risk")
+    for team in (core, mail):
+        team.build()
+        team.lineage("sync")
+    core.lineage("review", "pii", "contacts.risk", "health")
+    for team in (core, mail):
+        team.lineage("describe")
+    core.lineage("review", "approve", "--all")
+    return core, mail
+
+
+def test_a_column_is_renamed_before_the_other_project_has_caught_up(shop, marked):
+    core, mail = marked
+    columns = core.models[0].columns
+    columns["danger"] = columns.pop("risk")
+    core.build()
+    core.lineage("sync")
+    assert pii(shop)[f"{CONTACTS}.danger"] == "health"
+    mail.lineage("sync")
+    mail.models[0].columns["doubled"] = ("{} * 2", "danger")
+    mail.lineage("sync")
+    assert shop.rows("lineage__review_queue") == []
+    assert pii(shop)[f"{LETTERS}.doubled"] == "health"
+
+
+def test_a_mark_is_orphaned_though_another_project_still_names_the_old_table(shop, marked):
+    core, _ = marked
+    core.models[0].name, core.models[0].where = "leads", "where id > 0"
+    core.build()
+    (finding,) = core.lineage("check", "--format", "json", code=1).json["findings"]
+    assert finding["subject_id"] == f"{CONTACTS}.risk" and "leads.risk" in finding["fix"]
+    core.lineage("review", "attach", "contacts", "leads")
+    core.lineage("check")
+    found = pii(shop)
+    assert found["warehouse.main.leads.risk"] == found[f"{LETTERS}.doubled"] == "health"
+
+
 def test_each_project_has_its_own_findings_comments_and_listed_files(shop, tmp_path):
     core, mail = teams(shop, tmp_path)
     for team, column in ((core, "amount"), (mail, "customer_id")):

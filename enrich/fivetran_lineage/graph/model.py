@@ -151,7 +151,8 @@ EARLIER_SQL = "its edges are those of its earlier SQL"
 NOT_IN_SQL = "it is in the warehouse, but its model's SQL lacks it"
 ONLY_READ = "other SQL reads it, but its model lacks it"
 NOT_LISTED = "another system names it, but the warehouse does not list it"
-NO_LONGER_MADE = (NOT_IN_SQL, ONLY_READ, NOT_LISTED)
+READ_ELSEWHERE = "another project reads it, but its model lacks it"
+NO_LONGER_MADE = (NOT_IN_SQL, ONLY_READ, READ_ELSEWHERE, NOT_LISTED)
 
 
 class Gap(NamedTuple):

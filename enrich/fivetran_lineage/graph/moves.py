@@ -1,19 +1,21 @@
 """What a sync found renamed or moved. A table or column keeps its `first_id` wherever it goes."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
 from typing import NamedTuple, TypeVar
 
 from fivetran_lineage.graph.ids import split_column_id
-from fivetran_lineage.graph.index import Index
+from fivetran_lineage.graph.index import Index, grouped
 from fivetran_lineage.graph.model import NOT_IN_SQL, Column, Dependency, Edge, Gap, Graph
 
 T = TypeVar("T")
 #: Follows the id of a table or column whose place another has taken.
 REPLACED = " (replaced)"
+#: Ends the first id of what came while SQL was broken, and may yet prove to be one that went.
+PROVISIONAL = "~provisional"
 
 
 class Definition(NamedTuple):
@@ -55,6 +57,26 @@ class FormerId(NamedTuple):
     @property
     def definition(self) -> Definition:
         return Definition(self.rows_hash, self.exact_hash, self.loose_hash)
+
+
+class FormerNames:
+    """The names that columns have left. A reader may be mended only in a later sync."""
+
+    def __init__(self, former_ids: Iterable[FormerId] = ()) -> None:
+        columns = (each for each in former_ids if not each.is_table)
+        self._by_table = grouped(sorted(columns, key=str), lambda each: each.table_id)
+
+    def added_to(self, names: list[str], table_id: str, sql: str) -> list[str]:
+        """A table's column names, and those of its former ones that the SQL mentions."""
+        if not (formers := self._by_table.get(table_id)):
+            return names
+        unknown = {each.name.lower() for each in formers} - set(map(str.lower, names))
+        said = (x for x in unknown if re.search(rf"(?<!\w){re.escape(x)}(?!\w)", sql, re.I))
+        return [*names, *sorted(said)]
+
+    def first_id(self, table_id: str, name: str) -> str | None:
+        formers = self._by_table.get(table_id, ())
+        return next((each.first_id for each in formers if each.name.lower() == name.lower()), None)
 
 
 @dataclass
@@ -135,24 +157,25 @@ class Renaming:
 
     index: Index
     moves: Moves
+    former: FormerNames = field(default_factory=FormerNames)
 
     def names(self, table_id: str) -> list[str]:
         return [column.name for column in self._columns(table_id)]
 
     def old_names(self, old_table_id: str, old_sql: str) -> list[str]:
-        """A reader may be mended only after the sync that saw the rename."""
-        columns = self._columns(self.moves.to(old_table_id))
-        firsts = (split_column_id(c.first_id)[1] for c in columns if c.first_id)
-        names = {name.lower(): name for name in map(self.old_name, columns)}
-        words = set(re.findall(r"\w+", old_sql.lower()))
-        return [*names.values(), *(name for name in firsts if name in words and name not in names)]
+        table_id = self.moves.to(old_table_id)
+        names = {name.lower(): name for name in map(self.old_name, self._columns(table_id))}
+        return self.former.added_to(list(names.values()), table_id, old_sql)
 
     def old_name(self, column: Column) -> str:
         old = self.moves.old_ids.get(column.column_id)
         return split_column_id(old)[1] if old else column.name
 
     def first_of_old(self, old_id: str) -> str:
-        return self.index.first_id(self.moves.to(old_id))
+        id, (table_id, name) = self.moves.to(old_id), split_column_id(old_id)
+        if (first := self.index.first_id(id)) != id or id != old_id:
+            return first
+        return self.former.first_id(self.moves.to(table_id), name) or id
 
     def _columns(self, table_id: str) -> list[Column]:
         """Until the next build, the warehouse has a renamed column under its old name."""

@@ -1,6 +1,6 @@
 """Asks the language model, keeps its replies, and never pays for the same question twice."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
 from itertools import chain
@@ -16,6 +16,7 @@ from fivetran_lineage.llm.questions import NOT_ASKED, Batch
 from fivetran_lineage.settings.llm import LlmSettings
 from fivetran_lineage.store.audit_log import record
 from fivetran_lineage.store.store import Store, now
+from fivetran_lineage.store.texts import Draft
 
 if TYPE_CHECKING:
     from fivetran_lineage.llm.batches import Asker, Result
@@ -86,6 +87,13 @@ def draft_with_llm(
         )
     outcome.replies = {subject: replies[input_hash] for subject, input_hash in asked.hashes.items()}
     return outcome
+
+
+def keep_as_replies(store: Store, drafts: Mapping[str, Draft]) -> None:
+    """`drafts` are by the `input_hash` of a question that each is to answer from now on."""
+    new = [Reply(key, draft.text, None, draft.flag, now()) for key, draft in drafts.items()]
+    known = _texts_stored(store, new)
+    store.append("llm_replies", [each for each in new if each.input_hash not in known])
 
 
 def _asker(endpoint: Endpoint, settings: LlmSettings, store: Store) -> "Asker":

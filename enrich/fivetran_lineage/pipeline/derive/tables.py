@@ -21,6 +21,7 @@ from fivetran_lineage.graph.parts import parts_of, tables_read
 from fivetran_lineage.graph.reach import is_origin
 from fivetran_lineage.graph.roles import ROW_ROLES
 from fivetran_lineage.store.history import History
+from fivetran_lineage.store.orphans import LEFT_BEHIND
 
 
 class Lineage(NamedTuple):
@@ -107,8 +108,10 @@ class Deriver:
         yield from (subject for subject in wanted if not self._is_in_yaml(subject))
         for column in columns if history.latest else ():
             id = column.column_id
-            if (id, TextKind.PII_CLASS) in history.latest:
-                yield Subject(id, TextKind.PII_CLASS, self._fingerprints[id])
+            if mark := history.latest.get((id, TextKind.PII_CLASS)):
+                # A mark that was left on an old table has nothing to go stale with.
+                hash = mark.lineage_hash if mark.flag == LEFT_BEHIND else self._fingerprints[id]
+                yield Subject(id, TextKind.PII_CLASS, hash)
             is_settled = column.glossary_term or self.lineage[id].term_source not in (None, id)
             if (id, TextKind.GLOSSARY_TERM) in history.latest and not is_settled:
                 yield Subject(id, TextKind.GLOSSARY_TERM, self._fingerprints[id])

@@ -4,6 +4,7 @@ import json
 from collections import Counter
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
+from datetime import datetime
 from functools import cached_property, partial
 from typing import NamedTuple
 
@@ -22,11 +23,14 @@ from fivetran_lineage.pipeline.describe.drafter import Drafter
 from fivetran_lineage.store.coverage import record_coverage
 from fivetran_lineage.store.graph import last_sync
 from fivetran_lineage.store.hashes import DERIVED, INPUTS, LINEAGE, PII, code_version
-from fivetran_lineage.store.history import History
+from fivetran_lineage.store.history import History, last_move
 from fivetran_lineage.store.projects import Projects, of_other_projects
 from fivetran_lineage.store.store import Store
 from fivetran_lineage.store.texts import INHERITED, RULES, Draft, Text
 from fivetran_lineage.warehouses.base import Row
+
+#: By project, the settings with which the model was last asked, and the last rename by then.
+_ASKED = "asked"
 
 
 @dataclass
@@ -113,6 +117,8 @@ class Describer:
             _add(report, new, outcome)
             left.update(set(table_ids) - done)
             has_chosen |= any(draft.kind in CHOICES for draft in new)
+        if self._model and self._selection is None:
+            self._mark_asked()
         if has_chosen:
             self._mark_what_follows(left)
         if report.drafted_from_docs:  # These count as described at once.
@@ -127,16 +133,7 @@ class Describer:
         if self._selected is not None:
             self._selection = self._select()
             return dict.fromkeys(graph.table_ids_of(self._selection), "")
-        llm, rejected = self._llm, self._rejections()
-        embedder = read_variable("LINEAGE_EMBEDDING_MODEL")
-        about = (
-            self._model,
-            embedder,
-            llm.prompts,
-            llm.settings.hide_names,
-            self._library.contents(),
-        )
-        settings = digest(code_version(), json.dumps(about, default=str))
+        settings, rejected = digest(code_version(), self._settings), self._rejections()
         # A prompt has a model's SQL with its comments, which no other hash covers.
         nodes = Projects(self._store, self._project).own() if self._model else {}
         wanted = {}
@@ -149,6 +146,28 @@ class Describer:
             wanted[id] = digest(settings, rejected.get(id), sql, *own, *inputs, *readers)
         due = wanted if self._everything else hashes.differing(self._step, wanted)
         return {id: wanted[id] for id in due}
+
+    @cached_property
+    def _settings(self) -> str:
+        llm, embedder = self._llm, read_variable("LINEAGE_EMBEDDING_MODEL")
+        about = (self._model, embedder, llm.prompts, llm.settings.hide_names)
+        return digest(json.dumps((*about, self._library.contents()), default=str))
+
+    @cached_property
+    def _last_move(self) -> datetime | None:
+        return last_move(self._store) if self._model else None
+
+    def _new_move(self) -> datetime | None:
+        """The last rename, if it came after the last run and the settings are that run's."""
+        settings, _, seen = self._graph.hashes[_ASKED].get(self._project, "").partition(" ")
+        is_new = self._last_move and seen != str(self._last_move)
+        return self._last_move if is_new and settings == self._settings else None
+
+    def _mark_asked(self) -> None:
+        hashes = self._graph.hashes
+        if hashes.update(_ASKED, {self._project: f"{self._settings} {self._last_move}"}):
+            with self._store.writing():
+                hashes.save()
 
     def _rejections(self) -> dict[str, int]:
         """By table, how many drafts were rejected. Each needs another in its place."""
@@ -178,7 +197,9 @@ class Describer:
 
     def _drafter(self, table_ids: list[str]) -> Drafter:
         loader = BatchLoader(self._graph, self._selection, bool(self._library.terms))
-        return Drafter(self._graph, loader.load(table_ids), self._llm, self._library)
+        return Drafter(
+            self._graph, loader.load(table_ids), self._llm, self._library, self._new_move()
+        )
 
     def _mark(self, table_ids: list[str], done: set[str]) -> None:
         if self._selection is None:

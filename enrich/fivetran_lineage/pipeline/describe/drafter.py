@@ -1,13 +1,14 @@
 """Drafts the texts of one batch: from a person's docs, by the language model, or by rule."""
 
 from collections.abc import Iterator
+from datetime import datetime
 
 from fivetran_lineage.analysis.texts.rule_drafts import draft_by_rule
 from fivetran_lineage.analysis.texts.subjects import CHOICES, Subject, TextKind, edge_subject
 from fivetran_lineage.glossary.library import Library
 from fivetran_lineage.graph.model import Status
 from fivetran_lineage.llm.endpoint import Llm
-from fivetran_lineage.llm.replies import LlmOutcome, Questionnaire
+from fivetran_lineage.llm.replies import LlmOutcome, Questionnaire, keep_as_replies
 from fivetran_lineage.pii.classes import NONE
 from fivetran_lineage.pii.samples import Sample
 from fivetran_lineage.pipeline.derive.frontier import derive_decided
@@ -17,23 +18,28 @@ from fivetran_lineage.pipeline.describe import suggested_edges
 from fivetran_lineage.pipeline.describe.batch import Batch
 from fivetran_lineage.pipeline.describe.batching import TextRequest, plan_batches
 from fivetran_lineage.pipeline.describe.text_requests import TextRequests, term_request
-from fivetran_lineage.store.history import History, last_move
-from fivetran_lineage.store.texts import INHERITED, RULES, Draft, SubjectId, Suggestion
+from fivetran_lineage.store.history import History
+from fivetran_lineage.store.texts import INHERITED, RULES, Draft, Suggestion
 
 
 class Drafter:
-    def __init__(self, graph: StoredGraph, batch: Batch, llm: Llm, library: Library) -> None:
+    def __init__(
+        self,
+        graph: StoredGraph,
+        batch: Batch,
+        llm: Llm,
+        library: Library,
+        moved_at: datetime | None,
+    ) -> None:
+        """`moved_at` is the time of a rename, if that is all that is new in the questions."""
         self._store, self._batch, self._llm = graph.store, batch, llm
         self._finder, self._history = batch.finder, batch.history
         self._model = llm.endpoint.model if llm.endpoint else None
         self._requests = TextRequests(batch, library)
-        moved_at = last_move(graph.store) if self._model else None
-        self._prose = [
-            subject
-            for subject in batch.wanted
-            if batch.history.status(subject) != "approved"
-            if not batch.history.outlived(moved_at, *subject, f"llm:{self._model}")
-        ]
+        wanted = [each for each in batch.wanted if batch.history.status(each) != "approved"]
+        author = f"llm:{self._model}"
+        self._outlived = {s for s in wanted if batch.history.outlived(moved_at, *s, author)}
+        self._prose = [subject for subject in wanted if subject not in self._outlived]
         self._terms = self._requests.term_candidates()
         gaps = [column for column in batch.columns if column.status == Status.GAP]
         found = suggested_edges.candidates(graph, gaps, batch.history)
@@ -66,6 +72,8 @@ class Drafter:
     def save(self, outcome: LlmOutcome[Subject]) -> list[Draft]:
         """Within a `writing` block. Returns the new drafts."""
         store = self._store
+        if self._outlived:
+            self._keep_outlived()
         proposals = [*self._prose_proposals(outcome), *self._choice_proposals(outcome)]
         # A steward may have decided meanwhile.
         history = History.of_subjects(store, {each.subject_id for each in proposals})
@@ -80,6 +88,13 @@ class Drafter:
         store.replace("suggestions", Suggestion, fresh, ("subject_id", set(decided)))
         derive_decided(store, [d.subject_id for d in new if d.kind in CHOICES], has_marks=False)
         return new
+
+    def _keep_outlived(self) -> None:
+        """Each such draft stands as the reply to its question under the new names."""
+        requests, history = self._requests.prose(sorted(self._outlived)), self._history
+        about = (self._model or "", self._llm.prompts, self._finder, history, History())
+        hashes = plan_batches(*about, requests).hashes
+        keep_as_replies(self._store, {h: history.latest[s[:2]] for s, h in hashes.items()})
 
     def _may_be_stale(self, id: str, kind: str) -> bool:
         return self._history.is_decided(id, kind) or self._history.latest[id, kind].was_inherited

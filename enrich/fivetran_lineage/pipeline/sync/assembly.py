@@ -17,8 +17,18 @@ from fivetran_lineage.fivetran.stored import StoredLandings
 from fivetran_lineage.graph.fingerprint import digest, digest_of_rows
 from fivetran_lineage.graph.ids import parent_id
 from fivetran_lineage.graph.index import Index, grouped
-from fivetran_lineage.graph.model import BUILT_BY_DBT, Column, Edge, Gap, Graph, Kind, Status, Table
-from fivetran_lineage.graph.moves import Moves, Renaming
+from fivetran_lineage.graph.model import (
+    BUILT_BY_DBT,
+    READ_ELSEWHERE,
+    Column,
+    Edge,
+    Gap,
+    Graph,
+    Kind,
+    Status,
+    Table,
+)
+from fivetran_lineage.graph.moves import FormerId, FormerNames, Moves, Renaming
 from fivetran_lineage.graph.parts import joined, parts_of, tables_read
 from fivetran_lineage.graph.relations import Catalog
 from fivetran_lineage.pii.classes import NONE
@@ -41,6 +51,9 @@ from fivetran_lineage.pipeline.sync.revisions import (
     carry_revisions,
     record_edits,
     revise,
+    revised_tables,
+    stored_queries,
+    undo_revisions,
 )
 from fivetran_lineage.sql.secrets.striking import strike_descriptions
 from fivetran_lineage.store.graph import load_tables, save_tables
@@ -53,7 +66,6 @@ _USUAL_COLUMNS = 30
 #: The step and the id of the hash of what bears on every table.
 _OF_ALL = "all"
 _IN_ANOTHER_PROJECT = re.compile(r"it reads (\S+), whose own inputs are in another project")
-_ONLY_READ = "another project reads it, but its model lacks it"
 
 
 class _Read(NamedTuple):
@@ -94,6 +106,8 @@ class Assembly:
         self._moved: dict[str, Graph] = {}
         #: The same as they are now, without what people have added.
         self._arrived: dict[str, Graph] = {}
+        #: The tables that read one in which something has a new id.
+        self._readers_of_moved: set[str] = set()
         self._only_batch: tuple[set[str], _Read] | None = None
         self._read_remarks()
 
@@ -117,7 +131,7 @@ class Assembly:
         dirty, inputs = self._dirty(also, everything)
         if not is_first and self._follow_moves(dirty):
             self._read_remarks()
-            dirty, inputs = self._dirty(dirty, everything)
+            dirty, inputs = self._dirty({*dirty, *self._moved, *self._readers_of_moved}, everything)
         self._assemble_all(dirty, inputs, everything)
         self._moved, self._arrived, self._only_batch = {}, {}, None
         self.moved, self._moves = len(self._moves.new_ids), Moves()
@@ -162,6 +176,9 @@ class Assembly:
             read = self._read(ids)
             finder.add(read.old, {id: p for id, p in parts_of(read.base).items() if id in ids})
             self._only_batch = (ids, read) if len(batches) == 1 else None
+        for ids in self._batches(finder.waiting()):
+            read = self._read(ids)
+            finder.add(read.old, {id: p for id, p in parts_of(read.base).items() if id in ids})
         self._moves = moves = finder.find(self.workspace.manifest.dialect)
         self._arrived = finder.new
         self._moved = dict.fromkeys([*finder.old, *finder.new], Graph())
@@ -169,6 +186,9 @@ class Assembly:
         if moves:
             carry(store, moves)
             self.dbt.follow(moves)
+            self.leftovers.moves = moves
+            arrived = {id if id in finder.new else parent_id(id) for id in moves.new_ids.values()}
+            self._readers_of_moved = {r for id in arrived for r in self.graph.readers.get(id, ())}
         if named := tables_in_files(store, self.ingestion.readings.values()):
             self.ingestion.follow_renames(self._base(named)[0])
         return bool(moves or named)
@@ -304,11 +324,20 @@ class Assembly:
         carry_revisions(earlier, after)
         moves.stamp(after)
         edits, seen_whole = self.dbt.take_edits(after.tables)
-        read = {each for each, id in (*earlier.dependencies, *after.dependencies) if id in edits}
+        was_broken = set(map(Index(earlier).table_id_of, (id for id, _ in earlier.gaps)))
+        doubted = revised_tables(after) & (self._readers_of_moved | (was_broken & edits.keys()))
+        due = {*edits, *doubted}
+        read = {each for each, id in (*earlier.dependencies, *after.dependencies) if id in due}
         arrived = [self._arrived[id] for id in read & self._arrived.keys() - after.tables.keys()]
         others = load_without_edges(store, read - after.tables.keys() - self._moved.keys())
-        renaming = Renaming(Index(joined([others, *arrived, after] if edits else ())), moves)
-        same = revise(earlier, after, edits, seen_whole, renaming, self.workspace.manifest.dialect)
+        index = Index(joined([others, *arrived, after] if due else ()))
+        renamed = read & {c.table_id for c in index.graph.columns.values() if c.first_id}
+        former = store.read_matching("former_ids", FormerId, "table_id", renamed)
+        renaming = Renaming(index, moves, FormerNames(former))
+        dialect = self.workspace.manifest.dialect
+        same = revise(earlier, after, edits, seen_whole, renaming, dialect)
+        if doubted:
+            undo_revisions(after, stored_queries(store, doubted), renaming, dialect)
         old_ids = {moves.old_ids.get(id, id): id for id in same}
         for id, fingerprint in self.graph.fingerprints(old_ids).items():
             self.changes.same_meaning[old_ids[id]] = fingerprint
@@ -381,7 +410,7 @@ class Assembly:
                     first.columns[column_id] = column
                 elif column_id in fed or column_id in self._read_elsewhere(id):
                     first.columns[column_id] = column._replace(status=Status.GAP, ordinal=0)
-                    first.gaps.append(Gap(column_id, _ONLY_READ))
+                    first.gaps.append(Gap(column_id, READ_ELSEWHERE))
         return first
 
     def _read_elsewhere(self, table_id: str) -> set[str]:

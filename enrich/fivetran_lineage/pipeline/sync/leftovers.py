@@ -26,6 +26,7 @@ from fivetran_lineage.graph.model import (
     Status,
     Table,
 )
+from fivetran_lineage.graph.moves import Moves
 from fivetran_lineage.graph.order import upstream_first
 from fivetran_lineage.graph.relations import Relation
 from fivetran_lineage.graph.roles import Role
@@ -77,6 +78,8 @@ class Leftovers:
         self.forgotten = {id for (id,) in forgotten}
         #: When Fivetran began to hash each landed column that was once readable.
         self.switch_times: dict[str, datetime] = {}
+        #: What this sync found renamed or moved.
+        self.moves = Moves()
         self._include_databases(self._watched)
 
     def note(self, before: Graph, after: Graph, traced: list[Edge]) -> None:
@@ -87,7 +90,7 @@ class Leftovers:
     def follow(self, earlier_sql: Mapping[str, str]) -> bool:
         """Returns whether the old rows, and so perhaps `forgotten`, have changed."""
         unseen = self._unseen_builds(earlier_sql)
-        rows = [*self._stored, *self._new, *self._of_hashes(unseen)]
+        rows = [*self._under_both_ids(), *self._of_hashes(unseen)]
         odd = {id: since for id, since in unseen.items() if self._watched[id]}
         if not rows and not odd:
             return False
@@ -124,6 +127,17 @@ class Leftovers:
             name, data_type, _ = columns[id]
             position = list(columns).index(id) + 1
             graph.columns[id] = Column(id, table_id, name, position, Status.GAP, data_type)
+
+    def _under_both_ids(self) -> Iterator[Leftover]:
+        """dbt builds a moved model afresh, unless a person has taken its old table along."""
+        to, stored = self.moves.to, set(self._stored)
+        for old in (*self._stored, *self._new):
+            yield (row := old._replace(origin_id=old.origin_id and to(old.origin_id)))
+            id = to(row.column_id)
+            node = self._nodes.get(split_column_id(id)[0])
+            keeps_rows = node and node.materialization not in ("table", "view", "ephemeral")
+            if old in stored or keeps_rows:
+                yield row._replace(column_id=id, from_id=row.from_id and to(row.from_id))
 
     @cached_property
     def _before(self) -> dict[str, Pii]:

@@ -1,7 +1,8 @@
 """Tells which of the tables and columns that came are ones that went. It reads and writes nothing.
 
 A name that stays is the same thing, whatever became of its computation. Otherwise a match needs the
-same definition, and must be the only one possible.
+same definition, and must be the only one possible. What comes without a definition, because SQL is
+broken, is provisional, and so is what reads it. Those are matched again when it is mended.
 """
 
 import re
@@ -16,7 +17,6 @@ from fivetran_lineage.graph.ids import split_column_id
 from fivetran_lineage.graph.index import Index, grouped
 from fivetran_lineage.graph.model import (
     BUILT_BY_DBT,
-    CONSUMERS,
     LOADED,
     NO_LONGER_MADE,
     NOT_IN_SQL,
@@ -27,7 +27,14 @@ from fivetran_lineage.graph.model import (
     Status,
     Table,
 )
-from fivetran_lineage.graph.moves import REPLACED, Definition, FormerId, Moves
+from fivetran_lineage.graph.moves import (
+    PROVISIONAL,
+    REPLACED,
+    Definition,
+    FormerId,
+    FormerNames,
+    Moves,
+)
 
 _MADE_BY_DBT = (*BUILT_BY_DBT, Kind.SEED)
 _VERSION = re.compile(r"^(model\.[^.]+\.[^.]+)\.v.+")
@@ -59,19 +66,38 @@ class _Side:
     """One version, with the definitions of what is in it."""
 
     def __init__(
-        self, version: Version, inputs: Index, dialect: str, first_ids: Mapping[str, str]
+        self,
+        version: Version,
+        inputs: Index,
+        dialect: str,
+        first_ids: Mapping[str, str],
+        former: FormerNames,
     ) -> None:
+        self._former = former
         self.index, self._sql = Index(version.graph), version.sql
         self._inputs, self._dialect, self._first_ids = inputs, dialect, first_ids
         self.tables = {
             id: table
             for id, table in sorted(version.graph.tables.items())
-            if table.kind not in (*CONSUMERS, Kind.LEFTOVER)
+            if table.kind not in (Kind.TEST, Kind.METRIC, Kind.LEFTOVER)
         }
         self._definitions: dict[str, dict[str, Definition]] = {}
 
     def first(self, id: str) -> str:
-        return self._first_ids.get(id) or self._inputs.first_id(id)
+        first = self._first_ids.get(id) or self._inputs.first_id(id)
+        return (first == id and self._former.first_id(*split_column_id(id))) or first
+
+    def is_provisional(self, id: str) -> bool:
+        return self.first(id).endswith(PROVISIONAL)
+
+    def is_undefined(self, id: str) -> bool:
+        """Whether broken SQL, here or before it, may hide what it is."""
+        if column := self.index.graph.columns.get(id):
+            read = [edge.from_id for edge in self.edges(column)]
+            read += [split_column_id(each)[0] for each in read]
+            return column.status == Status.GAP or any(map(self.is_provisional, read))
+        is_untraced = self.tables[id].kind in BUILT_BY_DBT and id not in self._sql
+        return is_untraced or any(map(self.is_provisional, self.index.inputs_of(id)))
 
     def columns(self, table_id: str) -> list[Column]:
         """Without those that only the warehouse still has, or only a reader still names."""
@@ -116,6 +142,8 @@ class _Side:
         }
         if loaded_from := self.loaded_from(id):
             return found | {id: Definition(None, loaded_from)}
+        if table.kind == Kind.EXPOSURE:
+            return {id: Definition(self.reads(id), digest(table.owner, table.description))}
         whole, signed = self._inspect(id) if id in self._sql else (None, {})
         found |= {c.column_id: signed[c.name.lower()] for c in columns if c.name.lower() in signed}
         if not whole and columns and table.node_id:
@@ -136,7 +164,9 @@ class _Side:
         def names(table_id: str) -> list[str]:
             known = self.index.columns_of(table_id) or self._inputs.columns_of(table_id)
             listed = [c.name for c in known if c[0] in read or not self._has_gap(c, (NOT_IN_SQL,))]
-            return listed or [split_column_id(each)[1] for each in by_table.get(table_id, ())]
+            listed = listed or [split_column_id(each)[1] for each in by_table.get(table_id, ())]
+            is_broken = listed and self.index.gaps_within(id)
+            return self._former.added_to(listed, table_id, self._sql[id]) if is_broken else listed
 
         try:
             query = under_first_ids(
@@ -166,9 +196,19 @@ class _Matcher:
     ) -> None:
         self._moves = Moves()
         rows: list[Table | Column] = [*before.graph.tables.values(), *before.graph.columns.values()]
-        self._old = _Side(before, inputs, dialect, {r[0]: r.first_id for r in rows if r.first_id})
-        self._new = _Side(after, inputs, dialect, self._moves.first_ids)
         self._former = {each.subject_id: each for each in sorted(former_ids, key=str)}
+        firsts = {row[0]: row.first_id for row in rows if row.first_id}
+        self._old = _Side(before, inputs, dialect, firsts, FormerNames(self._former.values()))
+        self._new = _Side(after, inputs, dialect, self._moves.first_ids, FormerNames())
+        #: The provisional tables that stay where they were.
+        self._waiting = {
+            id
+            for id, table in self._new.tables.items()
+            if (old := self._old.tables.get(id)) and old.node_id == table.node_id
+            if self._old.is_provisional(id)
+        }
+        #: The provisional tables and columns that have proved to be others.
+        self._identified: set[str] = set()
         self._former_columns = grouped(
             (each for each in self._former.values() if not each.is_table), lambda f: f.table_id
         )
@@ -211,6 +251,8 @@ class _Matcher:
             olds = {id: key(t.node_id) for id, t in old.items() if t.node_id}
             news = {id: key(t.node_id) for id, t in new.items() if t.node_id}
             gone = {id: key(f.node_id) for id, f in self._gone.items() if f.node_id}
+            for id in self._waiting:
+                olds.pop(id, None), news.pop(id, None)
             self._pair_tables(olds, gone, news)
 
     def _match_source_tables(self) -> None:
@@ -266,7 +308,7 @@ class _Matcher:
 
     def _is_news(self, id: str) -> bool:
         table, old = self._new.tables[id], self._old.tables.get(id)
-        is_vacant = not old or id in self._taken or not old.node_id
+        is_vacant = not old or id in self._taken or not old.node_id or id in self._waiting
         return bool(table.node_id) and is_vacant
 
     def _is_past(self, id: str) -> bool:
@@ -289,6 +331,9 @@ class _Matcher:
 
     def _pair_table(self, old: str, new: str, is_back: bool = False) -> None:
         self._was[new] = old
+        if new in self._waiting:
+            self._taken.add(new)
+            self._identified.update([new, *(c.column_id for c in self._old.columns(new))])
         if is_back:
             self._is_back.add(new)
             self._return(self._gone.pop(old), new, self._new.definition(new))
@@ -299,7 +344,8 @@ class _Matcher:
     def _match_by_address(self, id: str) -> None:
         if id in self._was:
             return
-        if id in self._old.tables:
+        is_made_again = id in self._gone and self._new.tables[id].kind in _MADE_BY_DBT
+        if id in self._old.tables and not is_made_again:
             if id not in self._taken or self._new.tables[id].kind not in _MADE_BY_DBT:
                 self._was[id] = id
                 self._pair(self._as_former(id), id)
@@ -309,16 +355,24 @@ class _Matcher:
             self._pair_table(id, id, is_back=True)
         elif former := self._former.get(id):
             self._reuse(id, former.moved_to)
+        elif self._new.is_undefined(id) and self._may_have_gone():
+            self._moves.first_ids[id] = id + PROVISIONAL
+
+    def _may_have_gone(self) -> bool:
+        went = (id for id in self._old.tables if id not in self._taken and self._is_past(id))
+        return bool(self._gone) or any(went)
 
     def _match_columns(self, id: str) -> None:
         old, new, was = self._old, self._new, self._was.get(id)
         earlier = old.columns(was) if was and id not in self._is_back else []
         by_name = {column.column_id.removeprefix(column.table_id): column for column in earlier}
-        came, edited = {}, {}
+        came, edited, waiting = {}, {}, []
         for column in new.columns(id):
             if same := by_name.pop(column.column_id.removeprefix(id), None):
                 self._pair(self._as_former(same.column_id), column.column_id)
-                if old.hops(same) != new.hops(column):
+                if old.is_provisional(same.column_id):
+                    waiting.append(column.column_id)
+                elif old.hops(same) != new.hops(column):
                     edited[same.column_id] = column.column_id
             else:
                 came[column.column_id] = column.name.lower()
@@ -326,12 +380,14 @@ class _Matcher:
         for each, heir in _only_pairs(went, list(came), old.definition, new.definition):
             self._pair(self._as_former(each), heir)
             del came[heir]
-        self._match_former_columns(id, came, went)
+        self._match_former_columns(id, came, went, waiting)
         if len(takers := [*came, *edited.values()]) > 1:
             pairs = _only_pairs(list(edited), takers, old.definition, new.definition)
             self._moves.successors |= {edited[a]: b for a, b in pairs if edited[a] != b}
 
-    def _match_former_columns(self, id: str, came: dict[str, str], went: list[str]) -> None:
+    def _match_former_columns(
+        self, id: str, came: dict[str, str], went: list[str], waiting: list[str]
+    ) -> None:
         """Takes from `came`, which has their names by id, those that went in an earlier sync."""
         was, define = self._was.get(id, id), self._new.definition
         formers = [
@@ -343,13 +399,17 @@ class _Matcher:
             if (former := named.get(name)) and gone.pop(former.subject_id, None):
                 self._return(former, heir, define(heir))
                 del came[heir]
-        unrivalled = [x for x in came if gone and not any(self._is_same(each, x) for each in went)]
+        heirs = (*came, *waiting) if gone else ()
+        unrivalled = [x for x in heirs if not any(self._is_same(each, x) for each in went)]
         for each, heir in _only_pairs(list(gone), unrivalled, lambda x: gone[x].definition, define):
             self._return(gone[each], heir, define(heir))
-            del came[heir]
+            if came.pop(heir, None) is None:
+                self._identified.add(heir)
         for heir, name in came.items():
             if (former := named.get(name)) and former.moved_to:
                 self._reuse(heir, former.moved_to)
+            elif (gone or went) and self._new.is_undefined(heir):
+                self._moves.first_ids[heir] = heir + PROVISIONAL
         for former in self._former_columns.get(was, ()) if was != id else ():
             self._moves.former_ids.setdefault(former.subject_id, former._replace(table_id=id))
 
@@ -369,6 +429,8 @@ class _Matcher:
         moves, old = self._moves, former.subject_id
         if former.first_id != new:
             moves.first_ids[new] = former.first_id
+        else:
+            moves.first_ids.pop(new, None)
         if old != new:
             moves.new_ids[old] = new
             table_id = old if former.is_table else self._new.index.table_id_of(new)
@@ -394,13 +456,28 @@ class _Matcher:
         is_defined = is_built and self._old.definition(column_id).exact_hash
         return bool(is_defined or column.first_id or column.pii_handling)
 
+    def _only_read_now(self) -> Iterator[str]:
+        """The models that went though a reader still names them, and that may have an heir."""
+        old, new = self._old, self._new
+        came = (
+            id for id, t in new.tables.items() if t.kind in _MADE_BY_DBT and id not in self._was
+        )
+        read = {new.first(each) for id in came for each in new.index.inputs_of(id)}
+        for id in old.tables.keys() & new.tables.keys() - self._moves.new_ids.keys():
+            if self._is_past(id) and not read.isdisjoint(map(old.first, old.index.inputs_of(id))):
+                yield id
+
     def _note_what_went(self) -> None:
         moves, old, new = self._moves, self._old, self._new
         kept = {c.column_id for id in new.tables for c in new.columns(id)} | new.tables.keys()
+        for id in self._only_read_now():
+            kept.difference_update([id, *(column.column_id for column in new.columns(id))])
         stayed = {id for id, was in self._was.items() if id == was and id in moves.new_ids}
         arrived = set(moves.new_ids.values())
         for table_id, table in old.tables.items():
             for id in (table_id, *(column.column_id for column in old.columns(table_id))):
+                if id in self._identified:
+                    continue
                 if id in moves.new_ids:
                     if table_id in stayed and id in kept:
                         moves.left_behind.add(id)

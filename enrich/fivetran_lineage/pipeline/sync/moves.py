@@ -6,9 +6,9 @@ from itertools import chain
 from fivetran_lineage.graph.ids import column_ids, parent_id, split_outside_id
 from fivetran_lineage.graph.index import Index, grouped
 from fivetran_lineage.graph.model import (
-    CONSUMERS,
     NO_LONGER_MADE,
     UNMATCHED,
+    Column,
     Dependency,
     Gap,
     Graph,
@@ -16,12 +16,15 @@ from fivetran_lineage.graph.model import (
     Status,
     Table,
 )
-from fivetran_lineage.graph.moves import FormerId, Moves
+from fivetran_lineage.graph.moves import PROVISIONAL, FormerId, Moves
 from fivetran_lineage.graph.parts import joined, tables_read
 from fivetran_lineage.integrations.readers.ingest.reading import Reading
 from fivetran_lineage.pipeline.sync.matching import Version, match
+from fivetran_lineage.pipeline.sync.revisions import stored_queries
 from fivetran_lineage.store.graph import load_columns
 from fivetran_lineage.store.store import Store
+
+_NEVER_FOLLOWED = (Kind.TEST, Kind.METRIC)
 
 
 class MoveFinder:
@@ -30,7 +33,8 @@ class MoveFinder:
     def __init__(
         self, store: Store, old_sql: Mapping[str, str], new_sql: Mapping[str, str]
     ) -> None:
-        self._store, self._old_sql, self._new_sql = store, old_sql, new_sql
+        self._store, self._old_sql, self._new_sql = store, dict(old_sql), dict(new_sql)
+        self._waiting: set[str] = set()
         #: By table id, its part as it is stored, and as dbt and Fivetran have it now.
         self.old: dict[str, Graph] = {}
         self.new: dict[str, Graph] = {}
@@ -38,19 +42,32 @@ class MoveFinder:
     def add(self, old: Mapping[str, Graph], new: Mapping[str, Graph]) -> None:
         for id in old.keys() | new.keys():
             was, now = old.get(id), new.get(id)
-            now = now if now and now.tables[id].kind not in CONSUMERS else None
+            now = now if now and now.tables[id].kind not in _NEVER_FOLLOWED else None
             was = was if was and was.tables and (now or _is_followed(was)) else None
             is_edited = self._old_sql.get(id) != self._new_sql.get(id)
-            if is_edited or not was or not now or _outline(was) != _outline(now):
+            is_due = is_edited or id in self._waiting
+            if is_due or not was or not now or _outline(was) != _outline(now):
                 self.old |= {id: was} if was else {}
                 self.new |= {id: now} if now else {}
 
+    def waiting(self) -> set[str]:
+        """More tables to be shown. What is provisional in them may follow from a mended one."""
+        rows = (x for p in self.old.values() for x in (*p.tables.values(), *p.columns.values()))
+        if any((row.first_id or "").endswith(PROVISIONAL) for row in rows):
+            where = f"first_id like '%{PROVISIONAL}'"
+            for name in ("graph_tables", "graph_columns"):
+                self._waiting.update(id for (id,) in self._store.select(name, ["table_id"], where))
+            untraced = self._waiting - self._old_sql.keys() - self._new_sql.keys()
+            for id, (sql, *_) in stored_queries(self._store, untraced).items():
+                self._old_sql[id] = self._new_sql[id] = sql
+        return self._waiting - self.old.keys()
+
     def find(self, dialect: str) -> Moves:
         before, after = joined(self.old.values()), joined(self.new.values())
-        former_ids = read_former_ids(self._store, before, after)
+        read = {id for part in (*self.old.values(), *self.new.values()) for id in tables_read(part)}
+        former_ids = read_former_ids(self._store, before, after, read)
         if not self.old and not former_ids:
             return Moves()
-        read = {id for part in (*self.old.values(), *self.new.values()) for id in tables_read(part)}
         inputs = load_without_edges(self._store, read - self.old.keys() - self.new.keys())
         versions = Version(before, self._old_sql), Version(after, self._new_sql)
         moves = match(*versions, dialect, inputs, former_ids)
@@ -66,8 +83,8 @@ def load_without_edges(store: Store, table_ids: Collection[str]) -> Graph:
     return graph
 
 
-def read_former_ids(store: Store, before: Graph, after: Graph) -> list[FormerId]:
-    """Those that the tables and columns which came may have had, or may be taking."""
+def read_former_ids(store: Store, before: Graph, after: Graph, read: set[str]) -> list[FormerId]:
+    """Those that the tables and columns which came may have had, may be taking, or may read."""
     old, new = Index(before), Index(after)
 
     def made(index: Index) -> set[str]:
@@ -75,7 +92,10 @@ def read_former_ids(store: Store, before: Graph, after: Graph) -> list[FormerId]
         tables = {id for id, table in index.graph.tables.items() if table.kind != Kind.LEFTOVER}
         return tables | {c.column_id for id in tables for c in index.columns_of(id)} - unmade
 
-    if not (came := made(new) - made(old)) and before.tables.keys() == after.tables.keys():
+    rows: list[Table | Column] = [*before.tables.values(), *before.columns.values()]
+    came = made(new) - made(old)
+    came.update(row[0] for row in rows if (row.first_id or "").endswith(PROVISIONAL))
+    if not came and not before.gaps and before.tables.keys() == after.tables.keys():
         return []
     is_gone_table = "subject_id = table_id and moved_to is null"
     gone = (
@@ -83,7 +103,7 @@ def read_former_ids(store: Store, before: Graph, after: Graph) -> list[FormerId]
         if came & after.tables.keys()
         else []
     )
-    tables = {id for (id,) in gone} | before.tables.keys() | after.tables.keys()
+    tables = {id for (id,) in gone} | before.tables.keys() | after.tables.keys() | read
     return store.read_matching("former_ids", FormerId, "table_id", sorted(tables))
 
 
@@ -92,7 +112,7 @@ def _is_followed(part: Graph) -> bool:
     (table,) = part.tables.values()
     if table.kind == Kind.UPSTREAM:
         return any(column.pii_handling for column in part.columns.values())
-    return table.kind == Kind.LANDED or bool(table.node_id and table.kind not in CONSUMERS)
+    return table.kind == Kind.LANDED or bool(table.node_id and table.kind not in _NEVER_FOLLOWED)
 
 
 def _outline(part: Graph) -> object:

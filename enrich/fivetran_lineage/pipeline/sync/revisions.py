@@ -13,8 +13,10 @@ from fivetran_lineage.graph.fingerprint import digest, without_layout
 from fivetran_lineage.graph.index import Index
 from fivetran_lineage.graph.model import Column, Edge, Graph, Table
 from fivetran_lineage.graph.moves import Renaming
+from fivetran_lineage.pipeline.sync.incremental_models import sides_at_last_sync
 from fivetran_lineage.sql.secrets.looks import holds_hidden, is_same_excerpt
 from fivetran_lineage.store.store import Store, now
+from fivetran_lineage.workspace.synced import read_sql
 
 #: A model's SQL before and after. One that has two sides of `is_incremental()` has two such pairs.
 Edit = Sequence[tuple[str, str]]
@@ -72,6 +74,44 @@ def revise(
         if _is_hidden_otherwise(old.edges_into(id), new.edges_into(id)):
             same.add(id)
     return {id for id in same if _revision(before, id) == _revision(after, id)}
+
+
+def revised_tables(graph: Graph) -> set[str]:
+    subjects: list[Table | Column] = [*graph.tables.values(), *graph.columns.values()]
+    return {each.table_id for each in subjects if each.revision}
+
+
+def stored_queries(store: Store, table_ids: Collection[str]) -> dict[str, list[str]]:
+    """Each model's SQL: that of its first build, and that of a later one."""
+    sql = read_sql(store, table_ids)
+    sides = sides_at_last_sync(store, sql)
+    return {id: [s.first_sql, s.later_sql] if (s := sides.get(id)) else [sql[id]] for id in sql}
+
+
+def undo_revisions(
+    after: Graph, queries: Mapping[str, list[str]], renaming: Renaming, dialect: str
+) -> None:
+    """An edit that named what did not exist yet is none, once that proves to be a new name."""
+    from fivetran_lineage.sql.inspection.identities import under_first_ids
+    from fivetran_lineage.sql.inspection.qualified import Uninspectable
+    from fivetran_lineage.sql.inspection.signatures import signature
+
+    index = renaming.index
+    for id, texts in queries.items():
+        try:
+            sides = [under_first_ids(sql, dialect, renaming.names, index.first_id) for sql in texts]
+            exact, loose = ([signature(side, way) for side in sides] for way in (True, False))
+        except Uninspectable:
+            continue
+        found = {id: {_joined([side.rows for side in exact])}}
+        for column in index.columns_of(id):
+            name = column.name.lower()
+            ways = ([s.columns[name] for s in way if name in s.columns] for way in (exact, loose))
+            found[column.column_id] = {_joined(each) for each in ways if each}
+        for subject, signatures in found.items():
+            first, _, latest = (_revision(after, subject) or "").partition(" ")
+            if first in signatures and latest not in signatures:
+                _set(after, subject, revision=None)
 
 
 def record_edits(store: Store, before: Graph, after: Graph) -> None:
