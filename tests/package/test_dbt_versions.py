@@ -150,6 +150,6 @@ def test_snowflakes_statements_on_v2(for_v2):
     assert first.startswith(f'{alter} alter column "a" comment \'éé')
     assert second.startswith(f'{alter} alter column "b" comment \'%%')
     assert tags == (
-        f"""{alter} alter column "A" set tag {tag}"PII_CLASS" = 'email', {tag}"SOURCE_SYSTEM" = 's', """
-        f"""column "a" set tag {tag}"PII_CLASS" = 'email'"""
+        f"""{alter} alter column "A" set tag {tag}"PII_CLASS" = 'email', """
+        f"""{tag}"SOURCE_SYSTEM" = 's', column "a" set tag {tag}"PII_CLASS" = 'email'"""
     )

@@ -26,7 +26,10 @@ def add_model(shop, name, sql, parent):
     def add(manifest):
         id = f"model.shop.{name}"
         manifest["nodes"][id] = manifest["nodes"]["model.shop.stg_customers"] | {
-            **{"unique_id": id, "name": name, "alias": name, "compiled_code": sql},
+            "unique_id": id,
+            "name": name,
+            "alias": name,
+            "compiled_code": sql,
             "relation_name": f'"warehouse"."main"."{name}"',
             "depends_on": {"nodes": [parent]},
         }

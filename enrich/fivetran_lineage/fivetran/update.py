@@ -217,7 +217,7 @@ class _Connections:
         )
 
     def _changed_groups(self, everything: bool) -> Iterator[list[str]]:
-        ids = sorted({*self._checksums, *self._counts, *self._last})
+        ids = sorted({*self._checksums, *self._counts, *self._last, *self._feeds})
         links: dict[str, list[str]] = defaultdict(list)
         shared = [(id, f"connection {name.lower()}") for id, name in self._names]
         shared += [(id, f"table {n}") for id in ids for n in self._claimed[id] | self._landed[id]]

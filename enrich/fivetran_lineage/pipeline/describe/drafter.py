@@ -19,7 +19,7 @@ from fivetran_lineage.pipeline.describe.batch import Batch
 from fivetran_lineage.pipeline.describe.batching import TextRequest, plan_batches
 from fivetran_lineage.pipeline.describe.text_requests import TextRequests, term_request
 from fivetran_lineage.store.history import History
-from fivetran_lineage.store.texts import INHERITED, RULES, Draft, Suggestion
+from fivetran_lineage.store.texts import INHERITED, RULES, Draft, SubjectId, Suggestion
 
 
 class Drafter:

@@ -52,7 +52,9 @@ class MoveFinder:
 
     def waiting(self) -> set[str]:
         """More tables to be shown. What is provisional in them may follow from a mended one."""
-        rows = (x for p in self.old.values() for x in (*p.tables.values(), *p.columns.values()))
+        rows: list[Table | Column] = []
+        for part in self.old.values():
+            rows += [*part.tables.values(), *part.columns.values()]
         if any((row.first_id or "").endswith(PROVISIONAL) for row in rows):
             where = f"first_id like '%{PROVISIONAL}'"
             for name in ("graph_tables", "graph_columns"):
