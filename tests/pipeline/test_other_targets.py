@@ -89,6 +89,7 @@ def test_it_has_what_production_has_and_asks_the_model_only_of_its_own_edits(tea
     shop = team.shop
     shop.lineage("run")
     shop.lineage("review", "pii", AMOUNT, "payment")
+    shop.lineage("review", "pii", f"{STAGING}.tax_id", "health")  # It is anchored at the source.
     team.decide("edit", KEY, "--text", "The hash of an address.")
     team.decide("edit", f"{PEOPLE}.tax_id", "--text", "A copy with words of its own.")
     team.decide("approve", f"{CUSTOMERS}.id")

@@ -48,7 +48,7 @@ _MODELS = {
     "stacked": "{{ stack([ref('wide'), ref('stg_orders')]) }}",
     "mailing": "select email, amount from {{ ref('stacked') }}",
     "sampled": """{{ config(materialized='table' if target.name == 'prod' else 'view') }}
-        select id from {{ ref('stg_customers') }} {{ sample() }}""",
+        select id from {{ ref('stg_customers') }} where id < {{ var('most', 9) }} {{ sample() }}""",
     "ids": "{{ config(materialized='ephemeral') }} select id, 1 as n from {{ ref('people_ids') }}",
     "people_ids": "select id, 2 as batch from {{ ref('stg_customers') }}",
     "visits": """{{ config(materialized='incremental') }}
@@ -81,6 +81,7 @@ def in_production(built_shop, tmp_path_factory):
         shop.write("seeds/regions.csv", "code,area\n1,north\n")
         for name, sql in _MODELS.items():
             shop.write(f"models/{name}.sql", sql)
+        shop.configure({"vars": {"most": 100}})
         shop.write("book.twb", _WORKBOOK)
         shop.write(
             "lineage.yml", {"ingest": {"sources": [{"kind": "tableau", "path": "book.twb"}]}}

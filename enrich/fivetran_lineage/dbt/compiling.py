@@ -17,6 +17,7 @@ from fivetran_lineage.dbt.manifest import Manifest, Node
 from fivetran_lineage.dbt.runner import run_dbt
 from fivetran_lineage.dbt.scrubbing import scrub
 from fivetran_lineage.graph.ids import split_name
+from fivetran_lineage.graph.fingerprint import digest
 from fivetran_lineage.io.dbt_project import Project
 from fivetran_lineage.io.errors import InputError, LineageError
 from fivetran_lineage.io.files import read_json, read_text
@@ -178,6 +179,11 @@ def was_edited_since_built(project: Project, node: Node) -> bool:
     files = (home / _file_of(node) for home in homes)
     source = next((file for file in files if file.is_file()), None)
     return not source or source.stat().st_mtime > run_file(project, node).stat().st_mtime
+
+
+def vars_hash(project: Project) -> str:
+    """Of the vars that are set, which the manifest does not show."""
+    return digest(str(project.config.get("vars")), *vars_of_last_run(project))
 
 
 def vars_of_last_run(project: Project) -> list[str]:

@@ -42,9 +42,10 @@ def _placed_drafts(store: Store) -> str:
         for name in Draft._fields
     )
     return (
-        f"(select {', '.join(placed)}, false as has_left {joined} "
+        f"(select {', '.join(placed)}, coalesce(m.is_anchored, false) as is_anchored, "
+        f"false as has_left {joined} "
         "where m.description_id is null or m.subject_id is not null "
-        f"union all select {', '.join(f'd.{name}' for name in Draft._fields)}, true {joined} "
+        f"union all select {', '.join(f'd.{name}' for name in Draft._fields)}, false, true {joined} "
         "where m.description_id is not null) placed"
     )
 
@@ -69,9 +70,11 @@ class History:
         drafts: Collection[Draft] = (),
         reviews: Collection[Review] = (),
         left: Collection[Draft] = (),
+        anchored: Collection[str] = (),
     ) -> None:
         """`left` are the drafts that have moved, as they were made."""
         self.left = {draft.description_id: draft for draft in left}
+        self._anchored = anchored
         # An id is a hash of the subject and the version, so no version is given out twice.
         self._versions = {
             draft[1:3]: draft.version for draft in sorted((*drafts, *left), key=lambda d: d.version)
@@ -100,15 +103,18 @@ class History:
         drafts: list[Draft] = []
         reviews: list[Review] = []
         left: list[Draft] = []
+        anchored: set[str] = set()
         for condition in conditions:
             source = f"from {_placed_drafts(store)} where {condition}"
             for rows in store.warehouse.chunks(f"select * {source}"):
-                for row in rows:
-                    (left if row[-1] else drafts).append(Draft._make(row[:-1]))
+                for *fields, is_anchored, has_left in rows:
+                    (left if has_left else drafts).append(Draft._make(fields))
+                    if is_anchored:
+                        anchored.add(fields[0])
             ids = f"select description_id {source}"
             if drafts or left:
                 reviews += store.read("reviews", Review, f"description_id in ({ids})")
-        return cls(drafts, reviews, left)
+        return cls(drafts, reviews, left, anchored)
 
     @classmethod
     def of_subjects(cls, store: Store, ids: Collection[str]) -> Self:
@@ -123,7 +129,8 @@ class History:
             return "stale" if draft.was_inherited else "pending"
         if review.decision == "reject":
             return "rejected"
-        return "approved" if review.lineage_hash == lineage_hash else "stale"
+        holds = draft[0] in self._anchored and (review.edited_text or draft.text) != "none"
+        return "approved" if holds or review.lineage_hash == lineage_hash else "stale"
 
     def review(self, draft: Draft) -> Review | None:
         return self._reviews.get(draft.description_id)

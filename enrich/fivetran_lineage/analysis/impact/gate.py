@@ -16,6 +16,7 @@ from fivetran_lineage.dbt.compiling import (
     compile_missing,
     compile_side,
     uncompiled,
+    vars_hash,
     vars_of_last_run,
 )
 from fivetran_lineage.dbt.manifest import Manifest, Node
@@ -68,7 +69,8 @@ def of_project(path: Path, workspace: Workspace, no_cache: bool) -> Impact:
         built = state.manifest.users_nodes("model", "snapshot", "seed")
         sees_production = any(node.id in catalog for node in built)
         cache = None if no_cache else project.target_dir / FILE_NAME
-        pull = PullRequest(manifest, catalog, cache, compile, project.directory, _vars(project))
+        in_doubt = () if vars_hash(project) == production.vars_hash else _vars(project)
+        pull = PullRequest(manifest, catalog, cache, compile, project.directory, in_doubt)
         return impact_since(state, pull, production, why_no_store)
 
 

@@ -44,6 +44,7 @@ class PullRequest:
     #: These three are None if there is only a manifest.
     compile: Compile | None = None
     directory: Path | None = None
+    #: The names of the vars that may be other than production's.
     given_vars: Collection[str] | None = None
 
 

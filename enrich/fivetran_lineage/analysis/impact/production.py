@@ -16,6 +16,7 @@ from fivetran_lineage.pii import Pii
 from fivetran_lineage.pii.classes import NONE
 from fivetran_lineage.pii.leftovers import Leftover, find_held_pii
 from fivetran_lineage.store.graph import load_graph
+from fivetran_lineage.store.hashes import VARS, Hashes
 from fivetran_lineage.store.history import History
 from fivetran_lineage.store.projects import Projects, StoredProject
 from fivetran_lineage.store.store import Store
@@ -38,6 +39,7 @@ class Production:
     #: The tables, tests and exposures that this project defined at the last sync.
     own: set[str] = field(default_factory=set)
     target: str | None = None
+    vars_hash: str | None = None
 
     @classmethod
     def read(cls, store: Store, project: str) -> Self:
@@ -66,6 +68,7 @@ class Production:
                 ),
                 None,
             ),
+            Hashes(store)[VARS].get(project),
         )
 
     @cached_property

@@ -220,7 +220,9 @@ class FactFinder:
         table = self.index.graph.tables[table_id]
         columns = self.index.columns_of(table_id) if table.kind == Kind.UPSTREAM else []
         if any(column.pii_handling for column in columns):
-            return f" in {table.source_system} (Fivetran connection {table.connection_name})"
+            # A connection that only a name tells of has no system of its own.
+            system = "" if table.source_system == "fivetran" else f" in {table.source_system}"
+            return f"{system} (Fivetran connection {table.connection_name})"
         if table.source_system:
             return f" in {table.source_system}"
         return " (a dbt seed)" if table.kind == Kind.SEED else ""

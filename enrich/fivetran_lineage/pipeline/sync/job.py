@@ -6,6 +6,7 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field, replace
 
 from fivetran_lineage.analysis.impact.of_schema_changes import ImpactRecorder
+from fivetran_lineage.dbt.compiling import vars_hash
 from fivetran_lineage.graph.ids import split_name
 from fivetran_lineage.graph.model import BUILT_BY_DBT, Kind, Status
 from fivetran_lineage.pipeline.apply.comments import peoples_comments
@@ -27,6 +28,7 @@ from fivetran_lineage.pipeline.sync.projects import join_store, take_over
 from fivetran_lineage.settings.ingest import IngestSource
 from fivetran_lineage.store.coverage import record_coverage
 from fivetran_lineage.store.graph import LIVE, last_sync, mark_synced
+from fivetran_lineage.store.hashes import VARS
 from fivetran_lineage.store.projects import Projects
 from fivetran_lineage.store.store import Store
 from fivetran_lineage.workspace.production import (
@@ -145,6 +147,7 @@ class _Sync:
             report.warnings += clear_secrets(workspace)
         graph = StoredGraph(store)
         index_if_needed(graph)
+        graph.hashes.update(VARS, {projects.own_name: vars_hash(workspace.project)})
         dbt.update(pending)
         report.warnings += take_over(projects)
         leftovers, landed = (
