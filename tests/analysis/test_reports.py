@@ -128,7 +128,7 @@ def test_every_view_of_cost_adds_up_to_fivetrans(demo, warehouse):
         "demo.shop_public.cart_events"
     }
     assert (
-        rows(found["Synced columns that nothing reads"])["demo.stripe.refund"]["Columns"]
+        rows(found["Columns that could be blocked in Fivetran"])["demo.stripe.refund"]["Columns"]
         == "reason"
     )
 

@@ -78,7 +78,8 @@ def test_the_package_and_the_command_state_the_same_versions():
 
 
 def test_a_build_adds_the_tables_and_columns_that_the_store_lacks(upgraded):
-    sources = json.loads((upgraded.root / "target/manifest.json").read_text())["sources"].values()
+    disabled = json.loads((upgraded.root / "target/manifest.json").read_text())["disabled"]
+    sources = [each for id, (each, *_) in disabled.items() if id.startswith("source.")]
     declared = {(s["identifier"], c) for s in sources if s["schema"] == STORE for c in s["columns"]}
     held = f"select table_name, column_name from duckdb_columns() where schema_name = '{STORE}'"
     assert (

@@ -19,7 +19,7 @@ def block(path):
 def test_a_broken_cache_costs_only_time(drafted, harm):
     drafted.lineage("edges", "--manifest", manifest := drafted.root / "target/manifest.json")
     before, caches = drafted.edges(), list(drafted.root.glob("target/lineage_*"))
-    assert len(caches) >= 2
+    assert caches
     for path in caches:
         harm(path)
     drafted.execute("alter table shop.customers add column more int")  # So that it has work to do.

@@ -79,7 +79,8 @@ def test_only_the_connection_that_changed_is_merged(shop, monkeypatch):
 
 def test_with_no_change_the_warehouse_gives_a_few_rows(shop, monkeypatch):
     shop.execute(
-        f"delete from {MODELS}config_changes", f"update {EDGES} set pii_handling = 'clear'"
+        f"delete from {ACCOUNT} where part = 'config_changes'",
+        f"update {EDGES} set pii_handling = 'clear'",
     )
     shop.execute(*(sql for number in range(8) for sql in connect(f"copy{number}")))
     changed(shop)

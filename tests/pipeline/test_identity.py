@@ -162,6 +162,17 @@ def test_a_rename_that_takes_several_syncs(decided, syncs):
     assert (report["orphaned"], texts(decided)) == (0, expected)
 
 
+def test_rewording_a_column_hides_no_change_before_it(decided):
+    decided.edit_compiled_sql("scores", "upper(email)", "md5(email)")
+    decided.edit_compiled_sql("report", "risk * 2", "(risk) * 2")
+    decided.edit_compiled_sql("report", "lower(shout)", "lower((shout))")
+    sync(decided)
+    status = {
+        name: texts(decided)[f"{REPORT}.{name}", "column"][0] for name in ("quiet", "doubled")
+    }
+    assert status == {"quiet": "stale", "doubled": "approved"}
+
+
 def test_copies_of_a_copy_follow_once_a_typo_is_mended_and_an_edit_stays_stale(decided):
     decided.edit_compiled_sql("report", "select id,", "select id, risk,")
     decided.lineage("run")

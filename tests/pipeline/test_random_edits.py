@@ -175,7 +175,7 @@ def test_skipping_equals_deriving_everything(shop, built_shop, tmp_path, monkeyp
         skipping = shop.everything()
         edits.team.lineage("run", "--no-cache")
         for name, rows in shop.everything()[0].items():
-            assert not set(rows) ^ set(skipping[0][name]), (name, done)
+            assert sorted(set(rows) ^ set(skipping[0][name]), key=str) == [], (name, done)
         assert shop.comments() == skipping[1], done
 
     # A store that has seen none of this gives the same lineage.

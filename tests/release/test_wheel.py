@@ -129,7 +129,7 @@ def test_the_command_writes_the_portal_from_the_wheel(site, built_shop):
 def test_the_demo_and_the_prompts_are_found_in_the_wheel(checkout, site, tmp_path):
     script = """
 import json, pathlib, sys
-from fivetran_lineage.io.bundled import bundled_root
+from fivetran_lineage.io.files import bundled_root
 from fivetran_lineage.pipeline.demo import copy_demo
 copy_demo(pathlib.Path(sys.argv[1]))
 print(json.dumps(str(bundled_root())))"""

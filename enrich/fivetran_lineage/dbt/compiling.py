@@ -16,8 +16,8 @@ from fivetran_lineage.dbt.last_builds import run_file
 from fivetran_lineage.dbt.manifest import Manifest, Node
 from fivetran_lineage.dbt.runner import run_dbt
 from fivetran_lineage.dbt.scrubbing import scrub
-from fivetran_lineage.graph.ids import split_name
 from fivetran_lineage.graph.fingerprint import digest
+from fivetran_lineage.graph.ids import split_name
 from fivetran_lineage.io.dbt_project import Project
 from fivetran_lineage.io.errors import InputError, LineageError
 from fivetran_lineage.io.files import read_json, read_text

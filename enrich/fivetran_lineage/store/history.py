@@ -45,8 +45,8 @@ def _placed_drafts(store: Store) -> str:
         f"(select {', '.join(placed)}, coalesce(m.is_anchored, false) as is_anchored, "
         f"false as has_left {joined} "
         "where m.description_id is null or m.subject_id is not null "
-        f"union all select {', '.join(f'd.{name}' for name in Draft._fields)}, false, true {joined} "
-        "where m.description_id is not null) placed"
+        f"union all select {', '.join(f'd.{name}' for name in Draft._fields)}, false, true "
+        f"{joined} where m.description_id is not null) placed"
     )
 
 

@@ -149,7 +149,8 @@ class FactFinder:
 
     def pii(self, id: str) -> PiiFacts:
         found = self._pii[id]
-        reached, exposures = flow_of(self.index, id, self._pii)
+        reached, shown_in = flow_of(self.index, id, self._pii)
+        exposures = sorted({each.name for each in shown_in})
         return PiiFacts(
             self.index.graph.columns[id].name,
             found.pii_class,

@@ -5,6 +5,7 @@ from enum import StrEnum
 from typing import NamedTuple
 
 from fivetran_lineage.graph.fingerprint import digest, with_rows
+from fivetran_lineage.graph.ids import split_outside_id
 from fivetran_lineage.graph.index import Index
 from fivetran_lineage.graph.inheritance import is_ours_to_describe
 from fivetran_lineage.graph.model import Kind, Table
@@ -62,7 +63,8 @@ def narrative_subjects(
             reached, exposures = flow_of(index, id, pii)
             own, origin, *readers = map(index.first_id, (id, found.origin_id, *reached))
             held = (found.pii_class, found.pii_handling)
-            flow = digest(fingerprints[id], own, *held, origin, readers, exposures)
+            shown = sorted({_first_name(each) for each in exposures})
+            flow = digest(fingerprints[id], own, *held, origin, readers, shown)
             yield Subject(id, TextKind.PII_NARRATIVE, flow)
 
 
@@ -84,14 +86,18 @@ def _table_subjects(index: Index, table: Table, fingerprint: str) -> Iterator[Su
     elif table.kind in (Kind.MODEL, Kind.SNAPSHOT):
         yield Subject(id, TextKind.LOGIC, logic)
     if is_mart(index, table) and (routes := routes_to(index, id)):
-        exposures = [exposure.name for exposure in index.readers_of(id, Kind.EXPOSURE)]
+        exposures = map(_first_name, index.readers_of(id, Kind.EXPOSURE))
         routes = [list(map(index.first_id, route)) for route in routes]
         yield Subject(id, TextKind.STORY, with_rows(digest(*routes, *exposures), table))
 
 
-def flow_of(index: Index, column_id: str, pii: Mapping[str, Pii]) -> tuple[list[str], list[str]]:
+def _first_name(exposure: Table) -> str:
+    is_renamed = exposure.first_id and split_outside_id(exposure.table_id)[1] == exposure.name
+    return split_outside_id(exposure.first_id or "")[1] if is_renamed else exposure.name
+
+
+def flow_of(index: Index, column_id: str, pii: Mapping[str, Pii]) -> tuple[list[str], set[Table]]:
     """The columns that personal data goes on to, nearest first, and the exposures over them."""
     reached = downstream_columns(index, column_id, lambda e: carries_data(e) and e.to_id in pii)
     tables = {index.graph.columns[id].table_id for id in (column_id, *reached)}
-    exposures = {e.name for table in tables for e in index.readers_of(table, Kind.EXPOSURE)}
-    return reached, sorted(exposures)
+    return reached, {each for table in tables for each in index.readers_of(table, Kind.EXPOSURE)}

@@ -21,7 +21,7 @@ from fivetran_lineage.pipeline.derive import tables
 from fivetran_lineage.pipeline.derive.personal_data import candidates_in, save_personal_data
 from fivetran_lineage.pipeline.derive.priority import Priority, save_priorities
 from fivetran_lineage.pipeline.derive.stored import PassedOn, Shape, StoredGraph
-from fivetran_lineage.pipeline.derive.tables import Deriver
+from fivetran_lineage.pipeline.derive.tables import Deriver, Meaning
 from fivetran_lineage.pipeline.derive.uses import save_uses
 from fivetran_lineage.store.graph import load_tables
 from fivetran_lineage.store.hashes import DERIVED, GRAPH, LOSSES
@@ -40,7 +40,7 @@ class Changes:
     #: The tables and columns that have left.
     gone: set[str] = field(default_factory=set)
     #: The former fingerprint of each whose edges have changed, and whose meaning has not.
-    same_meaning: dict[str, str] = field(default_factory=dict)
+    same_meaning: dict[str, Meaning] = field(default_factory=dict)
     #: The tables and columns that something has begun or ceased to read.
     rewired: set[str] = field(default_factory=set)
     #: The tables that have begun or ceased to read another, or are of another kind now.

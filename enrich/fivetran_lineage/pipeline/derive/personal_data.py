@@ -11,10 +11,10 @@ from dataclasses import replace
 
 from fivetran_lineage.analysis.texts.subjects import Subject, TextKind, narrative_subjects
 from fivetran_lineage.graph.disclosures import disclosures_of
-from fivetran_lineage.graph.fingerprint import digest_of_rows
+from fivetran_lineage.graph.fingerprint import digest, digest_of_rows
 from fivetran_lineage.graph.ids import parent_id
 from fivetran_lineage.graph.index import Index, grouped
-from fivetran_lineage.graph.model import COMPUTED, EARLIER_SQL, Edge, Graph, Status
+from fivetran_lineage.graph.model import COMPUTED, EARLIER_SQL, Column, Edge, Graph, Status, Table
 from fivetran_lineage.pii import Pii, carries_data
 from fivetran_lineage.pii.classes import NONE
 from fivetran_lineage.pii.leftovers import Leftover, OldRows, columns_named_by, find_held_pii
@@ -118,7 +118,10 @@ def save_personal_data(graph: StoredGraph) -> set[str]:
     rows = sorted([*pii.values(), *old_rows, *narratives])
     by_table = grouped(rows, lambda row: part.columns[row[0]].table_id)
     hashes: dict[str, str | None] = dict.fromkeys(graph.hashes[PII])
-    hashes |= {id: digest_of_rows(each) for id, each in by_table.items()}
+    # A narrative's hash outlives a rename, and yet a draft of it names where the data flows.
+    named: list[Table | Column] = [*(part.columns[id] for id in pii), *part.tables.values()]
+    renamed = digest(*sorted(each[0] for each in named if each.first_id))
+    hashes |= {id: digest(renamed, digest_of_rows(each)) for id, each in by_table.items()}
     store.replace("pii_columns", Pii, pii.values())
     store.replace("old_rows", OldRows, old_rows)
     store.replace("subjects", Subject, narratives, ("kind", [TextKind.PII_NARRATIVE]))

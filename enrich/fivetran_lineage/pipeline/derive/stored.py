@@ -8,11 +8,12 @@ from typing import NamedTuple, TypeVar
 from more_itertools import chunked
 
 from fivetran_lineage.graph.ids import parent_id
+from fivetran_lineage.graph.index import grouped
 from fivetran_lineage.graph.model import Edge, Graph, Table
 from fivetran_lineage.graph.roles import Role
 from fivetran_lineage.io.errors import InputError
 from fivetran_lineage.pipeline.derive import tables
-from fivetran_lineage.pipeline.derive.tables import Lineage
+from fivetran_lineage.pipeline.derive.tables import Lineage, Meaning
 from fivetran_lineage.store.graph import NO_LINEAGE, LastSync, last_sync, load_columns, load_edges
 from fivetran_lineage.store.hashes import DERIVED, Hashes
 from fivetran_lineage.store.slices import load_outline
@@ -158,6 +159,18 @@ class StoredGraph:
         batches = chunked({*ids, *map(parent_id, ids)}, _TABLES_AT_ONCE)
         known = (pair for batch in batches for pair in self.lineage(batch).items())
         return {id: lineage.fingerprint for id, lineage in known if id in ids}
+
+    def meanings(
+        self, ids: Collection[str], edges: Iterable[tuple[str, str]]
+    ) -> dict[str, Meaning]:
+        """As they were last derived. `edges` has at least those into them."""
+        into = (e for e in edges if e[1] in ids and e[1] not in self.shapes) if ids else ()
+        inputs = grouped((e for e in into if parent_id(e[0]) != parent_id(e[1])), lambda e: e[1])
+        known = self.fingerprints({*ids, *(e[0] for each in inputs.values() for e in each)})
+        return {
+            id: Meaning(known[id], frozenset(known.get(read) for read, _ in inputs.get(id, ())))
+            for id in known.keys() & ids
+        }
 
     def lineage(self, table_ids: Collection[str]) -> dict[str, Lineage]:
         """Of these tables and their columns, as it was last derived."""

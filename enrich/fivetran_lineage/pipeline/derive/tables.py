@@ -40,6 +40,13 @@ class Lineage(NamedTuple):
     has_term: bool = False
 
 
+class Meaning(NamedTuple):
+    """A fingerprint that outlives a rewording, as long as its inputs keep theirs."""
+
+    fingerprint: str
+    inputs: frozenset[str | None] = frozenset()
+
+
 def as_json(table_id: str, lineage: Mapping[str, Lineage]) -> str:
     """An id is cut to what follows its table's, and a column's own id is left out."""
     rows = [
@@ -72,7 +79,7 @@ class Deriver:
     #: By id, the revision that each subject had before its first recorded edit.
     baselines: Mapping[str, str] = field(default_factory=dict)
     #: The fingerprints that must stay, since only the wording of their edges has changed.
-    same_meaning: Mapping[str, str] = field(default_factory=dict)
+    same_meaning: Mapping[str, Meaning] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         self._fingerprints = {id: each.fingerprint for id, each in self.lineage.items()}
@@ -186,8 +193,9 @@ class Deriver:
         id, graph = subject[0], self.index.graph
         found = own_fingerprint(self.index, id, self._fingerprints)
         alias = subject.former_hash
-        if (earlier := self.same_meaning.get(id, found)) != found:
-            alias = f"{found} {earlier}"
+        earlier = self.same_meaning.get(id)
+        if earlier and earlier.fingerprint != found and earlier.inputs <= self._of_inputs(id):
+            alias = f"{found} {earlier.fingerprint}"
             if isinstance(subject, Table):
                 graph.tables[id] = subject._replace(former_hash=alias)
             else:
@@ -195,6 +203,9 @@ class Deriver:
         new, _, former = (alias or "").partition(" ")
         self._fingerprints[id] = former if found == new else found
         return self._fingerprints[id]
+
+    def _of_inputs(self, id: str) -> set[str | None]:
+        return {None, *(self._fingerprints.get(edge.from_id) for edge in self.index.edges_into(id))}
 
     def _is_in_yaml(self, subject: Subject) -> bool:
         """A table's approved text, once it is in dbt's YAML, tells its logic already."""
@@ -216,7 +227,7 @@ def derive_all(
     graph: Graph,
     history: History,
     baselines: Mapping[str, str] | None = None,
-    same_meaning: Mapping[str, str] | None = None,
+    same_meaning: Mapping[str, Meaning] | None = None,
 ) -> Deriver:
     """For a graph that is whole in memory."""
     deriver = Deriver(Index(graph), {}, history, baselines or {}, same_meaning or {})

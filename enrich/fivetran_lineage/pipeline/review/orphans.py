@@ -72,7 +72,9 @@ def _likely_heirs(store: Store, ids: Collection[str]) -> Iterator[tuple[str, lis
         store.read_matching("graph_edges", _Link, "from_id", read, LIVE), lambda link: link.from_id
     )
     kinds = ", ".join(f"'{kind}'" for kind in (*CONSUMERS, Kind.LEFTOVER))
-    where = f"kind not in ({kinds})"
+    # A table that has gone stays in the graph while a reader still names it.
+    gone = f"select subject_id from {store.name('former_ids')} where moved_to is null"
+    where = f"kind not in ({kinds}) and table_id not in ({gone})"
     tables: dict[str, str] = dict(store.select("graph_tables", ["table_id", "name"], where))
     near = {home: _near_tables(home, tables, inputs, readers) for home in {*homes.values()}}
     near_ids = sorted({id for each in near.values() for id in each})

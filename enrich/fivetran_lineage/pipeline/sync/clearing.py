@@ -116,7 +116,7 @@ def _keeping_fingerprints(store: Store, striker: Striker) -> Iterator[None]:
     graph, ids = StoredGraph(store), {striker.strike(id) if "'" in id else id for id in ids}
     for step in (INPUTS, GRAPH):  # The next sync compares each table with what is stored now.
         graph.hashes.update(step, dict.fromkeys(graph.hashes[step], OUTDATED))
-    derive(graph, Changes(graph.table_ids_of(ids), same_meaning=graph.fingerprints(ids)))
+    derive(graph, Changes(graph.table_ids_of(ids), same_meaning=graph.meanings(ids, ())))
 
 
 def holds_known_secret(workspace: Workspace) -> bool:
