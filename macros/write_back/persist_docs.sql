@@ -22,10 +22,11 @@
         {% endfor %}
     {% elif persisted %}
         {% set overwritten = fivetran_lineage.overwritten_comments() %}
-        {% if not overwritten and not fivetran_lineage.restores_at_end() %}
+        {# v2 does not show a macro whether on-run-end has the call. #}
+        {% if not overwritten %}
             {% do log(
-                'fivetran_lineage: on dbt v2, persist_docs overwrites the comments that the post-hook restores. '
-                ~ 'To keep them, add the same call of restore_metadata() to on-run-end in dbt_project.yml.',
+                'fivetran_lineage: on dbt v2, the comments that persist_docs overwrites are restored '
+                ~ 'at the end of the run, provided that on-run-end calls restore_metadata() too.',
                 info=true
             ) %}
         {% endif %}
@@ -47,12 +48,4 @@
 {# A list that the run's hooks share. #}
 {% macro overwritten_comments() %}
     {{ return(graph.setdefault('fivetran_lineage_overwritten_' ~ invocation_id, [])) }}
-{% endmacro %}
-
-
-{% macro restores_at_end() %}
-    {% for node in graph.nodes.values() if node.resource_type == 'operation' and 'restore_metadata' in node.raw_code %}
-        {{ return(true) }}
-    {% endfor %}
-    {{ return(false) }}
 {% endmacro %}

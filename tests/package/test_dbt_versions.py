@@ -115,10 +115,8 @@ def test_the_demo_on_v2(for_v2, tmp_path_factory):
     dbt(demo, "run", *models)
     assert_texts_stand(demo)
 
-    add_hook(demo)
-    assert "to on-run-end" in dbt(demo, "run", *models)
     add_hook(demo, **{"on-run-end": HOOK})
-    assert "to on-run-end" not in dbt(demo, "run", *models)
+    assert dbt(demo, "run", *models).count("provided that on-run-end calls") == 1
     assert_texts_stand(demo)
 
 

@@ -69,7 +69,7 @@ def of_project(path: Path, workspace: Workspace, no_cache: bool) -> Impact:
         built = state.manifest.users_nodes("model", "snapshot", "seed")
         sees_production = any(node.id in catalog for node in built)
         cache = None if no_cache else project.target_dir / FILE_NAME
-        in_doubt = () if vars_hash(project) == production.vars_hash else _vars(project)
+        in_doubt = _vars_in_doubt(project, production)
         pull = PullRequest(manifest, catalog, cache, compile, project.directory, in_doubt)
         return impact_since(state, pull, production, why_no_store)
 
@@ -105,8 +105,10 @@ def _list_columns(workspace: Workspace, state: State) -> Catalog:
         return catalog
 
 
-def _vars(project: Project) -> set[str]:
-    """The names of those that are set. The empty one stands for a name that Jinja works out."""
+def _vars_in_doubt(project: Project, production: Production) -> set[str] | None:
+    """None is all of them. The empty name stands for one that Jinja works out."""
+    if production.vars_hash:
+        return set() if production.vars_hash == vars_hash(project) else None
     given = [project.config.get("vars"), *map(yaml.safe_load, vars_of_last_run(project)[1:])]
     scopes = [scope for scope in given if isinstance(scope, dict)]
     scopes += [inner for scope in scopes for inner in scope.values() if isinstance(inner, dict)]

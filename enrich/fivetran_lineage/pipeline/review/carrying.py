@@ -40,13 +40,13 @@ def carry(store: Store, moves: Moves) -> None:
         }
         place_drafts(store, history, keys)
         left = [(new_ids[id], id) for id in moves.left_behind if (id, TextKind.PII_CLASS) in keys]
-        _repeat_marks(store, left, LEFT_BEHIND)
+        repeat_marks(store, left, LEFT_BEHIND)
         follow_edges(store, new_ids)
         follow_remarks(store, _remarks_on(store, new_ids), new_ids)
         _follow_suggestions_and_edits(store, moves)
         pages = map(dict, sliced(sorted(new_ids.items()), _MOVES_PER_ENTRY))
         record(store, (Event(MOVE, list(page.values()), {"moved": page}) for page in pages))
-    _repeat_marks(store, list(moves.successors.items()))
+    repeat_marks(store, list(moves.successors.items()))
 
 
 def _is_outranked(history: History, id: str, kind: str, moves: Moves) -> bool:
@@ -78,7 +78,7 @@ def place_drafts(
     look_again(store, {*(id for id, _ in subjects), *filter(None, subjects.values())})
 
 
-def _repeat_marks(store: Store, pairs: list[tuple[str, str]], flag: str | None = None) -> None:
+def repeat_marks(store: Store, pairs: list[tuple[str, str]], flag: str | None = None) -> None:
     """Where marked data is now in two columns, or may be in either, both have the mark."""
     kind = TextKind.PII_CLASS
     history = History.of_subjects(store, {id for pair in pairs for id in pair})

@@ -15,20 +15,26 @@ from fivetran_lineage.io.errors import InputError
 from fivetran_lineage.pipeline.check import ORPHANED_MARK, orphaned_marks
 from fivetran_lineage.pipeline.derive.frontier import derive_decided
 from fivetran_lineage.pipeline.review.anchors import anchor_marks
-from fivetran_lineage.pipeline.review.carrying import follow_edges, follow_remarks, place_drafts
+from fivetran_lineage.pipeline.review.carrying import (
+    follow_edges,
+    follow_remarks,
+    place_drafts,
+    repeat_marks,
+)
 from fivetran_lineage.pipeline.review.decisions import Decision, ReviewSession, check_words
 from fivetran_lineage.pipeline.review.remarks import read_remarks, withdraw_remark
 from fivetran_lineage.policies.findings import Finding
 from fivetran_lineage.store.audit_log import Event, record
 from fivetran_lineage.store.graph import LIVE
 from fivetran_lineage.store.history import ATTACH, DISCARD, History
-from fivetran_lineage.store.orphans import REMARKS, Orphan, read_orphans
+from fivetran_lineage.store.orphans import LEFT_BEHIND, REMARKS, Orphan, read_orphans
 from fivetran_lineage.store.store import Store
 from fivetran_lineage.workspace.synced import synced_graph
 
 _MOST_HEIRS = 3
 #: How alike two names must be, if nothing else speaks for an heir.
 _ALIKE = 0.6
+_ONLY_READ = (Kind.SOURCE, Kind.EXTERNAL)
 _OF_TABLES = (TextKind.TABLE, TextKind.LOGIC, TextKind.STORY)
 
 
@@ -157,6 +163,10 @@ def attach_orphans(store: Store, typed: str, heir: str, note: str | None, review
         history = History.of_subjects(store, {*new_ids, *new_ids.values()})
         drafts = [each for each in orphans if each.kind not in REMARKS]
         place_drafts(store, history, {each[1:3]: new_ids[each.subject_id] for each in drafts})
+        # Where another project still reads the old column, the marked data is in both.
+        marked = {each.subject_id for each in drafts if each.has_pii} & graph.columns.keys()
+        still_read = (id for id in marked if graph.tables[graph.columns[id][1]].kind in _ONLY_READ)
+        repeat_marks(store, [(new_ids[id], id) for id in still_read], LEFT_BEHIND)
         follow_edges(store, new_ids)
         ids = {each.description_id for each in orphans}
         follow_remarks(store, (r for r in read_remarks(store) if r.id in ids), new_ids)

@@ -24,7 +24,7 @@ from fivetran_lineage.sql.secrets.scrubber import Scrubber
 from fivetran_lineage.sql.secrets.striking import STRUCK, Striker, secrets_in_prose, strings_in
 from fivetran_lineage.store.audit_log import entries, redact
 from fivetran_lineage.store.graph import LIVE, last_sync
-from fivetran_lineage.store.hashes import GRAPH, INPUTS, OUTDATED
+from fivetran_lineage.store.hashes import GRAPH, INPUTS, OUTDATED, look_again
 from fivetran_lineage.store.runs import PLAIN_TABLES
 from fivetran_lineage.store.store import Store
 from fivetran_lineage.workspace.synced import read_sql
@@ -93,6 +93,8 @@ def clear_secrets(workspace: Workspace) -> list[str]:
                 rows += sum(_clear(store, name, place, striker) for name, place in _PLACES.items())
                 rows += _clear_ids(workspace, Striker(in_ids)) if in_ids else 0
             rows += redact(store, striker.strike)
+            if rows:  # Texts have changed in place, which no hash shows.
+                look_again(store, [id for (id,) in store.select("graph_tables", ["table_id"])])
             store.erase_dead_rows()
             _clear_caches(workspace.project.target_dir, striker)
         if is_due:
