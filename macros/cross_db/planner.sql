@@ -8,3 +8,12 @@
 {% macro without_jit() %}
     {{ return('set local jit = off' if target.type == 'postgres' else '') }}
 {% endmacro %}
+
+
+{#
+    A condition that many rows meet, on values for which Postgres has no statistics. It would expect one
+    row in 200, and then join every row to every other. Of a `case` it expects half.
+#}
+{% macro often(condition) %}
+    {{- return('case when ' ~ condition ~ ' then true else false end') -}}
+{% endmacro %}

@@ -22,7 +22,7 @@ decided as (
         row_number() over (partition by drafts.subject_id, drafts.kind order by drafts.version desc) as newness
     from ({{ fivetran_lineage.placed_drafts() }}) as drafts
     inner join reviews
-        on reviews.description_id = drafts.description_id and reviews.newness = 1
+        on reviews.description_id = drafts.description_id and {{ fivetran_lineage.often("reviews.newness = 1") }}
 ),
 
 remarks as (
@@ -33,7 +33,7 @@ decisions as (
     select description_id, subject_id, kind, text, author, decision, decided_at, created_at
     from decided
     -- A mark that was left on an old table has followed the data too, and ends with that table.
-    where newness = 1 and coalesce(flag, '') <> 'left behind'
+    where {{ fivetran_lineage.often("newness = 1") }} and coalesce(flag, '') <> 'left behind'
 
     union all
 

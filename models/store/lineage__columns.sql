@@ -30,11 +30,12 @@ left join {{ fivetran_lineage.store_table('unused_columns') }} as unused
 left join {{ ref('lineage__descriptions').render() }} as texts
     on
         texts.subject_id = known.column_id
-        and texts.kind = 'column'
         -- An inherited text is a person's. Only writing it back awaits a decision.
-        and (texts.status in ('approved', 'documented') or (texts.status = 'pending' and texts.author = 'inherited'))
+        and {{ fivetran_lineage.often(
+            "texts.kind = 'column' and (texts.status in ('approved', 'documented')"
+            " or (texts.status = 'pending' and texts.author = 'inherited'))"
+        ) }}
 left join {{ ref('lineage__descriptions').render() }} as terms
     on
         terms.subject_id = known.column_id
-        and terms.kind = 'glossary_term'
-        and terms.status in ('approved', 'documented')
+        and {{ fivetran_lineage.often("terms.kind = 'glossary_term' and terms.status in ('approved', 'documented')") }}

@@ -40,11 +40,11 @@ drafted as (
     inner join {{ fivetran_lineage.store_table('subjects') }} as subjects
         on subjects.subject_id = drafts.subject_id and subjects.kind = drafts.kind
     left join reviews
-        on reviews.description_id = drafts.description_id and reviews.newness = 1
+        on reviews.description_id = drafts.description_id and {{ fivetran_lineage.often("reviews.newness = 1") }}
     left join {{ fivetran_lineage.store_table('suggestions') }} as suggestions
         on suggestions.subject_id = subjects.subject_id and suggestions.kind = subjects.kind
         and suggestions.lineage_hash = subjects.lineage_hash
-    where drafts.newness = 1
+    where {{ fivetran_lineage.often("drafts.newness = 1") }}
 ),
 
 documented as (

@@ -9,4 +9,4 @@ select
     texts.status as narrative_status
 from {{ fivetran_lineage.store_table('pii_columns') }} as pii
 left join {{ ref('lineage__descriptions').render() }} as texts
-    on texts.subject_id = pii.column_id and texts.kind = 'pii_narrative'
+    on texts.subject_id = pii.column_id and {{ fivetran_lineage.often("texts.kind = 'pii_narrative'") }}

@@ -52,7 +52,8 @@ waiting as (
         on reach.subject_id = texts.subject_id
     left join orphans
         on orphans.description_id = texts.description_id
-    where texts.status in ('pending', 'stale') and texts.inherited_from is null and orphans.description_id is null
+    where {{ fivetran_lineage.often("texts.status in ('pending', 'stale') and texts.inherited_from is null") }}
+        and orphans.description_id is null
 )
 
 -- Each half is ranked apart, so that a query for `is_orphaned` skips the other, far larger one.
