@@ -14,6 +14,11 @@ MODELS = {
     "bills": "select customer_id, sum(amount) as billed, count(*) as n "
     "from {{ ref('between_them') }} group by 1",
     "report": "select billed, billed * 2 as doubled from {{ ref('bills') }}",
+    "inlined": "{{ config(materialized='ephemeral') }} "
+    "select * from {{ source('app', 'clients') }}",
+    "callers": "select count(*) as n from {{ ref('inlined') }} where id > 0",
+    "days": "select count(*) as n from range(9) "
+    "{% if flags.WHICH == 'compile' %} where false {% endif %}",
 }
 FLIP = ("visits", "where not is_void", "where is_void")
 
@@ -63,6 +68,27 @@ def test_other_rows_upstream_make_texts_stale_until_the_edit_is_undone(clinic, e
     clinic.edit_compiled_sql(model, new, old)
     clinic.lineage("sync")
     assert stale(clinic) == set()
+
+
+def test_undoing_needs_no_sync_of_what_an_ephemeral_model_reads(clinic):
+    clinic.edit_compiled_sql("callers", "id > 0", "id > 1")
+    clinic.lineage("sync", "--no-cache")
+    assert ("warehouse.main.callers.n", "column") in stale(clinic)
+    clinic.edit_compiled_sql("callers", "id > 1", "id > 0")
+    clinic.lineage("sync")
+    assert stale(clinic) == set()
+
+
+def test_other_sql_for_another_of_dbts_commands_is_no_edit(clinic):
+    clinic.edit_compiled_sql("days", "range(9)", "range(9) where false")
+    clinic.lineage("sync")
+    assert stale(clinic) == set()
+    # The branch that is not compiled now is edited, which shows once it is.
+    clinic.edit_manifest("days", lambda n: n.update(raw_code=f"{n['raw_code']} {{# edited #}}"))
+    clinic.lineage("sync", "--no-cache")
+    clinic.edit_compiled_sql("days", "where false", "where true")
+    clinic.lineage("sync")
+    assert ("warehouse.main.days.n", "column") in stale(clinic)
 
 
 def test_layout_and_a_new_column_make_nothing_stale(clinic):

@@ -20,6 +20,7 @@ _OF_A_RUN = re.compile(
     r"|target\.(?!type\b|database\b|dbname\b)\w+)\b|{{\s*schema\s*}}"
 )
 _DATABASE, _COMMAND = re.compile(r"\btarget\.(database|dbname)\b"), re.compile(r"\bflags\.WHICH\b")
+_SPINE = re.compile(r"\bdate_spine\s*\(")
 _VAR = re.compile(r"""(?<![\w.])var\s*\(\s*(?:['"]([^'"]+)['"]\s*[,)])?""")
 _PARENT_ADAPTERS = {"redshift": ("postgres",), "databricks": ("spark",)}
 _LITERAL = re.compile(r"('(?:[^']|'')*'|\b\d+(?:\.\d+)?\b)")
@@ -60,15 +61,22 @@ class Templates:
 
     def varies(self, node: Node, in_another_database: bool) -> bool:
         """Whether the same files, vars and columns may give other SQL on another target or run."""
-        own = (node.package, self._manifest.project_name)
-        # dbt_utils asks for the command only to choose between an error and a placeholder.
-        texts = (text for package, text in self._texts_reached(node) if package in own)
         return (
             self.reads_data(node)
             or self._says(node, _OF_A_RUN)
             or (in_another_database and self._says(node, _DATABASE))
-            or any(_COMMAND.search(_jinja_in(text)) for text in texts)
+            or self._asks_for_command(node)
         )
+
+    def is_shaped_by_the_run(self, node: Node) -> bool:
+        """Whether more than values may differ: `dbt compile` takes a branch, or a spine grows."""
+        return self._asks_for_command(node) or self._says(node, _SPINE)
+
+    def _asks_for_command(self, node: Node) -> bool:
+        own = (node.package, self._manifest.project_name)
+        # dbt_utils asks for the command only to choose between an error and a placeholder.
+        texts = (text for package, text in self._texts_reached(node) if package in own)
+        return any(_has(text, _COMMAND) for text in texts)
 
     def vars_read(self, node: Node) -> set[str]:
         """A name that is worked out is the empty one."""

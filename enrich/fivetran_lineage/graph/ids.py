@@ -6,10 +6,12 @@ A warehouse object is `database.schema.table.column` in lower case. An outside o
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cache
 
 _PART = re.compile(r'"((?:[^"]|"")+)"|([^.]+)')
+_NAME = r'(?:"(?:[^"]|"")+"|[\w$]+)'
+_TEXT_OR_TABLE = re.compile(rf"'(?:[^']|'')*'|--.*|({_NAME}(?:\.{_NAME}){{2}})")
 
 
 def id_part(name: str) -> str:
@@ -47,6 +49,12 @@ def split_column_id(column_id: str) -> tuple[str, str]:
         return column_id[: -len(_quoted(name)) - 1], name
     table, _, name = column_id.rpartition(".")
     return table, name
+
+
+def tables_named(texts: Iterable[str]) -> set[str]:
+    """In compiled SQL. It names more than a model reads: the inputs of its ephemeral models too."""
+    names = {name for sql in texts for name in _TEXT_OR_TABLE.findall(sql) if name}
+    return {table_id(*split_name(name)) for name in names}
 
 
 def parent_id(id: str) -> str:

@@ -30,6 +30,8 @@ PRODUCTIONS = "production"
 USES = "uses"
 #: Those of its columns that the ingested query logs read.
 QUERIED = "queried"
+#: For a model whose SQL takes its shape from the run, the Jinja and the vars that last gave it.
+TEMPLATE = "template"
 #: By project, the vars that it was last synced with.
 VARS = "vars"
 #: Stands for a hash whose rows were changed in place.

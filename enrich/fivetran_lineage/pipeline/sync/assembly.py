@@ -8,6 +8,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import chain
 from json import loads
 from typing import NamedTuple, TypeVar
 
@@ -15,7 +16,7 @@ from fivetran_lineage.fivetran.handling import switch_times
 from fivetran_lineage.fivetran.linking import add_fivetran
 from fivetran_lineage.fivetran.stored import StoredLandings
 from fivetran_lineage.graph.fingerprint import digest, digest_of_rows
-from fivetran_lineage.graph.ids import parent_id
+from fivetran_lineage.graph.ids import parent_id, tables_named
 from fivetran_lineage.graph.index import Index, grouped
 from fivetran_lineage.graph.model import (
     BUILT_BY_DBT,
@@ -323,11 +324,14 @@ class Assembly:
         moves, store = self._moves, self.workspace.store
         carry_revisions(earlier, after)
         moves.stamp(after)
-        edits, seen_whole = self.dbt.take_edits(after.tables)
+        edits, seen_whole = self.dbt.take_edits(after.tables, self.graph.hashes)
         was_broken = set(map(Index(earlier).table_id_of, (id for id, _ in earlier.gaps)))
         doubted = revised_tables(after) & (self._readers_of_moved | (was_broken & edits.keys()))
         due = {*edits, *doubted}
         read = {each for each, id in (*earlier.dependencies, *after.dependencies) if id in due}
+        queries = stored_queries(store, doubted) if doubted else {}
+        texts = chain(*queries.values(), *chain(*edits.values()))
+        read.update(map(moves.to, tables_named(texts)))
         arrived = [self._arrived[id] for id in read & self._arrived.keys() - after.tables.keys()]
         others = load_without_edges(store, read - after.tables.keys() - self._moved.keys())
         index = Index(joined([others, *arrived, after] if due else ()))
@@ -337,7 +341,7 @@ class Assembly:
         dialect = self.workspace.manifest.dialect
         same = revise(earlier, after, edits, seen_whole, renaming, dialect)
         if doubted:
-            undo_revisions(after, stored_queries(store, doubted), renaming, dialect)
+            undo_revisions(after, queries, renaming, dialect)
         old = moves.old_ids
         edges = ((old.get(e[0], e[0]), old.get(e[1], e[1])) for e in earlier.edges)
         meanings = self.graph.meanings({old.get(id, id) for id in same}, edges)

@@ -22,6 +22,7 @@ from fivetran_lineage.pipeline.sync.incremental_models import recall_sides
 from fivetran_lineage.pipeline.sync.moves import MoveFinder
 from fivetran_lineage.pipeline.sync.revisions import carry_first_ids, carry_revisions, revise
 from fivetran_lineage.store.graph import last_sync
+from fivetran_lineage.store.hashes import Hashes
 from fivetran_lineage.store.history import History, Key
 from fivetran_lineage.store.projects import Projects
 from fivetran_lineage.workspace.synced import synced_graph
@@ -56,7 +57,8 @@ def outdated_texts(workspace: Workspace, warnings: list[str]) -> set[Key]:
     carry_revisions(earlier := moves.of_graph(stored), graph)
     moves.stamp(graph)
     renaming = Renaming(Index(graph), moves)
-    same = revise(earlier, graph, *dbt.take_edits(graph.tables), renaming, dialect)
+    edits = dbt.take_edits(graph.tables, Hashes(store))
+    same = revise(earlier, graph, *edits, renaming, dialect)
     subjects: list[Table | Column] = [*earlier.tables.values(), *earlier.columns.values()]
     first = {each[0]: each.revision or "" for each in subjects} | moves.by_new_id(baselines(store))
     former = StoredGraph(store).fingerprints({moves.old_ids.get(id, id) for id in same})

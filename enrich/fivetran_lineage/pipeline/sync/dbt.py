@@ -38,6 +38,8 @@ from fivetran_lineage.io.errors import InputError, LineageError
 from fivetran_lineage.pipeline.sync.incremental_models import (
     find_sides,
     sides_at_last_sync,
+    template_hash,
+    var_scopes,
 )
 from fivetran_lineage.pipeline.sync.revisions import Edit
 from fivetran_lineage.sql.results import Statement
@@ -45,7 +47,7 @@ from fivetran_lineage.sql.schema import TableSchema
 from fivetran_lineage.sql.secrets.looks import hidden_alike
 from fivetran_lineage.sql.secrets.striking import without_secrets
 from fivetran_lineage.store.graph import load_columns
-from fivetran_lineage.store.hashes import code_version
+from fivetran_lineage.store.hashes import TEMPLATE, Hashes, code_version
 from fivetran_lineage.store.projects import DbtPart, DbtTable, Projects
 from fivetran_lineage.warehouses.profiles import dbt_directory
 from fivetran_lineage.workspace.synced import TracedSql, read_sql
@@ -159,12 +161,20 @@ class DbtSync:
         self.earlier_sql = moves.by_new_id(self.earlier_sql)
         self._earlier_sides = moves.by_new_id(self._earlier_sides)
 
-    def take_edits(self, table_ids: Collection[str]) -> tuple[dict[str, Edit], set[str]]:
+    def take_edits(
+        self, table_ids: Collection[str], hashes: Hashes
+    ) -> tuple[dict[str, Edit], set[str]]:
         """Also returns the models whose second side of `is_incremental()` is new to us."""
         edits, seen_whole = {}, set()
-        for id in self._sql.keys() & self.earlier_sql.keys() & set(table_ids):
-            node = self._tracer.nodes[id]
-            if edit := self._edit_of(node, self._sql.pop(id)):
+        for id in self._sql.keys() & set(table_ids):
+            node, sql = self._tracer.nodes[id], self._sql.pop(id)
+            template, was = self._template_if_shaped_by_the_run(node), hashes[TEMPLATE].get(id)
+            # An edit to a branch that was not compiled must count once that branch is.
+            if not was or sql != self.earlier_sql.get(id):
+                hashes.update(TEMPLATE, {id: template})
+            if id not in self.earlier_sql:
+                continue
+            if not (template and template == was) and (edit := self._edit_of(node, sql)):
                 edits[id] = edit
             if sides_of(node) and id not in self._earlier_sides:
                 seen_whole.add(id)
@@ -368,6 +378,18 @@ class DbtSync:
                     set_sides(node, self._earlier_sides.get(node.id))
                     scrub_sides(self._manifest, [node])
         return edited
+
+    def _template_if_shaped_by_the_run(self, node: Node) -> str | None:
+        """While this hash stays, other SQL is no edit. It covers the ephemeral models within."""
+        templates, nodes = self._templates, [node]
+        for each in nodes:
+            parents = self._manifest.parents_of(each)
+            nodes += [parent for parent in parents if parent.is_ephemeral and parent not in nodes]
+        is_shaped = any(map(templates.is_shaped_by_the_run, nodes))
+        if not is_shaped or any(map(templates.asks_for_columns, nodes)):
+            return None
+        source = "\n".join(map(templates.source_of, nodes))
+        return template_hash(self._workspace, node, source, var_scopes(self._workspace))
 
     def _edit_of(self, node: Node, new: str) -> Edit | None:
         """Each side of `is_incremental()` is compared with itself."""

@@ -60,13 +60,10 @@ def recall_sides(workspace: Workspace) -> dict[Node, str]:
     workspace.store.use_cache()
     stored = read_sides(workspace.store)
     settings = workspace.project.config.get("vars")
-    given = [yaml.safe_load(text) for text in vars_of_last_run(workspace.project)[1:]]
-    scopes = [scope for scope in (dict(os.environ), settings, *given) if isinstance(scope, dict)]
-    scopes += [inner for scope in scopes for inner in scope.values() if isinstance(inner, dict)]
-    unknown = {}
+    scopes, unknown = var_scopes(workspace), {}
     for node in nodes:
         sides, sql = stored.get(node.id), node.sql or ""
-        definition = _definition(workspace, node, templates.source_of(node), scopes)
+        definition = template_hash(workspace, node, templates.source_of(node), scopes)
         if not sql or (
             sides
             and sides.definition == definition
@@ -81,13 +78,20 @@ def recall_sides(workspace: Workspace) -> dict[Node, str]:
     return unknown
 
 
-def _definition(
+def var_scopes(workspace: Workspace) -> list[Mapping[str, object]]:
+    settings = workspace.project.config.get("vars")
+    given = [yaml.safe_load(text) for text in vars_of_last_run(workspace.project)[1:]]
+    scopes = [scope for scope in (dict(os.environ), settings, *given) if isinstance(scope, dict)]
+    return [*scopes, *(v for scope in scopes for v in scope.values() if isinstance(v, dict))]
+
+
+def template_hash(
     workspace: Workspace,
     node: Node,
     source: str,
     scopes: Sequence[Mapping[str, object]],
 ) -> str:
-    """A hash of what can change the side that the manifest does not show."""
+    """Of what can change a model's SQL from one of dbt's commands to the next, but for the data."""
     names = {name for name in _VARIABLE.findall(source) if not re.search(SECRET_NAME, name, re.I)}
     values = [(name, scope[name]) for name in sorted(names) for scope in scopes if name in scope]
     inputs = sorted(parent.id for parent in workspace.manifest.parents_of(node))

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable, Mapping
 from itertools import chain
 
-from fivetran_lineage.graph.ids import column_ids, parent_id, split_outside_id
+from fivetran_lineage.graph.ids import column_ids, parent_id, split_outside_id, tables_named
 from fivetran_lineage.graph.index import Index, grouped
 from fivetran_lineage.graph.model import (
     NO_LONGER_MADE,
@@ -67,6 +67,8 @@ class MoveFinder:
     def find(self, dialect: str) -> Moves:
         before, after = joined(self.old.values()), joined(self.new.values())
         read = {id for part in (*self.old.values(), *self.new.values()) for id in tables_read(part)}
+        read |= tables_named(self._old_sql.get(id, "") for id in self.old)
+        read |= tables_named(self._new_sql.get(id, "") for id in self.new)
         former_ids = read_former_ids(self._store, before, after, read)
         if not self.old and not former_ids:
             return Moves()
