@@ -262,6 +262,20 @@ def test_decisions_follow_a_model(decided, name, schema, unique_id, keeps_old):
     assert texts(decided) == expected
 
 
+def test_a_version_beside_the_old_one_has_its_marks(decided):
+    path = decided.root / "target/manifest.json"
+    manifest = json.loads(path.read_text())
+    node, id = manifest["nodes"]["model.shop.scores"], "model.shop.scores.v2"
+    relation = node["relation_name"].replace("scores", "scores_v2")
+    node = node | {"unique_id": id, "alias": "scores_v2", "relation_name": relation}
+    manifest["nodes"][id] = node
+    path.write_text(json.dumps(manifest))
+    before = texts(decided)
+    sync(decided)
+    assert pii(decided)[f"{SCORES}_v2.risk"] == pii(decided)[RISK] == "health"
+    assert texts(decided)[RISK, "column"] == before[RISK, "column"]
+
+
 def test_a_model_and_its_column_are_renamed_at_once(decided):
     grades = "warehouse.main.grades"
     renamed = {RISK: f"{SCORES}.danger", f"{RANKS}.risk": f"{RANKS}.danger", SCORES: grades}

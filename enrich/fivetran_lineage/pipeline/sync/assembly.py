@@ -41,7 +41,7 @@ from fivetran_lineage.pipeline.derive import stored as limits
 from fivetran_lineage.pipeline.derive.frontier import Changes, shape_of
 from fivetran_lineage.pipeline.derive.stored import Shape, StoredGraph
 from fivetran_lineage.pipeline.describe.suggested_edges import add_approved_edges, approved_edges
-from fivetran_lineage.pipeline.review.carrying import carry
+from fivetran_lineage.pipeline.review.carrying import carry, repeat_marks
 from fivetran_lineage.pipeline.review.remarks import Action, apply_remarks, read_remarks, remarks_in
 from fivetran_lineage.pipeline.sync.dbt import DbtSync
 from fivetran_lineage.pipeline.sync.ingest import Ingestion
@@ -190,6 +190,8 @@ class Assembly:
             self.leftovers.moves = moves
             arrived = {id if id in finder.new else parent_id(id) for id in moves.new_ids.values()}
             self._readers_of_moved = {r for id in arrived for r in self.graph.readers.get(id, ())}
+        if finder.new.keys() - finder.old.keys():
+            repeat_marks(store, finder.across_versions(self.graph.outline.tables.values(), moves))
         if named := tables_in_files(store, self.ingestion.readings.values()):
             self.ingestion.follow_renames(self._base(named)[0])
         return bool(moves or named)

@@ -247,7 +247,7 @@ class _Matcher:
     def _match_by_node(self) -> None:
         """A node is the same under another alias, schema or database, and as its next version."""
         old, new = self._old.tables, self._new.tables
-        for key in (str, lambda node_id: _VERSION.sub(r"\1", node_id)):
+        for key in (str, unversioned):
             olds = {id: key(t.node_id) for id, t in old.items() if t.node_id}
             news = {id: key(t.node_id) for id, t in new.items() if t.node_id}
             gone = {id: key(f.node_id) for id, f in self._gone.items() if f.node_id}
@@ -488,6 +488,10 @@ class _Matcher:
                     home = id if former.is_table else moves.to(table_id)
                     hashes = old.definition(id)._asdict()
                     moves.former_ids[id] = former._replace(table_id=home, **hashes)
+
+
+def unversioned(node_id: str) -> str:
+    return _VERSION.sub(r"\1", node_id)
 
 
 def _only_pairs(

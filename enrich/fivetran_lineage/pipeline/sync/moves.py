@@ -19,7 +19,7 @@ from fivetran_lineage.graph.model import (
 from fivetran_lineage.graph.moves import PROVISIONAL, FormerId, Moves
 from fivetran_lineage.graph.parts import joined, tables_read
 from fivetran_lineage.integrations.readers.ingest.reading import Reading
-from fivetran_lineage.pipeline.sync.matching import Version, match
+from fivetran_lineage.pipeline.sync.matching import Version, match, unversioned
 from fivetran_lineage.pipeline.sync.revisions import stored_queries
 from fivetran_lineage.store.graph import load_columns
 from fivetran_lineage.store.store import Store
@@ -78,6 +78,17 @@ class MoveFinder:
         for part in self.new.values():
             moves.stamp(part)
         return moves
+
+    def across_versions(self, stored: Iterable[Table], moves: Moves) -> list[tuple[str, str]]:
+        """Each column of a model's new version, after its namesake in each of the others."""
+        versions = grouped((t for t in stored if t.node_id), lambda t: unversioned(t.node_id or ""))
+        return [
+            (moves.to(other.table_id) + column_id.removeprefix(id), column_id)
+            for id, part in self.new.items()
+            if id not in self.old and id not in moves.old_ids
+            for other in versions.get(unversioned(part.tables[id].node_id or ""), ())
+            for column_id in part.columns
+        ]
 
 
 def load_without_edges(store: Store, table_ids: Collection[str]) -> Graph:
