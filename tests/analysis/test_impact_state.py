@@ -244,3 +244,27 @@ def test_another_project_that_reads_a_renamed_column_breaks(shop, tmp_path):
     found = core.lineage("impact", "--state", state, "--format", "json").json
     assert [a["id"] for a in found["affected"] if a["needs_edit"]] == ["warehouse.main.letters"]
     assert found["unjudged"] == []
+
+
+def test_a_mark_follows_a_rename_which_is_no_new_personal_data(shop, tmp_path):
+    shop.write("lineage.yml", {"production_target": "dev"})
+    team = Team(shop)
+    scores = team.add("scores", risk=("{} * 7", "id"), reach="email_address")
+    team.build()
+    team.lineage("sync")
+    team.lineage("review", "pii", "scores.risk", "health")
+    state = shutil.copytree(shop.root / "target", tmp_path / "state")
+
+    def judged():
+        found = team.lineage("impact", "--state", state, "--format", "json").json
+        return {each["column_id"]: each["pii_class"] for each in found["new_pii"]}, found[
+            "unjudged"
+        ]
+
+    scores.columns["danger"] = scores.columns.pop("risk")
+    assert judged() == ({}, [])
+    scores.columns["risk"], scores.name = scores.columns.pop("danger"), "grades"
+    team.add("ranks", scores, level="risk")
+    assert judged() == ({"warehouse.main.ranks.level": "health"}, [])
+    scores.columns["risk"] = ("{} * 8", "id")
+    assert "scores.risk goes" in judged()[1][0]

@@ -118,6 +118,18 @@ def test_it_has_what_production_has_and_asks_the_model_only_of_its_own_edits(tea
     assert shop.everything()[0] == untouched[0]
 
 
+@pytest.mark.parametrize("was_copied", [True, False])
+def test_a_mark_on_a_renamed_column_is_kept_or_warned_of(team, was_copied):
+    team.shop.lineage("sync")
+    team.shop.lineage("review", "pii", f"{TOTALS}.total", "financial")
+    if was_copied:
+        team.ci("sync")
+    team.edit("totals", "as total", "as spent")
+    team.shop.execute("drop view ci.totals")
+    assert ("mark it again" in team.ci("sync").err) != was_copied
+    assert (f"{TOTALS}.spent" in team.pii("ci")) == was_copied
+
+
 def test_an_edit_that_the_first_run_finds_makes_stale_what_it_reaches(team):
     team.shop.lineage("run")
     team.shop.lineage("review", "approve", "--all")

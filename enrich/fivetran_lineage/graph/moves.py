@@ -16,6 +16,11 @@ T = TypeVar("T")
 REPLACED = " (replaced)"
 #: Ends the first id of what came while SQL was broken, and may yet prove to be one that went.
 PROVISIONAL = "~provisional"
+_VERSION = re.compile(r"^(model\.[^.]+\.[^.]+)\.v.+")
+
+
+def unversioned(node_id: str) -> str:
+    return _VERSION.sub(r"\1", node_id)
 
 
 class Definition(NamedTuple):

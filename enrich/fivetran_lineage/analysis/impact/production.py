@@ -1,6 +1,6 @@
 """What only production's store knows: Fivetran, marks, dashboards, other projects."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Self
@@ -119,10 +119,17 @@ class Production:
         )
 
     def pii(
-        self, index: Index, new_ids: Mapping[str, str], changed: Collection[str]
+        self,
+        index: Index,
+        new_ids: Mapping[str, str],
+        changed: Collection[str],
+        versions: Iterable[tuple[str, str]] = (),
     ) -> dict[str, Pii]:
         """A mark goes along to a column's new id. "None" was said of the values that it had."""
         columns = dict(index.graph.columns)
+        for old, id in versions:
+            if id in columns and (mark := self.marks.get(old, NONE)) != NONE:
+                columns[id] = columns[id]._replace(declared_pii=mark)
         for old, mark in self.marks.items():
             id = new_ids.get(old, old)
             if id in columns and (mark != NONE or id not in changed):

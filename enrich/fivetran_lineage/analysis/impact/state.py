@@ -4,7 +4,7 @@ It is worked out under production's names, and told under those of the project's
 """
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
@@ -32,14 +32,17 @@ from fivetran_lineage.dbt.relocation import match_by_table, move, renamed, set_s
 from fivetran_lineage.dbt.scrubbing import scrub
 from fivetran_lineage.dbt.sides import set_sides
 from fivetran_lineage.dbt.templates import Templates
+from fivetran_lineage.graph.fingerprint import digest, without_layout
 from fivetran_lineage.graph.ids import parent_id, split_column_id
 from fivetran_lineage.graph.index import Index, grouped
 from fivetran_lineage.graph.model import Column, ColumnPolicy, Edge, Gap, Graph, Status
+from fivetran_lineage.graph.moves import unversioned
 from fivetran_lineage.graph.relations import Catalog
 from fivetran_lineage.graph.roles import Role
 from fivetran_lineage.io.errors import InputError
 from fivetran_lineage.io.wording import count
 from fivetran_lineage.pii import HANDLINGS
+from fivetran_lineage.pii.classes import NONE
 
 _LOSSES = (ChangeType.DROP, ChangeType.RENAME)
 _WITHOUT_STORE = (
@@ -125,13 +128,15 @@ def impact_since(
     affected = spread.affected(with_starts=True)
     starts, changes = ([c for c in each if c not in spread.followed] for each in (starts, changes))
     touched = {view.index.table_id_of(change.id) for change in found}
+    new_ids = _new_ids(old, new, found)
+    unjudged = [f"{_WITHOUT_STORE} {why_no_store}"] * bool(why_no_store) + merged.unjudged()
     impact = Impact(
         changes,
         affected,
         mitigations(view, starts, affected),
-        list(_new_pii(old, new, found, affected, production)),
+        list(_new_pii(old, new, new_ids, affected, production)),
         smallest_selector(new, touched | {each.id for each in affected}),
-        [f"{_WITHOUT_STORE} {why_no_store}"] * bool(why_no_store) + merged.unjudged(),
+        [*unjudged, *_orphaned_marks(production, new_ids, new)],
     )
     return _under(impact, merged.ids_in_ci)
 
@@ -234,21 +239,78 @@ def _own(gaps: list[Gap], side: Side) -> list[str]:
     return [why for id, why in gaps if id not in columns or columns[id].ordinal]
 
 
+def _new_ids(old: Side, new: Side, found: list[Change]) -> dict[str, str]:
+    """By production's id, the id that each of the project's columns would have."""
+    tables = {was.id: new.nodes[key].id for key, was in old.nodes.items() if key in new.nodes}
+    names = {c.id: f"{parent_id(c.id)}.{c.to}" for c in found if c.type == ChangeType.RENAME}
+
+    def after(id: str) -> str:
+        return names.get(id := _moved(id, tables), id)
+
+    def lineage(side: Side, table_id: str, place: Callable[[str], str]) -> str:
+        index = side.index
+        ends = (table_id, *(column.column_id for column in index.columns_of(table_id)))
+        hops = (
+            (id.removeprefix(table_id), sorted(_hop(e, place) for e in index.edges_into(id)))
+            for id in ends
+        )
+        return digest(*sorted(hops))
+
+    went = {old.nodes[key].id for key in old.nodes.keys() - new.nodes.keys()}
+    came = {new.nodes[key].id for key in new.nodes.keys() - old.nodes.keys()}
+    heirs = grouped(came, lambda id: lineage(new, id, str))
+    while True:  # A renamed model may read another.
+        rivals = grouped(went - tables.keys(), lambda id: lineage(old, id, after))
+        pairs = {
+            a[0]: b[0] for key, a in rivals.items() if len(a) == len(b := heirs.get(key, [])) == 1
+        }
+        if not pairs:
+            return {id: after(id) for id in old.index.graph.columns}
+        tables |= pairs
+
+
+def _hop(edge: Edge, place: Callable[[str], str]) -> str:
+    return f"{place(edge.from_id)} {edge.role} {without_layout(edge.expression)}"
+
+
+def _across_versions(old: Side, new: Side) -> Iterator[tuple[str, str]]:
+    versions = grouped(old.nodes, unversioned)
+    for key in sorted(new.nodes.keys() - old.nodes.keys()):
+        for other in (old.nodes[each].id for each in versions.get(unversioned(key), ())):
+            for id, *_ in old.index.columns_of(other):
+                yield id, _moved(id, {other: new.nodes[key].id})
+
+
+def _orphaned_marks(production: Production, new_ids: Mapping[str, str], new: Side) -> list[str]:
+    marked = (id for id, mark in production.marks.items() if mark != NONE and id in new_ids)
+    made = {column[0] for node in new.nodes.values() for column in new.columns(node.id).values()}
+    kept = {node.id for node in new.nodes.values() if not new.knows_columns(node)}
+    lost = sorted(
+        id for id in marked if new_ids[id] not in made and parent_id(new_ids[id]) not in kept
+    )
+    return [
+        f"Where the personal data in {id} goes. A steward marked it, and no column takes its "
+        "place. After the merge, `lineage check` fails until the mark is attached or discarded."
+        for id in lost
+    ]
+
+
 def _new_pii(
-    old: Side, new: Side, found: list[Change], affected: list[Affected], production: Production
+    old: Side,
+    new: Side,
+    new_ids: Mapping[str, str],
+    affected: list[Affected],
+    production: Production,
 ) -> Iterator[NewPii]:
     before, after = (Index(production.around(s.index.graph, old.index.graph)) for s in (old, new))
-    tables = {was.id: new.nodes[key].id for key, was in old.nodes.items() if key in new.nodes}
-    moved = {id: _moved(id, tables) for id in before.graph.columns}
-    names = {c.id: f"{parent_id(c.id)}.{c.to}" for c in found if c.type == ChangeType.RENAME}
-    marked = {id: names.get(to, to) for id, to in moved.items()}
-    held = {moved[id]: pii for id, pii in production.pii(before, {}, ()).items()}
+    held = {new_ids.get(id, id): pii for id, pii in production.pii(before, {}, ()).items()}
+    changed, versions = {each.id for each in affected}, _across_versions(old, new)
 
     def exposures(index: Index, id: str) -> set[str]:
         return {exposure.table_id for exposure in index.exposures_of(id)}
 
     broken = {each.id for each in affected if each.effect == Effect.BREAKS}
-    for id, pii in sorted(production.pii(after, marked, {each.id for each in affected}).items()):
+    for id, pii in sorted(production.pii(after, new_ids, changed, versions).items()):
         was, reached = held.get(id), exposures(after, id)
         is_news = not was or HANDLINGS.index(pii.pii_handling) > HANDLINGS.index(was.pii_handling)
         if was and not is_news:

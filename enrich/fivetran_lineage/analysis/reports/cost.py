@@ -74,7 +74,7 @@ def _unread(records: Records, costs: list[Cost]) -> list[Section]:
         listing(
             "Columns that could be blocked in Fivetran",
             "They reach no mart, exposure, test, filter or join, and no gap can hide a use. A "
-            "staging model may still name one, so run `lineage impact` before you drop it.",
+            "staging model may still name one, so check its impact before you drop it.",
             ("Table", "Connection", "Source table", "Columns"),
             [(*key, joined(names)) for key, names in sorted(columns.items())],
         ),

@@ -5,7 +5,6 @@ same definition, and must be the only one possible. What comes without a definit
 broken, is provisional, and so is what reads it. Those are matched again when it is mended.
 """
 
-import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
@@ -34,10 +33,10 @@ from fivetran_lineage.graph.moves import (
     FormerId,
     FormerNames,
     Moves,
+    unversioned,
 )
 
 _MADE_BY_DBT = (*BUILT_BY_DBT, Kind.SEED)
-_VERSION = re.compile(r"^(model\.[^.]+\.[^.]+)\.v.+")
 
 
 class Version(NamedTuple):
@@ -124,8 +123,11 @@ class _Side:
         ]
 
     def hops(self, column: Column) -> list[tuple[str, str, str]]:
-        edges = self.edges(column)
-        return sorted((self.first(e.from_id), e.role, without_layout(e.expression)) for e in edges)
+        # These are hashed, and a role prints otherwise in a tuple than the store's text for it.
+        return sorted(
+            (self.first(edge.from_id), str(edge.role), without_layout(edge.expression))
+            for edge in self.edges(column)
+        )
 
     def definition(self, id: str) -> Definition:
         table_id = self.index.table_id_of(id)
@@ -488,10 +490,6 @@ class _Matcher:
                     home = id if former.is_table else moves.to(table_id)
                     hashes = old.definition(id)._asdict()
                     moves.former_ids[id] = former._replace(table_id=home, **hashes)
-
-
-def unversioned(node_id: str) -> str:
-    return _VERSION.sub(r"\1", node_id)
 
 
 def _only_pairs(

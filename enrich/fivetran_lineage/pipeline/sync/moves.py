@@ -16,10 +16,10 @@ from fivetran_lineage.graph.model import (
     Status,
     Table,
 )
-from fivetran_lineage.graph.moves import PROVISIONAL, FormerId, Moves
+from fivetran_lineage.graph.moves import PROVISIONAL, FormerId, Moves, unversioned
 from fivetran_lineage.graph.parts import joined, tables_read
 from fivetran_lineage.integrations.readers.ingest.reading import Reading
-from fivetran_lineage.pipeline.sync.matching import Version, match, unversioned
+from fivetran_lineage.pipeline.sync.matching import Version, match
 from fivetran_lineage.pipeline.sync.revisions import stored_queries
 from fivetran_lineage.store.graph import load_columns
 from fivetran_lineage.store.store import Store

@@ -31,6 +31,7 @@ from fivetran_lineage.store.audit_log import record
 from fivetran_lineage.store.graph import load_graph
 from fivetran_lineage.store.hashes import DERIVED, PRODUCTIONS, Hashes
 from fivetran_lineage.store.history import History, Key
+from fivetran_lineage.store.projects import Projects
 from fivetran_lineage.store.store import Store, now
 from fivetran_lineage.store.texts import (
     Draft,
@@ -232,12 +233,18 @@ class Adoption:
         hashes.update(_ADOPTED, {_ADOPTED: self._state(hashes)})
         hashes.save()
         marks = history.decided(TextKind.PII_CLASS) & self._theirs.graph.columns.keys()
-        known = {self._here[id] for id in tables.keys() & self._here.keys()}
+        own = Projects(self._production, self._workspace.project_name).own().keys()
+        known = tables.keys() & {*self._here, *own}
+        # A mark that was copied earlier has followed a rename here.
+        copies = History.where(store, f"kind = '{TextKind.PII_CLASS}'").decisions()
+        kept = {(r.reviewer, r.decided_at) for d, r in copies if d[1] in self._own.graph.columns}
         lost = sorted(
             id
             for id in marks - self._here.keys()
-            if self._here.get(self._theirs.table_id_of(id)) in known
+            if self._theirs.table_id_of(id) in known
             if (mark := history.approval(id, TextKind.PII_CLASS)) and mark.text != NONE
+            if (review := history.review(history.latest[id, TextKind.PII_CLASS]))
+            if (review.reviewer, review.decided_at) not in kept
         )
         if lost:
             self.warnings.append(
