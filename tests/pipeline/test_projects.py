@@ -190,3 +190,7 @@ def test_projects_in_other_schemas_name_one_store_and_a_second_target_may_not(dr
     other.dbt("run", "--target", "dev")
     assert "a store of its own" in other.lineage("run", "--target", "dev", code=2).err
     assert drafted.edges() == edges
+
+    other.configure({"name": "finance", "vars": {}})
+    other.dbt("parse", "--target", "dev")
+    assert "postgres://shop" in other.lineage("trace", "ledger.due", "--target", "dev").out

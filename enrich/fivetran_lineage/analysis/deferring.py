@@ -96,7 +96,9 @@ class _Deferring(View):
         if id not in index.graph.columns:
             return False
         table = index.table_of(id)
-        return table.is_foreign or (table.kind == Kind.SOURCE and not self._has_sources)
+        # Another project may build a source that nothing here is known to write.
+        is_unfed = not self._has_sources or not index.edges_into(id)
+        return table.is_foreign or (table.kind == Kind.SOURCE and is_unfed)
 
 
 def _is_deferred(index: Index, id: str) -> bool:

@@ -18,7 +18,7 @@ from fivetran_lineage.store.versions import (
 )
 from fivetran_lineage.warehouses.base import Warehouse, WarehouseError
 
-_STORE_MODEL = "int_fivetran_lineage__store"
+STORE_MODEL = "int_fivetran_lineage__store"
 
 
 class StoreRelations:
@@ -31,7 +31,7 @@ class StoreRelations:
 
     def _read_lease(self, purpose: str) -> LeaseRow:
         """The one statement that opens the store, with all that has to be checked first."""
-        built = self._path(_STORE_MODEL)
+        built = self._path(STORE_MODEL)
         sql = (
             f"select (select max(format_version) from {self._path('formats')}), "
             f"(select max(package_version) from {built}), "
@@ -92,7 +92,7 @@ class StoreRelations:
         }
         for name, column, require in (
             ("formats", "format_version", require_known_format),
-            (_STORE_MODEL, "package_version", require_same_release),
+            (STORE_MODEL, "package_version", require_same_release),
             ("formats", "format_version", require_todays_format),
         ):
             if column in held.get(name, ()):
@@ -108,7 +108,7 @@ class StoreRelations:
 
     def _require_views_of_runs(self) -> None:
         """A `dbt build` that converted the store may have ended before it replaced every view."""
-        views = {self.place(name).id for name in self._layout.models if name != _STORE_MODEL}
+        views = {self.place(name).id for name in self._layout.models if name != STORE_MODEL}
         home = self.place("leases").schema.lower()
         models = (name for name, model in self._layout.models.items() if model.reads_store)
         for place in {self.place(name)[:2] for name in models}:

@@ -1,7 +1,7 @@
 """Which target is production, and its store as any other target sees it: to read only."""
 
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, ExitStack, closing, contextmanager
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -9,10 +9,12 @@ from typing import NoReturn
 
 from fivetran_lineage.dbt.layout import find_layout, written_for
 from fivetran_lineage.dbt.manifest import Manifest
+from fivetran_lineage.graph.ids import table_id
 from fivetran_lineage.io.errors import InputError, LineageError
 from fivetran_lineage.store.graph import last_sync
 from fivetran_lineage.store.layout import Layout
 from fivetran_lineage.store.projects import StoredProject
+from fivetran_lineage.store.relations import STORE_MODEL
 from fivetran_lineage.store.store import Store
 from fivetran_lineage.warehouses.base import Warehouse, WarehouseError
 from fivetran_lineage.warehouses.connect import connect
@@ -175,16 +177,26 @@ def _moved(own: Layout, here: dict[str, str], there: dict[str, str], on: Warehou
     schemas = [in_production(schema) for schema in used if schema.lower() != ours.lower()]
     schemas = list(dict.fromkeys([*schemas, f"{theirs}_lineage", "lineage", theirs]))
     store = in_production(own.schema)
-    listed = {
-        (found.schema.lower(), found.name.lower()): on.name(found)
-        for found in on.catalog({database, _database(there)}, [store, *schemas]).values()
-    }
+
+    def relations_in(*among: str) -> dict[tuple[str, str], str]:
+        found = on.catalog({database, _database(there)}, among).values()
+        return {(each.schema.lower(), each.name.lower()): on.name(each) for each in found}
+
+    listed = relations_in(store, *schemas)
 
     def path(relation_name: str, among: list[str]) -> str:
         name = on.relation_named(relation_name).name.lower()
         found = (listed[key] for schema in among if (key := (schema.lower(), name)) in listed)
         missing = ".".join(on.quote(on.fold(part)) for part in (database, among[0], name))
         return next(found, missing)
+
+    # A store that projects share may be named in production's job alone.
+    if (view := path(own.models[STORE_MODEL].relation_name, schemas)) in listed.values():
+        with suppress(WarehouseError):
+            for named in on.query(f"select store_database, store_schema from {view}"):
+                if table_id(*named) != table_id(database, store):
+                    database, store = named
+                    listed |= relations_in(store)
 
     return own._replace(
         database=database,
