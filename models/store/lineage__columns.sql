@@ -33,7 +33,7 @@ left join {{ ref('lineage__descriptions').render() }} as texts
         -- An inherited text is a person's. Only writing it back awaits a decision.
         and {{ fivetran_lineage.often(
             "texts.kind = 'column' and (texts.status in ('approved', 'documented')"
-            " or (texts.status = 'pending' and texts.author = 'inherited'))"
+            ~ " or (texts.status = 'pending' and texts.author = 'inherited'))"
         ) }}
 left join {{ ref('lineage__descriptions').render() }} as terms
     on

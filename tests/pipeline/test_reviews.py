@@ -86,6 +86,10 @@ def test_a_rejected_text_is_not_proposed_again_but_a_new_one_is(drafted):
     drafted.edit_compiled_sql("people", "md5(email)", "sha256(email)")
     drafted.lineage("run")
     assert drafted.text(KEY)["status"] == "pending"
+    drafted.edit_compiled_sql("people", "sha256(email)", "md5(email)")
+    drafted.lineage("run")
+    assert drafted.text(KEY)["status"] == "rejected" and "md5" in drafted.text(KEY)["text"]
+    drafted.lineage("audit")
 
 
 def test_a_decision_returns_with_its_column(drafted):

@@ -180,6 +180,17 @@ class History:
             return None
         return new_draft(proposal, self.next_version(*proposal[:2]))
 
+    def rejected_again(self, proposal: Suggestion) -> MovedDraft | None:
+        """A rejected text fits once more. It ousts the waiting draft, which no longer does."""
+        latest = self.latest.get(proposal[:2])
+        if not latest or self.review(latest) or not self._may_replace(latest, proposal):
+            return None
+        for draft, review in self.decisions():
+            is_own = draft[1:3] == proposal[:2] and review.decision == "reject"
+            if is_own and comparable(review.edited_text or draft.text) == comparable(proposal.text):
+                return MovedDraft(draft[0], draft.subject_id, self.next_version(*proposal[:2]))
+        return None
+
     def _may_replace(self, latest: Draft, proposal: Suggestion) -> bool:
         if review := self._reviews.get(latest.description_id):
             return review.decision == "reject"

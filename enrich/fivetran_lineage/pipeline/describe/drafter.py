@@ -18,7 +18,7 @@ from fivetran_lineage.pipeline.describe import suggested_edges
 from fivetran_lineage.pipeline.describe.batch import Batch
 from fivetran_lineage.pipeline.describe.batching import TextRequest, plan_batches
 from fivetran_lineage.pipeline.describe.text_requests import TextRequests, term_request
-from fivetran_lineage.store.history import History
+from fivetran_lineage.store.history import History, Key, MovedDraft
 from fivetran_lineage.store.texts import INHERITED, RULES, Draft, SubjectId, Suggestion
 
 
@@ -79,6 +79,7 @@ class Drafter:
         history = History.of_subjects(store, {each.subject_id for each in proposals})
         new = [draft for draft in map(history.next_draft, proposals) if draft]
         store.append("drafts", new)
+        self._restore_rejections(outcome, {each[:2] for each in proposals})
         fresh = [each for each in proposals if self._history.status(each[:3]) == "stale"]
         own = {*(c.column_id for c in self._batch.columns), *(s[0] for s in self._batch.wanted)}
         own.update(each.subject_id for each in fresh)
@@ -88,6 +89,16 @@ class Drafter:
         store.replace("suggestions", Suggestion, fresh, ("subject_id", set(decided)))
         derive_decided(store, [d.subject_id for d in new if d.kind in CHOICES], has_marks=False)
         return new
+
+    def _restore_rejections(self, outcome: LlmOutcome[Subject], proposed: set[Key]) -> None:
+        """Where every text that fits was rejected, no outdated draft may go on waiting."""
+        bare = [s for s in self._prose if s[:2] not in proposed]
+        if waiting := [s for s in bare if self._history.status(s) == "pending"]:
+            history = History.of_subjects(self._store, {each.subject_id for each in waiting})
+            found = (history.rejected_again(next(self._texts_for(s, outcome))) for s in waiting)
+            rows = list(filter(None, found))
+            ids = [row.description_id for row in rows]
+            self._store.replace("moved_drafts", MovedDraft, rows, ("description_id", ids))
 
     def _keep_outlived(self) -> None:
         """Each such draft stands as the reply to its question under the new names."""

@@ -38,7 +38,7 @@ from fivetran_lineage.io.errors import InputError, LineageError
 from fivetran_lineage.pipeline.sync.incremental_models import (
     find_sides,
     sides_at_last_sync,
-    template_hash,
+    values_of_vars,
     var_scopes,
 )
 from fivetran_lineage.pipeline.sync.revisions import Edit
@@ -389,7 +389,7 @@ class DbtSync:
         if not is_shaped or any(map(templates.asks_for_columns, nodes)):
             return None
         source = "\n".join(map(templates.source_of, nodes))
-        return template_hash(self._workspace, node, source, var_scopes(self._workspace))
+        return digest(source, values_of_vars(source, var_scopes(self._workspace)))
 
     def _edit_of(self, node: Node, new: str) -> Edit | None:
         """Each side of `is_incremental()` is compared with itself."""

@@ -63,7 +63,7 @@ def recall_sides(workspace: Workspace) -> dict[Node, str]:
     scopes, unknown = var_scopes(workspace), {}
     for node in nodes:
         sides, sql = stored.get(node.id), node.sql or ""
-        definition = template_hash(workspace, node, templates.source_of(node), scopes)
+        definition = _definition(workspace, node, templates.source_of(node), scopes)
         if not sql or (
             sides
             and sides.definition == definition
@@ -85,17 +85,20 @@ def var_scopes(workspace: Workspace) -> list[Mapping[str, object]]:
     return [*scopes, *(v for scope in scopes for v in scope.values() if isinstance(v, dict))]
 
 
-def template_hash(
+def _definition(
     workspace: Workspace,
     node: Node,
     source: str,
     scopes: Sequence[Mapping[str, object]],
 ) -> str:
-    """Of what can change a model's SQL from one of dbt's commands to the next, but for the data."""
-    names = {name for name in _VARIABLE.findall(source) if not re.search(SECRET_NAME, name, re.I)}
-    values = [(name, scope[name]) for name in sorted(names) for scope in scopes if name in scope]
+    """A hash of what can change the side that the manifest does not show."""
     inputs = sorted(parent.id for parent in workspace.manifest.parents_of(node))
-    return digest(source, values, inputs)
+    return digest(source, values_of_vars(source, scopes), inputs)
+
+
+def values_of_vars(source: str, scopes: Sequence[Mapping[str, object]]) -> list[tuple[str, object]]:
+    names = {name for name in _VARIABLE.findall(source) if not re.search(SECRET_NAME, name, re.I)}
+    return [(name, scope[name]) for name in sorted(names) for scope in scopes if name in scope]
 
 
 def _compile(

@@ -29,7 +29,7 @@ from fivetran_lineage.pipeline.derive.stored import StoredGraph
 from fivetran_lineage.pipeline.review.remarks import Remark, read_remarks
 from fivetran_lineage.store.audit_log import record
 from fivetran_lineage.store.graph import load_graph
-from fivetran_lineage.store.hashes import DERIVED, PRODUCTIONS, Hashes
+from fivetran_lineage.store.hashes import DERIVED, PRODUCTIONS, TEMPLATE, Hashes
 from fivetran_lineage.store.history import History, Key
 from fivetran_lineage.store.projects import Projects
 from fivetran_lineage.store.store import Store, now
@@ -120,13 +120,16 @@ class Adoption:
 
     def _edited(self) -> set[str]:
         nodes = self._workspace.manifest.users_nodes("source", "seed", "model", "snapshot")
-        names = {node.id: node.id for node in nodes} | {
+        # SQL that was compiled without `--defer` has this target's name for a deferred model.
+        names = {id: n.id for n in nodes for id in (n.id, n.raw.get("deferred_from", n.id))} | {
             id: self._here[id] for id in self._theirs.graph.tables.keys() & self._here.keys()
         }
         was, sql = read_sql(self._production), read_sql(self._store)
+        theirs, own = (Hashes(each)[TEMPLATE] for each in (self._production, self._store))
         return {
             id
             for there in was.keys() & self._here.keys()
+            if there not in theirs or theirs[there] != own.get(self._here[there])
             if renamed(was[there], names) != renamed(sql.get(id := self._here[there], ""), names)
         }
 
