@@ -180,10 +180,10 @@ def _moved(own: Layout, here: dict[str, str], there: dict[str, str], on: Warehou
         for found in on.catalog({database, _database(there)}, [store, *schemas]).values()
     }
 
-    def path(relation_name: str, among: list[str]) -> str:
+    def path(relation_name: str, schemas: list[str]) -> str:
         name = on.relation_named(relation_name).name.lower()
-        found = (listed[key] for schema in among if (key := (schema.lower(), name)) in listed)
-        missing = ".".join(on.quote(on.fold(part)) for part in (database, among[0], name))
+        found = (listed[key] for schema in schemas if (key := (schema.lower(), name)) in listed)
+        missing = ".".join(on.quote(on.fold(part)) for part in (database, schemas[0], name))
         return next(found, missing)
 
     return own._replace(

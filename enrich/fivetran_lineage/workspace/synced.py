@@ -31,10 +31,10 @@ def read_sql(store: Store, table_ids: Collection[str] | None = None) -> dict[str
 def read_origins(store: Store, column_ids: Collection[str] | None = None) -> dict[str, list[str]]:
     """For each column, the origins whose values reach it."""
     origins: dict[str, list[str]] = {}
-    for among in (
+    for where in (
         ["true"] if column_ids is None else store.warehouse.in_conditions("column_id", column_ids)
     ):
-        rows = store.stream("graph_reach", ["column_id", "origin_id"], f"carries_value and {among}")
+        rows = store.stream("graph_reach", ["column_id", "origin_id"], f"carries_value and {where}")
         for id, origin_id in rows:
             origins.setdefault(id, []).append(origin_id)
     for each in origins.values():

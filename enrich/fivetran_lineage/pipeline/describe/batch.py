@@ -130,8 +130,8 @@ def may_be_asked_about(column: Column, part: Graph) -> bool:
 
 def _one_loaded_column_each(store: Store, table_ids: list[str]) -> dict[str, Column]:
     found: dict[str, Column] = {}
-    for among in store.warehouse.in_conditions("table_id", table_ids):
-        firsts = f"select min(column_id) from {store.name('graph_columns')} where {among}"
+    for condition in store.warehouse.in_conditions("table_id", table_ids):
+        firsts = f"select min(column_id) from {store.name('graph_columns')} where {condition}"
         where = f"column_id in ({firsts} and pii_handling is not null group by table_id)"
         found |= {column.column_id: column for column in store.read("graph_columns", Column, where)}
     return found

@@ -95,8 +95,8 @@ class Outbox:
             return
         store = self._store
         with store.writing(refresh=False):
-            for among in store.warehouse.in_conditions("message_key", keys):
-                store.delete_where("sent_notices", among)
+            for condition in store.warehouse.in_conditions("message_key", keys):
+                store.delete_where("sent_notices", condition)
             store.delete("sent_messages", keys)
 
     def forget_all_but(self, standing: Mapping[Topic, Collection[str]]) -> None:

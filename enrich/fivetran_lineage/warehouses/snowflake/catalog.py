@@ -126,10 +126,10 @@ class ColumnLister:
                 listed += self._in_tables(database, schema, half)
         return listed
 
-    def _select(self, database: str, **among: list[str]) -> list[_Listed]:
+    def _select(self, database: str, **wanted: list[str]) -> list[_Listed]:
         conditions = "".join(
             f" and {view}.{column} in ({', '.join(map(literal, names))})"
-            for column, names in among.items()
+            for column, names in wanted.items()
             for view in "tc"
             if names
         )
