@@ -173,7 +173,8 @@ def _connect(settings: dict[str, Any], path: str, read_only: bool) -> duckdb.Duc
         plain = duckdb.connect(Path(path).resolve(), read_only=read_only)
         plain.execute(
             f"set threads = {_THREADS}; set memory_limit = '{_MEMORY}'; "
-            f"set checkpoint_threshold = '{_LOG_SIZE}'"
+            f"set checkpoint_threshold = '{_LOG_SIZE}'; "
+            "set disabled_compression_methods = 'fsst'"  # It is a third of an insert's time.
         )
         return plain
 

@@ -175,12 +175,15 @@ class Frontier:
             hashes[id] = digest(
                 *rows, passed_on, digest_of_rows(chain(subjects, inheritors, paths))
             )
+        everything = self._changes.is_everything
+        new = set() if everything else table_ids - graph.hashes[DERIVED].keys()
         changed = graph.hashes.update(DERIVED, hashes)
-        written = table_ids if self._changes.is_everything else changed
-        scope = [each for id in written for each in ids[id]]
+        written = table_ids if everything else changed
+        # A new table has no rows to replace, and looking for them would scan the store.
+        scope = [each for id in written - new for each in ids[id]]
         self._save_revisions([as_stored[id] for id in own], index)
         self._save(scope, [results[id] for id in written])
-        rows_of_reach = (row for id in scope for row in reach.get(id, ()))
+        rows_of_reach = (row for id in written for each in ids[id][1:] for row in reach[each])
         store.replace("graph_reach", Reach, rows_of_reach, ("column_id", scope))
         return changed
 
@@ -189,7 +192,7 @@ class Frontier:
     ) -> None:
         store = self._store
         subjects = [subject for _, subjects, _ in results for subject in subjects]
-        store.append("drafts", list(_texts_of_former_heirs(store, subjects)))
+        store.append("drafts", list(_texts_of_former_heirs(store, subjects, ids)))
         passed_on = [each for each, _, _ in results]
         store.replace("table_lineage", PassedOn, passed_on, ("table_id", [p[0] for p in passed_on]))
         not_of_pii = f"kind <> '{TextKind.PII_NARRATIVE}'"
@@ -223,11 +226,12 @@ class Frontier:
         return baselines(self._store)
 
 
-def _texts_of_former_heirs(store: Store, subjects: list[Subject]) -> Iterator[Draft]:
+def _texts_of_former_heirs(
+    store: Store, subjects: list[Subject], ids: Collection[str]
+) -> Iterator[Draft]:
     """A column that is a copy no longer takes the approved text with it, to be reviewed again."""
-    inheritors = store.read_matching(
-        "inherited_texts", InheritedText, "subject_id", {each.subject_id for each in subjects}
-    )
+    wanted = {each.subject_id for each in subjects}.intersection(ids)
+    inheritors = store.read_matching("inherited_texts", InheritedText, "subject_id", wanted)
     sources = {inheritor[:2]: inheritor.source_id for inheritor in inheritors}
     former = {subject: source for subject in subjects if (source := sources.get(subject[:2]))}
     ids = sorted({subject.subject_id for subject in former}.union(former.values()))

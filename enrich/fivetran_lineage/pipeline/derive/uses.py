@@ -6,7 +6,7 @@ from typing import NamedTuple
 from fivetran_lineage.graph.fingerprint import digest
 from fivetran_lineage.graph.ids import parent_id
 from fivetran_lineage.graph.index import Index, grouped
-from fivetran_lineage.graph.model import COMPUTED, CONSUMERS, NO_LONGER_MADE, Column, Kind
+from fivetran_lineage.graph.model import COMPUTED, CONSUMERS, NO_LONGER_MADE, Kind
 from fivetran_lineage.graph.order import circles_in_order
 from fivetran_lineage.graph.reach import ARROW
 from fivetran_lineage.graph.roles import ROW_ROLES
@@ -14,11 +14,23 @@ from fivetran_lineage.graph.routes import is_end_product
 from fivetran_lineage.graph.walk import path_back, walk
 from fivetran_lineage.pipeline.derive import stored as limits
 from fivetran_lineage.pipeline.derive.stored import StoredGraph
-from fivetran_lineage.store.graph import load_columns, load_edges
+from fivetran_lineage.store.graph import LIVE
 from fivetran_lineage.store.hashes import QUERIED, USES, code_version
 
 #: What is written to one of these has left dbt, so its readers cannot be known.
 _OUTSIDE = (Kind.UPSTREAM, Kind.EXTERNAL)
+
+
+class _Column(NamedTuple):
+    column_id: str
+    table_id: str
+    pii_handling: str | None
+
+
+class _Edge(NamedTuple):
+    from_id: str
+    to_id: str
+    role: str
 
 
 class Unused(NamedTuple):
@@ -112,9 +124,11 @@ class _Uses:
         """Returns the tables whose results have changed."""
         store, tables = self._graph.store, self._tables
         judged = {id for id in table_ids if not is_end_product(tables[id])}
-        columns = load_columns(store, "table_id", judged)
-        edges = load_edges(store, "from_id", columns)
-        readers = {self.index.table_id_of(edge.to_id) for edge in edges}
+        columns = {
+            c[0]: c for c in store.read_matching("graph_columns", _Column, "table_id", judged)
+        }
+        edges = store.read_matching("graph_edges", _Edge, "from_id", columns, LIVE)
+        readers = set(map(self.index.table_id_of, {edge.to_id for edge in edges} - columns.keys()))
         rows = store.read_matching("unused_columns", Unused, "table_id", table_ids | readers)
         known = {row.column_id: row for row in rows if row.table_id not in table_ids}
 
@@ -122,7 +136,7 @@ class _Uses:
         used = {id for id, column in columns.items() if self._is_used_itself(column)}
         unsure = {id for id, column in columns.items() if column.table_id in doubted}
         feeders: dict[str, list[str]] = {}
-        for from_id, to_id, role, *_ in edges:
+        for from_id, to_id, role in edges:
             if to_id in tables:
                 if role in ROW_ROLES or tables[to_id].kind in CONSUMERS:
                     used.add(from_id)
@@ -143,7 +157,7 @@ class _Uses:
             store.replace("unused_columns", Unused, new, ("table_id", changed))
         return changed
 
-    def _is_used_itself(self, column: Column) -> bool:
+    def _is_used_itself(self, column: _Column) -> bool:
         id, table = column.column_id, self._tables[column.table_id]
         is_written_outside = (
             table.kind in _OUTSIDE
