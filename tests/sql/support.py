@@ -1,7 +1,9 @@
 """Shorthand for tracing SQL against a few small tables."""
 
+from functools import partial
+
 from fivetran_lineage.graph.ids import table_id
-from fivetran_lineage.sql.schema import TableSchema
+from fivetran_lineage.sql.schema import TableSchema, table_in
 from fivetran_lineage.sql.tracer import trace
 
 TABLES = {
@@ -26,7 +28,7 @@ def lookup_in(tables):
     for name, columns in tables.items():
         key = table_id(*name.split("."))
         schemas[key] = TableSchema(key, tuple(columns), types=tuple(columns.values()))
-    return schemas.get
+    return partial(table_in, schemas)
 
 
 def script(sql, dialect="duckdb", tables=TABLES, **options):

@@ -17,8 +17,8 @@ DIALECTS = {
 }
 
 
-def read_spellings():
-    text = Path(__file__).with_name("spellings.txt").read_text()
+def read_spellings(name="spellings.txt"):
+    text = Path(__file__).with_name(name).read_text()
     lines = iter(line for line in text.splitlines() if line and not line.startswith("#"))
     kind = None
     for line in lines:

@@ -72,7 +72,8 @@ def request_for(manifest: Manifest, node: Node, sql: str, with_sql: Container[st
 def schema_hash(schema: TableSchema | None) -> str:
     if not schema:
         return ""
-    return digest(schema.id, schema.complete, "\0".join(schema.columns), *schema.types)
+    shards = map(schema_hash, schema.shards)
+    return digest(schema.id, schema.complete, "\0".join(schema.columns), *schema.types, *shards)
 
 
 def is_refused(statement: Statement) -> bool:

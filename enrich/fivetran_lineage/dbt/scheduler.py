@@ -9,7 +9,7 @@ from fivetran_lineage.dbt.requests import Request, schema_hash
 from fivetran_lineage.dbt.trace_cache import Inputs, Trace, TraceCache, decode
 from fivetran_lineage.dbt.worker import run_request
 from fivetran_lineage.sql.results import Statement
-from fivetran_lineage.sql.schema import TableSchema
+from fivetran_lineage.sql.schema import TableSchema, table_in
 
 if TYPE_CHECKING:
     from fivetran_lineage.dbt.workers import Workers
@@ -101,7 +101,7 @@ class Scheduler:
 
     def _task(self, requests: Requests, reads: Reads) -> tuple[Requests, Schemas]:
         ids = (read for id in requests for read in (id, *reads[id]))
-        return requests, {id: self._schemas[id] for id in ids if id in self._schemas}
+        return requests, {id: found for id in ids if (found := table_in(self._schemas, id))}
 
     def _collect(self, reads: Reads) -> Traced:
         assert self._workers, "only a worker leaves a request unfinished"
@@ -111,7 +111,7 @@ class Scheduler:
             return
         for (id, request), document in zip(requests.items(), documents, strict=True):
             trace = decode(document)
-            if unsent := [t for t in trace.inputs if t not in sent and t in self._schemas]:
+            if unsent := [t for t in trace.inputs if t not in sent and table_in(self._schemas, t)]:
                 reads[id] = [*reads[id], *unsent]
                 self._workers.submit(self._task({id: request}, reads))
             else:
@@ -131,7 +131,7 @@ class Scheduler:
         return all(self._hash(id) == seen for id, seen in inputs.items())
 
     def _hash(self, id: str) -> str:
-        schema = self._schemas.get(id)
+        schema = table_in(self._schemas, id)
         if id not in self._hashes or self._hashes[id][0] is not schema:
             self._hashes[id] = schema, schema_hash(schema)
         return self._hashes[id][1]

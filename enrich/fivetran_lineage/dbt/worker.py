@@ -12,7 +12,7 @@ from typing import Any
 from fivetran_lineage.dbt.requests import Request, is_refused, schema_hash
 from fivetran_lineage.dbt.trace_cache import Trace, encode
 from fivetran_lineage.sql.results import Statement
-from fivetran_lineage.sql.schema import Lookup, TableSchema
+from fivetran_lineage.sql.schema import Lookup, TableSchema, table_in
 
 
 def serve() -> None:
@@ -40,7 +40,7 @@ def run_request(request: Request, schemas: Mapping[str, TableSchema]) -> Trace:
     inputs: dict[str, str] = {}
 
     def lookup(id: str) -> TableSchema | None:
-        found = schemas.get(id)
+        found = table_in(schemas, id)
         if id not in inputs:
             inputs[id] = schema_hash(found)
         return found

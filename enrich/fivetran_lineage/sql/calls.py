@@ -315,6 +315,10 @@ def method(reader: Reader, node: exp.Dot, step: Step) -> None:
     path = dotted_path(node.this, scope.context)
     if path is None:
         reader.visit(node.this, step)
+        if not isinstance(node.this, exp.Dot) and node.this.find(exp.Identifier):
+            # sqlglot has made mere names of the columns before the dot.
+            reason = f"what {function.name}() is called on is not understood"
+            reader.reads.append((scope.context.gap(reason), step))
     elif scope.context.rules.name != "duckdb":
         return
     elif scope.knows(path[0]) or path[0].lower() in scope.ranges or not function.expressions:

@@ -27,6 +27,8 @@ class Rules:
     temporary_schema: str | None = None
     #: The functions without brackets that are reserved words, and so win over any column.
     keywords: tuple[str, ...] = ()
+    #: The columns that a table may have though no catalog lists them.
+    pseudo_columns: tuple[str, ...] = ()
 
     def stored(self, text: str, quoted: bool) -> str:
         return text if quoted and self.case_sensitive else self.fold(text)
@@ -40,8 +42,20 @@ _RULES = (
         aliases_after_columns=("on", "where", "group", "having", "qualify"),
         aliases_before_columns=("order",),
         dotted_fields=False,
+        pseudo_columns=(
+            "metadata$action",
+            "metadata$isupdate",
+            "metadata$row_id",
+            "metadata$filename",
+        ),
     ),
-    Rules("duckdb", whole_rows=True, bare_date_parts=False, temporary_schema="temp"),
+    Rules(
+        "duckdb",
+        whole_rows=True,
+        bare_date_parts=False,
+        temporary_schema="temp",
+        pseudo_columns=("rowid",),
+    ),
     Rules(
         "bigquery",
         lateral_aliases=False,
@@ -49,6 +63,7 @@ _RULES = (
         aliases_before_columns=("group", "having", "qualify", "order"),
         whole_rows=True,
         temporary_schema="_session",
+        pseudo_columns=("_table_suffix", "_partitiontime", "_partitiondate", "_file_name"),
     ),
     Rules(
         "postgres",
@@ -61,6 +76,7 @@ _RULES = (
         bare_date_parts=False,
         temporary_schema="pg_temp",
         keywords=("user", "current_role"),
+        pseudo_columns=("ctid", "tableoid", "xmin", "xmax", "cmin", "cmax"),
     ),
     Rules(
         "redshift", fold=str.lower, temporary_schema="pg_temp", keywords=("user", "current_user_id")
@@ -70,6 +86,7 @@ _RULES = (
         aliases_after_columns=("group", "having", "qualify"),
         aliases_before_columns=("order",),
         temporary_schema="global_temp",
+        pseudo_columns=("_metadata",),
     ),
 )
 

@@ -14,6 +14,7 @@ from sqlglot.tokenizer_core import Token
 from sqlglot.tokenizer_core import TokenType as T
 
 from fivetran_lineage.sql.outline import CLOSE, COMMA, JOIN, KEYWORD, OPEN, SEMICOLON
+from fivetran_lineage.sql.pipes import STEP
 
 MAX_LENGTH = 200
 
@@ -165,6 +166,8 @@ def _anchor(node: exp.Expr) -> tuple[int | None, int]:
         elif type(item) in _PLACED and isinstance(item, exp.Expr) and "start" in item.meta:
             return item.meta["start"], depth
         elif isinstance(item, exp.Expr):
-            depth += type(item) is exp.Select
+            if type(item) is exp.Select:
+                # A step of a pipe has no brackets in the text.
+                depth += not (item.parent and item.parent.alias.startswith(STEP))
             stack += [(child, depth) for child in item.args.values() if child]
     return None, 0

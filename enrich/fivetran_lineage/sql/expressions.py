@@ -6,6 +6,7 @@ from typing import Any
 from sqlglot import exp
 
 from fivetran_lineage.sql import calls
+from fivetran_lineage.sql.carriers import CARRIERS, Leaf, carried, fields_of, leaves, struct_in
 from fivetran_lineage.sql.functions import find_call, inside
 from fivetran_lineage.sql.keywords import is_bare_function
 from fivetran_lineage.sql.names import column_path, dotted_path, unwrapped
@@ -34,6 +35,7 @@ from fivetran_lineage.sql.values import (
 )
 
 Handler = Callable[["Reader", Any, Step], None]
+_NO_LEAVES: dict[int, Leaf] = {}
 
 
 def value_of(node: exp.Expr, scope: Scope, site: Site = None) -> Value:
@@ -41,7 +43,18 @@ def value_of(node: exp.Expr, scope: Scope, site: Site = None) -> Value:
 
 
 class Reader:
-    __slots__ = ("aggregates", "chosen", "matched", "reads", "scope", "windowed")
+    __slots__ = (
+        "aggregates",
+        "builds",
+        "chosen",
+        "leaves",
+        "matched",
+        "places",
+        "reads",
+        "scope",
+        "site",
+        "windowed",
+    )
 
     def __init__(self, scope: Scope, chosen: Field | None = None) -> None:
         self.scope = scope
@@ -52,6 +65,11 @@ class Reader:
         #: The columns that DuckDB's COLUMNS(...) matched, and the one that it stands for now.
         self.matched: Columns | None = None
         self.chosen = chosen
+        #: Whether the expression builds a struct.
+        self.builds = False
+        #: By `id`, the leaves that `carry` waits for, and by place in `reads`, those it has met.
+        self.leaves = self.places = _NO_LEAVES
+        self.site: Site = None
 
     def value(self, node: exp.Expr, site: Site) -> Value:
         node = unwrapped(node)
@@ -66,6 +84,7 @@ class Reader:
             return field_of(value, path[len(path) - depth :], site)
         if is_struct(node):
             return self.struct(node, site, TRANSFORMED)
+        self.site = site
         self.visit(node, TRANSFORMED)
         reads = self.reads
         if not reads:
@@ -74,15 +93,49 @@ class Reader:
             return reads[0][0]
         self.scope.context.spend(sum([len(value.edges) for value, _ in reads]))
         value = derive(reads, site)
-        return self._picked(value, site) if reads[0][0].members and picks_one(node) else value
+        if type(node) in CARRIERS and (self.builds or any(_has_fields(v) for v, _ in reads)):
+            again = Reader(self.scope, self.chosen)
+            places = again.carry(node, TRANSFORMED, site)
+            return carried(value, again.reads, places, self.scope.context, site)
+        return value
 
-    def struct(self, node: exp.Expr, site: Site, step: Step) -> Value:
+    def carry(self, node: exp.Expr, step: Step, site: Site) -> dict[int, Leaf]:
+        """Visits it, and gives the places in `reads` of the values that it hands on whole."""
+        outer = self.leaves, self.places, self.site
+        self.leaves, self.places = {id(leaf.node): leaf for leaf in leaves(node)}, {}
+        self.site = site
+        self.visit(node, step)
+        places = self.places
+        self.leaves, self.places, self.site = outer
+        return places
+
+    def _leaf(self, node: exp.Expr, step: Step) -> None:
+        leaf, start = self.leaves.pop(id(node)), len(self.reads)
+        if is_struct(node) or type(node) is exp.Tuple:
+            built = self.struct(node, self.site, Step(in_aggregate=step.in_aggregate), True)
+            self.reads[start:] = [(built, step)]
+        elif keeps_fields(node):
+            self.visit(node, step)
+        else:
+            # Any of its fields may come from any of its inputs.
+            self.visit(node, step)
+            self.reads.insert(start, (CONSTANT, step))
+        if self.reads[start:]:
+            self.places[start] = leaf
+
+    def struct(self, node: exp.Expr, site: Site, step: Step, by_place: bool = False) -> Value:
+        """`by_place` if fields with no name are of use, as a cast or another row may name them."""
         first = len(self.reads)
-        fields = [Field(entry.name, self._entry(entry, site, step)) for entry in node.expressions]
+        fields = [
+            Field(entry.name if isinstance(entry, _NAMED) else "", self._entry(entry, site, step))
+            for entry in node.expressions
+        ]
         is_named = all(
-            isinstance(entry, (exp.PropertyEQ, exp.Column))
+            (by_place or isinstance(entry, _NAMED))
             and not is_star(entry)
-            and not isinstance(entry.this, exp.Column)  # The key is data.
+            and not (
+                isinstance(entry, _NAMED) and isinstance(entry.this, exp.Column)
+            )  # A data key.
             for entry in node.expressions
         )
         return derive(self.reads[first:], site).with_members(Columns(fields) if is_named else None)
@@ -97,17 +150,6 @@ class Reader:
         members = reads[0][0].members if len(reads) == 1 and keeps_fields(inner) else None
         return derive(reads, site).with_members(None if picks_one(inner) else members)
 
-    def _picked(self, value: Value, site: Site) -> Value:
-        """One of a group's rows, as a struct: each field keeps its own lineage."""
-        (row, step), *others = self.reads
-        columns = row.members or Columns([])
-        if columns.rests:
-            return value
-        fields = [
-            f._replace(value=derive([(f.value, step), *others], site)) for f in columns.fields
-        ]
-        return value.with_members(Columns(fields))
-
     def _passes_on(self, node: exp.Expr) -> bool:
         if isinstance(node, exp.Dot):
             path = dotted_path(node, self.scope.context)
@@ -117,9 +159,13 @@ class Reader:
     def visit(self, root: Any, step: Step) -> None:
         """Operators are walked in a loop, since a chain of them can be thousands deep."""
         stack, functions = [root], self.scope.context.namespace.functions
+        awaited = self.leaves
         while stack:
             node = stack.pop()
             if node is None or node is False:
+                continue
+            if awaited and id(node) in awaited:
+                self._leaf(node, step)
                 continue
             if functions and isinstance(node, (exp.Func, exp.Dot)) and _call(self, node, step):
                 continue
@@ -253,21 +299,36 @@ def _dot(reader: Reader, node: exp.Dot, step: Step) -> None:
 
 def _field(reader: Reader, node: exp.Expr, step: Step) -> None:
     """One field of a struct that the statement built has only its own sources."""
-    name, whole, start = field_name(node), unwrapped(node.this), len(reader.reads)
+    name, whole = field_name(node), unwrapped(node.this)
     if name is None:
         reader.visit(node.this, step)
         indexes = [each for each in node.iter_expressions() if each is not node.this]
         reader.visit(indexes, step._replace(path=()))
         return
     if is_struct(whole):
-        built = reader.struct(whole, node, Step(in_aggregate=step.in_aggregate))
-        reader.reads[start:] = [(built, step)]
+        places = reader.carry(whole, step, node)
     else:
-        reader.visit(whole, step.into(keys_in(name)))
-    if keeps_fields(whole) and reader.reads[start:]:
-        (value, how), context = reader.reads[start], reader.scope.context
-        if value.members and (found := context.find(value.members, name)):
-            reader.reads[start] = (context.use(found), how._replace(path=step.path))
+        places = reader.carry(whole, step.into(keys_in(name)), reader.site or node)
+    reads, context = reader.reads, reader.scope.context
+    if any(leaf.depth + bool(reads[i][0].element) for i, leaf in places.items()):
+        return
+    if len(places) == 1 and not places[min(places)].names:
+        columns = struct_in(reads[min(places)][0])
+        own = {min(places): found} if columns and (found := context.find(columns, name)) else {}
+    else:
+        named = fields_of(reads, places, context) or ()
+        own = next((own for each, own in named if each.lower() == name.lower()), {})
+    for place, field in own.items():
+        reads[place] = (context.use(field), reads[place][1]._replace(path=step.path))
+
+
+def _struct(reader: Reader, node: exp.Expr, step: Step) -> None:
+    reader.builds = True
+    reader.arguments(node, step)
+
+
+def _has_fields(value: Value) -> bool:
+    return bool(value.members or value.element) or "struct" in value.type[:12].lower()
 
 
 def _subquery(reader: Reader, node: exp.Expr, step: Step) -> None:
@@ -280,7 +341,11 @@ def _subquery(reader: Reader, node: exp.Expr, step: Step) -> None:
     value = derive([(value, PASSED) for value in all_values(columns)], None)
     members = None
     if is_select_as_struct(node) and not columns.rests:
-        members = Columns([Field(f.name, f.value.given(rows)) for f in columns.fields])
+        members = columns
+    elif len(columns.fields) == 1 and not columns.rests:
+        members = columns.fields[0].value.members
+    fields = [Field(f.name, f.value.given(rows)) for f in members.fields] if members else []
+    members = Columns(fields) if members and not members.rests else None
     reader.reads.append((value.given(rows).with_members(members), step))
     if isinstance(node.parent, exp.Array):
         reader.reads += [(key, step.through(WINDOW)) for key in rows.order]
@@ -297,6 +362,14 @@ def _exists(reader: Reader, node: exp.Exists, step: Step) -> None:
         reader.arguments(node, step)
 
 
+def _placeholder(reader: Reader, node: exp.Placeholder, step: Step) -> None:
+    """In Snowflake's procedures, `:name` is a variable."""
+    context = reader.scope.context
+    if context.namespace.in_procedure:
+        reader.reads.append((context.variable(node.name), step))
+
+
+_NAMED = (exp.PropertyEQ, exp.Column)
 _REFERENCES = frozenset(
     {exp.Column, exp.Columns, exp.Parameter, exp.PositionalColumn, exp.Subquery}
     | {exp.DynamicIdentifier}
@@ -308,6 +381,9 @@ _HANDLERS: dict[type, Handler] = {
     exp.Parameter: _parameter,
     exp.PositionalColumn: _parameter,
     exp.DynamicIdentifier: _named_by_string,
+    exp.Placeholder: _placeholder,
+    exp.Struct: _struct,
+    exp.Tuple: _struct,
     exp.Dot: _dot,
     exp.Bracket: _field,
     exp.StructExtract: _field,

@@ -64,6 +64,7 @@ class FromClause:
 
     def _item(self, node: exp.Expr) -> None:
         scope, start = self.scope, self._mark()
+        node = node.this if isinstance(node, exp.Stream) else node
         if isinstance(node, exp.MatchRecognize):
             self._item(node.this)
             self._match_recognize(node, start)

@@ -3,6 +3,7 @@
 MAX_SCRIPT_CHARACTERS = 10_000_000
 #: Brackets, CASEs and prefix operators inside one another.
 MAX_NESTING = 100
+TOO_DEEP = f"not traced: nested more than {MAX_NESTING} levels deep"
 MAX_JOINS = 2_000
 #: Columns in one query or subquery. Stars over self-joins can double them at each step.
 MAX_COLUMNS = 20_000

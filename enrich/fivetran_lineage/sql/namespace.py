@@ -2,16 +2,26 @@
 
 import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from copy import copy
 from functools import lru_cache
 from typing import NamedTuple
 
 from sqlglot import exp
 
-from fivetran_lineage.graph.ids import column_ids, table_id
+from fivetran_lineage.graph.ids import column_ids, id_part, table_id
 from fivetran_lineage.sql.dialects import Rules
 from fivetran_lineage.sql.excerpts import Excerpts
 from fivetran_lineage.sql.schema import Lookup, TableSchema
-from fivetran_lineage.sql.values import Columns, Field, Relation, Rest, Rows, Value, input_value
+from fivetran_lineage.sql.values import (
+    Columns,
+    Field,
+    Relation,
+    Rest,
+    Rows,
+    Value,
+    either,
+    input_value,
+)
 
 _NAME_PART = re.compile(r'"((?:[^"]|"")*)"|`([^`]*)`|([^.\s]+)')
 
@@ -86,8 +96,18 @@ class Namespace:
         #: The result of the last query, if the caller asks that it be kept.
         self.keeps_last_query = False
         self.last_query: Temporary | None = None
+        #: Whether the statements are a procedure's, in which a bare name can be a variable.
+        self.in_procedure = False
         #: By `id`, each tree that may have made a temporary, variable or function, and its text.
         self.earlier: dict[int, tuple[exp.Expr, Excerpts]] = {}
+
+    def for_procedure(self) -> "Namespace":
+        """Defining a procedure changes nothing for the statements after it."""
+        inner = copy(self)
+        inner.made, inner.temporaries = dict(self.made), dict(self.temporaries)
+        inner.variables, inner.strings, inner.in_procedure = {}, {}, True
+        inner.functions = {name: [*forms] for name, forms in self.functions.items()}
+        return inner
 
     def name(self, node: exp.Expr) -> str:
         """An identifier as the warehouse stores it."""
@@ -148,6 +168,9 @@ class Namespace:
             return f"{own_schema}:{path[-1].lower()}"
         return self._known_as(self.id_of(path), () if is_new else self.temporaries)
 
+    def is_temporary(self, path: Sequence[str]) -> bool:
+        return self.temporary_key(path) in self.temporaries
+
     def _known_as(self, name: str, made: Collection[str]) -> str:
         """With no default schema, a script may make `db.s.t` and go on to call it `s.t` or `t`."""
         if name in made or (self.database and self.schema):
@@ -161,6 +184,8 @@ class Namespace:
 
     def find(self, path: Sequence[str]) -> TableSchema:
         """A lasting table. An unknown one is incomplete and has no columns."""
+        if "$" in path[-1] and self.rules.name == "bigquery":
+            path = [*path[:-1], path[-1].partition("$")[0]]  # One partition of the table.
         name = self.id_of(path)
         found = self.made.get(self._known_as(name, self.made)) or self._lookup(name)
         before = path[0] if len(path) == 2 else self.schema if len(path) == 1 else None
@@ -179,8 +204,27 @@ class Namespace:
 
 
 def read_table(table: TableSchema, ledger: Ledger) -> Relation:
-    ledger.reads.append(table.id)
-    return Relation(table_columns(table), Rows())
+    ledger.reads += [each.id for each in table.shards or (table,)]
+    return Relation(_wildcard_columns(table) if table.shards else table_columns(table), Rows())
+
+
+def _wildcard_columns(table: TableSchema) -> Columns:
+    """Columns match by name, in the order of the last table, which is likely the newest."""
+    groups: dict[str, list[Field]] = {}
+    for shard in reversed(table.shards):
+        for field in table_columns(shard).fields:
+            groups.setdefault(field.name.lower(), []).append(field)
+    unknown = [shard.id for shard in table.shards if not shard.complete]
+
+    def of_unknown(name: str, known: frozenset[str]) -> list[Value]:
+        return [input_value(id) for t in unknown if (id := f"{t}.{id_part(name)}") not in known]
+
+    fields = []
+    for key, group in groups.items():
+        needs = frozenset().union(*(field.needs for field in group))
+        value = either([field.value for field in group] + of_unknown(key, needs))
+        fields.append(Field(group[0].name, value.typed(group[0].value.type), needs))
+    return Columns(fields, tuple(Rest(id, id) for id in unknown), 0 if unknown else None)
 
 
 @lru_cache(maxsize=128)

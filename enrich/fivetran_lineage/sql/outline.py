@@ -14,6 +14,8 @@ _KINDS = {
     CLOSE: (T.R_PAREN, T.R_BRACKET, T.R_BRACE, T.END),
     COMMA: (T.COMMA,),
     SEMICOLON: (T.SEMICOLON,),
+    ".": (T.DOT,),
+    "'": (T.STRING, T.RAW_STRING, T.BYTE_STRING),
     JOIN: (T.JOIN,),
     PREFIX: (T.NOT, T.DASH, T.PLUS, T.TILDE, T.INTERVAL),
     # The words that start a clause.

@@ -14,27 +14,20 @@ from fivetran_lineage.sql import limits
 from fivetran_lineage.sql.excerpts import Excerpts
 from fivetran_lineage.sql.limits import UntraceableError
 from fivetran_lineage.sql.outline import JOIN, is_deeper, outline, statement_spans
+from fivetran_lineage.sql.pipes import without_pipes
+from fivetran_lineage.sql.rewrites import (
+    CHAINED,
+    simplified,
+    unchained,
+    without_spreads,
+    without_watermarks,
+)
 
 _TRANSACTION = re.compile(r"(transaction|work|tran|isolation|read|name)\b", re.IGNORECASE)
 # The parser backtracks, on some input exponentially. Ordinary SQL makes about a node per token.
 _NODES_PER_TOKEN = 20
 _SPARE_NODES = 20_000
 _MAX_BLOCK_DEPTH = 5
-_PLAINER = {
-    "on commit drop": "",
-    "overriding system value": "",
-    "with check option": "",
-    "with local check option": "",
-    "with cascaded check option": "",
-    "with data": "",
-    "with no data": "",
-    "remove duplicates": "when not matched then insert",
-}
-_LONGEST = max(len(phrase.split()) for phrase in _PLAINER)
-_FIRST_WORDS = frozenset(phrase.split()[0] for phrase in _PLAINER)
-_QUOTED = (T.STRING, T.IDENTIFIER)
-# These two stand inside a statement. The others end it: elsewhere `with data` can start a CTE.
-_INNER = ("on commit drop", "overriding system value")
 
 
 def is_dialect(name: str) -> bool:
@@ -49,7 +42,7 @@ def _dialect(name: str) -> Dialect:
 
 class Script:
     def __init__(self, sql: str, dialect: str) -> None:
-        self._dialect = _dialect(dialect)
+        self._name, self._dialect = dialect, _dialect(dialect)
         self._sql = sql.replace("\ufeff", " ")
         #: Why the text after the last whole statement could not be read, if it could not.
         self.fault: str | None = None
@@ -112,8 +105,7 @@ class Script:
 
     def parse(self, tokens: list[Token], codes: str) -> exp.Expr | None:
         _check_size(codes)
-        if tokens[0].token_type in (T.CREATE, T.INSERT, T.MERGE):
-            tokens = simplified(tokens, self._dialect)
+        tokens = self._respelled(tokens, codes)
         parser = self._dialect.parser(max_nodes=_SPARE_NODES + _NODES_PER_TOKEN * len(tokens))
         try:
             trees = parser.parse(tokens, self._sql)
@@ -128,6 +120,20 @@ class Script:
         if not trees:
             raise UntraceableError(f"SQL does not parse at {self._place(tokens[0].start)}")
         return trees[0]
+
+    def _respelled(self, tokens: list[Token], codes: str) -> list[Token]:
+        text = self._sql[tokens[0].start : tokens[-1].end + 1]
+        if self._name in ("bigquery", "duckdb") and CHAINED.search(codes):
+            tokens = unchained(tokens, self._dialect)
+            _check_size(outline(tokens))
+        if self._name == "snowflake" and "**" in text:
+            tokens = without_spreads(tokens) or tokens
+        if self._name in ("databricks", "spark") and "watermark" in text.lower():
+            tokens = without_watermarks(tokens, self._dialect)
+        if "|>" in text:
+            tokens = without_pipes(tokens, self._dialect)
+        is_write = tokens[0].token_type in (T.CREATE, T.INSERT, T.MERGE)
+        return simplified(tokens, self._dialect) if is_write else tokens
 
     def _describe(self, error: ParseError, tokens: list[Token]) -> str:
         detail = error.errors[0] if error.errors else {}
@@ -146,28 +152,6 @@ class Script:
 def _check_size(codes: str) -> None:
     """Compiled sqlglot recurses on the C stack, where too deep a statement ends the process."""
     if is_deeper(codes, limits.MAX_NESTING):
-        raise UntraceableError(f"not traced: nested more than {limits.MAX_NESTING} levels deep")
+        raise UntraceableError(limits.TOO_DEEP)
     if codes.count(JOIN) > limits.MAX_JOINS:
         raise UntraceableError(f"not traced: more than {limits.MAX_JOINS:,} joins")
-
-
-def simplified(tokens: list[Token], dialect: Dialect) -> list[Token]:
-    result: list[Token] = []
-    done = 0
-    for start, token in enumerate(tokens):
-        if token.text.lower() in _FIRST_WORDS and (phrase := _phrase_at(tokens, start)):
-            result += [*tokens[done:start], *dialect.tokenize(_PLAINER[phrase])]
-            done = start + len(phrase.split())
-    return result + tokens[done:]
-
-
-def _phrase_at(tokens: list[Token], start: int) -> str | None:
-    words = []
-    for token in tokens[start : start + _LONGEST]:
-        if token.token_type in _QUOTED:
-            break
-        words.append(token.text.lower())
-        phrase = " ".join(words)
-        if phrase in _PLAINER and (phrase in _INNER or start + len(words) == len(tokens)):
-            return phrase
-    return None

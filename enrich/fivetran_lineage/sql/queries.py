@@ -6,6 +6,7 @@ from fivetran_lineage.sql import limits
 from fivetran_lineage.sql.context import Context
 from fivetran_lineage.sql.joins import FromClause
 from fivetran_lineage.sql.names import alias_of
+from fivetran_lineage.sql.pipes import STEP_WITH_ALIASES
 from fivetran_lineage.sql.pivots import pivot_statement
 from fivetran_lineage.sql.renaming import renamed, without_repeats
 from fivetran_lineage.sql.scope import Cte, Scope
@@ -76,7 +77,9 @@ def define_ctes(node: exp.Expr, scope: Scope) -> None:
         if may_recurse and isinstance(body, exp.Union):
             cte.relation = _fixed_point(body, key, names, scope.sibling())
         else:
-            cte.relation = _as_table(resolve_query(body, scope.sibling()), names, context)
+            own = scope.sibling()
+            cte.relation = _as_table(resolve_query(body, own), names, context)
+            cte.aliases = own if name.startswith(STEP_WITH_ALIASES) else None
         context.ledger = ledger
         scope.ctes[key] = cte
         # DuckDB alone does not bind a CTE that nothing reads.

@@ -1,6 +1,6 @@
 """The tables that a statement may read."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
 
@@ -12,6 +12,8 @@ class TableSchema(NamedTuple):
     complete: bool = True
     #: The columns' SQL types, if known. Only the fields of structs are read from them.
     types: tuple[str, ...] = ()
+    #: For a BigQuery wildcard, the tables that it stands for.
+    shards: tuple["TableSchema", ...] = ()
 
 
 class Routine(NamedTuple):
@@ -26,3 +28,12 @@ class Routine(NamedTuple):
 
 #: Finds a table by the id of its name, which is as full as the statement and the defaults make it.
 Lookup = Callable[[str], TableSchema | None]
+
+
+def table_in(tables: Mapping[str, TableSchema], id: str) -> TableSchema | None:
+    """A wildcard stands for the tables that it matches, unless it is listed itself."""
+    if not id.endswith("*") or id in tables:
+        return tables.get(id)
+    found = {table.id: table for name, table in tables.items() if name.startswith(id[:-1])}
+    shards = tuple(found[name] for name in sorted(found))
+    return TableSchema(id, (), False, shards=shards) if shards else None

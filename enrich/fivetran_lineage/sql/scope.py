@@ -18,6 +18,7 @@ from fivetran_lineage.sql.values import (
     Step,
     Value,
     either,
+    input_value,
     labels,
     side_by_side,
     transformed,
@@ -31,6 +32,8 @@ class Range(NamedTuple):
     #: The alias, or the table's full name.
     path: tuple[str, ...]
     columns: Columns
+    #: The name as written, if it is a lasting table, which has pseudo-columns.
+    table: Sequence[str] = ()
 
 
 @dataclass(slots=True)
@@ -38,6 +41,8 @@ class Cte:
     relation: Relation | None = None
     ledger: Ledger = field(default_factory=Ledger)
     was_read: bool = False
+    #: For a step of a pipe, the scope whose table aliases the next step still sees.
+    aliases: "Scope | None" = None
 
 
 class Scope:
@@ -99,20 +104,22 @@ class Scope:
         """An empty scope that sees what lies outside this one."""
         return Scope(self.context, self.outer, self.ctes)
 
-    def add(self, path: tuple[str, ...], columns: Columns) -> None:
+    def add(self, path: tuple[str, ...], columns: Columns, table: Sequence[str] = ()) -> None:
         if columns in self.parts:  # A table that is read twice is two items.
             columns = Columns(columns.fields, columns.rests, columns.placed)
         self.parts.append(columns)
         if path:
             key = path[-1].lower()
-            self.ranges[key] = [*self.ranges.get(key, ()), Range(path, columns)]
+            self.ranges[key] = [*self.ranges.get(key, ()), Range(path, columns, table)]
 
     def replace(self, old: Columns, new: Columns) -> None:
         if old in self.parts:
             self.parts[self.parts.index(old)] = new
         for key, ranges in self.ranges.items():
             if len(ranges) > 1 or ranges[0].columns is old:
-                self.ranges[key] = [Range(r.path, new) if r.columns is old else r for r in ranges]
+                self.ranges[key] = [
+                    Range(r.path, new, r.table) if r.columns is old else r for r in ranges
+                ]
 
     def star(self) -> Columns:
         return side_by_side(self.parts)
@@ -172,7 +179,9 @@ class Scope:
                 columns = scope.find_range(path[:length])
                 if columns is not None:
                     searched = path[:length]
-                    found = context.find(columns, path[length])
+                    found = scope._pseudo(path[length], columns) or context.find(
+                        columns, path[length]
+                    )
                     if found is not None:
                         return self._member(context.use(found), path[length + 1 :])
             if scope._visible(path[0], exact=False):
@@ -199,7 +208,7 @@ class Scope:
         if searched:
             name, table = path[len(searched)], ".".join(searched)
             return self.context.gap(f"column {name} is not in {table}")
-        if self.context.rules.dotted_fields:
+        if self.context.rules.dotted_fields or self._is_variable(path[0]):
             value = self._search(path[0], False)
             if value is not None:
                 return value
@@ -226,11 +235,35 @@ class Scope:
                 found = scope._meaning(name, exact, in_aggregate, maybe)
                 if found is not None:
                     return found
-        key = name.lower()
-        has_bare_variables = self.context.rules.name in ("bigquery", "databricks")
-        if has_bare_variables and key in self.context.namespace.variables:
-            return self.context.variable(key)
-        return self.context.use(self.context.one_of(maybe, name)) if maybe else None
+        context, key = self.context, name.lower()
+        if self._is_variable(key):
+            return context.variable(key)
+        for scope in self.outwards() if not maybe or key == "_table_suffix" else ():
+            if pseudo := scope._pseudo(name):
+                return context.use(pseudo)
+        return context.use(context.one_of(maybe, name)) if maybe else None
+
+    def _is_variable(self, name: str) -> bool:
+        """Whether a script's variable has this name, and needs no prefix here."""
+        dialect, namespace = self.context.rules.name, self.context.namespace
+        return name.lower() in namespace.variables and (
+            dialect in ("bigquery", "databricks")
+            or (namespace.in_procedure and dialect not in ("snowflake", "tsql"))
+        )
+
+    def _pseudo(self, name: str, of: Columns | None = None) -> Field | None:
+        """A column that tables have though nothing lists it, and no star shows it."""
+        context, key = self.context, name.lower()
+        if key not in context.rules.pseudo_columns or (of and (of.rests or key in of.index())):
+            return None
+        fields = []
+        for item in (item for items in self.ranges.values() for item in items):
+            is_meant = item.table and of in (None, item.columns)
+            if is_meant and (key != "_table_suffix" or item.table[-1].endswith("*")):
+                table = context.namespace.find(item.table)
+                ids = [f"{each.id}.{key}" for each in table.shards or (table,)]
+                fields.append(Field(name, either(list(map(input_value, ids))), frozenset(ids)))
+        return context.only(fields, name) if fields else None
 
     def _meaning(
         self, name: str, exact: bool, in_aggregate: bool, maybe: list[Rest]
@@ -322,7 +355,7 @@ class Scope:
         columns = self.find_range((name,))
         if columns is None:
             return None
-        return transformed(all_values(columns), None).with_members(columns)
+        return columns.whole or transformed(all_values(columns), None).with_members(columns)
 
 
 def all_values(columns: Columns) -> list[Value]:

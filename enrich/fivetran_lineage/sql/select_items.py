@@ -122,12 +122,17 @@ def _is_generator(node: exp.Expr) -> bool:
 
 def _unnested_struct(node: exp.Explode, scope: Scope) -> Columns | None:
     """DuckDB's unnest spreads a struct over columns, where it spreads a list over rows."""
-    if not isinstance(node.this, (exp.Column, exp.Struct)):
+    if not isinstance(node.this, (exp.Column, exp.Struct, exp.Array)):
         return None
     value = value_of(node.this, scope, node)
     if value.members or members(value.type):
         return struct_columns(value, "a struct", node)
+    if value.element and node.expressions:
+        scope.rows.decide(value, Role.JOIN, node)
+        return value.element
     element = element_type(value.type)
+    if isinstance(node.this, exp.Array):
+        return None
     if not node.expressions or (element and not members(element)):
         return None
     scope.rows.decide(value, Role.JOIN, node)

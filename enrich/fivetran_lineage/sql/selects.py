@@ -12,6 +12,7 @@ from fivetran_lineage.sql.names import unwrapped
 from fivetran_lineage.sql.scope import Scope, all_values
 from fivetran_lineage.sql.select_items import SelectList, read_select_list
 from fivetran_lineage.sql.stars import at_position, excluding
+from fivetran_lineage.sql.structs import members, struct_columns
 from fivetran_lineage.sql.values import (
     CONSTANT,
     Columns,
@@ -24,6 +25,8 @@ from fivetran_lineage.sql.values import (
 
 _GROUPINGS = (exp.Rollup, exp.Cube, exp.GroupingSets, exp.Tuple, exp.Paren)
 _ORDERING = ("order", "limit", "offset", "sort", "cluster", "distribute")
+_TABLE_USERS = (exp.From, exp.Join, exp.CTE, exp.Create, exp.Insert, exp.Merge)
+_STORED = (exp.Column, exp.Dot, exp.Bracket, exp.AnyValue)
 _HIERARCHY = Columns(
     [Field(name, CONSTANT) for name in ("level", "connect_by_isleaf", "connect_by_iscycle")]
 )
@@ -45,7 +48,7 @@ def resolve_select(node: exp.Select, scope: Scope) -> Relation:
     if args.get("exclude"):
         columns = excluding(columns, args["exclude"], scope)
     if args.get("kind") == "VALUE" and columns.fields:
-        columns = columns.fields[0].value.members or columns
+        columns = _value_table(node, columns)
     if not columns.rests:
         # A select list cannot be empty.
         scope.context.ledger.named |= common_needs(columns.fields)
@@ -60,6 +63,19 @@ def resolve_select(node: exp.Select, scope: Scope) -> Relation:
         _distinct(args["distinct"], columns, scope)
     _order(node, columns, scope)
     return Relation(columns, scope.rows)
+
+
+def _value_table(node: exp.Select, columns: Columns) -> Columns:
+    """The rows of SELECT AS VALUE are structs, whose fields are the columns, or else scalars."""
+    value, item = columns.fields[0].value, unwrapped(node.expressions[0].unalias())
+    user = node.parent
+    while isinstance(user, (exp.Subquery, exp.SetOperation)):
+        user = user.parent
+    is_table = user is None or isinstance(user, _TABLE_USERS)
+    may_be_struct = not value.type and bool(value.edges) and isinstance(item, _STORED)
+    if value.members or (is_table and (members(value.type) or may_be_struct)):
+        return struct_columns(value, columns.fields[0].name or "a struct", None)
+    return columns
 
 
 def filter_by(clause: Site, name: str, scope: Scope) -> None:

@@ -80,6 +80,21 @@ def either_table(before: Temporary, after: Temporary) -> Temporary:
     return Temporary(Relation(columns, Rows([before.relation.rows, after.relation.rows])), ledger)
 
 
+def keep_earlier(
+    namespace: Namespace, tables: dict[str, Temporary], variables: dict[str, tuple[Value, Ledger]]
+) -> None:
+    """After a statement that may not have run, what it replaced may still be there."""
+    for key, table in tables.items():
+        if (now := namespace.temporaries.get(key, table)) is not table:
+            namespace.temporaries[key] = either_table(table, now)
+    for name, (value, ledger) in variables.items():
+        if (latest := namespace.variables[name])[0] is not value:
+            both = Ledger()
+            both.reads += [ledger, latest[1]]
+            namespace.variables[name] = (either([value, latest[0]]), both)
+            namespace.strings.pop(name, None)
+
+
 def _after_write(before: Columns, written: Columns, overwrites: bool) -> Columns:
     new = {field.name: field.value for field in written.fields}
     # Columns that were written but could not be placed may be any of them.

@@ -11,6 +11,8 @@ from fivetran_lineage.sql.values import TRANSFORMED, Columns, Field, Rest, Site,
 _ARRAY = re.compile(r"array\s*[<(](.*)[>)]|(.*)\[\d*\]", re.IGNORECASE | re.DOTALL)
 _STRUCT = re.compile(r"(?:struct|row|object)\s*[<(](.*)[>)]", re.IGNORECASE | re.DOTALL)
 _MEMBER = re.compile(r'\s*(?:"([^"]*)"|`([^`]*)`|([^\s:]+))\s*:?\s*(.*?)\s*', re.DOTALL)
+#: Databricks lists only the first fields of a wide struct.
+_CUT = re.compile(r",?\s*\.\.\. \d+ more fields?\s*\Z")
 
 
 def element_type(sql_type: str) -> str:
@@ -24,7 +26,7 @@ def members(sql_type: str) -> list[tuple[str, str]]:
     match = None if element_type(sql_type) else _STRUCT.fullmatch(sql_type.strip())
     if not match:
         return []
-    found = (_MEMBER.fullmatch(member) for member in _split(match[1]))
+    found = (_MEMBER.fullmatch(member) for member in _split(_CUT.sub("", match[1])))
     return [(m[1] or m[2] or m[3], m[4]) for m in found if m]
 
 
@@ -63,7 +65,8 @@ def struct_columns(value: Value, label: str, site: Site) -> Columns:
         return value.members
     fields = [Field(name, part_of(value, kind, site, name)) for name, kind in members(value.type)]
     rest = Rest(label, value=part_of(value, "", site), are_fields=True)
-    return Columns(fields) if fields else Columns([], (rest,))
+    is_whole = fields and not _CUT.search(value.type.strip()[:-1])
+    return Columns(fields, () if is_whole else (rest,))
 
 
 def is_struct(node: exp.Expr) -> bool:
@@ -71,7 +74,9 @@ def is_struct(node: exp.Expr) -> bool:
 
 
 def is_select_as_struct(node: exp.Expr) -> bool:
-    return isinstance(node, exp.Subquery) and node.this.args.get("kind") == "STRUCT"
+    while isinstance(node, (exp.Subquery, exp.SetOperation)):
+        node = node.this
+    return node.args.get("kind") == "STRUCT"
 
 
 def field_name(node: exp.Expr) -> str | None:
@@ -89,7 +94,7 @@ def keeps_fields(node: exp.Expr) -> bool:
         node = unwrapped(node.this)
     if isinstance(node, exp.Column):
         return not node.is_star
-    return is_struct(node) or isinstance(node, exp.Subquery) or picks_one(node)
+    return is_struct(node) or isinstance(node, exp.Query) or picks_one(node)
 
 
 def picks_one(node: exp.Expr) -> bool:

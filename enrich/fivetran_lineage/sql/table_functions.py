@@ -4,10 +4,12 @@ from collections.abc import Sequence
 
 from sqlglot import exp
 
+from fivetran_lineage.sql.carriers import leaves
 from fivetran_lineage.sql.expressions import Reader, value_of
 from fivetran_lineage.sql.names import function_name, unwrapped
 from fivetran_lineage.sql.paths import keys_in
 from fivetran_lineage.sql.scope import Scope
+from fivetran_lineage.sql.stars import is_star
 from fivetran_lineage.sql.structs import element_type, members, part_of, struct_columns
 from fivetran_lineage.sql.values import (
     CONSTANT,
@@ -54,13 +56,14 @@ def is_default(node: exp.Expr) -> bool:
 
 def literal_structs(array: exp.Expr, scope: Scope) -> Columns | None:
     """The rows of `[STRUCT(1 AS a), ...]`, which is how BigQuery spells VALUES."""
-    typed = array.to.find_all(exp.ColumnDef) if isinstance(array, exp.Cast) else ()
-    names = [scope.context.name(definition) for definition in typed]
-    array = array.this if isinstance(array, exp.Cast) else array
-    rows = array.expressions if isinstance(array, exp.Array) else []
+    literal = array.this if isinstance(array, exp.Cast) else array
+    listed = literal.expressions if isinstance(literal, exp.Array) else []
+    rows = [row.this if isinstance(row, exp.Cast) else row for row in listed]
     if not rows or not all(isinstance(row, (exp.Struct, exp.Tuple)) for row in rows):
         return None
-    names = names or [scope.context.name(cell) for cell in rows[0].expressions]
+    if any(is_star(cell) for row in rows for cell in row.expressions):
+        return None
+    names = list(map(scope.context.name, next(leaves(array)).names or rows[0].expressions))
     cells = [
         [cell.expression if isinstance(cell, exp.PropertyEQ) else cell for cell in row.expressions]
         for row in rows
@@ -71,6 +74,10 @@ def literal_structs(array: exp.Expr, scope: Scope) -> Columns | None:
 def elements(array: Value, name: str, site: Site) -> tuple[Columns, Value]:
     """The columns that unnesting an array yields, and the value of an element as a whole."""
     element = part_of(array, element_type(array.type), site)
+    if array.element:
+        columns = Columns(array.element.fields)
+        columns.whole = element = element.with_members(array.element)
+        return columns, element
     if members(element.type):
         return struct_columns(element, name, site), element
     if element.type or not element.edges:
@@ -109,6 +116,8 @@ def function_columns(call: exp.Expr, names: list[str], scope: Scope) -> tuple[Co
     if len(defaults or ()) == 1 and values:
         source = part_of(source, element_type(values[0].type), call)
     fields = [Field(context.rules.fold(default), source) for default in defaults or ()]
+    if values and values[0].element and fields and fields[-1].name in ("col", "unnest"):
+        fields[-1] = fields[-1]._replace(value=source.with_members(values[0].element))
     return _named(Columns(fields), names, source), source
 
 
@@ -147,9 +156,8 @@ def _named(columns: Columns, names: list[str], source: Value) -> Columns:
 
 def _inline(call: exp.Expr, array: exp.Expr, value: Value, scope: Scope) -> Columns:
     literal = literal_structs(unwrapped(array), scope)
-    return literal or struct_columns(
-        part_of(value, element_type(value.type), call), "inline()", call
-    )
+    element = part_of(value, element_type(value.type), call).with_members(value.element)
+    return literal or struct_columns(element, "inline()", call)
 
 
 def _stack(arguments: list[exp.Expr], names: list[str], scope: Scope) -> Columns:

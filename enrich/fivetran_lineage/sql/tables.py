@@ -10,6 +10,7 @@ from fivetran_lineage.sql.expressions import value_of
 from fivetran_lineage.sql.functions import find_call, inside
 from fivetran_lineage.sql.names import alias_of, function_name
 from fivetran_lineage.sql.namespace import read_table
+from fivetran_lineage.sql.pipes import STEP
 from fivetran_lineage.sql.renaming import renamed, without_repeats
 from fivetran_lineage.sql.scope import Scope
 from fivetran_lineage.sql.table_functions import elements, function_columns, literal_structs
@@ -65,9 +66,19 @@ def _table(node: exp.Expr, path: list[str], scope: Scope) -> None:
     if query:
         # The table is read as of a time that a query gives.
         scope.rows.decide(value_of(query, scope.sibling()), Role.FILTER, query)
-    is_cte = len(path) == 1 and cte_key(path[0], context) in scope.ctes
-    full_path = tuple(path) if is_cte else context.namespace.full_path(path)
-    scope.add(alias or full_path, renamed(columns, names, context))
+    cte = scope.ctes.get(cte_key(path[0], context)) if len(path) == 1 else None
+    if cte and path[0].startswith(STEP):
+        scope.rows.order += rows.order
+        if cte.aliases and not alias and not node.args.get("pivots"):
+            before = cte.aliases
+            scope.ranges, scope.joined = dict(before.ranges), set(before.joined)
+            scope.parts += before.parts if before.star().fields == columns.fields else [columns]
+            return
+    full_path = tuple(path) if cte else context.namespace.full_path(path)
+    is_lasting = not cte and not (
+        context.namespace.temporaries and context.namespace.is_temporary(path)
+    )
+    scope.add(alias or full_path, renamed(columns, names, context), path if is_lasting else ())
 
 
 def _named_relation(path: list[str], scope: Scope) -> Relation:

@@ -14,13 +14,14 @@ from fivetran_lineage.sql.context import Context
 from fivetran_lineage.sql.dialects import rules_for
 from fivetran_lineage.sql.namespace import Ledger, Namespace, Temporary
 from fivetran_lineage.sql.parsing import Script
+from fivetran_lineage.sql.procedures import HEADER, UNCLOSED, Piece, masked, procedure_at
 from fivetran_lineage.sql.queries import resolve_query
 from fivetran_lineage.sql.report import refusal
 from fivetran_lineage.sql.results import Statement
 from fivetran_lineage.sql.schema import Lookup, TableSchema
 from fivetran_lineage.sql.scope import Scope
-from fivetran_lineage.sql.statements import trace_statement
-from fivetran_lineage.sql.values import Relation, Rows, unknown_columns, untraced
+from fivetran_lineage.sql.statements import keep_earlier, trace_statement
+from fivetran_lineage.sql.values import CONSTANT, Relation, Rows, unknown_columns, untraced
 
 # sqlglot's parser takes some thirty Python frames for each level of nesting.
 _RECURSION_LIMIT = 60 * limits.MAX_NESTING
@@ -54,20 +55,51 @@ def trace(
     exception; a dialect that sqlglot does not know is a ValueError.
     """
     namespace = Namespace(rules_for(dialect), lookup, database, schema, stand_ins or {})
-    return [statement for statement, _ in trace_with_trees(sql, dialect, namespace)]
+    return [
+        statement for statement, _ in trace_with_trees(sql, dialect, namespace, procedures=True)
+    ]
 
 
-def trace_with_trees(sql: str, dialect: str, namespace: Namespace) -> list[_Traced]:
-    """Each statement's lineage, with its parse tree if it has one."""
+def trace_with_trees(
+    sql: str, dialect: str, namespace: Namespace, *, procedures: bool = False
+) -> list[_Traced]:
+    """Each statement's lineage, with its parse tree if it has one.
+
+    Defining a procedure moves no data, so its body is traced only with `procedures`.
+    """
     if len(sql) > limits.MAX_SCRIPT_CHARACTERS:
         reason = f"not traced: longer than {limits.MAX_SCRIPT_CHARACTERS:,} characters"
         return [(refusal(reason), None)]
     with quiet_and_deep():
         script = Script(sql, dialect)
-        results = []
+        results, done, mask = [], 0, ""
         for tokens, codes in script.statements():
-            results += _trace(tokens, codes, script, namespace)
+            if tokens[0].start < done:
+                continue
+            if HEADER.match(sql, tokens[0].start):
+                mask = mask or masked(sql, dialect)
+                pieces, done = procedure_at(sql, mask, tokens[0].start, dialect)
+                pieces = [piece for piece in pieces if procedures or piece is UNCLOSED]
+                results += _procedure(pieces, dialect, namespace)
+            else:
+                results += _trace(tokens, codes, script, namespace)
     return [*results, (refusal(script.fault), None)] if script.fault else results
+
+
+def _procedure(pieces: list[Piece], dialect: str, outer: Namespace) -> list[_Traced]:
+    namespace, has_branched = outer.for_procedure(), False
+    results: list[_Traced] = []
+    for sql, gap, variables in pieces:
+        tables, values = dict(namespace.temporaries), dict(namespace.variables)
+        for name in variables:
+            namespace.variables[name.lower()] = (untraced(gap) if gap else CONSTANT, Ledger())
+        traced: list[_Traced] = [(refusal(gap), None)] if gap else []
+        traced += trace_with_trees(sql, dialect, namespace)
+        results += traced
+        has_branched |= any(tree is None for _, tree in traced)
+        if has_branched:
+            keep_earlier(namespace, tables, values)
+    return results
 
 
 def _trace(tokens: list[Token], codes: str, script: Script, namespace: Namespace) -> list[_Traced]:

@@ -80,7 +80,7 @@ PIVOTED = Step(CONDITIONAL, tells=NOTHING)
 class Value:
     """Never changed once built, so a column that is passed on shares its input's."""
 
-    __slots__ = ("edges", "gaps", "members", "rows", "shows", "type")
+    __slots__ = ("edges", "element", "gaps", "members", "rows", "shows", "type")
 
     def __init__(
         self,
@@ -90,6 +90,7 @@ class Value:
         sql_type: str = "",
         members: "Columns | None" = None,
         shows: Shows | None = None,
+        element: "Columns | None" = None,
     ) -> None:
         self.edges = edges
         self.gaps = gaps
@@ -98,6 +99,8 @@ class Value:
         self.type = sql_type
         #: The fields, if it is a struct or a row that the statement built.
         self.members = members
+        #: The fields of its elements, if it is an array of such structs.
+        self.element = element
         #: None for an input column as it is, and for a constant.
         self.shows = shows
 
@@ -112,13 +115,16 @@ class Value:
         shows = dict(self.shown())
         for shown, mask in more.items():
             show(shows, shown, mask)
-        return Value(self.edges, self.gaps, self.rows, self.type, self.members, shows)
+        return Value(self.edges, self.gaps, self.rows, self.type, self.members, shows, self.element)
 
     def typed(self, sql_type: str) -> "Value":
         return Value(self.edges, self.gaps, self.rows, sql_type, None, self.shows)
 
     def with_members(self, members: "Columns | None") -> "Value":
         return Value(self.edges, self.gaps, self.rows, self.type, members, self.shows)
+
+    def with_element(self, element: "Columns | None") -> "Value":
+        return Value(self.edges, self.gaps, self.rows, self.type, None, self.shows, element)
 
     def given(self, rows: "Rows") -> "Value":
         """The same, taken from the rows of a subquery."""
@@ -259,7 +265,7 @@ class Rest(NamedTuple):
 
 
 class Columns:
-    __slots__ = ("_index", "_needed", "fields", "placed", "rests")
+    __slots__ = ("_index", "_needed", "fields", "placed", "rests", "whole")
 
     def __init__(
         self, fields: list[Field], rests: tuple[Rest, ...] = (), placed: int | None = None
@@ -268,6 +274,8 @@ class Columns:
         self.rests = rests
         #: How many leading fields have a certain position.
         self.placed = len(fields) if placed is None else placed
+        #: The value whose fields they are, if they are those of an array's element.
+        self.whole: Value | None = None
         self._index: dict[str, list[Field]] | None = None
         self._needed: list[tuple[str, int]] | None = None
 

@@ -95,10 +95,17 @@ class Write:
             self.put(name, value_at(source, index, self.context))
 
     def _put_unplaced(self, source: Columns) -> None:
-        doubt = self.context.gap("the target's columns are not known, so only positions are given")
-        for index in range(source.placed):
-            self.put(f"${index + 1}", either([source.fields[index].value, doubt]))
-        self._rests += (Rest(self.context.namespace.id_of(self.path), value=doubt),)
+        """No column can be named, so each value gives an edge to the table."""
+        table = self.context.namespace.id_of(self.path)
+        doubt = self.context.gap(
+            f"which column of {table} gets which value is not known: "
+            "name the columns in the INSERT, or list the table's in a catalog or a schema"
+        )
+        for field in source.fields:
+            self.rows.decide(field.value, Role.TRANSFORMATION, field.site)
+        for rest in source.rests:
+            self.rows.decide(rest.value, Role.TRANSFORMATION, None)
+        self._rests += (Rest(table, value=doubt),)
 
     def assign(
         self, assignments: list[exp.Expr], scope: Scope, alias: str, where: exp.Expr | None = None

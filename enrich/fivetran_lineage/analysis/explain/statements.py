@@ -1,5 +1,6 @@
 """The lineage of a SQL file, with no project."""
 
+import re
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -13,7 +14,7 @@ from fivetran_lineage.sql.limits import MAX_SCRIPT_CHARACTERS
 from fivetran_lineage.sql.namespace import Namespace
 from fivetran_lineage.sql.parsing import Script
 from fivetran_lineage.sql.results import Statement
-from fivetran_lineage.sql.schema import TableSchema
+from fivetran_lineage.sql.schema import TableSchema, table_in
 from fivetran_lineage.sql.tracer import trace_with_trees
 
 _SHAPE = '{"db.schema.table": {"column": "TYPE"}}'
@@ -26,9 +27,10 @@ def explain(
     tables = _read_schema(schema_path) if schema_path else {}
 
     def lookup(id: str) -> TableSchema | None:
-        return tables.get(id) or _by_ending(tables, id)
+        return table_in(tables, id) or _by_ending(tables, id)
 
-    traced = trace_with_trees(sql, dialect, Namespace(rules_for(dialect), lookup, None, None, {}))
+    namespace = Namespace(rules_for(dialect), lookup, None, None, {})
+    traced = trace_with_trees(sql, dialect, namespace, procedures=True)
     types = dict(_new_type(each, [s for s, _ in traced], dialect) for each in retypes)
     return [explanation(statement, tree, dialect, lookup, types) for statement, tree in traced]
 
@@ -74,6 +76,10 @@ def _refuse_jinja(sql: str, dialect: str) -> None:
 def _by_ending(tables: dict[str, TableSchema], id: str) -> TableSchema | None:
     """Either side may leave out the database or the schema, if only one table fits then."""
     fits = [t for name, t in tables.items() if name.endswith(f".{id}")]
+    if id.endswith("*") and not fits:
+        shard = re.compile(rf"(.+\.){re.escape(id[:-1])}[^.]*")
+        places = {found[1] for name in tables if (found := shard.fullmatch(name))}
+        fits = [table for place in places if (table := table_in(tables, place + id))]
     fits = fits or [t._replace(id=id) for name, t in tables.items() if id.endswith(f".{name}")]
     return fits[0] if len(fits) == 1 else None
 

@@ -336,7 +336,8 @@ class Spread:
         if edge.to_id in self._index.graph.columns:
             self._on_column(edge, state, f"it is made from {name}", risk)
         elif edge.role != Role.UNUSED:
-            reason = f"{name} decides its rows ({edge.role})" + (f"; {risk}" if risk else "")
+            does = "is written to it" if edge.role in VALUE_ROLES else "decides its rows"
+            reason = f"{name} {does} ({edge.role})" + (f"; {risk}" if risk else "")
             rows = _State.ROWS if is_sure else state
             self._mark(edge.to_id, rows, reason, edge.from_id, passes_on=True)
 

@@ -9,7 +9,7 @@ from fivetran_lineage.graph.index import Index, grouped
 from fivetran_lineage.graph.model import COMPUTED, CONSUMERS, NO_LONGER_MADE, Column, Kind
 from fivetran_lineage.graph.order import circles_in_order
 from fivetran_lineage.graph.reach import ARROW
-from fivetran_lineage.graph.roles import ROW_ROLES
+from fivetran_lineage.graph.roles import Role
 from fivetran_lineage.graph.routes import is_end_product
 from fivetran_lineage.graph.walk import path_back, walk
 from fivetran_lineage.pipeline.derive import stored as limits
@@ -124,7 +124,7 @@ class _Uses:
         feeders: dict[str, list[str]] = {}
         for from_id, to_id, role, *_ in edges:
             if to_id in tables:
-                if role in ROW_ROLES or tables[to_id].kind in CONSUMERS:
+                if role != Role.UNUSED or tables[to_id].kind in CONSUMERS:
                     used.add(from_id)
             elif tables[self.index.table_id_of(to_id)].kind in _OUTSIDE:
                 used.add(from_id)

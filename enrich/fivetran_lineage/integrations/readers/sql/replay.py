@@ -85,7 +85,7 @@ class Connection(Session):
         return self.namespace.find(path).id
 
     def is_temporary(self, path: Sequence[str]) -> bool:
-        return self.namespace.temporary_key(path) in self.namespace.temporaries
+        return self.namespace.is_temporary(path)
 
     def _find(self, id: str) -> TableSchema | None:
         return self.lookup(id) or self._made.get(id)
