@@ -149,3 +149,9 @@ def test_a_model_that_reads_a_wildcard_is_traced_again_when_a_table_joins_it():
         schemas[id] = TableSchema(id, ("a",))
         scheduler.trace_all(requests, {"p.d.m": []}, traced.__setitem__)
         assert traced["p.d.m"].tables == tuple(schemas)
+
+
+@pytest.mark.parametrize(("before", "name"), [("", "t"), ("|> where b > 0", "a subquery")])
+def test_a_risk_in_a_pipe_names_no_step(before, name):
+    (found,) = explain(f"from t {before} |> join u on t.a = u.a |> select u.d", "bigquery", None)
+    assert found.risks[0].message == f"Joining u can repeat the rows of {name}."

@@ -128,7 +128,9 @@ class _Pipe:
 
     def _apply(self, operator: str, tokens: Tokens) -> None:
         star, body = self._sql("*"), tokens[1:]
-        if operator in _CLAUSES:
+        if operator == "join" and self._is_bare_from():
+            self._query += tokens
+        elif operator in _CLAUSES:
             self._step(star, tokens, True)
         elif operator in ("pivot", "unpivot", "match_recognize"):
             self._step(star, tokens, False)
@@ -160,6 +162,11 @@ class _Pipe:
             self._ctes += _items(body)
         else:
             raise UntraceableError(f"not traced: the pipe operator {tokens[0].text[:40].upper()}")
+
+    def _is_bare_from(self) -> bool:
+        """Joins that stay in one SELECT can be checked for risks."""
+        is_first = self._keeps_aliases and not self._ctes
+        return is_first and not _find(self._query, T.SELECT, T.WHERE)[1:]
 
     def _set(self, body: Tokens) -> None:
         # A comma that no `name =` follows is inside a type.

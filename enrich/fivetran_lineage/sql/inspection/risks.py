@@ -9,6 +9,7 @@ from sqlglot.optimizer.scope import Scope
 
 from fivetran_lineage.sql.inspection.keys import Promises, Prover, conjuncts, sources_before
 from fivetran_lineage.sql.inspection.qualified import Qualified, inspecting, scopes_of, short_sql
+from fivetran_lineage.sql.pipes import STEP
 from fivetran_lineage.sql.schema import TableSchema
 
 _ARITHMETIC = (exp.Add, exp.Sub, exp.Mul, exp.Div)
@@ -69,6 +70,7 @@ def _keys_by_name(table: TableSchema) -> Promises:
 def _source(query: Qualified, node: exp.Expr) -> str:
     table = query.table_of(node) if isinstance(node, exp.Table) else None
     named = node.name if isinstance(node, exp.Table) else node.alias
+    named = "" if named.startswith(STEP) else named
     return table.id.rpartition(".")[2] if table else named.lower() or "a subquery"
 
 
