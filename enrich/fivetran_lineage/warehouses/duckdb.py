@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import chdir, contextmanager, suppress
 from functools import cache
 from itertools import chain
@@ -20,7 +20,8 @@ from fivetran_lineage.warehouses.profiles import Target, dbt_directory
 _PLAIN_KEYS = {"type", "path", "schema", "database", "threads"}
 _ROWS_AT_ONCE = 20_000
 #: Beyond it DuckDB uses the disk. Left alone, it would keep all that it reads and writes in memory.
-_MEMORY, _THREADS = "500MB", 2
+#: Some joins cannot use the disk, so a statement that runs out gets the next of these.
+_MEMORY, _MORE_MEMORY, _THREADS = "500MB", ("1GB", "2GB", "4GB", "8GB"), 2
 #: Each checkpoint writes the definitions of all tables again, so they must be rare.
 _LOG_SIZE = "200MB"
 _BYTES_PER_INSERT = 16_000_000
@@ -50,6 +51,7 @@ class DuckDB(Warehouse):
         self.is_exclusive = all(map(_is_file, self._attached)) and not any(map(_is_remote, paths))
         for each in (path, *(str(a.get("path")) for a in self._attached if _is_file(a))):
             _require_database(each, directory)
+        self._more_memory = _MORE_MEMORY if target.settings.keys() <= _PLAIN_KEYS else ()
         try:
             with chdir(directory):
                 self._connection = _connect(target.settings, path, read_only)
@@ -58,13 +60,27 @@ class DuckDB(Warehouse):
 
     def query(self, sql: str, *parameters: object) -> list[Row]:
         with self._explained():
-            return self._connection.execute(sql, parameters).fetchall()
+            return self._with_memory(lambda: self._connection.execute(sql, parameters).fetchall())
 
     def chunks(self, sql: str) -> Iterator[list[Row]]:
         with self._explained():
-            result = self._connection.execute(sql)
-            while rows := result.fetchmany(_ROWS_AT_ONCE):
+            rows = self._with_memory(lambda: self._connection.execute(sql).fetchmany(_ROWS_AT_ONCE))
+            while rows:
                 yield rows
+                rows = self._connection.fetchmany(_ROWS_AT_ONCE)
+
+    def _with_memory(self, run: Callable[[], list[Row]]) -> list[Row]:
+        while True:
+            try:
+                return run()
+            except duckdb.OutOfMemoryException as error:
+                if not self._more_memory:
+                    raise
+                limit, self._more_memory = self._more_memory[0], self._more_memory[1:]
+                try:
+                    self._connection.execute(f"set memory_limit = '{limit}'")
+                except duckdb.Error:  # It has spoilt a transaction.
+                    raise error from None
 
     @contextmanager
     def _explained(self) -> Iterator[None]:

@@ -10,6 +10,7 @@ from more_itertools import chunked
 from fivetran_lineage.graph.ids import parent_id
 from fivetran_lineage.graph.index import grouped
 from fivetran_lineage.graph.model import Edge, Graph, Table
+from fivetran_lineage.graph.moves import Moves
 from fivetran_lineage.graph.roles import Role
 from fivetran_lineage.io.errors import InputError
 from fivetran_lineage.pipeline.derive import tables
@@ -161,14 +162,17 @@ class StoredGraph:
         return {id: lineage.fingerprint for id, lineage in known if id in ids}
 
     def meanings(
-        self, ids: Collection[str], edges: Iterable[tuple[str, str]]
+        self, ids: Collection[str], edges: Iterable[Edge], moves: Moves
     ) -> dict[str, Meaning]:
-        """As they were last derived. `edges` has at least those into them."""
-        into = (e for e in edges if e[1] in ids and e[1] not in self.shapes) if ids else ()
-        inputs = grouped((e for e in into if parent_id(e[0]) != parent_id(e[1])), lambda e: e[1])
-        known = self.fingerprints({*ids, *(e[0] for each in inputs.values() for e in each)})
+        """As they were last derived, before they moved. `edges` has those that they had then."""
+        into = (e for e in edges if e.to_id in ids and parent_id(e.from_id) != parent_id(e.to_id))
+        inputs = grouped(into if ids else (), lambda edge: edge.to_id)
+        read = (edge.from_id for each in inputs.values() for edge in each)
+        old_ids = {id: moves.old_ids.get(id, id) for id in (*ids, *read)}
+        stored = self.fingerprints(set(old_ids.values()))
+        known = {id: stored[old] for id, old in old_ids.items() if old in stored}
         return {
-            id: Meaning(known[id], frozenset(known.get(read) for read, _ in inputs.get(id, ())))
+            id: Meaning(known[id], frozenset(known.get(e.from_id) for e in inputs.get(id, ())))
             for id in known.keys() & ids
         }
 

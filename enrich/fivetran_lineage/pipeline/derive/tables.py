@@ -194,7 +194,9 @@ class Deriver:
         found = own_fingerprint(self.index, id, self._fingerprints)
         alias = subject.former_hash
         earlier = self.same_meaning.get(id)
-        if earlier and earlier.fingerprint != found and earlier.inputs <= self._of_inputs(id):
+        # A table's fingerprint does not follow those of its inputs.
+        holds = earlier and (id in graph.tables or earlier.inputs <= self._of_inputs(id))
+        if earlier and holds and earlier.fingerprint != found:
             alias = f"{found} {earlier.fingerprint}"
             if isinstance(subject, Table):
                 graph.tables[id] = subject._replace(former_hash=alias)

@@ -338,10 +338,7 @@ class Assembly:
         same = revise(earlier, after, edits, seen_whole, renaming, dialect)
         if doubted:
             undo_revisions(after, stored_queries(store, doubted), renaming, dialect)
-        old = moves.old_ids
-        edges = ((old.get(e[0], e[0]), old.get(e[1], e[1])) for e in earlier.edges)
-        meanings = self.graph.meanings({old.get(id, id) for id in same}, edges)
-        self.changes.same_meaning |= {moves.to(id): each for id, each in meanings.items()}
+        self.changes.same_meaning |= self.graph.meanings(same, earlier.edges, moves)
 
     def _read(self, ids: set[str]) -> _Read:
         return _Read(parts_of(load_tables(self.workspace.store, ids)), *self._base(ids))

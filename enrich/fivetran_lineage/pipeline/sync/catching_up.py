@@ -59,9 +59,9 @@ def outdated_texts(workspace: Workspace, warnings: list[str]) -> set[Key]:
     same = revise(earlier, graph, *dbt.take_edits(graph.tables), renaming, dialect)
     subjects: list[Table | Column] = [*earlier.tables.values(), *earlier.columns.values()]
     first = {each[0]: each.revision or "" for each in subjects} | moves.by_new_id(baselines(store))
-    former = StoredGraph(store).fingerprints({moves.old_ids.get(id, id) for id in same})
+    former = StoredGraph(store).meanings(same, earlier.edges, moves)
     history = History.read(store)
-    lineage = derive_all(graph, history, first, moves.by_new_id(former)).lineage
+    lineage = derive_all(graph, history, first, former).lineage
     bare = replace(graph, tables=dict(graph.tables), columns=dict(graph.columns))
     if ours := withdraw(bare, written_to_yaml(store)):
         withdraw(graph, outdated(ours, bare, bare.columns, dict(lineage), history))

@@ -15,6 +15,7 @@ from fivetran_lineage.dbt.trace_cache import FILE_NAME
 from fivetran_lineage.graph.fingerprint import digest
 from fivetran_lineage.graph.ids import split_column_id
 from fivetran_lineage.graph.model import Dependency
+from fivetran_lineage.graph.moves import Moves
 from fivetran_lineage.io.wording import count
 from fivetran_lineage.pipeline.derive.frontier import Changes, derive, index_if_needed
 from fivetran_lineage.pipeline.derive.stored import StoredGraph
@@ -118,7 +119,7 @@ def _keeping_fingerprints(store: Store, striker: Striker) -> Iterator[None]:
     graph, ids = StoredGraph(store), {striker.strike(id) if "'" in id else id for id in ids}
     for step in (INPUTS, GRAPH):  # The next sync compares each table with what is stored now.
         graph.hashes.update(step, dict.fromkeys(graph.hashes[step], OUTDATED))
-    derive(graph, Changes(graph.table_ids_of(ids), same_meaning=graph.meanings(ids, ())))
+    derive(graph, Changes(graph.table_ids_of(ids), same_meaning=graph.meanings(ids, (), Moves())))
 
 
 def holds_known_secret(workspace: Workspace) -> bool:
