@@ -115,12 +115,12 @@ class Trial:
 @pytest.mark.parametrize(
     ("scene", "most"),
     [
-        (first_sync, 1),
+        pytest.param(first_sync, 1, marks=pytest.mark.slow),
         (changing_sync, 3),
-        (describe, 3),
+        pytest.param(describe, 3, marks=pytest.mark.slow),
         (approve, 1),
-        (import_sheet, 1),
-        (apply, 3),
+        pytest.param(import_sheet, 1, marks=pytest.mark.slow),
+        pytest.param(apply, 3, marks=pytest.mark.slow),
         (publish, 1),
         (run, 2),
     ],

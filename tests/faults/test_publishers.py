@@ -120,6 +120,7 @@ def sources_of(workspace):
 
 
 @pytest.mark.parametrize("name", CATALOGS)
+@pytest.mark.slow
 def test_after_nonsense_from_a_catalog_the_next_run_finishes(drafted, start, name):
     make, variables, sample, settings = CATALOGS[name]
     server = start(make, variables)

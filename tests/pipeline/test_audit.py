@@ -4,7 +4,8 @@ from hashlib import sha256
 import pytest
 
 from tests.support.llm_server import good_reply
-from tests.support.shop import PEOPLE, STORE
+from tests.support.once import built_once
+from tests.support.shop import PEOPLE, STORE, Shop
 
 KEY, LOG = f"{PEOPLE}.key", f"{STORE}.audit_log"
 
@@ -21,6 +22,15 @@ def logged(shop, llm):
     shop.lineage("review", "approve", shop.text(KEY)["description_id"], "--reviewer", "governance")
     shop.lineage("apply")
     return shop
+
+
+@pytest.fixture
+def kept(request, tmp_path_factory, tmp_path):
+    """A copy of `logged`, for the tests that ask the model nothing more."""
+    built = built_once(
+        tmp_path_factory, "logged", lambda to: request.getfixturevalue("logged").copy_to(to)
+    )
+    return Shop.at(built).copy_to(tmp_path / "kept")
 
 
 def entries(shop):
@@ -40,15 +50,15 @@ def test_it_holds_each_prompt_decision_and_write_back(logged, llm):
     assert "sk-secret-key" not in str(earlier)
 
 
-def test_an_auditor_can_recompute_the_chain(logged):
+def test_an_auditor_can_recompute_the_chain(kept):
     previous = None
-    for row in entries(logged):
+    for row in entries(kept):
         stated = row.pop("entry_hash")
         row |= {"logged_at": row["logged_at"].isoformat(timespec="microseconds")}
         text = json.dumps(list(row.values()), separators=(",", ":"))
         assert (row["previous_hash"], sha256(text.encode()).hexdigest()) == (previous, stated)
         previous = stated
-    assert logged.lineage("audit", "--format", "json").json["head"] == previous
+    assert kept.lineage("audit", "--format", "json").json["head"] == previous
 
 
 @pytest.mark.parametrize(
@@ -63,14 +73,14 @@ def test_an_auditor_can_recompute_the_chain(logged):
         (f"delete from {STORE}.reviews", "no longer has: 1"),
     ],
 )
-def test_tampering_shows(logged, tampering, fault):
-    logged.execute(tampering)
-    assert fault in logged.lineage("audit", code=1).out
+def test_tampering_shows(kept, tampering, fault):
+    kept.execute(tampering)
+    assert fault in kept.lineage("audit", code=1).out
 
 
 @pytest.mark.parametrize("given", ["", "zz", "0123abcd"])
-def test_what_is_no_hash_is_refused_and_not_taken_for_tampering(logged, given):
-    assert "64 characters" in logged.lineage("audit", "--expect", given, code=2).err
+def test_what_is_no_hash_is_refused_and_not_taken_for_tampering(kept, given):
+    assert "64 characters" in kept.lineage("audit", "--expect", given, code=2).err
 
 
 def test_a_hash_that_was_kept_shows_a_log_that_was_cut(logged):

@@ -139,6 +139,7 @@ def test_rows_that_no_sync_saw_built_are_in_doubt(team):
     assert "--full-refresh" in fix_of(team, "log.reach")
 
 
+@pytest.mark.slow
 def test_a_build_with_other_vars_between_two_syncs(team):
     formula = "{{ 'email' if var('plain', false) else 'md5(email)' }}"
     team.write("models/mart.sql", COPY.format("materialized='table'", formula, "stg_customers"))
@@ -175,6 +176,7 @@ def test_what_is_taken_out_of_the_project_is_listed_until_it_leaves_the_warehous
 
 
 @pytest.mark.parametrize("is_taken_along", [False, True])
+@pytest.mark.slow
 def test_old_rows_of_an_incremental_model_that_gets_another_name(team, is_taken_along):
     hash_staging(team)
     team.dbt("build", *ONLY_OURS)

@@ -142,6 +142,7 @@ def test_dbt_alone_can_be_traced(shop):
     assert shop.edges() == {edge for edge in EDGES if "://" not in edge[0]}
 
 
+@pytest.mark.slow
 def test_a_root_project_that_makes_tables_in_its_own_schemas_loses_nothing(tmp_path):
     shop = Shop(tmp_path, {"models": {"+materialized": "table"}})
     shop.write(

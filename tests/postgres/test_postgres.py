@@ -90,6 +90,7 @@ def test_comments_are_written_once_and_restored_after_a_rebuild(server, demo):
     assert comment(server, "analytics.fct_orders", "order_id") == HOSTILE
 
 
+@pytest.mark.slow
 def test_runs_that_start_together_leave_what_one_would(server, demo):
     # They queue behind this lock, so that all of them have read the empty store before any writes.
     with server.connect() as holder, holder.cursor() as cursor:

@@ -65,6 +65,7 @@ def test_a_rebuild_leaves_apply_nothing_to_do_with_or_without_persist_docs(appli
     assert "create or replace" in changes[0] and '"PII_CLASS"' in changes[1]
 
 
+@pytest.mark.slow
 def test_the_hook_keeps_what_a_person_wrote_and_repeats_nothing_that_was_refused(approved):
     approved.configure(fault=['"DIM_CUSTOMERS" .*set tag', 3001, "Insufficient privileges"])
     apply(code=1)
