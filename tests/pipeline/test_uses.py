@@ -145,3 +145,12 @@ def test_a_change_is_followed_only_upstream_of_it(shop, monkeypatch):
     shop.edit_compiled_sql("totals", "sum(amount)", "count(*)")
     assert used(shop, "warehouse.shop.orders.amount") == [False]
     assert judged == {"warehouse.shop.orders", "postgres://shop/public/orders"}
+
+
+def test_a_value_that_a_hook_writes_to_an_unlisted_table_is_used(shop):
+    hook = {"sql": f"insert into elsewhere.copies select tax_id from {STAGING}"}
+    shop.edit_manifest("people", lambda node: node["config"].update({"post-hook": [hook]}))
+    assert used(shop, TAX_ID) == [True]
+    found = shop.lineage("impact", f"{STAGING}.tax_id", "--change", "values", "--format", "json")
+    reasons = {each["id"]: each["reason"] for each in found.json["affected"]}
+    assert "tax_id is written to it" in reasons["warehouse.elsewhere.copies"]
