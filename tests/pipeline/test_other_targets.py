@@ -130,6 +130,24 @@ def test_a_mark_on_a_renamed_column_is_kept_or_warned_of(team, was_copied):
     assert (f"{TOTALS}.spent" in team.pii("ci")) == was_copied
 
 
+def test_other_sql_for_another_of_dbts_commands_is_no_edit(team):
+    def ask_for_the_command(node):
+        node["raw_code"] += "{% if flags.WHICH == 'compile' %} where true {% endif %}"
+        # An expression that is stored cut short could hide an edit.
+        node["compiled_code"] = node["compiled_code"].replace("md5(", "md5(" + "email || " * 99)
+
+    team.shop.edit_manifest("people", ask_for_the_command)
+    path = team.shop.root / "ci/manifest.json"
+    manifest = json.loads(path.read_text())
+    ask_for_the_command(node := manifest["nodes"]["model.shop.people"])
+    node["compiled_code"] += " where true"
+    path.write_text(json.dumps(manifest))
+    team.shop.lineage("run")
+    team.decide("approve", KEY)
+    team.ci("sync")
+    assert team.texts("ci")[KEY, "column"][0] == "approved"
+
+
 def test_an_edit_that_the_first_run_finds_makes_stale_what_it_reaches(team):
     team.shop.lineage("run")
     team.shop.lineage("review", "approve", "--all")

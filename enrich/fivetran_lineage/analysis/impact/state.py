@@ -136,7 +136,7 @@ def impact_since(
         mitigations(view, starts, affected),
         list(_new_pii(old, new, new_ids, affected, production)),
         smallest_selector(new, touched | {each.id for each in affected}),
-        [*unjudged, *_orphaned_marks(production, new_ids, new)],
+        [*unjudged, *_orphaned_marks(production, new_ids, old, new)],
     )
     return _under(impact, merged.ids_in_ci)
 
@@ -281,13 +281,18 @@ def _across_versions(old: Side, new: Side) -> Iterator[tuple[str, str]]:
                 yield id, _moved(id, {other: new.nodes[key].id})
 
 
-def _orphaned_marks(production: Production, new_ids: Mapping[str, str], new: Side) -> list[str]:
-    marked = (id for id, mark in production.marks.items() if mark != NONE and id in new_ids)
-    made = {column[0] for node in new.nodes.values() for column in new.columns(node.id).values()}
-    kept = {node.id for node in new.nodes.values() if not new.knows_columns(node)}
-    lost = sorted(
-        id for id in marked if new_ids[id] not in made and parent_id(new_ids[id]) not in kept
-    )
+def _orphaned_marks(
+    production: Production, new_ids: Mapping[str, str], old: Side, new: Side
+) -> list[str]:
+    """What the project only reads stays where it is, with its marks."""
+
+    def made(side: Side) -> set[str]:
+        ids = (n.id for n in side.nodes.values() if n.kind != "source" and not n.is_stub)
+        return {column.column_id for id in ids for column in side.columns(id).values()}
+
+    marked = made(old).intersection(id for id, mark in production.marks.items() if mark != NONE)
+    kept = made(new) | {node.id for node in new.nodes.values() if not new.knows_columns(node)}
+    lost = sorted(id for id in marked if kept.isdisjoint((new_ids[id], parent_id(new_ids[id]))))
     return [
         f"Where the personal data in {id} goes. A steward marked it, and no column takes its "
         "place. After the merge, `lineage check` fails until the mark is attached or discarded."
