@@ -51,7 +51,9 @@ class DuckDB(Warehouse):
         self.is_exclusive = all(map(_is_file, self._attached)) and not any(map(_is_remote, paths))
         for each in (path, *(str(a.get("path")) for a in self._attached if _is_file(a))):
             _require_database(each, directory)
-        self._more_memory = _MORE_MEMORY if target.settings.keys() <= _PLAIN_KEYS else ()
+        self._more_memory: Sequence[str] = (
+            _MORE_MEMORY if target.settings.keys() <= _PLAIN_KEYS else ()
+        )
         try:
             with chdir(directory):
                 self._connection = _connect(target.settings, path, read_only)
