@@ -149,6 +149,15 @@ def run_in_small_steps(team, monkeypatch):
         team.lineage("run")
 
 
+def differences(before, after):
+    lines = (
+        f"{'+' if row in after[name] else '-'} {name} {row}"
+        for name in before
+        for row in set(before[name]) ^ set(after[name])
+    )
+    return "\n".join(sorted(lines))
+
+
 def lineage_of(shop):
     reach = {tuple(row.values())[4:] for row in shop.rows("lineage__end_to_end")}
     return shop.edges(), reach
@@ -174,8 +183,7 @@ def test_skipping_equals_deriving_everything(shop, built_shop, tmp_path, monkeyp
         run_in_small_steps(edits.team, monkeypatch)
         skipping = shop.everything()
         edits.team.lineage("run", "--no-cache")
-        for name, rows in shop.everything()[0].items():
-            assert sorted(set(rows) ^ set(skipping[0][name]), key=str) == [], (name, done)
+        assert not (found := differences(skipping[0], shop.everything()[0])), f"{done}\n{found}"
         assert shop.comments() == skipping[1], done
 
     # A store that has seen none of this gives the same lineage.

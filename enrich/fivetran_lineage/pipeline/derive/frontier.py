@@ -154,6 +154,7 @@ class Frontier:
         own = {id for each in ids.values() for id in each}
         as_stored = {id: loaded.tables.get(id) or loaded.columns[id] for id in own}
         lineage = graph.lineage(table_ids.union(*(graph.inputs[id] for id in table_ids)))
+        new = set() if self._changes.is_everything else table_ids - lineage.keys()
         history = decisions_that_shape(store, own)
         deriver = Deriver(index, lineage, history, self._baselines, self._changes.same_meaning)
         reach: dict[str, list[Reach]] = {}
@@ -175,10 +176,8 @@ class Frontier:
             hashes[id] = digest(
                 *rows, passed_on, digest_of_rows(chain(subjects, inheritors, paths))
             )
-        everything = self._changes.is_everything
-        new = set() if everything else table_ids - graph.hashes[DERIVED].keys()
         changed = graph.hashes.update(DERIVED, hashes)
-        written = table_ids if everything else changed
+        written = table_ids if self._changes.is_everything else changed
         # A new table has no rows to replace, and looking for them would scan the store.
         scope = [each for id in written - new for each in ids[id]]
         self._save_revisions([as_stored[id] for id in own], index)
