@@ -31,7 +31,7 @@ waiting as (
         texts.text,
         texts.status,
         texts.author,
-        texts.suggestion,
+        case when texts.status = 'stale' and texts.suggestion <> texts.text then texts.suggestion end as suggestion,
         texts.flag,
         texts.created_at,
         (select count(*) from orphans) + row_number() over (
@@ -47,12 +47,12 @@ waiting as (
         reach.has_pii,
         reach.columns_downstream,
         cast(null as {{ dbt.type_string() }}) as likely_heirs
-    from {{ ref('lineage__descriptions').render() }} as texts
+    from {{ ref('int_fivetran_lineage__drafted').render() }} as texts
     inner join {{ fivetran_lineage.store_table('priorities') }} as reach
         on reach.subject_id = texts.subject_id
     left join orphans
         on orphans.description_id = texts.description_id
-    where {{ fivetran_lineage.often("texts.status in ('pending', 'stale') and texts.inherited_from is null") }}
+    where {{ fivetran_lineage.often("texts.status in ('pending', 'stale')") }}
         and orphans.description_id is null
 )
 

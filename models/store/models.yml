@@ -165,6 +165,9 @@ models:
       - name: is_orphaned
         description: Whether the status is orphaned. A filter on this is the fast way to list the orphans.
 
+  - name: int_fivetran_lineage__drafted
+    description: The latest draft of each text that is wanted, with its status.
+
   - name: int_fivetran_lineage__orphans
     description: One row per decision whose table or column is gone, and was not found under another id.
 

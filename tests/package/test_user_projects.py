@@ -121,7 +121,7 @@ def test_old_upper_case_tables_that_lack_columns_in_another_database(tmp_path):
 
     project.dbt("docs", "generate")
     manifest = json.loads((tmp_path / "target" / "manifest.json").read_text())
-    [source] = manifest["disabled"]["source.fivetran_lineage.fivetran_lineage_platform.log"]
+    [source] = (each for id, (each, *_) in manifest["disabled"].items() if "_platform." in id)
     assert (source["database"], source["schema"]) == ("meta", "fivetran_log")
 
 

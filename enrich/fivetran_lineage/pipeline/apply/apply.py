@@ -69,11 +69,15 @@ class WriteBack:
         graph, store, report = self._graph, self._store, self._report
         ((decided_at,),) = store.select("reviews", ["max(decided_at)"])
         ids = graph.of_one_sync(partial(self._due, everything, decided_at))
+        applied = graph.hashes[self._step]
+        # A sync has measured the coverage already, and only a steward can have changed it since.
+        is_decided = applied.get(_DECISIONS) != (decided_at and str(decided_at))
+        is_decided |= not ids <= applied.keys()
         # dbt wipes the tags on objects, and nothing in the catalog shows that.
         wanted = set[Tag]() if self._object_tags else None
         for batch in list(graph.batches(sorted(ids))):
             self._write(*graph.of_one_sync(partial(self._load, batch)), wanted)
-        has_left = self._remove_what_has_left(everything)
+        self._remove_what_has_left(everything)
         if self._object_tags and wanted is not None:
             self._set_tags(self._object_tags, wanted, ids)
         if not report.dry_run:
@@ -81,7 +85,7 @@ class WriteBack:
             graph.hashes.update(self._step, {_DECISIONS: decided_at and str(decided_at)})
             with store.writing():
                 graph.hashes.save()
-            if ids or has_left:
+            if is_decided:
                 record_coverage(store)
         return report
 
@@ -180,11 +184,11 @@ class WriteBack:
             and self._may_write(table)
         )
 
-    def _remove_what_has_left(self, everything: bool) -> bool:
+    def _remove_what_has_left(self, everything: bool) -> None:
         """The rows of the tables and columns that the graph has lost since the last `apply`."""
         store, hashes, report = self._store, self._graph.hashes, self._report
         if not hashes.update(self._step, {LOSSES: hashes[LOSSES].get(LOSSES)}) and not everything:
-            return False
+            return
         known = " union all ".join(
             f"select {kind}_id from {store.name(f'graph_{kind}s')}" for kind in ("table", "column")
         )
@@ -197,7 +201,6 @@ class WriteBack:
         report.tags_removed += 0 if self._object_tags else removed
         if not report.dry_run:
             store.replace("wanted_comments", Written, (), ("subject_id", ids))
-        return bool(ids)
 
     def _set_tags(self, object_tags: ObjectTags, wanted: set[Tag], loaded: set[str]) -> None:
         tables = self._graph.outline.tables

@@ -14,6 +14,7 @@ from fivetran_lineage.graph.disclosures import disclosures_of
 from fivetran_lineage.graph.fingerprint import digest, digest_of_rows
 from fivetran_lineage.graph.ids import parent_id
 from fivetran_lineage.graph.index import Index, grouped
+from fivetran_lineage.graph.inheritance import is_ours_to_describe
 from fivetran_lineage.graph.model import COMPUTED, EARLIER_SQL, Column, Edge, Graph, Status, Table
 from fivetran_lineage.pii import Pii, carries_data
 from fivetran_lineage.pii.classes import NONE
@@ -45,17 +46,25 @@ def candidates_in(part: Graph) -> list[str]:
     return sorted(found)
 
 
-def pii_slice(graph: StoredGraph, also: Iterable[str] = ()) -> Graph:
-    """All that a search needs, if it starts from the candidates and from these columns."""
+def pii_slice(
+    graph: StoredGraph, leftovers: Collection[Leftover], marked: Iterable[str] = ()
+) -> Graph:
+    """All that a search needs, if it starts from the candidates, old rows and these columns."""
     store, part = graph.store, graph.slice()
     starts = {id for shape in graph.shapes.values() for id in json.loads(shape.pii_candidates)}
-    reached, frontier = set[str](), starts.union(also)
-    edges, lookups = set[Edge](), set[str]()
+    frontier, edges, lookups = starts.union(marked), set[Edge](), set[str]()
+    entries = set[str]()
+    # Only from where data may enter does it go upstream. From anywhere, it would reach all.
+    while frontier:
+        entries |= frontier
+        edges.update(into := load_edges(store, "to_id", frontier))
+        frontier = set(_copied(into)) - entries
+    reached, frontier = set[str](), entries.union(row.column_id for row in leftovers)
     while frontier:
         reached |= frontier
-        into, out = (load_edges(store, end, frontier) for end in ("to_id", "from_id"))
-        edges.update(into, out)
-        following = {*_copied(into), *(e.to_id for e in out if carries_data(e))}
+        out = load_edges(store, "from_id", frontier)
+        edges.update(out)
+        following = {e.to_id for e in out if carries_data(e)}
         keyed = [(e.to_id, how) for e in out for how in disclosures_of(e) if how.key is not None]
         tables = {id for to, how in keyed for id in (to, parent_id(how.key or ""))} - lookups
         lookups |= tables
@@ -64,8 +73,9 @@ def pii_slice(graph: StoredGraph, also: Iterable[str] = ()) -> Graph:
         columns = part.columns.values() if outputs else ()
         following.update(c.column_id for c in columns if (c.table_id, c.name.lower()) in outputs)
         frontier = following - reached - part.tables.keys()
-    part.edges = list(edges)
-    graph.add_columns(part, reached.union(*(edge[:2] for edge in edges)))
+    part.edges = list(edges.union(load_edges(store, "to_id", reached - entries)))
+    ends = (id for edge in part.edges for id in edge[:2])
+    graph.add_columns(part, reached.union(ends, columns_named_by(leftovers)))
     return part
 
 
@@ -109,12 +119,14 @@ def save_personal_data(graph: StoredGraph) -> set[str]:
     store = graph.store
     history = History.where(store, f"kind = '{TextKind.PII_CLASS}'")
     leftovers, marked = store.read("leftovers", Leftover), history.decided(TextKind.PII_CLASS)
-    part = pii_slice(graph, marked | columns_named_by(leftovers))
+    part = pii_slice(graph, leftovers, marked)
     fingerprints = graph.fingerprints(marked)
     pii, old_rows = find_personal_data(
         part, history, fingerprints, leftovers, without_columns(graph)
     )
-    narratives = [*narrative_subjects(Index(part), pii, graph.fingerprints(pii))]
+    index = Index(part)
+    narrated = {id for id in pii if is_ours_to_describe(index.table_of(id))}
+    narratives = [*narrative_subjects(index, pii, graph.fingerprints(narrated))]
     rows = sorted([*pii.values(), *old_rows, *narratives])
     by_table = grouped(rows, lambda row: part.columns[row[0]].table_id)
     hashes: dict[str, str | None] = dict.fromkeys(graph.hashes[PII])

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Callable, Collection, Iterable, Iterator
-from functools import cached_property
+from functools import cached_property, partial
 from typing import NamedTuple, TypeVar
 
 from more_itertools import chunked
@@ -158,8 +158,9 @@ class StoredGraph:
     def fingerprints(self, ids: Collection[str]) -> dict[str, str]:
         """Of those of these tables and columns that were derived."""
         batches = chunked({*ids, *map(parent_id, ids)}, _TABLES_AT_ONCE)
-        known = (pair for batch in batches for pair in self.lineage(batch).items())
-        return {id: lineage.fingerprint for id, lineage in known if id in ids}
+        read = partial(self.store.read_matching, "table_lineage", PassedOn, "table_id")
+        rows = (row for batch in batches for row in read(batch))
+        return dict(pair for row in rows for pair in tables.fingerprints_in(*row, ids))
 
     def meanings(
         self, ids: Collection[str], edges: Iterable[Edge], moves: Moves

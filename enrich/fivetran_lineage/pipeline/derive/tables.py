@@ -1,7 +1,7 @@
 """Works out what a table passes on, and which texts it needs, from itself and its inputs alone."""
 
 import json
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -64,6 +64,10 @@ def from_json(table_id: str, text: str) -> Iterator[tuple[str, Lineage]]:
             id,
             Lineage(fingerprint, upstream, starts, id if said == 1 else said, *sources, has_term),
         )
+
+
+def fingerprints_in(table_id: str, text: str, ids: Container[str]) -> Iterator[tuple[str, str]]:
+    return ((id, row[1]) for row in json.loads(text) if (id := table_id + row[0]) in ids)
 
 
 @dataclass

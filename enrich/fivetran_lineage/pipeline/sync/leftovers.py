@@ -32,7 +32,7 @@ from fivetran_lineage.graph.relations import Relation
 from fivetran_lineage.graph.roles import Role
 from fivetran_lineage.pii import UNKNOWN, Pii, carries_data, find_pii
 from fivetran_lineage.pii.flow import covers
-from fivetran_lineage.pii.leftovers import Leftover, columns_named_by, held_by
+from fivetran_lineage.pii.leftovers import Leftover, held_by
 from fivetran_lineage.pipeline.derive.personal_data import pii_slice, without_columns
 from fivetran_lineage.pipeline.derive.stored import StoredGraph
 from fivetran_lineage.store.graph import LIVE, last_sync
@@ -94,7 +94,7 @@ class Leftovers:
         odd = {id: since for id, since in unseen.items() if self._watched[id]}
         if not rows and not odd:
             return False
-        part = pii_slice(self._graph, columns_named_by(rows))
+        part = pii_slice(self._graph, rows)
         part.columns = {id: c for id, c in part.columns.items() if id not in self.forgotten}
         part.edges = [edge for edge in part.edges if self.forgotten.isdisjoint(edge[:2])]
         self._index = Index(part)
