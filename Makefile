@@ -17,7 +17,7 @@ test: lint pytest
 pytest: environments
 	$(BIN)/pytest -q -n 2 --dist loadfile --no-loadscope-reorder -m "not slow"
 
-test-slow: environments
+test-slow: environments .venv-dbt-1.12/installed
 	$(BIN)/pytest -q -n 2 --dist loadfile -m slow
 
 lint: .venv/installed
@@ -43,7 +43,7 @@ test-sqlglot:
 		PYTHONPATH=enrich "$$folder/bin/pytest" -q --noconftest tests/sql; \
 	done
 
-environments: .venv/installed .venv-fakesnow/installed .venv-dbt-1.12/installed .venv-dbt-2/installed
+environments: .venv/installed .venv-fakesnow/installed .venv-dbt-2/installed
 
 .venv/installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv

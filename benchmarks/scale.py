@@ -32,9 +32,7 @@ EDITED = {
 STEPS = {
     "sync": "sync",
     "describe": "describe",
-    "approve": "review approve --all",
-    "apply": "apply",
-    "run after approvals": "run",
+    "run that sets the tags": "run",
     "unchanged run": "run",
     "run after a leaf changed": "run",
     "run after a first model changed": "run",
@@ -46,6 +44,9 @@ STEPS = {
     **{
         f"plan {target}": f"publish {target} --dry-run --format json" for target in CATALOGS.split()
     },
+    "approve": "review approve --all",
+    "apply": "apply",
+    "run after approvals": "run",
 }
 
 

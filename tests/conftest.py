@@ -70,7 +70,14 @@ LONGEST = [
 ]
 
 
+@pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
+    begun = set()
+    for item in (each for each in items if each.get_closest_marker("sampled")):
+        if item.function in begun:
+            item.add_marker(pytest.mark.slow)
+        elif not item.get_closest_marker("slow"):
+            begun.add(item.function)
     rank = {file: number for number, file in enumerate(LONGEST)}
     items.sort(key=lambda item: rank.get(item.nodeid.partition("::")[0], len(rank)))
 

@@ -177,6 +177,7 @@ def test_dsar_finds_a_persons_rows_and_no_one_elses(demo, warehouse):
     assert products not in places and products in rows(found["Joined, and not searched"])
 
 
+@pytest.mark.slow
 def test_dsar_follows_keys_through_any_number_of_tables_and_casts(shop):
     shop.execute(
         "insert into shop.customers (id, email_address) values (1, 'a@x.io'), (2, 'b@x.io')",

@@ -118,6 +118,7 @@ def test_origins_that_agree_make_one_edge_and_a_person_can_suppress_one(shop):
     assert shop.values(into.format(wrong[1])) == []
 
 
+@pytest.mark.slow
 def test_a_suggested_edge_stays_out_until_a_steward_approves_it_by_id(shop):
     stray = f"unmatched://{STAGING}/emial"
     edge = (f"{STAGING}.email", stray, "identity")

@@ -55,6 +55,7 @@ def whole_warehouse(shop):
     return relations, rows, shop.comments()
 
 
+@pytest.mark.slow
 def test_every_command_refuses_a_newer_format(current, llm, monkeypatch):
     monkeypatch.chdir(current.root)
     current.execute(NEWER)

@@ -16,6 +16,7 @@ def block(path):
 
 
 @pytest.mark.parametrize("harm", [cut_short, block])
+@pytest.mark.sampled
 def test_a_broken_cache_costs_only_time(drafted, harm):
     drafted.lineage("edges", "--manifest", manifest := drafted.root / "target/manifest.json")
     before, caches = drafted.edges(), list(drafted.root.glob("target/lineage_*"))

@@ -126,6 +126,7 @@ class Trial:
     ],
     ids=lambda value: getattr(value, "__name__", ""),
 )
+@pytest.mark.sampled
 def test_a_killed_command_loses_nothing_and_the_next_finishes(request, scene, most):
     trial = Trial(scene, request)
     for point in points(trial.steps, most):
@@ -143,6 +144,7 @@ def test_a_signal_stops_it_with_one_line(request, scene):
         trial.assert_it_recovers(where)
 
 
+@pytest.mark.slow
 def test_a_full_disk_changes_nothing(request):
     trial = Trial(changing_sync, request)
     result = trial.run_again(lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (1_000, 1_000)))

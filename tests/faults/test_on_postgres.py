@@ -85,6 +85,7 @@ def reviews(server):
     return [text for (text,) in rows]
 
 
+@pytest.mark.slow
 def test_an_older_sync_does_not_undo_a_newer_one(server):
     server.run("alter table shop_public.cart_events add column added int")
     with held(takes_lease, "sync"):

@@ -198,6 +198,7 @@ def _change(export):
 
 
 @pytest.mark.parametrize("name", MESSENGERS)
+@pytest.mark.sampled
 def test_nonsense_from_a_messenger_makes_no_second_ticket(drafted, start, name):
     server = start(*MESSENGERS[name])
     routes = {"default": "DATA", "send": ["reviews"]}

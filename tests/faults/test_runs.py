@@ -103,6 +103,7 @@ def test_a_write_leaves_the_other_tables_of_its_relation_alone(store):
     assert sorted(another(store).read("withdrawn_descriptions", Written)) == OLD
 
 
+@pytest.mark.sampled
 def test_a_kill_at_any_statement_leaves_all_or_nothing(store, monkeypatch):
     """The victim takes over from a failed run and sweeps, and sends nothing once it is dead."""
     warehouse, query, left = store.warehouse, store.warehouse.query, []
@@ -210,6 +211,7 @@ def test_a_table_in_place_of_a_view_is_refilled_after_a_kill(shop):
 
 
 @pytest.mark.parametrize("is_committed", [False, True])
+@pytest.mark.sampled
 def test_a_decision_in_sql_is_taken_once_whenever_its_run_is_killed(drafted, is_committed):
     id = drafted.text(f"{PEOPLE}.key")["description_id"]
     for draft in (id, "no such draft"):

@@ -65,6 +65,7 @@ def test_each_table_is_one_request_and_its_personal_data_another(synced, llm):
     assert request.headers["authorization"] == "Bearer sk-secret-key"
 
 
+@pytest.mark.slow
 def test_only_what_changed_is_asked_again_and_only_once(synced, llm):
     describe(synced)
     assert describe(synced).json["llm_requests"] == 0
@@ -98,6 +99,7 @@ def test_llm_drafts_replace_rule_drafts_but_not_decisions_nor_the_other_way(
         (failure(400, "Flagged.", "invalid_prompt"), "HTTP 400"),
     ],
 )
+@pytest.mark.sampled
 def test_a_bad_reply_costs_that_item_only(synced, llm, reply, reason):
     llm.script = lambda request: reply if asks_about_key(request) else good_reply(request)
     (failed,) = describe(synced).json["failures"]
@@ -120,6 +122,7 @@ def test_invented_columns_are_dropped_and_reported(synced, llm):
 
 
 @pytest.mark.parametrize("status", [429, 500, 503])
+@pytest.mark.sampled
 def test_a_busy_server_is_asked_again(synced, llm, status):
     faults = [failure(status)] * 2
     llm.script = lambda r: faults.pop() if asks_about_key(r) and faults else good_reply(r)
@@ -130,6 +133,7 @@ def test_a_busy_server_is_asked_again(synced, llm, status):
     "fault",
     [failure(500), (200, b"<html>", {}), (200, b"\xff\xfe\xfa", {}), (200, {"choices": []}, {})],
 )
+@pytest.mark.sampled
 def test_a_request_that_keeps_failing_is_made_again_by_the_next_run(synced, llm, fault):
     llm.script = lambda r: fault if r.facts["context"]["table"] == "totals" else good_reply(r)
     describe(synced)

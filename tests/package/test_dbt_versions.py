@@ -26,7 +26,7 @@ TEXTS = {
 
 
 def dbt_of(version):
-    """`make test` gives each an environment of its own."""
+    """The Makefile gives each an environment of its own."""
     home = REPOSITORY / f".venv-dbt-{version}"
     if not (home / "bin" / "dbt").exists() and not os.environ.get("CI"):
         pytest.skip(f"dbt {version} is not installed")
@@ -73,6 +73,7 @@ def assert_texts_stand(folder):
     assert {subject: comments.get(subject[0]) for subject in TEXTS} == TEXTS
 
 
+@pytest.mark.slow
 def test_the_demo_on_1_12(tmp_path, tmp_path_factory):
     dbt = dbt_of("1.12")
     demo = shutil.copytree(demo_on_duckdb(tmp_path_factory), tmp_path / "demo", symlinks=True)

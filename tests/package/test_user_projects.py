@@ -32,6 +32,7 @@ def statuses(project):
     return {row["sync_id"]: (row["connection_name"], row["status"]) for row in rows}
 
 
+@pytest.mark.slow
 def test_a_build_parses_only_the_days_of_the_log_that_changed(shop):
     day, platform = 86_400, small_account()
     platform.rows["log"].clear()

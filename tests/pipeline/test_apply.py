@@ -127,6 +127,7 @@ def test_a_table_that_refuses_costs_only_itself(drafted, monkeypatch):
     assert drafted.comments() == {"customers.id": "Written.", "stg_customers.id": "Written."}
 
 
+@pytest.mark.slow
 def test_what_persist_docs_wrote_is_kept_and_a_narrative_follows_it(drafted):
     edit(drafted, f"{PEOPLE}.key", "A key.")
     drafted.lineage("apply")
@@ -197,6 +198,7 @@ def test_a_comment_that_a_person_writes_during_a_run_is_kept(drafted, monkeypatc
     ],
     ids=["a table", "a column", "both", "a clone"],
 )
+@pytest.mark.sampled
 def test_our_comments_are_still_ours_under_a_new_name(drafted, statements, alias, column):
     edit(drafted, f"{PEOPLE}.key", "Ours.")
     edit(drafted, PEOPLE, "A table.", "table")

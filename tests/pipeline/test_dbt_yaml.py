@@ -65,6 +65,7 @@ def approve(shop, texts):
 
 
 @pytest.mark.parametrize("newline", ["\n", "\r\n"])
+@pytest.mark.sampled
 def test_it_only_adds_and_only_once(drafted, newline):
     path = drafted.root / "models" / "schema.yml"
     path.write_text(BEFORE, newline=newline)
@@ -80,6 +81,7 @@ def test_it_only_adds_and_only_once(drafted, newline):
     assert drafted.comments() == {}
 
 
+@pytest.mark.slow
 def test_dbt_reads_back_any_text_and_a_model_without_an_entry_gets_one(drafted):
     approve(drafted, {STAGING: HOSTILE, f"{STAGING}.email": HOSTILE})
     drafted.lineage("apply", "--yaml")

@@ -170,6 +170,7 @@ def gaps(project):
     return {row["subject_id"] for row in project.rows("lineage__gaps")}
 
 
+@pytest.mark.slow
 def test_each_landing_of_one_source_column_has_its_own_handling(account):
     expected = {
         "warehouse.crm_public.member.email": "hashed",
@@ -314,6 +315,7 @@ class TestRowsFromBeforeHashing:
         assert self.synced(shop) == ("hashed", False)
         assert "re-sync" not in shop.lineage("sync").err
 
+    @pytest.mark.slow
     def test_the_log_dates_the_switch_and_is_remembered(self, shop):
         tax_id = f"{CUSTOMERS}.tax_id"  # The log has it hashed at the start of 1 March.
         shop.execute(

@@ -162,6 +162,7 @@ def _rows_by_table(workspace, ids):
 
 
 @pytest.mark.parametrize("seed", [5, 10])
+@pytest.mark.sampled
 def test_after_any_edit_a_merge_of_everything_changes_nothing(shop, monkeypatch, seed):
     dice, before = random.Random(seed), {}
     shop.execute(*(f"create schema {a}_{b}" for a in "abc" for b in "abc"))

@@ -103,6 +103,7 @@ def move(shop, model, name, schema="main", unique_id=None, keeps_old=False):
         shop.execute(f"drop table {old}")
 
 
+@pytest.mark.slow
 def test_decisions_follow_a_column_through_several_models_and_back(decided):
     renamed = {RISK: f"{SCORES}.danger", f"{RANKS}.risk": f"{RANKS}.danger"}
     before, expected, marked = texts(decided), texts(decided, renamed), pii(decided)
@@ -153,6 +154,7 @@ IN_SCORES, IN_RANKS, IN_REPORT = ((m, "risk", "danger") for m in MODELS)
     ],
     ids=["a reader lags", "a copy lags", "readers lead", "a typo", "renamed twice"],
 )
+@pytest.mark.sampled
 def test_a_rename_that_takes_several_syncs(decided, syncs):
     expected = texts(decided, {RISK: f"{SCORES}.danger", f"{RANKS}.risk": f"{RANKS}.danger"})
     for edits in syncs:
@@ -173,6 +175,7 @@ def test_rewording_a_column_hides_no_change_before_it(decided):
     assert status == {"quiet": "stale", "doubled": "approved"}
 
 
+@pytest.mark.slow
 def test_copies_of_a_copy_follow_once_a_typo_is_mended_and_an_edit_stays_stale(decided):
     decided.edit_compiled_sql("report", "select id,", "select id, risk,")
     decided.lineage("run")
@@ -200,6 +203,7 @@ def test_copies_of_a_copy_follow_once_a_typo_is_mended_and_an_edit_stays_stale(d
 
 
 @pytest.mark.parametrize("is_reader_broken", [False, True])
+@pytest.mark.sampled
 def test_a_model_that_is_renamed_while_its_sql_is_broken(decided, is_reader_broken):
     grades = "warehouse.main.grades"
     expected = texts(decided, {SCORES: grades})
@@ -250,6 +254,7 @@ def test_a_note_follows_an_exposure_and_no_other_that_reads_the_same(decided):
     ],
     ids=["an alias", "a schema", "a new name", "a version"],
 )
+@pytest.mark.sampled
 def test_decisions_follow_a_model(decided, name, schema, unique_id, keeps_old):
     new = f"warehouse.{schema}.{name}"
     expected = texts(decided, {SCORES: new})
@@ -530,6 +535,7 @@ def test_waiting_drafts_keep_their_ids_and_are_not_paid_for_again(shop, llm, tmp
 
 
 @pytest.mark.parametrize("is_at_once", [False, True])
+@pytest.mark.sampled
 def test_a_draft_that_outlived_a_move_is_asked_for_again_with_a_new_prompt(shop, llm, is_at_once):
     shop.lineage("run")
     asked = len(llm.requests)

@@ -76,6 +76,7 @@ def take_manifest(shop, builds, stage):
     shop.write("target/manifest.json", (builds / stage / "target/manifest.json").read_text())
 
 
+@pytest.mark.slow
 def test_a_later_build_does_not_hide_what_the_first_left_readable(start_from, dbt_starts):
     shop = start_from("later")
     shop.lineage("sync")

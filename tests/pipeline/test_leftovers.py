@@ -105,6 +105,7 @@ def test_each_relation_turns_hashed_when_its_rows_are_rebuilt(team):
     assert_true_to_the_rows(team, [])
 
 
+@pytest.mark.slow
 def test_a_failed_build_replaces_nothing(team):
     hash_staging(team)
     broken = "case when id = 1 then error('no') else email end"
@@ -196,6 +197,7 @@ def test_old_rows_of_an_incremental_model_that_gets_another_name(team, is_taken_
         )
 
 
+@pytest.mark.slow
 def test_a_stewards_word_holds_for_old_rows_too(team):
     formula = "select id, {} as email, {} as extra from {{{{ source('app', 'clients') }}}}"
     team.write("models/people.sql", "select 1 as one")
@@ -213,6 +215,7 @@ def test_a_stewards_word_holds_for_old_rows_too(team):
     assert "far.reach" not in handling(team) and handling(team)["mart.reach"] == "clear"
 
 
+@pytest.mark.slow
 def test_a_re_sync_hashes_the_landed_rows_and_none_of_their_copies(team, api, clock):
     customer = table("customers", {"EmailAddress": column("email_address", hashed=True)})
     api.connect("shop", {"public": schema("shop", {"Customer": customer})})

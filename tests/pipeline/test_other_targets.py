@@ -119,6 +119,7 @@ def test_it_has_what_production_has_and_asks_the_model_only_of_its_own_edits(tea
 
 
 @pytest.mark.parametrize("was_copied", [True, False])
+@pytest.mark.sampled
 def test_a_mark_on_a_renamed_column_is_kept_or_warned_of(team, was_copied):
     team.shop.lineage("sync")
     team.shop.lineage("review", "pii", f"{TOTALS}.total", "financial")
@@ -148,6 +149,7 @@ def test_other_sql_for_another_of_dbts_commands_is_no_edit(team):
     assert team.texts("ci")[KEY, "column"][0] == "approved"
 
 
+@pytest.mark.slow
 def test_an_edit_that_the_first_run_finds_makes_stale_what_it_reaches(team):
     team.shop.lineage("run")
     team.shop.lineage("review", "approve", "--all")
@@ -158,6 +160,7 @@ def test_an_edit_that_the_first_run_finds_makes_stale_what_it_reaches(team):
     assert status[AMOUNT] == status[f"{TOTALS}.customer_id"] == "approved"
 
 
+@pytest.mark.slow
 def test_later_decisions_follow_unless_this_target_has_made_its_own(team):
     shop = team.shop
     shop.lineage("run")

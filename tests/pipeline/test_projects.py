@@ -28,6 +28,7 @@ def gaps(shop):
 
 
 @pytest.mark.parametrize(("meets", "order"), [("source", 1), ("ref", -1), ("stub", -1)])
+@pytest.mark.sampled
 def test_lineage_impact_and_personal_data_cross_projects(shop, tmp_path, meets, order):
     core, mail = both = teams(shop, tmp_path, meets)
     for team in both[::order]:
@@ -83,6 +84,7 @@ def marked(shop, tmp_path):
     return core, mail
 
 
+@pytest.mark.slow
 def test_a_column_is_renamed_before_the_other_project_has_caught_up(shop, marked):
     core, mail = marked
     columns = core.models[0].columns
@@ -97,6 +99,7 @@ def test_a_column_is_renamed_before_the_other_project_has_caught_up(shop, marked
     assert pii(shop)[f"{LETTERS}.doubled"] == "health"
 
 
+@pytest.mark.slow
 def test_a_mark_is_orphaned_though_another_project_still_names_the_old_table(shop, marked):
     core, _ = marked
     core.models[0].name, core.models[0].where = "leads", "where id > 0"
@@ -141,6 +144,7 @@ def test_a_retired_project_leaves_and_its_decisions_come_back_with_it(shop, tmp_
     assert shop.text(f"{LETTERS}.sent_to")["status"] == "approved"
 
 
+@pytest.mark.slow
 def test_a_model_that_moves_to_another_project_keeps_its_edges_and_its_text(shop, tmp_path):
     core, mail = teams(shop, tmp_path)
     mail.add("other", id="id")
@@ -163,6 +167,7 @@ def test_a_project_under_a_new_name_replaces_itself(drafted):
     assert "The others are: none." in drafted.lineage("retire", "shop", code=2).err
 
 
+@pytest.mark.slow
 def test_projects_in_other_schemas_name_one_store_and_a_second_target_may_not(drafted, tmp_path):
     other = Shop.at(tmp_path / "finance")
     other.root.mkdir()

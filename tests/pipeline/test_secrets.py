@@ -130,6 +130,7 @@ def test_an_error_that_quotes_a_salt_is_shown_without_it(salted):
     assert "Cannot cast '*****' to a number" in salted.lineage("diagnose").out
 
 
+@pytest.mark.slow
 def test_what_was_stored_before_is_cleared_and_all_decisions_stand(salted, llm, monkeypatch):
     llm.script = repeat_the_facts
     with monkeypatch.context() as earlier:

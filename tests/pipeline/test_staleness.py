@@ -56,6 +56,7 @@ def stale(shop):
     ],
     ids=["a filter", "what the filter reads", "a join"],
 )
+@pytest.mark.sampled
 def test_other_rows_upstream_make_texts_stale_until_the_edit_is_undone(clinic, edit):
     model, old, new = edit
     clinic.edit_compiled_sql(model, old, new)
@@ -125,6 +126,7 @@ def test_apply_alone_writes_no_text_that_the_manifest_has_outdated(clinic):
 
 
 @pytest.mark.parametrize("step", ["sync", "run"])
+@pytest.mark.sampled
 def test_approving_in_bulk_confirms_no_stale_text(clinic, step):
     clinic.edit_compiled_sql(*FLIP)
     clinic.lineage(step)
@@ -146,6 +148,7 @@ def configure(shop, model, config):
         ("unique_key", ["customer_id"]),
     ],
 )
+@pytest.mark.sampled
 def test_what_runs_around_a_query_changes_its_rows_too(clinic, key, value):
     configure(clinic, "visits", {key: value})
     clinic.lineage("apply")
@@ -188,6 +191,7 @@ def test_nor_does_it_put_such_a_text_into_yaml(clinic):
 
 
 @pytest.mark.parametrize("text", [TEXT, f"{TEXT}\n\nIn {{{{ euros }}}}: net."])
+@pytest.mark.sampled
 def test_our_text_in_yaml_goes_stale_too_and_is_replaced(clinic, text):
     clinic.lineage("review", "edit", clinic.text(BILLED)["description_id"], "--text", text)
     clinic.lineage("apply", "--yaml")

@@ -61,6 +61,7 @@ def test_an_edge_that_goes_is_marked_and_a_reworded_one_keeps_its_age(drafted):
     assert drafted.values(f"{removed} where removed_at is not null") == [(f"{STAGING}.id", True)]
 
 
+@pytest.mark.slow
 def test_sql_that_the_manifest_lacks_is_compiled_with_the_vars_of_the_build(shop):
     shop.dbt("build", "--select", "people", "--vars", "{rate: 7}")
     manifest = (shop.root / "target" / "manifest.json").read_text()
@@ -72,6 +73,7 @@ def test_sql_that_the_manifest_lacks_is_compiled_with_the_vars_of_the_build(shop
     assert (shop.root / "target" / "manifest.json").read_text() == manifest
 
 
+@pytest.mark.slow
 def test_edges_are_kept_when_the_project_cannot_be_compiled(drafted):
     drafted.dbt("parse")
     drafted.write("models/totals.sql", "select {{ no_such_macro() }}")
@@ -88,6 +90,7 @@ def test_edges_are_kept_when_sql_stops_parsing(drafted):
     assert "line 1" in gaps(drafted)[TOTALS]
 
 
+@pytest.mark.slow
 def test_an_empty_build_loses_no_edge_and_no_decision(drafted):
     drafted.lineage("review", "approve", "--all")
     drafted.dbt("build", "--full-refresh", "--empty")
@@ -96,6 +99,7 @@ def test_an_empty_build_loses_no_edge_and_no_decision(drafted):
     assert drafted.rows("lineage__review_queue") == []
 
 
+@pytest.mark.slow
 def test_fivetran_rows_that_vanish_keep_their_edges(drafted):
     drafted.execute("delete from fivetran_metadata.destination_column")
     drafted.dbt("build", "--select", "package:fivetran_lineage")

@@ -6,7 +6,7 @@ import pytest
 from fivetran_lineage.pipeline.derive import uses
 
 from tests.support.oracle import compare_with_full_derivation
-from tests.support.shop import CUSTOMERS, EMAIL, PEOPLE, STAGING
+from tests.support.shop import CUSTOMERS, EMAIL, PEOPLE, STAGING, TOTALS
 
 ID, TAX_ID = (f"postgres://shop/public/Customer/{name}" for name in ("Id", "TaxId"))
 MAILER, TMP = "exposure://shop/mailer", "warehouse.main.customers_tmp"
@@ -110,6 +110,7 @@ def test_an_exposure_uses_every_column_of_its_tables(shop):
     assert exposed(shop) == {"warehouse.manual.targets.goal": (True, True)}
 
 
+@pytest.mark.slow
 def test_behind_a_gap_it_is_unknown(shop):
     used(shop)
     write_sql(shop, "people", "def model(dbt, session): ...", language="python")
@@ -119,6 +120,7 @@ def test_behind_a_gap_it_is_unknown(shop):
     assert exposed(shop)[EMAIL] == (None, True)
 
 
+@pytest.mark.slow
 def test_a_test_and_a_logged_query_are_uses(shop):
     used(shop)
     test = {
@@ -140,11 +142,11 @@ def test_a_test_and_a_logged_query_are_uses(shop):
 def test_a_change_is_followed_only_upstream_of_it(shop, monkeypatch):
     monkeypatch.undo()
     used(shop)
-    judged, load = set(), uses.load_columns
-    monkeypatch.setattr(uses, "load_columns", lambda *a: judged.update(a[2]) or load(*a))
+    judged, judge = set(), uses._Uses._judge
+    monkeypatch.setattr(uses._Uses, "_judge", lambda *a: judged.update(a[1]) or judge(*a))
     shop.edit_compiled_sql("totals", "sum(amount)", "count(*)")
     assert used(shop, "warehouse.shop.orders.amount") == [False]
-    assert judged == {"warehouse.shop.orders", "postgres://shop/public/orders"}
+    assert judged == {TOTALS, "warehouse.shop.orders", "postgres://shop/public/orders"}
 
 
 def test_a_value_that_a_hook_writes_to_an_unlisted_table_is_used(shop):

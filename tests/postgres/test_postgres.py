@@ -108,6 +108,7 @@ def test_runs_that_start_together_leave_what_one_would(server, demo):
     assert together == {name: len(rows) for name, rows in everything(server).items()}
 
 
+@pytest.mark.slow
 def test_a_connection_that_is_cut_mid_write_changes_nothing(server, demo, monkeypatch):
     lineage("run")
     before = everything(server)

@@ -50,6 +50,7 @@ def approved(shop):
 
 
 @pytest.mark.parametrize("name", _ACCOUNTS)
+@pytest.mark.sampled
 def test_a_finding_is_told_once_and_again_only_if_it_comes_back(shop, connect, name):
     server = connect(name)
     shop.lineage("run")
@@ -111,6 +112,7 @@ def test_a_dry_run_needs_no_credentials_and_names_stay_text(shop):
         ("servicenow", (200, b"<html>Hibernating", {}), "SERVICENOW_URL"),
     ],
 )
+@pytest.mark.sampled
 def test_a_refusal_costs_no_other_step_and_is_sent_next_time(shop, connect, name, fault, words):
     server = connect(name)
     server.faults = [fault]
@@ -128,6 +130,7 @@ def test_a_rate_limit_is_waited_out(shop, connect, clock):
 
 
 @pytest.mark.parametrize("name", ["jira", "servicenow"])
+@pytest.mark.sampled
 def test_a_lost_answer_makes_no_second_ticket(shop, connect, name):
     server = connect(name)
     server.loses_answers = True
@@ -145,6 +148,7 @@ def test_only_the_named_targets_send(shop, connect):
 
 
 @pytest.mark.parametrize("name", ["jira", "servicenow"])
+@pytest.mark.sampled
 def test_resolving_a_ticket_approves_what_it_shows(shop, connect, name):
     server = connect(name, send=["reviews"], approve_on=["Done"])
     shop.lineage("run")
@@ -159,6 +163,7 @@ def test_resolving_a_ticket_approves_what_it_shows(shop, connect, name):
 
 
 @pytest.mark.parametrize("how", [("Won't Do",), ("Done", "app")])
+@pytest.mark.sampled
 def test_another_resolution_or_a_robots_approves_nothing(shop, connect, how):
     jira = connect("jira", send=["reviews"], approve_on=["Done"])
     shop.lineage("run")
@@ -181,6 +186,7 @@ def test_a_draft_that_changed_or_was_reworded_on_the_ticket_is_not_approved(shop
 
 
 @pytest.mark.parametrize("has_tls", [True, False])
+@pytest.mark.sampled
 def test_email_signs_in_over_tls_or_not_at_all(shop, monkeypatch, tmp_path, has_tls):
     received, logins = [], []
 

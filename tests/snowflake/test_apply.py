@@ -56,6 +56,7 @@ def test_only_the_difference_is_sent_and_any_text_arrives_whole(applied):
     assert apply()["statements"] == []
 
 
+@pytest.mark.slow
 def test_a_persons_comment_and_tag_stay_while_ours_go(applied):
     column = "DEMO.ANALYTICS.AD_AUDIENCE.AUDIENCE_KEY"
     applied.run(
@@ -97,6 +98,7 @@ def test_a_table_of_another_owner_costs_only_itself_until_the_grants_are_run(sta
     assert (emulator.comments(), emulator.tags()) == (comments, tags)
 
 
+@pytest.mark.slow
 def test_an_account_without_tags_still_gets_comments(approved):
     approved.configure(has_tags=False)
     (warning,) = apply()["warnings"]
@@ -145,6 +147,7 @@ def test_doctors_role_does_the_job_and_reads_no_rows(start_from):
     assert emulator.comments() == comments
 
 
+@pytest.mark.slow
 def test_a_role_that_cannot_create_tags_is_given_the_grant(approved):
     approved.configure(fault=["create tag", 3001, "Insufficient privileges to operate on schema"])
     (message,) = apply(code=1)["failures"].values()

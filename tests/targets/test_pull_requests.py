@@ -95,6 +95,7 @@ def test_a_rename_is_followed_through_two_macros_to_what_it_breaks(team, flags):
     assert "wide" in alone["unjudged"][1]
 
 
+@pytest.mark.slow
 def test_what_only_productions_side_of_things_reads(team):
     """A filled column, a later build, a name without `ref`, a seed's file and a dashboard."""
     edit(team, "orders_tmp", "*", "customer_id")

@@ -1,5 +1,7 @@
 """`trace` on a target that has built only part of the project."""
 
+import pytest
+
 from tests.support.shop import EMAIL
 from tests.support.targets import edit
 
@@ -27,6 +29,7 @@ def test_slim_ci_has_no_store_and_runs_on_through_production(team):
     assert "dbt build" in team.lineage("trace", "mailing.twice", code=2).err
 
 
+@pytest.mark.slow
 def test_a_developers_store_has_no_false_constants(team):
     """Ann has her own stg_customers, but production's `wide` was made from production's."""
     dev = ("--target", "dev")

@@ -94,6 +94,7 @@ def on_github(runner, name, only=""):
 
 
 @pytest.mark.skipif(not shutil.which("jq"), reason="the stand-in for gh needs jq")
+@pytest.mark.slow
 def test_github_fails_a_breaking_pull_request_and_keeps_one_comment(team, runner):
     file = runner.tools / "comments.json"
     quoted = {"id": 1, "user": {"type": "User"}, "body": f"{MARKER} quoted by a person"}

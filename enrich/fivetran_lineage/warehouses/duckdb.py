@@ -21,7 +21,7 @@ _PLAIN_KEYS = {"type", "path", "schema", "database", "threads"}
 _ROWS_AT_ONCE = 20_000
 #: Beyond it DuckDB uses the disk. Left alone, it would keep all that it reads and writes in memory.
 #: Some joins cannot use the disk, so a statement that runs out gets the next of these.
-_MEMORY, _MORE_MEMORY, _THREADS = "500MB", ("1GB", "2GB", "4GB", "8GB"), 2
+_MEMORY, _MORE_MEMORY, _THREADS = "600MB", ("1GB", "2GB", "4GB", "8GB"), 2
 #: Each checkpoint writes the definitions of all tables again, so they must be rare.
 _LOG_SIZE = "200MB"
 _BYTES_PER_INSERT = 16_000_000

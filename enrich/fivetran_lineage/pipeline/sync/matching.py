@@ -12,7 +12,7 @@ from graphlib import CycleError, TopologicalSorter
 from typing import NamedTuple
 
 from fivetran_lineage.graph.fingerprint import digest, without_layout
-from fivetran_lineage.graph.ids import split_column_id
+from fivetran_lineage.graph.ids import parent_id, split_column_id
 from fivetran_lineage.graph.index import Index, grouped
 from fivetran_lineage.graph.model import (
     BUILT_BY_DBT,
@@ -112,6 +112,15 @@ class _Side:
         edges = (e for c in self.index.columns_of(table_id) for e in self.edges(c))
         tables = {e.from_id.rpartition("/")[0] for e in edges if e.evidence in LOADED}
         return digest(*sorted(map(self.first, tables))) if tables else None
+
+    def landings(self, *evidence: str) -> dict[str, str]:
+        """For the sources' tables and columns, a hash of where each lands on such evidence."""
+        places: dict[str, set[str]] = {}
+        for edge in self.index.graph.edges:
+            if edge.evidence in evidence and "://" in edge.from_id:
+                places.setdefault(edge.from_id, set()).add(edge.to_id)
+                places.setdefault(parent_id(edge.from_id), set()).add(parent_id(edge.to_id))
+        return {id: digest(*sorted(ids)) for id, ids in places.items()}
 
     def edges(self, column: Column) -> list[Edge]:
         """What people have added is not in the new rows yet."""
@@ -218,6 +227,8 @@ class _Matcher:
         #: By its new id, the id that a table had: in `before`, or else among the former ids.
         self._was: dict[str, str] = {}
         self._is_back: set[str] = set()
+        #: For a source's column, the inferred one that landed where it does.
+        self._guesses: dict[str, str] = {}
         #: The old tables that have a match, besides one that only stays at their address.
         self._taken: set[str] = set()
 
@@ -265,6 +276,16 @@ class _Matcher:
             {id: _in_source(id) for id in self._gone.keys() - new.keys() if "://" in id},
             {id: _in_source(id) for id in new.keys() - old.keys() if "://" in id},
         )
+        # A name that was only inferred gives way to the real one, which lands in the same place.
+        guessed, real = self._old.landings("inferred"), self._new.landings(*LOADED)
+        self._pair_tables(
+            {id: guessed[id] for id in guessed.keys() & old.keys() - new.keys()},
+            {},
+            {id: real[id] for id in real.keys() & new.keys() - old.keys()},
+        )
+        olds, news = (grouped(each, each.__getitem__) for each in (guessed, real))
+        only = (key for key in olds.keys() & news.keys() if len(olds[key]) == len(news[key]) == 1)
+        self._guesses = {news[key][0]: olds[key][0] for key in only}
         for id in new:
             if "://" in id:
                 self._match_by_address(id)
@@ -379,7 +400,8 @@ class _Matcher:
             else:
                 came[column.column_id] = column.name.lower()
         went = [column.column_id for column in by_name.values()]
-        for each, heir in _only_pairs(went, list(came), old.definition, new.definition):
+        guessed = [(self._guesses[each], each) for each in came if self._guesses.get(each) in went]
+        for each, heir in guessed or _only_pairs(went, list(came), old.definition, new.definition):
             self._pair(self._as_former(each), heir)
             del came[heir]
         self._match_former_columns(id, came, went, waiting)
