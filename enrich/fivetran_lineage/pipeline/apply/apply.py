@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Collection
 from contextlib import nullcontext
-from datetime import datetime
 from functools import cached_property, partial
 from itertools import chain, zip_longest
 
@@ -68,11 +67,11 @@ class WriteBack:
     def run(self, everything: bool) -> ApplyReport:
         graph, store, report = self._graph, self._store, self._report
         ((decided_at,),) = store.select("reviews", ["max(decided_at)"])
-        ids = graph.of_one_sync(partial(self._due, everything, decided_at))
+        last_decision = str(decided_at) if decided_at else None
+        ids = graph.of_one_sync(partial(self._due, everything, last_decision))
         applied = graph.hashes[self._step]
         # A sync has measured the coverage already, and only a steward can have changed it since.
-        is_decided = applied.get(_DECISIONS) != (decided_at and str(decided_at))
-        is_decided |= not ids <= applied.keys()
+        is_decided = applied.get(_DECISIONS) != last_decision or not ids <= applied.keys()
         # dbt wipes the tags on objects, and nothing in the catalog shows that.
         wanted = set[Tag]() if self._object_tags else None
         for batch in list(graph.batches(sorted(ids))):
@@ -82,20 +81,20 @@ class WriteBack:
             self._set_tags(self._object_tags, wanted, ids)
         if not report.dry_run:
             log_failures(store, report)
-            graph.hashes.update(self._step, {_DECISIONS: decided_at and str(decided_at)})
+            graph.hashes.update(self._step, {_DECISIONS: last_decision})
             with store.writing():
                 graph.hashes.save()
             if is_decided:
                 record_coverage(store)
         return report
 
-    def _due(self, everything: bool, decided_at: datetime | None) -> set[str]:
+    def _due(self, everything: bool, last_decision: str | None) -> set[str]:
         hashes = self._graph.hashes
         own = {id: self._hash(id) for id in hashes[DERIVED].keys() - self._others}
         if everything:
             return set(own)
         due, applied = hashes.differing(self._step, own), hashes[self._step].get(_DECISIONS)
-        if applied != (decided_at and str(decided_at)):
+        if applied != last_decision:
             due |= self._decided_since(applied) & own.keys()
         return due
 
