@@ -7,6 +7,8 @@
         delete from {{ this }}
         {%- if model.name == 'int_fivetran_lineage__log' and not flags.FULL_REFRESH %}
         where watermark not in (select watermark from ({{ fivetran_lineage.log_days() }}) as days)
+        {%- else %}
+        where true
         {%- endif %}
     {%- endif -%}
 {% endmacro %}

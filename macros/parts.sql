@@ -58,13 +58,13 @@
     {%- set nulls = {} %}
     {%- for columns in parts.values() %}
         {%- for column in columns if column not in nulls %}
-            {%- do nulls.update({column: 'cast(null as ' ~ fivetran_lineage.type_name(types.get(column, 'text')) ~ ')'}) %}
+            {%- do nulls.update({column: fivetran_lineage.as_type('null', types.get(column, 'text'))}) %}
         {%- endfor %}
     {%- endfor %}
 
     {%- for name, columns in parts.items() %}
 select
-    cast('{{ name }}' as text) as part
+    cast('{{ name }}' as {{ fivetran_lineage.type_name('text') }}) as part
     {%- for column, typed_null in nulls.items() %},
     {{ column if column in columns else typed_null ~ ' as ' ~ column }}
     {%- endfor %}

@@ -7,7 +7,7 @@
     {% set query %}
         select link_status, count(*)
         from (
-            select distinct link_status, destination_id, lower(destination_schema), lower(destination_table)
+            select distinct link_status, destination_id, lower(destination_schema) as schema_key, lower(destination_table) as table_key
             from {{ this }}
             where part = 'landed_tables' and not is_superseded
         ) as landed

@@ -19,14 +19,19 @@ with edges as (
 
     select {{ columns }}
     from {{ ref('int_fivetran_lineage__platform_edges').render() }} as platform
-    where not is_superseded and not exists (
-        select 1
-        from {{ fivetran_lineage.store_table('landings') }} as merged
-        where merged.connection_id = platform.connection_id
-            and lower(merged.destination_schema) = lower(platform.destination_schema)
-            and lower(merged.destination_table) = lower(platform.destination_table)
-            and lower(merged.destination_column) = lower(platform.destination_column)
-    )
+    left join (
+        select
+            connection_id as connection_key,
+            lower(destination_schema) as schema_key,
+            lower(destination_table) as table_key,
+            lower(destination_column) as column_key
+        from {{ fivetran_lineage.store_table('landings') }} as landings
+    ) as merged
+        on merged.connection_key = platform.connection_id
+        and merged.schema_key = lower(platform.destination_schema)
+        and merged.table_key = lower(platform.destination_table)
+        and merged.column_key = lower(platform.destination_column)
+    where not is_superseded and merged.connection_key is null
 )
 
 select

@@ -14,11 +14,12 @@ union all
 -- What `lineage sync` found for itself, unless Fivetran reported the same at about that time.
 select {{ columns }}, 'sync'
 from {{ fivetran_lineage.store_table('drift') }} as drift
-where not exists (
-    select 1
-    from {{ fivetran_lineage.stored_part('platform_changes') }} as reported
-    where reported.subject_id = drift.subject_id
-        and reported.change_type = drift.change_type
-        and reported.detected_at
-            between drift.detected_at - interval '7 days' and drift.detected_at + interval '1 day'
-)
+left join (
+    select subject_id as reported_id, change_type as reported_type, detected_at as reported_at
+    from {{ fivetran_lineage.stored_part('platform_changes') }} as platform_changes
+) as reported
+    on reported.reported_id = drift.subject_id
+    and reported.reported_type = drift.change_type
+    and reported.reported_at >= {{ fivetran_lineage.hours_later('drift.detected_at', -7 * 24) }}
+    and reported.reported_at <= {{ fivetran_lineage.hours_later('drift.detected_at', 24) }}
+where reported.reported_id is null

@@ -1,5 +1,6 @@
 {{ config(materialized='table') }}
 
+{%- set text = fivetran_lineage.type_name('text') %}
 {%- set in_order = 'order by logged_at, step, log_id' %}
 
 with events as (
@@ -62,7 +63,7 @@ identified as (
 keyed as (
     select
         identified.*,
-        coalesce(known_sync_id, cast(start_number as text) || '.' || cast(span as text)) as sync_key
+        coalesce(known_sync_id, cast(start_number as {{ text }}) || '.' || cast(span as {{ text }})) as sync_key
     from identified
 ),
 

@@ -1,5 +1,7 @@
 -- depends_on: {{ ref('int_fivetran_lineage__store') }}
 
+{%- set text = fivetran_lineage.type_name('text') %}
+
 -- What `lineage sync` knows of a table, from the REST API or its name, replaces the Platform's word.
 with merged as (
     select distinct
@@ -20,23 +22,22 @@ landed as (
     from merged
     where state not in ('disabled', 'dropped') and not is_superseded
     union all
-    select connection_id, from_id, to_id, link_status, 'platform', 1
+    select platform.connection_id, platform.from_id, platform.to_id, platform.link_status, 'platform', 1
     from {{ fivetran_lineage.stored_part('landed_tables') }} as platform
-    where not is_superseded and not exists (
-        select 1 from merged
-        where merged.connection_id = platform.connection_id and merged.from_id = platform.from_id
-    )
+    left join merged
+        on merged.connection_id = platform.connection_id and merged.from_id = platform.from_id
+    where not platform.is_superseded and merged.from_id is null
 ),
 
 edges as (
     select
         from_id,
         to_id,
-        cast('source_table' as text) as from_kind,
+        cast('source_table' as {{ text }}) as from_kind,
         case when link_status = 'dbt_source' then 'source' else 'landed_table' end as to_kind,
         connection_id,
-        cast(null as text) as from_unique_id,
-        cast(null as text) as to_unique_id,
+        cast(null as {{ text }}) as from_unique_id,
+        cast(null as {{ text }}) as to_unique_id,
         evidence,
         confidence
     from landed
@@ -82,6 +83,6 @@ select
     from_unique_id,
     to_unique_id,
     evidence,
-    cast(confidence as double precision) as confidence
+    cast(confidence as {{ fivetran_lineage.type_name('double precision') }}) as confidence
 from hops
 where from_id is not null and to_id is not null and from_id <> to_id

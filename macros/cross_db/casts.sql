@@ -1,3 +1,26 @@
+{#
+    The warehouse's word for one of our types: text, boolean, integer, bigint, double precision,
+    numeric(p, s), date, or timestamp, which is in UTC and has no zone.
+#}
+{% macro type_name(type) %}
+    {{ return(adapter.dispatch('type_name', 'fivetran_lineage')(type)) }}
+{% endmacro %}
+
+{% macro default__type_name(type) %}
+    {{ return(type) }}
+{% endmacro %}
+
+{# An account can make `timestamp` mean one with a time zone. #}
+{% macro snowflake__type_name(type) %}
+    {{ return('timestamp_ntz' if type == 'timestamp' else type) }}
+{% endmacro %}
+
+
+{% macro as_type(value, type='text') %}
+    {{ return('cast(' ~ value ~ ' as ' ~ fivetran_lineage.type_name(type) ~ ')') }}
+{% endmacro %}
+
+
 {# Text as a 64-bit integer, or null if it is not one. #}
 {% macro try_bigint(text) %}
     {{ return(adapter.dispatch('try_bigint', 'fivetran_lineage')(text)) }}
@@ -6,16 +29,6 @@
 {% macro default__try_bigint(text) -%}
     try_cast({{ text }} as bigint)
 {%- endmacro %}
-
-{% macro postgres__try_bigint(text) -%}
-    cast(substring({{ text }} from '^(-?[0-9]{1,18})(?:[.]0*)?$') as bigint)
-{%- endmacro %}
-
-
-{# A Snowflake account can make `timestamp` mean one with a time zone. #}
-{% macro type_name(type) %}
-    {{ return('timestamp_ntz' if type == 'timestamp' and target.type == 'snowflake' else type) }}
-{% endmacro %}
 
 
 {# A zoned timestamp as a plain one in UTC. A bare cast would use the connection's time zone. #}
@@ -32,13 +45,35 @@
 {%- endmacro %}
 
 
-{# A VARIANT as JSON text. #}
+{# Whether a type, as the catalog names it in lower case, is a timestamp with a zone. #}
+{% macro is_zoned(type) %}
+    {{ return(type in ('timestamp with time zone', 'timestamp_tz', 'timestamp_ltz')
+        or (type == 'timestamp' and target.type in ('bigquery', 'databricks'))) }}
+{% endmacro %}
+
+
+{% macro utc_now() %}
+    {# Redshift has `current_timestamp` only on its leader node, which reads no table. #}
+    {{ return(fivetran_lineage.to_utc('cast(getdate() as timestamptz)' if target.type == 'redshift' else 'current_timestamp')) }}
+{% endmacro %}
+
+
+{% macro hours_later(timestamp, hours) %}
+    {{ return(adapter.dispatch('hours_later', 'fivetran_lineage')(timestamp, hours)) }}
+{% endmacro %}
+
+{% macro default__hours_later(timestamp, hours) -%}
+    ({{ timestamp }} + interval '{{ hours }} hours')
+{%- endmacro %}
+
+
+{# A VARIANT, a SUPER or BigQuery's JSON, as JSON text. #}
 {% macro variant_to_text(variant) %}
     {{ return(adapter.dispatch('variant_to_text', 'fivetran_lineage')(variant)) }}
 {% endmacro %}
 
 {% macro default__variant_to_text(variant) -%}
-    cast({{ variant }} as {{ dbt.type_string() }})
+    {{ fivetran_lineage.as_type(variant) }}
 {%- endmacro %}
 
 {% macro duckdb__variant_to_text(variant) -%}

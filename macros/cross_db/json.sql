@@ -12,34 +12,6 @@
     try_parse_json({{ text }})
 {%- endmacro %}
 
-{#
-    Postgres before 16 cannot try a cast, so the grammar is checked first. Strings become \x01 and
-    other scalars \x02; then the innermost arrays and objects fold into \x02 until nothing changes.
-    Valid JSON ends as one mark. The patterns also refuse what jsonb does: \u0000, half of a
-    surrogate pair, and a huge exponent.
-#}
-{% macro postgres__try_json(text) -%}
-    {%- set hex = '[0-9a-fA-F]' -%}
-    {%- set string -%}
-        "(?:[^"\\\x01-\x1f]|\\["\\/bfnrt]|\\u(?!0000|[dD][89a-fA-F]){{ hex }}{4}|\\u[dD][89abAB]{{ hex }}{2}\\u[dD][c-fC-F]{{ hex }}{2})*"
-    {%- endset -%}
-    {%- set scalar = 'true|false|null|-?(?:0|[1-9][0-9]*)(?:[.][0-9]+)?(?:[eE][-+]?[0-9]{1,3})?' -%}
-    {%- set container -%}
-        \[(?:[\x01\x02](?:,[\x01\x02])*)?\]|\{(?:\x01:[\x01\x02](?:,\x01:[\x01\x02])*)?\}
-    {%- endset -%}
-    case when {{ text }} !~ '[\x01\x02]' and exists (
-        with recursive folded (marks) as (
-            select regexp_replace(
-                regexp_replace(regexp_replace({{ text }}, '{{ string }}', chr(1), 'g'), '{{ scalar }}', chr(2), 'g'),
-                '[ \t\n\r]+', '', 'g'
-            )
-            union
-            select regexp_replace(marks, '{{ container }}', chr(2), 'g') from folded
-        )
-        select 1 from folded where marks in (chr(1), chr(2))
-    ) then cast({{ text }} as jsonb) end
-{%- endmacro %}
-
 
 {# The value under the first of `keys` that an object has. #}
 {% macro json_field(json, keys) %}
@@ -69,10 +41,6 @@
     case when json_type({{ json }}) not in ('ARRAY', 'OBJECT') then nullif({{ json }} ->> '$', '') end
 {%- endmacro %}
 
-{% macro postgres__json_scalar(json) -%}
-    case when jsonb_typeof({{ json }}) not in ('array', 'object') then nullif({{ json }} #>> '{}', '') end
-{%- endmacro %}
-
 {% macro snowflake__json_scalar(json) -%}
     case when typeof({{ json }}) not in ('ARRAY', 'OBJECT') then nullif(cast({{ json }} as text), '') end
 {%- endmacro %}
@@ -88,21 +56,29 @@
 {% endmacro %}
 
 
-{# Follows a table in FROM: a row per element as `<alias>.value`, or one null row if there is none. #}
-{% macro join_json_elements(json, alias) %}
-    {{ return(adapter.dispatch('join_json_elements', 'fivetran_lineage')(json, alias)) }}
+{# What a text says if it is JSON for a string, in which case it begins with a quote. #}
+{% macro json_string(text) %}
+    {{ return(adapter.dispatch('json_string', 'fivetran_lineage')(text)) }}
 {% endmacro %}
 
-{% macro default__join_json_elements(json, alias) -%}
-    left join unnest(json_extract({{ json }}, '$[*]')) as {{ alias }} (value) on true
+{% macro default__json_string(text) -%}
+    {{ fivetran_lineage.json_scalar(fivetran_lineage.try_json(text)) }}
 {%- endmacro %}
 
-{% macro postgres__join_json_elements(json, alias) -%}
-    left join lateral jsonb_array_elements(
-        case when jsonb_typeof({{ json }}) = 'array' then {{ json }} end
-    ) as {{ alias }} (value) on true
+
+{# A query: each row of `relation` with each `element` of the array in `column`, or once with null if there is none. #}
+{% macro json_elements(relation, column) %}
+    {{ return(adapter.dispatch('json_elements', 'fivetran_lineage')(relation, column)) }}
+{% endmacro %}
+
+{% macro default__json_elements(relation, column) -%}
+    select holders.*, elements.value as element
+    from {{ relation }} as holders
+    left join unnest(json_extract(holders.{{ column }}, '$[*]')) as elements (value) on true
 {%- endmacro %}
 
-{% macro snowflake__join_json_elements(json, alias) -%}
-    , lateral flatten(input => case when is_array({{ json }}) then {{ json }} end, outer => true) as {{ alias }}
+{% macro snowflake__json_elements(relation, column) -%}
+    select holders.*, elements.value as element
+    from {{ relation }} as holders,
+        lateral flatten(input => case when is_array(holders.{{ column }}) then holders.{{ column }} end, outer => true) as elements
 {%- endmacro %}

@@ -6,14 +6,21 @@
 
 {# Literals joined by commas. It runs for every row of dbt's graph, so it calls no other macro. #}
 {% macro text_literals(texts) %}
-    {% set has_escapes = target.type == 'snowflake' %}
+    {% set type = target.type %}
+    {% set has_escapes = type in ('snowflake', 'bigquery', 'databricks') %}
+    {% set quote = "\\'" if type in ('bigquery', 'databricks') else "''" %}
     {% set literals = [] %}
     {% for text in texts %}
-        {% set escaped = text | replace("'", "''") %}
         {% if has_escapes %}
-            {% set escaped = escaped | replace('\\', '\\\\') | replace('\n', '\\n') | replace('\r', '\\r') %}
+            {% set escaped = text | replace('\\', '\\\\') | replace('\n', '\\n') | replace('\r', '\\r') %}
+        {% elif type == 'redshift' %}
+            {# dbt-redshift splits SQL at semicolons, and takes a backslash before a quote for an escape. #}
+            {% set escaped = (text ~ "'") | replace('\\', '\\\\') | replace("\\\\'", "\\134'") %}
+            {% set escaped = escaped[:-1] %}
+        {% else %}
+            {% set escaped = text %}
         {% endif %}
-        {% do literals.append('null' if text is none else "'" ~ escaped ~ "'") %}
+        {% do literals.append('null' if text is none else "'" ~ escaped | replace("'", quote) ~ "'") %}
     {% endfor %}
     {{ return(literals | join(', ')) }}
 {% endmacro %}
@@ -28,11 +35,17 @@
     lower({{ text }})
 {%- endmacro %}
 
-{# These two map one letter at a time, and so miss the dotted I and the sigma that ends a word. #}
+{# It maps one letter at a time, and so misses the dotted I and the sigma that ends a word. #}
 {% macro duckdb__lower_case(text) -%}
     lower(regexp_replace(replace({{ text }}, 'İ', 'i' || chr(775)), '(\pL)Σ(\PL|$)', '\1ς\2', 'g'))
 {%- endmacro %}
 
-{% macro postgres__lower_case(text) -%}
-    lower(regexp_replace(replace({{ text }}, 'İ', U&'i\0307'), '([[:alpha:]])Σ(?![[:alpha:]])', '\1ς', 'g'))
+
+{# The MD5 of a text, in lower-case hex. dbt's own `hash` reads only 256 bytes on Redshift. #}
+{% macro md5(text) %}
+    {{ return(adapter.dispatch('md5', 'fivetran_lineage')(text)) }}
+{% endmacro %}
+
+{% macro default__md5(text) -%}
+    md5({{ text }})
 {%- endmacro %}

@@ -1,27 +1,35 @@
 {# The project's graph as rows, without this package's own nodes. `graph` is empty while dbt parses, and in unit tests. #}
 
-{# A query: which tables the sources' schemas hold, there and in the Platform's database. #}
-{% macro tables_in_source_schemas() %}
-    {% set schemas = {} %}
-    {% for node in (graph.get('sources', {}).values() if execute else []) if node.package_name != 'fivetran_lineage' %}
-        {% set database, schema, _ = fivetran_lineage.node_path(node) %}
-        {% for each in (database, fivetran_lineage.platform_database()) if database and schema %}
-            {% do schemas.setdefault(each, {}).update({schema: true}) %}
+
+{#
+    Whether each table in the sources' schemas has `_fivetran_synced`, there and in the Platform's
+    database: {lower-case path: 'true' or 'false'}. The warehouse is asked once per run for each database.
+#}
+{% macro synced_tables() %}
+    {% set key = 'fivetran_lineage_synced_' ~ invocation_id %}
+    {% if key not in graph %}
+        {% set schemas, synced = {}, {} %}
+        {% for node in graph.get('sources', {}).values() if node.package_name != 'fivetran_lineage' %}
+            {% set database, schema, _ = fivetran_lineage.node_path(node) %}
+            {% for each in (database, fivetran_lineage.platform_database()) if database and schema %}
+                {% do schemas.setdefault(each, {}).update({schema: true}) %}
+            {% endfor %}
         {% endfor %}
-    {% endfor %}
-    select
-        lower(table_catalog) as database_key,
-        lower(table_schema) as schema_key,
-        lower(table_name) as table_key,
-        max(case when lower(column_name) = '_fivetran_synced' then 1 else 0 end) = 1 as is_synced
-    from (
-        select '' as table_catalog, '' as table_schema, '' as table_name, '' as column_name, '' as data_type
-        {%- for database, names in schemas | dictsort %}
-            {%- set columns = fivetran_lineage.columns_in_schemas(database, names | sort) %}
-            {{ 'union all ' ~ columns if columns else '' }}
-        {%- endfor %}
-    ) as listed
-    group by 1, 2, 3
+        {% for database, names in schemas | dictsort %}
+            {% set columns = fivetran_lineage.columns_in_schemas(database, names | sort) %}
+            {% set query %}
+                select table_schema, table_name, max(case when lower(column_name) = '_fivetran_synced' then 1 else 0 end) as synced
+                from ({{ columns }}) as listed
+                group by 1, 2
+            {% endset %}
+            {% for schema, table, has_column in (run_query(query).rows if columns else []) %}
+                {% set id = [database, schema, table] | join('\n') | lower %}
+                {% do synced.update({id: 'true' if has_column | int else synced.get(id, 'false')}) %}
+            {% endfor %}
+        {% endfor %}
+        {% do graph.setdefault(key, synced) %}
+    {% endif %}
+    {{ return(graph[key]) }}
 {% endmacro %}
 
 
@@ -35,7 +43,7 @@
 {% endmacro %}
 
 
-{# A source has no parent. Its one row has its database, schema and table instead. #}
+{# A source has no parent. Its one row has its database, schema and table instead, and what `synced_tables` says. #}
 {% macro dbt_edge_rows() %}
     {% set nodes = {} %}
     {% set ids = {} %}
@@ -49,19 +57,23 @@
     {% endfor %}
 
     {% set rows = [] %}
+    {% set synced = fivetran_lineage.synced_tables() if nodes else {} %}
+    {% set home = fivetran_lineage.platform_database() %}
     {% for child, node in nodes.items() %}
         {% if node.resource_type == 'source' %}
-            {% do rows.append([none, ids[child], none, 'source', none, child] + fivetran_lineage.node_path(node)) %}
+            {% set path = fivetran_lineage.node_path(node) %}
+            {% set held = [synced.get(path | join('\n') | lower), synced.get(([home] + path[1:]) | join('\n') | lower)] %}
+            {% do rows.append([none, ids[child], none, 'source', none, child] + path + held) %}
         {% endif %}
         {% for parent in fivetran_lineage.node_parents(node) | unique(case_sensitive=true) if parent in nodes %}
             {% set kinds = [nodes[parent].resource_type, node.resource_type] %}
-            {% do rows.append([ids[parent], ids[child]] + kinds + [parent, child, none, none, none]) %}
+            {% do rows.append([ids[parent], ids[child]] + kinds + [parent, child, none, none, none, none, none]) %}
         {% endfor %}
     {% endfor %}
     {{ return({
         'columns': [
             'from_id', 'to_id', 'from_kind', 'to_kind', 'from_unique_id', 'to_unique_id',
-            'database_name', 'schema_name', 'table_name'
+            'database_name', 'schema_name', 'table_name', 'is_synced', 'is_synced_at_home'
         ],
         'rows': rows
     }) }}

@@ -6,17 +6,24 @@
 #}
 
 {% macro select_first_batch(data) %}
-    {{ return(fivetran_lineage.select_rows(data, batch_limit=1 if fivetran_lineage.takes_inserts() else none)) }}
+    {% set limit = fivetran_lineage.batches_in_query() if fivetran_lineage.takes_inserts() else none %}
+    {{ return(fivetran_lineage.select_rows(data, batch_limit=limit)) }}
 {% endmacro %}
 
 
 {% macro insert_later_batches(data) %}
     {% if execute and fivetran_lineage.takes_inserts() %}
-        {% for batch in fivetran_lineage.value_batches(data.rows)[1:] %}
-            {% do run_query('insert into ' ~ this ~ ' (' ~ data.columns | join(', ') ~ ') values ' ~ batch) %}
+        {% for batch in fivetran_lineage.value_batches(data.rows)[fivetran_lineage.batches_in_query():] %}
+            {% do run_query('insert into ' ~ this ~ ' (' ~ data.columns | join(', ') ~ ') values ' ~ batch | join(',\n')) %}
         {% endfor %}
     {% endif %}
     {{ return('') }}
+{% endmacro %}
+
+
+{# Redshift has VALUES only in an insert, and is slow to plan a long union in its place. #}
+{% macro batches_in_query() %}
+    {{ return(0 if target.type == 'redshift' else 1) }}
 {% endmacro %}
 
 
@@ -27,31 +34,29 @@
 
 {% macro select_rows(data, batch_limit=none) %}
     {#- The empty first branch gives the columns their names and their full-width type. -#}
-    select {% for column in data.columns %}cast(null as text) as {{ column }}{{ ', ' if not loop.last }}{% endfor %}
+    select {% for column in data.columns %}{{ fivetran_lineage.as_type('null') }} as {{ column }}{{ ', ' if not loop.last }}{% endfor %}
     from (select 1 as one) as no_rows
     where 1 = 0
     {%- for batch in fivetran_lineage.value_batches(data.rows)[:batch_limit] %}
     union all
-    select {% for column in data.columns %}cast({{ column }} as text){{ ', ' if not loop.last }}{% endfor %}
-    from (values {{ batch }}) as batch ({{ data.columns | join(', ') }})
+    {{ fivetran_lineage.select_values(data.columns, batch) }}
     {%- endfor %}
 {% endmacro %}
 
 
-{# VALUES lists within both limits. A single row over the character limit goes alone. #}
-{% macro value_batches(rows, max_rows=5000, max_characters=1000000) %}
-    {% set separator = ',\n' %}
+{# Lists of written rows, within both limits. A single row over the character limit goes alone. #}
+{% macro value_batches(rows, max_rows=5000, max_characters=900000) %}
     {% set batches = [] %}
     {% set batch = namespace(rows=[], characters=0) %}
     {% for row in rows %}
         {% set written = '(' ~ fivetran_lineage.text_literals(row) ~ ')' %}
         {% if batch.rows and (batch.rows | length >= max_rows or batch.characters + written | length > max_characters) %}
-            {% do batches.append(batch.rows | join(separator)) %}
+            {% do batches.append(batch.rows) %}
             {% set batch.rows = [] %}
             {% set batch.characters = 0 %}
         {% endif %}
         {% do batch.rows.append(written) %}
-        {% set batch.characters = batch.characters + written | length + separator | length %}
+        {% set batch.characters = batch.characters + written | length + 2 %}
     {% endfor %}
-    {{ return(batches + [batch.rows | join(separator)] if batch.rows else batches) }}
+    {{ return(batches + [batch.rows] if batch.rows else batches) }}
 {% endmacro %}

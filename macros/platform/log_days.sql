@@ -31,10 +31,8 @@
     ] | join(' ') %}
     select
         log_day,
-        md5(
-            {{ fivetran_lineage.text_literal(reader) }} || ' ' || cast(log_day as text) || ' ' || cast(count(*) as text)
-            || ' ' || coalesce(cast(max(_fivetran_synced) as text), '')
-        ) as watermark
+        {{ fivetran_lineage.row_key([fivetran_lineage.text_literal(reader), 'log_day', 'count(*)', 'max(_fivetran_synced)']) }}
+            as watermark
     from ({{ fivetran_lineage.log_rows() }}) as dated
     group by log_day
 {% endmacro %}

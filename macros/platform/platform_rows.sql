@@ -81,22 +81,22 @@
         {% do values.append(fivetran_lineage.cast_platform_column(present[name], kind)) %}
     {% endfor %}
     {% if not values %}
-        {{ return('cast(null as ' ~ fivetran_lineage.type_name(kind) ~ ')') }}
+        {{ return(fivetran_lineage.as_type('null', kind)) }}
     {% endif %}
     {{ return(values[0] if values | length == 1 else 'coalesce(' ~ values | join(', ') ~ ')') }}
 {% endmacro %}
 
 
 {% macro cast_platform_column(column, kind) %}
-    {% set type = fivetran_lineage.type_name(kind) %}
-    {% if kind == 'timestamp' and column.type in ('timestamp with time zone', 'timestamp_tz', 'timestamp_ltz') %}
+    {% set as_type = fivetran_lineage.as_type %}
+    {% if kind == 'timestamp' and fivetran_lineage.is_zoned(column.type) %}
         {{ return(fivetran_lineage.to_utc(column.name)) }}
-    {% elif kind != 'text' and column.type.startswith(kind) %}
-        {{ return('cast(' ~ column.name ~ ' as ' ~ type ~ ')') }}
-    {% elif column.type == 'variant' %}
-        {{ return('cast(' ~ fivetran_lineage.variant_to_text(column.name) ~ ' as ' ~ type ~ ')') }}
+    {% elif kind != 'text' and (column.type.startswith(kind) or (kind, column.type) == ('boolean', 'bool')) %}
+        {{ return(as_type(column.name, kind)) }}
+    {% elif column.type in ('variant', 'super') or (column.type == 'json' and target.type == 'bigquery') %}
+        {{ return(as_type(fivetran_lineage.variant_to_text(column.name), kind)) }}
     {% endif %}
     {# By way of text, which every type casts to and from. #}
-    {% set text = "nullif(cast(" ~ column.name ~ " as text), '')" %}
-    {{ return(text if kind == 'text' else 'cast(' ~ text ~ ' as ' ~ type ~ ')') }}
+    {% set text = 'nullif(' ~ as_type(column.name) ~ ", '')" %}
+    {{ return(text if kind == 'text' else as_type(text, kind)) }}
 {% endmacro %}

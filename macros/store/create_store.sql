@@ -6,41 +6,44 @@
     {% if execute %}
         {% set formats = fivetran_lineage.store_relation('formats') %}
         {% set found = fivetran_lineage.read_store_contents() %}
+        {% set statements = [] %}
         {# Even `if not exists` needs the right to create a schema, which its owner may lack. #}
         {% if not found.tables and not adapter.check_schema_exists(formats.database, formats.schema) %}
             {# Postgres takes no database before a schema that it is to create. #}
-            {% set schema = formats.include(database=target.type != 'postgres', identifier=false) %}
-            create schema if not exists {{ schema.render() }};
+            {% set schema = formats.include(database=target.type not in ('postgres', 'redshift'), identifier=false) %}
+            {% do statements.append('create schema if not exists ' ~ schema.render()) %}
         {% endif %}
 
         {% for name, columns in fivetran_lineage.store_relations().items() %}
-            {% set relation = formats.replace_path(identifier=name) %}
-            {% set held = found.columns.get(name) %}
-            {% if held %}
-                {% for column in columns if column.name not in held %}
-                    alter table {{ relation.render() }} add column {{ fivetran_lineage.column_definition(column) }};
-                {% endfor %}
-            {% else %}
-                create table if not exists {{ relation.render() }} (
-                    {% for column in columns %}
-                        {{ fivetran_lineage.column_definition(column) }}{{ ',' if not loop.last }}
-                    {% endfor %}
-                );
+            {% set relation = fivetran_lineage.beside(formats, name) %}
+            {% set held = found.columns.get(name, []) %}
+            {% set lacking = [] %}
+            {% for column in columns if column.name not in held %}
+                {% do lacking.append(column.name ~ ' ' ~ fivetran_lineage.type_name(column.data_type)) %}
+            {% endfor %}
+            {% if not held %}
+                {% do statements.append('create table if not exists ' ~ relation ~ ' (' ~ lacking | join(', ') ~ ')') %}
+            {% elif lacking %}
+                {% do statements.extend(adapter.dispatch('add_columns', 'fivetran_lineage')(relation, lacking)) %}
             {% endif %}
         {% endfor %}
 
         {% set leases = fivetran_lineage.beside(formats, 'leases') %}
-        insert into {{ leases }} (purpose, dead_rows, models_lag)
-        select purpose, 0, false
-        from (select 'writing' as purpose union all select 'publishing') as wanted
-        where purpose not in (select purpose from {{ leases }});
-
-        {{ fivetran_lineage.convert_store(found, formats) }}
-
-        insert into {{ formats.render() }} (format_version)
-        select {{ fivetran_lineage.store_format() }} where not exists (
-            select 1 from {{ formats.render() }} where format_version >= {{ fivetran_lineage.store_format() }}
-        )
+        {% set add_leases %}
+            insert into {{ leases }} (purpose, dead_rows, models_lag)
+            select purpose, 0, false
+            from (select 'writing' as purpose union all select 'publishing') as wanted
+            where purpose not in (select purpose from {{ leases }})
+        {% endset %}
+        {% set record_format %}
+            insert into {{ formats.render() }} (format_version)
+            select wanted.format_version
+            from (select {{ fivetran_lineage.store_format() }} as format_version) as wanted
+            where wanted.format_version > (select coalesce(max(format_version), 0) from {{ formats.render() }})
+        {% endset %}
+        {% set conversion = fivetran_lineage.convert_store(found, formats) | trim %}
+        {% do statements.extend([add_leases] + ([conversion.rstrip(';')] if conversion else []) + [record_format]) %}
+        {{ return(fivetran_lineage.run_statements(statements)) }}
     {% endif %}
 {% endmacro %}
 
@@ -62,6 +65,11 @@
 {% endmacro %}
 
 
-{% macro column_definition(column) %}
-    {{ return(column.name ~ ' ' ~ fivetran_lineage.type_name(column.data_type)) }}
+{# The statements that give a relation these columns, each of which is a name and a type. #}
+{% macro default__add_columns(relation, columns) %}
+    {% set statements = [] %}
+    {% for column in columns %}
+        {% do statements.append('alter table ' ~ relation ~ ' add column ' ~ column) %}
+    {% endfor %}
+    {{ return(statements) }}
 {% endmacro %}

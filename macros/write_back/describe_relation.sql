@@ -3,6 +3,10 @@
     {'parts': [database, schema, name], 'kind': its word in DDL, 'comments': {column or none: text}}
 #}
 {% macro describe_relation(relation) %}
+    {{ return(adapter.dispatch('describe_relation', 'fivetran_lineage')(relation)) }}
+{% endmacro %}
+
+{% macro default__describe_relation(relation) %}
     {% set parts = fivetran_lineage.relation_parts(relation) %}
     {% set query = adapter.dispatch('describe_relation_sql', 'fivetran_lineage')(*parts) | trim %}
     {% set rows = run_query(query).rows if query else [] %}
@@ -10,7 +14,7 @@
         {{ return(none) }}
     {% endif %}
     {% set comments = {none: rows[0][1]} %}
-    {% for _, _, column, comment in rows %}
+    {% for _, _, column, comment in rows if column is not none %}
         {% do comments.update({column: comment}) %}
     {% endfor %}
     {{ return({'parts': parts, 'kind': rows[0][0], 'comments': comments}) }}
@@ -24,22 +28,14 @@
         {% set name = fivetran_lineage.unquoted_name(relation[key]) %}
         {# dbt v2's relations have no `quote_policy`. #}
         {% set written = relation.include(database=key == 'database', schema=key == 'schema', identifier=key == 'identifier') %}
-        {% if written.render().startswith('"') %}
+        {# Redshift and Databricks fold even a quoted name, and BigQuery folds none. #}
+        {% if target.type == 'bigquery' or (written.render().startswith('"') and target.type != 'redshift') %}
             {% do parts.append(name) %}
         {% else %}
             {% do parts.append(name.upper() if target.type == 'snowflake' else name.lower()) %}
         {% endif %}
     {% endfor %}
     {{ return(parts) }}
-{% endmacro %}
-
-
-{% macro quoted_path(parts) %}
-    {% set quoted = [] %}
-    {% for part in parts %}
-        {% do quoted.append(fivetran_lineage.quoted_name(part)) %}
-    {% endfor %}
-    {{ return(quoted | join('.')) }}
 {% endmacro %}
 
 
@@ -59,15 +55,6 @@
     where lower(c.database_name) = lower({{ literal(database) }})
         and lower(c.schema_name) = lower({{ literal(schema) }})
         and lower(c.table_name) = lower({{ literal(name) }})
-{% endmacro %}
-
-{% macro postgres__describe_relation_sql(database, schema, name) %}
-    select
-        case c.relkind when 'v' then 'view' when 'm' then 'materialized view' else 'table' end as kind,
-        obj_description(c.oid, 'pg_class'), a.attname, col_description(c.oid, a.attnum)
-    from pg_class as c
-    join pg_attribute as a on a.attrelid = c.oid and a.attnum > 0 and not a.attisdropped
-    where c.oid = to_regclass({{ fivetran_lineage.text_literal(fivetran_lineage.quoted_path([schema, name])) }})
 {% endmacro %}
 
 {% macro snowflake__describe_relation_sql(database, schema, name) %}

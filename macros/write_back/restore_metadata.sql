@@ -15,7 +15,7 @@
         {% if built %}
             {# Tags first: a masking policy may be waiting for them. #}
             {% if wanted.tags %}
-                {% do fivetran_lineage.restore_tags(built, fivetran_lineage.subject_ids(built), wanted.tags) %}
+                {% do adapter.dispatch('restore_tags', 'fivetran_lineage')(built, fivetran_lineage.subject_ids(built), wanted.tags) %}
             {% endif %}
             {# Tagging takes a while, in which a person may have written a comment. #}
             {% set now = fivetran_lineage.describe_relation(this) if wanted.tags and wanted.comments else built %}
@@ -39,9 +39,14 @@
     {% set ids = {none: table} %}
     {% for names in spellings.values() %}
         {% for name in names %}
-            {% set part = fivetran_lineage.quoted_name(name) if names | length > 1 else fivetran_lineage.table_id([name]) %}
+            {% set part = '"' ~ name.replace('"', '""') ~ '"' if names | length > 1 else fivetran_lineage.table_id([name]) %}
             {% do ids.update({name: table ~ '.' ~ part}) %}
         {% endfor %}
     {% endfor %}
     {{ return(ids) }}
+{% endmacro %}
+
+
+{# For a warehouse that has no tags. `ids` are as `subject_ids` gives them, and `wanted` is {id: {name: value}}. #}
+{% macro default__restore_tags(built, ids, wanted) %}
 {% endmacro %}

@@ -24,7 +24,7 @@
 
 
 {# Sets each wanted tag that has no value yet. An incremental model keeps its values, and a person's. #}
-{% macro restore_tags(built, ids, wanted) %}
+{% macro snowflake__restore_tags(built, ids, wanted) %}
     {% set store = fivetran_lineage.store_contents() %}
     {% set schema = fivetran_lineage.quoted_path([store.database, store.schema]) %}
     {% if 'tag_names' not in store %}

@@ -28,11 +28,11 @@ landings as (
         destination_schema, destination_table, destination_column
     from {{ ref('int_fivetran_lineage__platform_edges').render() }}
     where source_column is not null
-    union
+    {{ fivetran_lineage.union_distinct() }}
     select connection_id, source_schema, source_table, null, destination_schema, destination_table, null
     from {{ fivetran_lineage.stored_part('landed_tables') }} as landed_tables
     where source_table is not null
-    union
+    {{ fivetran_lineage.union_distinct() }}
     select connection_id, source_schema, null, null, destination_schema, null, null
     from {{ fivetran_lineage.stored_part('landed_tables') }} as landed_tables
     where source_schema is not null

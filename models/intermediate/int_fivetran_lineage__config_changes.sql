@@ -1,3 +1,5 @@
+{%- set text = fivetran_lineage.type_name('text') %}
+
 {#- Each list in the event's properties: its verb and level, and the setting it turns on or off. -#}
 {%- set lists = [
     ('hashed', 'column', 'hashed', true),
@@ -22,13 +24,17 @@ lists as (
     select
         connection_id,
         logged_at,
-        cast('{{ level }}' as text) as object_kind,
-        cast('{{ setting }}' as text) as setting,
+        cast('{{ level }}' as {{ text }}) as object_kind,
+        cast('{{ setting }}' as {{ text }}) as setting,
         {{ is_on }} as is_on,
-        {{ fivetran_lineage.json_field('properties', [key | upper, key, verb ~ level | capitalize ~ 's']) }} as entries
+        {{ fivetran_lineage.json_field('properties', [key | upper, key, verb ~ level | capitalize ~ 's']) }} as items
     from events
     {{ 'union all' if not loop.last }}
     {%- endfor %}
+),
+
+listed as (
+    {{ fivetran_lineage.json_elements('(select * from lists where items is not null)', 'items') }}
 ),
 
 entries as (
@@ -39,14 +45,13 @@ entries as (
         setting,
         is_on,
         coalesce(
-            {{ fivetran_lineage.json_text('entry.value', ['schema']) }},
-            case when object_kind = 'schema' then {{ fivetran_lineage.json_scalar('entry.value') }} end
+            {{ fivetran_lineage.json_text('element', ['schema']) }},
+            case when object_kind = 'schema' then {{ fivetran_lineage.json_scalar('element') }} end
         ) as source_schema,
-        {{ fivetran_lineage.json_text('entry.value', ['table']) }} as source_table,
-        {{ fivetran_lineage.json_text('entry.value', ['column']) }} as source_column,
-        {{ fivetran_lineage.json_field('entry.value', ['columns', 'tables']) }} as members
-    from lists
-    {{ fivetran_lineage.join_json_elements('lists.entries', 'entry') }}
+        {{ fivetran_lineage.json_text('element', ['table']) }} as source_table,
+        {{ fivetran_lineage.json_text('element', ['column']) }} as source_column,
+        {{ fivetran_lineage.json_field('element', ['columns', 'tables']) }} as members
+    from listed
 ),
 
 switches as (
@@ -59,22 +64,21 @@ switches as (
         source_schema,
         case object_kind
             when 'column' then source_table
-            when 'table' then coalesce({{ fivetran_lineage.json_scalar('listed.value') }}, source_table)
+            when 'table' then coalesce({{ fivetran_lineage.json_scalar('element') }}, source_table)
         end as source_table,
         case object_kind
-            when 'column' then coalesce({{ fivetran_lineage.json_scalar('listed.value') }}, source_column)
+            when 'column' then coalesce({{ fivetran_lineage.json_scalar('element') }}, source_column)
         end as source_column
-    from entries
-    {{ fivetran_lineage.join_json_elements('entries.members', 'listed') }}
+    from ({{ fivetran_lineage.json_elements('entries', 'members') }}) as each_member
 ),
 
 known as (
     select connection_id, source_schema, source_table, source_column
     from {{ ref('stg_fivetran_lineage__source_columns').render() }}
-    union
+    {{ fivetran_lineage.union_distinct() }}
     select connection_id, source_schema, source_table, null
     from {{ ref('stg_fivetran_lineage__source_tables').render() }}
-    union
+    {{ fivetran_lineage.union_distinct() }}
     select connection_id, source_schema, null, null
     from {{ ref('stg_fivetran_lineage__source_tables').render() }}
 ),

@@ -7,5 +7,5 @@ select
     is_paused,
     sync_minutes,
     -- Of two projects that share a store, the later reading stands.
-    {{ fivetran_lineage.to_utc('current_timestamp') }} as read_at
+    {{ fivetran_lineage.utc_now() }} as read_at
 from {{ ref('stg_fivetran_lineage__connections').render() }}

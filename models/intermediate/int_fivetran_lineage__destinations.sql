@@ -43,7 +43,7 @@ homes as (
     where home_rank = 1
 )
 
-select destination_id, database_name, cast('var' as text) as placed_by
+select destination_id, database_name, cast('var' as {{ fivetran_lineage.type_name('text') }}) as placed_by
 from mapped
 
 union all

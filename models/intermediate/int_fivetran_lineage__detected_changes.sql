@@ -1,7 +1,9 @@
+{%- set text = fivetran_lineage.type_name('text') %}
+
 with objects as (
     select
         'source' as side, 'schema' as object_kind, source_schema_id as object_id, connection_id,
-        source_schema as schema_name, cast(null as text) as table_name, cast(null as text) as column_name
+        source_schema as schema_name, cast(null as {{ text }}) as table_name, cast(null as {{ text }}) as column_name
     from {{ ref('stg_fivetran_lineage__source_schemas').render() }}
     union all
     select 'source', 'table', source_table_id, connection_id, source_schema, source_table, null

@@ -2,7 +2,7 @@
 with pairs as (
     select source_table_id, destination_table_id
     from {{ ref('stg_fivetran_lineage__table_lineage').render() }}
-    union
+    {{ fivetran_lineage.union_distinct() }}
     select source_columns.source_table_id, destination_columns.destination_table_id
     from {{ ref('stg_fivetran_lineage__column_lineage').render() }} as column_lineage
     inner join {{ ref('stg_fivetran_lineage__source_columns').render() }} as source_columns

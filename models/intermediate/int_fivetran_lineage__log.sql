@@ -1,5 +1,7 @@
+{#- BigQuery has no `append`. Without a key, its `merge` does the same. #}
 {{ config(
-    materialized='incremental', incremental_strategy='append', on_schema_change='append_new_columns', full_refresh=false
+    materialized='incremental', incremental_strategy='merge' if target.type == 'bigquery' else 'append',
+    on_schema_change='append_new_columns', full_refresh=false
 ) }}
 
 {%- set text = fivetran_lineage.json_text %}
@@ -37,7 +39,7 @@ unwrapped as (
         events.*,
         case
             when ltrim(message_data) like '"%'
-                then {{ fivetran_lineage.json_scalar(fivetran_lineage.try_json('message_data')) }}
+                then {{ fivetran_lineage.json_string('message_data') }}
             else message_data
         end as message_text
     from events

@@ -5,8 +5,8 @@ select
     event_name,
     event_type as problem_type,
     message,
-    max(logged_at) as logged_at,
+    max(events.logged_at) as logged_at,
     count(*) as times
-from {{ ref('int_fivetran_lineage__log').render() }}
+from {{ ref('int_fivetran_lineage__log').render() }} as events
 where event_name in ('error', 'warning', 'forced_resync_table', 'forced_resync_connector')
-group by 1, 2, 3, 4, 5, case when sync_id is null then logged_at end
+group by 1, 2, 3, 4, 5, case when sync_id is null then events.logged_at end

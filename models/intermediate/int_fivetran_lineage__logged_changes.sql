@@ -29,7 +29,7 @@ sole_schemas as (
         from {{ fivetran_lineage.stored_part('landed_tables') }} as landed_tables
     ) as known
     group by 1, 2
-    having count(distinct lower(destination_schema)) = 1
+    having count(distinct lower(known.destination_schema)) = 1
 )
 
 select

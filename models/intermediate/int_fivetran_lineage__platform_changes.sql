@@ -54,7 +54,7 @@ compared as (
         subjects.*,
         case
             when lag(content) {{ in_order }} = content
-                and lag(detected_at) {{ in_order }} >= detected_at - interval '24 hours'
+                and lag(detected_at) {{ in_order }} >= {{ fivetran_lineage.hours_later('detected_at', -24) }}
                 then 0
             else 1
         end as is_new
@@ -62,7 +62,11 @@ compared as (
 ),
 
 numbered as (
-    select compared.*, sum(is_new) {{ in_order }} as change_number
+    select
+        compared.*,
+        sum(is_new) over (
+            partition by subject order by detected_at, content, is_new desc rows unbounded preceding
+        ) as change_number
     from compared
 ),
 
@@ -112,7 +116,7 @@ select
     merged.known_data_type as data_type,
     merged.detail,
     case when merged.is_in_both then 'both' else merged.reported_by end as reported_by,
-    cast('platform' as text) as evidence
+    cast('platform' as {{ fivetran_lineage.type_name('text') }}) as evidence
 from merged
 left join {{ ref('stg_fivetran_lineage__connections').render() }} as connections
     on merged.connection_id = connections.connection_id

@@ -1,5 +1,7 @@
 {{ config(materialized='table', post_hook="{{ fivetran_lineage.analyze() }}") }}
 
+{%- set text = fivetran_lineage.type_name('text') %}
+
 with landed_tables as (
     select * from {{ fivetran_lineage.stored_part('landed_tables') }} as landed_tables
 ),
@@ -139,9 +141,9 @@ select
     end as state,
     case when edges.is_connection_deleted then 'deleted' end as connection_state,
     -- Only `lineage sync` looks at the landed tables themselves.
-    cast(null as text) as warehouse_type,
+    cast(null as {{ text }}) as warehouse_type,
     cast(null as boolean) as holds_old_values,
-    cast(null as {{ fivetran_lineage.type_name('timestamp') }}) as hashed_since,
+    {{ fivetran_lineage.as_type('null', 'timestamp') }} as hashed_since,
     -- A deleted connection still accounts for the columns that no live one writes.
     edges.is_connection_deleted and max(case when edges.is_connection_deleted then 0 else 1 end) over (
         partition by
@@ -157,8 +159,8 @@ select
         else 'unknown'
     end as pii_handling,
     edges.sync_mode,
-    cast('platform' as text) as evidence,
-    cast(1 as double precision) as confidence
+    cast('platform' as {{ text }}) as evidence,
+    cast(1 as {{ fivetran_lineage.type_name('double precision') }}) as confidence
 from edges
 {%- for level, setting in [('schema', 'disabled'), ('table', 'disabled'), ('column', 'disabled'), ('column', 'hashed')] %}
 {%- set alias = level ~ '_' ~ setting %}

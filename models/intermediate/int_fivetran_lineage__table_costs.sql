@@ -1,3 +1,5 @@
+{%- set double = fivetran_lineage.type_name('double precision') %}
+{%- set money = fivetran_lineage.type_name('numeric(28, 6)') %}
 {%- set month_key = 'partition by month, destination_key' -%}
 
 with mar as (
@@ -23,8 +25,8 @@ running as (
         mar.*,
         cast(sum(paid_mar) over (
             {{ month_key }} order by connection_name, schema_name, table_name rows unbounded preceding
-        ) as double precision) as paid_so_far,
-        cast(sum(paid_mar) over ({{ month_key }}) as double precision) as paid_in_month
+        ) as {{ double }}) as paid_so_far,
+        cast(sum(paid_mar) over ({{ month_key }}) as {{ double }}) as paid_in_month
     from mar
 ),
 
@@ -39,9 +41,9 @@ shares as (
         running.paid_mar,
         running.free_mar,
         {%- for bill in ['spend', 'credits'] %}
-        {%- set billed = 'cast(bills.' ~ bill ~ ' as double precision)' %}
-        cast({{ billed }} * coalesce(paid_so_far / nullif(paid_in_month, 0), 0) as numeric(28, 6))
-            - cast({{ billed }} * coalesce((paid_so_far - paid_mar) / nullif(paid_in_month, 0), 0) as numeric(28, 6))
+        {%- set billed = fivetran_lineage.as_type('bills.' ~ bill, 'double precision') %}
+        cast({{ billed }} * coalesce(paid_so_far / nullif(paid_in_month, 0), 0) as {{ money }})
+            - cast({{ billed }} * coalesce((paid_so_far - paid_mar) / nullif(paid_in_month, 0), 0) as {{ money }})
             as {{ bill }}{{ ',' if not loop.last }}
         {%- endfor %}
     from running
@@ -50,14 +52,11 @@ shares as (
     union all
 
     -- A bill with no paid rows to share it between, such as a base charge, keeps a row of its own.
-    select month, destination_key, null, null, null, 0, 0, spend, credits
+    select bills.month, bills.destination_key, null, null, null, 0, 0, bills.spend, bills.credits
     from bills
-    where not exists (
-        select 1 from running
-        where running.month = bills.month
-            and running.destination_key = bills.destination_key
-            and running.paid_in_month <> 0
-    )
+    left join (select month, destination_key from mar group by 1, 2 having sum(paid_mar) <> 0) as paid
+        on paid.month = bills.month and paid.destination_key = bills.destination_key
+    where paid.month is null
 ),
 
 -- MAR has only the connection's name, which deleted connections may share with a live one.
@@ -79,8 +78,8 @@ select
     shares.table_name,
     cast(shares.paid_mar as bigint) as paid_mar,
     cast(shares.free_mar as bigint) as free_mar,
-    cast(shares.spend as numeric(28, 6)) as estimated_spend,
-    cast(shares.credits as numeric(28, 6)) as estimated_credits
+    cast(shares.spend as {{ money }}) as estimated_spend,
+    cast(shares.credits as {{ money }}) as estimated_credits
 from shares
 left join namesakes
     on shares.connection_name = namesakes.connection_name

@@ -14,13 +14,12 @@ dbt_sources as (
         lower(database_name) as database_key,
         lower(schema_name) as schema_key,
         lower(table_name) as table_key,
-        min(database_name) as database_name
+        min(database_name) as database_name,
+        -- A table that the warehouse does not list may yet be Fivetran's.
+        min(case when not is_synced then 0 else 1 end) = 1 as may_be_synced,
+        max(case when is_synced_at_home then 1 else 0 end) = 1 as is_synced_at_home
     from {{ ref('int_fivetran_lineage__dbt_sources').render() }}
     group by 1, 2, 3
-),
-
-warehouse_tables as (
-    {{ fivetran_lineage.tables_in_source_schemas() }}
 ),
 
 holdings as (
@@ -63,17 +62,8 @@ open_sources as (
         and dbt_sources.database_key = lower(holdings.mapped_database)
     left join rivals
         on dbt_sources.schema_key = rivals.schema_key and dbt_sources.table_key = rivals.table_key
-    left join warehouse_tables as named
-        on dbt_sources.database_key = named.database_key
-        and dbt_sources.schema_key = named.schema_key
-        and dbt_sources.table_key = named.table_key
-    left join warehouse_tables as at_home
-        on at_home.database_key = lower({{ platform_database }})
-        and dbt_sources.schema_key = at_home.schema_key
-        and dbt_sources.table_key = at_home.table_key
     where holdings.table_key is null and (
-        coalesce(named.is_synced, true)
-        or (rivals.includes_home = 1 and not coalesce(at_home.is_synced, false))
+        dbt_sources.may_be_synced or (rivals.includes_home = 1 and not dbt_sources.is_synced_at_home)
     )
     group by 1, 2
 ),

@@ -21,7 +21,7 @@ with
 {%- endfor %}
 
 bills as (
-    select destination_id, measured_month, amount as spend, cast(null as numeric(28, 6)) as credits
+    select destination_id, measured_month, amount as spend, cast(null as {{ fivetran_lineage.type_name('numeric(28, 6)') }}) as credits
     from usage_cost_latest
     union all
     select destination_id, measured_month, null, credits_consumed

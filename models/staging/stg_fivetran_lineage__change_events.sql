@@ -1,8 +1,10 @@
+{%- set text = fivetran_lineage.type_name('text') %}
+
 {% for side in ['source', 'destination'] %}
 {% for level in ['schema', 'table', 'column'] %}
 select distinct
-    cast('{{ side }}' as text) as side,
-    cast('{{ level }}' as text) as object_kind,
+    cast('{{ side }}' as {{ text }}) as side,
+    cast('{{ level }}' as {{ text }}) as object_kind,
     {{ level }}_id as object_id,
     connection_id,
     detected_at,

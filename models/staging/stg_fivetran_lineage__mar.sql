@@ -41,7 +41,7 @@ latest as (
 )
 
 select
-    cast(date_trunc('month', measured_date) as date) as month,
+    cast({{ dbt.date_trunc('month', 'measured_date') }} as date) as month,
     destination_id,
     connection_name,
     schema_name,

@@ -5,6 +5,7 @@
     post_hook="{{ fivetran_lineage.drop_former_relations() }}"
 ) }}
 
+{%- set text = fivetran_lineage.type_name('text') %}
 {%- set formats = fivetran_lineage.store_relation('formats') %}
 {%- set materialized = [] %}
 {%- for node in (graph.nodes.values() if execute else []) if node.package_name == 'fivetran_lineage' %}
@@ -16,9 +17,9 @@
 
 select
     max(format_version) as format_version,
-    cast('{{ fivetran_lineage.package_version() }}' as {{ dbt.type_string() }}) as package_version,
+    cast('{{ fivetran_lineage.package_version() }}' as {{ text }}) as package_version,
     {{ materialized | length }} as materialized_models,
     -- Other targets find the store by these, if only production's job has the vars that name it.
-    cast('{{ fivetran_lineage.unquoted_name(formats.database) }}' as {{ dbt.type_string() }}) as store_database,
-    cast('{{ fivetran_lineage.unquoted_name(formats.schema) }}' as {{ dbt.type_string() }}) as store_schema
+    cast('{{ fivetran_lineage.unquoted_name(formats.database) }}' as {{ text }}) as store_database,
+    cast('{{ fivetran_lineage.unquoted_name(formats.schema) }}' as {{ text }}) as store_schema
 from {{ formats.render() }}

@@ -14,9 +14,9 @@ select
     used.last_read_at,
     case
         -- A store that an earlier release wrote has no unused columns, because none were judged.
-        when not exists (
-            select 1 from {{ fivetran_lineage.store_table('table_hashes') }} as hashes where step = 'uses'
-        ) then null
+        when (
+            select count(*) from {{ fivetran_lineage.store_table('table_hashes') }} as hashes where step = 'uses'
+        ) = 0 then null
         when unused.column_id is null then true
         when unused.is_certain then false
     end as is_used

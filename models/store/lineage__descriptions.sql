@@ -41,7 +41,7 @@ own as (
     union all
 
     select
-        'e' || substr({{ dbt.hash('subject_id || kind') }}, 1, 12),
+        'e' || substr({{ fivetran_lineage.md5('subject_id || kind') }}, 1, 12),
         subject_id,
         kind,
         description,
@@ -56,13 +56,13 @@ own as (
     from documented
 )
 
-select own.*, cast(null as {{ dbt.type_string() }}) as inherited_from
+select own.*, {{ fivetran_lineage.as_type('null') }} as inherited_from
 from own
 
 union all
 
 select
-    'i' || substr({{ dbt.hash('heirs.subject_id || own.description_id || own.text') }}, 1, 12),
+    'i' || substr({{ fivetran_lineage.md5('heirs.subject_id || own.description_id || own.text') }}, 1, 12),
     heirs.subject_id,
     own.kind,
     own.text,

@@ -12,7 +12,7 @@ with exposure_inputs as (
         exposures.table_id as exposure_id,
         -- A BI tool says which columns a dashboard uses, and dbt does not. graph/index.py has the same rule.
         exposures.node_id is null
-            and exposures.table_id not in (select subject_id from {{ table('graph_gaps') }} as gaps)
+            and gaps.subject_id is null
             and count(*) over (partition by exposures.table_id)
                 > count(inputs.table_id) over (partition by exposures.table_id) as is_exact
     from {{ table('graph_dependencies') }} as dependencies
@@ -20,6 +20,8 @@ with exposure_inputs as (
         on exposures.table_id = dependencies.to_id and exposures.kind = 'exposure'
     left join {{ table('graph_tables') }} as inputs
         on inputs.table_id = dependencies.from_id
+    left join (select distinct subject_id from {{ table('graph_gaps') }} as graph_gaps) as gaps
+        on gaps.subject_id = exposures.table_id
 ),
 
 -- From a column to an exposure.
@@ -60,7 +62,8 @@ first_legs as (
 
     select column_id, column_id, 0, column_id, true
     from {{ columns }} as known
-    where status <> 'constant' and not exists (select 1 from {{ edges }} as edges where edges.to_id = known.column_id)
+    left join {{ edges }} as edges on edges.to_id = known.column_id
+    where status <> 'constant' and edges.to_id is null
 ),
 
 ways as (
@@ -80,7 +83,8 @@ best_ways as (
     {{ fivetran_lineage.first_rows(
         'ways',
         key='origin_id, column_id',
-        order_by='case when carries_value then 0 when carries_value is null then 1 else 2 end, is_table_level, hops, md5(path)'
+        order_by='case when carries_value then 0 when carries_value is null then 1 else 2 end, is_table_level, hops, '
+            ~ fivetran_lineage.md5('path')
     ) }}
 ),
 

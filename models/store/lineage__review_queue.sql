@@ -1,5 +1,7 @@
 -- depends_on: {{ ref('int_fivetran_lineage__store') }}
 
+{%- set text = fivetran_lineage.type_name('text') %}
+
 with orphans as (
     select * from {{ ref('int_fivetran_lineage__orphans').render() }}
 ),
@@ -10,9 +12,9 @@ orphaned as (
         subject_id,
         kind,
         text,
-        cast('orphaned' as {{ dbt.type_string() }}) as status,
+        cast('orphaned' as {{ text }}) as status,
         author,
-        cast(null as {{ dbt.type_string() }}) as suggestion,
+        cast(null as {{ text }}) as suggestion,
         case when decision = 'reject' then 'It was rejected.' end as flag,
         created_at,
         row_number() over (order by has_pii desc, subject_id, kind, description_id) as priority,
@@ -46,7 +48,7 @@ waiting as (
         reach.exposures,
         reach.has_pii,
         reach.columns_downstream,
-        cast(null as {{ dbt.type_string() }}) as likely_heirs
+        cast(null as {{ text }}) as likely_heirs
     from {{ ref('int_fivetran_lineage__drafted').render() }} as texts
     inner join {{ fivetran_lineage.store_table('priorities') }} as reach
         on reach.subject_id = texts.subject_id

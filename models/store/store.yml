@@ -335,6 +335,14 @@ sources:
           - {name: table_id, data_type: text}
           - {name: sql_text, data_type: text}
 
+      - name: long_texts
+        identifier: documents
+        description: The pieces of each text that is too long for one value in this warehouse.
+        columns:
+          - {name: text_hash, data_type: text}
+          - {name: piece_number, data_type: integer}
+          - {name: piece, data_type: text}
+
       - name: incremental_sql
         identifier: documents
         description: The SQL of each incremental model for its first build, and for later ones.
@@ -582,7 +590,7 @@ sources:
           - {name: text, data_type: text}
 
       - name: written_tags
-        description: The values that `lineage apply` has set on Snowflake's objects, which alone it may replace.
+        description: The values that `lineage apply` has set on the warehouse's objects, which alone it may replace.
         columns:
           - {name: row_id, data_type: text}
           - {name: subject_id, data_type: text}

@@ -198,7 +198,7 @@ def test_jinja_ids_literals_and_batches(tmp_path):
             {% set long = [['x' * 400000]] * 3 + [['x' * 1200000], ['x']] %}
             {% set sizes = [] %}
             {% for batch in fivetran_lineage.value_batches(long) %}
-                {% do sizes.append(batch.count('(')) %}
+                {% do sizes.append(batch | length) %}
             {% endfor %}
             {% do print(tojson([run_query(sql).rows | map('list') | list, sizes])) %}
         {% endmacro %}""",

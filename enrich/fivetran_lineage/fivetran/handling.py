@@ -175,7 +175,7 @@ def _is_unhashed(warehouse: Warehouse, table: Relation, column: str, since: date
 
     Time alone is no proof: a sync may have been under way, and an update can keep a value.
     """
-    text = f"cast({column} as varchar)"
+    text = warehouse.cast(column)
     is_base64, is_hex = (f"translate({text}, '{set}', '') = ''" for set in (_BASE64, hexdigits))
     hashes = [
         f"length({text}) = 0",

@@ -38,6 +38,7 @@ _HASHED: dict[str, Sequence[str]] = {
     "api_tables": TableConfig._fields,
     "api_columns": ColumnConfig._fields,
 }
+_BOOLEANS = ("is_", "holds_", "lists_")
 #: The Platform can list a table and name no connection for it.
 _CONNECTION = "coalesce(connection_id, '')"
 #: In place of a connection's id.
@@ -94,11 +95,19 @@ def _rows(store: Store, name: str) -> str:
     return store.name(name)
 
 
-def _checksum(columns: Iterable[str]) -> str:
+def _checksum(store: Store, columns: Iterable[str]) -> str:
     """An aggregate that changes with any of these values, in functions that all warehouses have."""
-    row = " || '|' || ".join(f"coalesce(cast({each} as varchar), '~')" for each in columns)
-    digits = f"translate(substr(md5({row}), 1, 18), 'abcdef', '012345')"
-    return f"cast(sum(cast({digits} as decimal(18, 0))) as varchar)"
+    cast = store.warehouse.cast
+    # Redshift casts no boolean to text.
+    texts = (
+        f"case when {name} then 'true' when not {name} then 'false' end"
+        if name.startswith(_BOOLEANS)
+        else cast(name)
+        for name in columns
+    )
+    row = " || '|' || ".join(f"coalesce({text}, '~')" for text in texts)
+    digits = f"translate(substr({store.warehouse.md5(row)}, 1, 18), 'abcdef', '012345')"
+    return cast(f"sum({cast(digits, 'decimal(18, 0)')})")
 
 
 def read_totals(store: Store) -> Totals:
@@ -114,7 +123,7 @@ def read_totals(store: Store) -> Totals:
         one("count(*)", "api_tables"),
         one("max(read_at)", _CONNECTIONS),
         *(one(value, "merged_inputs", f"connection_id = '{ALL}'") for value in last),
-        *(one(_checksum(columns), table) for table, columns in _HASHED.items()),
+        *(one(_checksum(store, columns), table) for table, columns in _HASHED.items()),
     ]
     (row,) = store.query(f"select {', '.join(values)}")
     reading = (store.place(ACCOUNT_MODEL).id, row[3])
@@ -128,8 +137,8 @@ def read_checksums(store: Store) -> list[Checksum]:
         keys = [_CONNECTION]
         if table in (_EDGES, "landings"):
             keys += ["destination_schema", "destination_table"]
-        shown = [*keys, *["cast(null as varchar)"] * (3 - len(keys))]
-        total = _checksum(columns) if columns else "''"
+        shown = [*keys, *[store.warehouse.cast("null")] * (3 - len(keys))]
+        total = _checksum(store, columns) if columns else "''"
         selects.append(
             f"select '{table}', {', '.join(shown)}, count(*), {total} "
             f"from {_rows(store, table)} group by {', '.join(keys)}"
@@ -233,10 +242,11 @@ def read_landings_around(store: Store, table_ids: Collection[str]) -> list[Landi
         *store.warehouse.in_conditions("to_table_id", set(table_ids) - upstream),
     ]
     columns, table = ", ".join(Landing._fields), store.name("landings")
-    alike = " union ".join(
+    either = " union all ".join(
         f"select {columns} from {table} where {end} in (select {end} from own)"
         for end in ("from_id", "to_id")
     )
+    alike = f"select distinct * from ({either}) as alike"
     queries = (f"with own as (select from_id, to_id from {table} where {c}) " for c in conditions)
     return _in_order({Landing._make(row) for q in queries for row in store.query(q + alike)})
 

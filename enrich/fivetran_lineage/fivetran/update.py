@@ -308,5 +308,5 @@ class _Connections:
 
     @cached_property
     def _recent_drift(self) -> list[Change]:
-        since = f"cast('{self._moment - RENAME_WINDOW}' as timestamp)"
+        since = self._store.warehouse.timestamp(self._moment - RENAME_WINDOW)
         return sorted(self._store.read("drift", Change, f"detected_at >= {since}"))

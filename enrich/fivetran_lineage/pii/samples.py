@@ -55,7 +55,7 @@ def _sample(
     }
     if not names:
         return
-    listed = ", ".join(f"left(cast({name} as text), {_VALUE_LENGTH})" for name in names.values())
+    listed = ", ".join(f"left({warehouse.cast(name)}, {_VALUE_LENGTH})" for name in names.values())
     rows = warehouse.query(f"select {listed} from {warehouse.name(relation)} limit {limit}")
     for position, id in enumerate(names):
         if values := [value for row in rows if (value := (row[position] or "").strip())]:

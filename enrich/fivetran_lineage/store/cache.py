@@ -9,7 +9,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, S
 from operator import itemgetter
 
 from fivetran_lineage.store.layout import StoreTable
-from fivetran_lineage.warehouses.base import Row
+from fivetran_lineage.warehouses.base import Row, Warehouse
 
 #: None has a row for each column of the graph. Each has `row_id` as its first column.
 CACHED = (
@@ -20,8 +20,6 @@ CACHED = (
 )
 #: The rows whose column of this name has one of these values.
 Within = tuple[str, Collection[str]]
-
-_SLOTS = {"text": "varchar", "integer": "bigint"}
 
 
 class CachedTable:
@@ -56,7 +54,8 @@ class CachedTable:
 
 
 class Cache:
-    def __init__(self, declared: Mapping[str, StoreTable]) -> None:
+    def __init__(self, declared: Mapping[str, StoreTable], warehouse: Warehouse) -> None:
+        self._cast = warehouse.cast
         self._declared = {name: declared[name].columns for name in CACHED}
         #: None until they are read. One that SQL has changed since is missing.
         self.tables: dict[str, CachedTable] | None = None
@@ -98,14 +97,14 @@ class Cache:
             taken[kind] += 1
 
     def _select(self, name: str, types: Mapping[str, str], source: str) -> str:
-        values = [f"'{name}'", *(f"cast(null as {kind})" for kind, _ in self._slots)]
+        values = [f"'{name}'", *(self._cast("null", kind) for kind, _ in self._slots)]
         for column, place in zip(types, self._places(types), strict=True):
             values[place] = column
         return f"select {', '.join(f'{v} as c{n}' for n, v in enumerate(values))} from {source}"
 
 
 def _slot(data_type: str) -> str:
-    return _SLOTS.get(data_type, data_type)
+    return "bigint" if data_type == "integer" else data_type
 
 
 def _getter(places: Iterable[int]) -> Callable[[Row], Row]:

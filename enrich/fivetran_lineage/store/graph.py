@@ -93,7 +93,7 @@ def load_edges(store: Store, by: str, ids: Collection[str]) -> list[Edge]:
 
 def load_past_graph(store: Store, day: date) -> Graph:
     """The edges as they were when that day ended, in UTC. Gaps and exposures have no history."""
-    end = f"cast('{day + timedelta(days=1)}' as timestamp)"
+    end = store.warehouse.timestamp(day + timedelta(days=1))
     then = f"first_seen < {end} and ({LIVE} or removed_at >= {end})"
     graph = Graph(edges=store.read("graph_edges", Edge, then))
     if not graph.edges:
@@ -153,8 +153,11 @@ def _save_edges(store: Store, edges: list[Edge], old_ends: Collection[str]) -> E
     ages = {edge_id: first_seen for _, edge_id, first_seen in outdated if edge_id in new_ids}
     store.delete(name, [row[0] for row in outdated if row[1] in ages], LIVE)
     removed = [row_id for row_id, edge_id, _ in outdated if edge_id not in ages]
-    last_day = f"(select max(synced_on) from {store.name('last_sync')})"
-    store.update(name, f"removed_at = '{moment}', last_seen = {last_day}", removed, LIVE)
+    if removed:
+        days = [f"'{day}'" for (day,) in store.stream("last_sync", ["synced_on"])]
+        last_day = store.warehouse.cast(max(days, default="null"), "date")
+        ended = f"removed_at = {store.warehouse.timestamp(moment)}, last_seen = {last_day}"
+        store.update(name, ended, removed, LIVE)
     store.insert(
         "graph_edges",
         ["row_id", "edge_id", "first_seen", *Edge._fields],

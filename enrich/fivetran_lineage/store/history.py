@@ -106,7 +106,7 @@ class History:
         anchored: set[str] = set()
         for condition in conditions:
             source = f"from {_placed_drafts(store)} where {condition}"
-            for rows in store.warehouse.chunks(f"select * {source}"):
+            for rows in store.chunks(f"select * {source}"):
                 for *fields, is_anchored, has_left in rows:
                     (left if has_left else drafts).append(Draft._make(fields))
                     if is_anchored:

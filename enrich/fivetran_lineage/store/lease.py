@@ -95,7 +95,7 @@ class Lease:
         warehouse = self._warehouse
         changes = (
             f"holder = {self.holder}, machine = {warehouse.literal(_machine())}, "
-            f"pid = {os.getpid()}, session_id = {warehouse.session_id}, {_renewal()}"
+            f"pid = {os.getpid()}, session_id = {warehouse.session_id}, {self._renewal()}"
         )
         if opens_run and not row.open_run:
             changes += f", open_run = {self.holder}"
@@ -134,7 +134,7 @@ class Lease:
 
     def update(self, changes: str, release: bool = False) -> None:
         with self._one_update:
-            sql = self._statement(f"{changes}, {_FREE if release else _renewal()}")
+            sql = self._statement(f"{changes}, {_FREE if release else self._renewal()}")
             was_held = bool(self._warehouse.execute(sql))
             self._is_held = was_held and not release
         if not was_held:
@@ -160,15 +160,15 @@ class Lease:
         """In a thread, since one statement or one computation may outlast the lease."""
         while not self._ended.wait(_RENEWED_EVERY_SECONDS):
             with self._one_update, suppress(LineageError):
-                if self._is_held and not self._warehouse.execute_aside(self._statement(_renewal())):
+                renewal = self._statement(self._renewal())
+                if self._is_held and not self._warehouse.execute_aside(renewal):
                     self._is_lost = True
 
     def _statement(self, changes: str) -> str:
         return f"update {self._table} set {changes} where holder = {self.holder}"
 
-
-def _renewal() -> str:
-    return f"renewed_at = cast('{now()}' as timestamp)"
+    def _renewal(self) -> str:
+        return f"renewed_at = {self._warehouse.timestamp(now())}"
 
 
 def _machine() -> str:

@@ -28,10 +28,10 @@ def committed_rows(leases: str) -> str:
     return _rows_without(_unfinished(leases))
 
 
-def dead_rows(leases: str) -> str:
-    """The rows that no reader can ever see again."""
+def dead_rows(leases: str) -> tuple[str, str]:
+    """Two kinds that no reader can see again. Databricks deletes by no NOT IN within an OR."""
     is_retired = f"{RETIRED} is not null and {RETIRED} not in ({_unfinished(leases)})"
-    return f"({ADDED} in ({_abandoned(leases)}) or ({is_retired}))"
+    return f"{ADDED} in ({_abandoned(leases)})", is_retired
 
 
 def _rows_without(runs: str) -> str:

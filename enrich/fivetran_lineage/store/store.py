@@ -18,6 +18,7 @@ from fivetran_lineage.store.cache import CACHED, Cache, CachedTable, Within
 from fivetran_lineage.store.layout import Layout
 from fivetran_lineage.store.lease import Lease, LeaseRow
 from fivetran_lineage.store.lease import now as now
+from fivetran_lineage.store.long_texts import PIECES, LongTexts
 from fivetran_lineage.store.relations import StoreRelations
 from fivetran_lineage.store.runs import (
     ADDED,
@@ -52,6 +53,7 @@ class Store(StoreRelations):
         super().__init__(warehouse, layout)
         #: The tables that the run has written so far.
         self.changed: set[str] = set()
+        self.long_texts = LongTexts(self)
         self._ids: dict[object, object] = {}
         self._run: Run | None = None
         self._cache: Cache | None = None
@@ -67,7 +69,7 @@ class Store(StoreRelations):
 
     def use_cache(self) -> None:
         """For the job. Outside a run, some tables then stay as they were until `catch_up`."""
-        self._cache = self._cache or Cache(self._layout.tables)
+        self._cache = self._cache or Cache(self._layout.tables, self.warehouse)
 
     def catch_up(self) -> None:
         if self._cache and self._cache.tables and not self._run:
@@ -85,8 +87,7 @@ class Store(StoreRelations):
             self._begun()
         if cache.tables is None:
             sql = cache.query(self.name, f"{self._leases} where purpose = '{WRITING}'")
-            with self._explained(sql):
-                cache.fill(row for rows in self.warehouse.chunks(sql) for row in rows)
+            cache.fill(row for rows in self.chunks(sql) for row in rows)
         return (cache.tables or {}).get(name)
 
     def name(self, name: str, alias: str | None = None) -> str:
@@ -109,7 +110,12 @@ class Store(StoreRelations):
     def query(self, sql: str) -> list[Row]:
         """For a SELECT that is put together from `name`."""
         with self._explained(sql):
-            return self.warehouse.query(sql)
+            return self.long_texts.whole(self.warehouse.query(sql))
+
+    def chunks(self, sql: str) -> Iterator[list[Row]]:
+        """As `query`, some rows at a time. Take them all before the next statement."""
+        with self._explained(sql):
+            yield from map(self.long_texts.whole, filter(None, self.warehouse.chunks(sql)))
 
     def select(self, name: str, columns: Iterable[str], where: str = "true") -> list[Row]:
         return self.query(self._select(name, columns, where))
@@ -128,7 +134,8 @@ class Store(StoreRelations):
     ) -> Iterable[Row]:
         if cached := self._cached(name, where):
             return cached.select(columns, within)
-        conditions = product(*(self.warehouse.in_conditions(*each) for each in within), [where])
+        stored = ((column, self.long_texts.as_stored(keys)) for column, keys in within)
+        conditions = product(*(self.warehouse.in_conditions(*each) for each in stored), [where])
         return (row for c in conditions for row in self._stream(name, columns, " and ".join(c)))
 
     def stream(self, name: str, columns: Sequence[str], where: str = "true") -> Iterator[Row]:
@@ -140,13 +147,12 @@ class Store(StoreRelations):
         sql = self._select(name, columns, where)
         if len(self._ids) > _IDS_HELD:
             self._ids = {}
-        with self._explained(sql):
-            for rows in filter(None, self.warehouse.chunks(sql)):
-                shared = (
-                    map((self._ids if column in _NODE_IDS else {}).setdefault, values, values)
-                    for column, values in zip(columns, zip(*rows, strict=True), strict=True)
-                )
-                yield from zip(*shared, strict=True)
+        for rows in self.chunks(sql):
+            shared = (
+                map((self._ids if column in _NODE_IDS else {}).setdefault, values, values)
+                for column, values in zip(columns, zip(*rows, strict=True), strict=True)
+            )
+            yield from zip(*shared, strict=True)
 
     def _select(self, name: str, columns: Iterable[str], where: str) -> str:
         return f"select {', '.join(columns)} from {self.name(name)} where {where}"
@@ -244,7 +250,8 @@ class Store(StoreRelations):
                 for name, table in few.items()
                 for row in table.added.values()
             ]
-            self.warehouse.insert(self.place(first), [RECORD_TYPE, *columns], rows, {ADDED: run.id})
+            cut = self.long_texts.keep(rows)
+            self.warehouse.insert(self.place(first), [RECORD_TYPE, *columns], cut, {ADDED: run.id})
         for name, table in tables.items():
             if table.added and name not in few:
                 self._insert(name, run, table.columns, list(table.added.values()))
@@ -257,15 +264,14 @@ class Store(StoreRelations):
             self._cache.tables.pop(name, None)
 
     def _sweep(self) -> None:
-        dead = runs.dead_rows(self._leases)
         paths = sorted(set(map(self._path, self._layout.tables.keys() - PLAIN_TABLES)))
-        tests = (
-            f"select {number} as place, count(*) as dead from {path} where {dead}"
-            for number, path in enumerate(paths)
-        )
+        dead = [f"from {p} where {kind}" for p in paths for kind in runs.dead_rows(self._leases)]
+        tests = (f"select {n} as place, count(*) as dead {rows}" for n, rows in enumerate(dead))
         for number, count in self.query(" union all ".join(tests)):
             if count:
-                self._execute(f"delete from {paths[number]} where {dead}")
+                self._execute(f"delete {dead[number]}")
+        for condition in self.long_texts.unused(self._layout.tables):
+            self._execute(f"delete from {self._path(PIECES)} where {condition}")
 
     def erase_dead_rows(self) -> None:
         """Has the run, once it commits, delete every row that was ever replaced or abandoned."""
@@ -293,7 +299,8 @@ class Store(StoreRelations):
 
     def _insert(self, name: str, run: Run, columns: Sequence[str], rows: Sequence[Row]) -> None:
         kind = {RECORD_TYPE: name} if self._layout.tables[name].is_shared else {}
-        self.warehouse.insert(self.place(name), columns, rows, {ADDED: run.id, **kind})
+        cut = rows if name == PIECES else self.long_texts.keep(rows)
+        self.warehouse.insert(self.place(name), columns, cut, {ADDED: run.id, **kind})
 
     def delete(self, name: str, row_ids: Collection[str], where: str = "true") -> None:
         with self.writing():

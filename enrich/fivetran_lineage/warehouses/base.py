@@ -4,15 +4,18 @@ import re
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
+from datetime import date
 from functools import cache
 from itertools import groupby
 from typing import Any, NamedTuple
+
+from more_itertools import constrained_batches
 
 from fivetran_lineage.graph.relations import Catalog, Relation, RelationColumn, catalog_of
 from fivetran_lineage.io.errors import LineageError
 
 Row = tuple[Any, ...]
-_NAME_PART = re.compile(r'\s*(?:"((?:[^"]|"")*)"|([^.]+))')
+_NAME_PART = r"\s*(?:{0}((?:[^{0}]|{0}{0})*){0}|([^.]+))"
 #: MD5 and the SHAs, in hex or in base64.
 _HASH = (
     r"^((\\x)?([0-9a-fA-F]{32}|[0-9a-fA-F]{40}|[0-9a-fA-F]{56}|([0-9a-fA-F]{32}){2,4})"
@@ -80,6 +83,14 @@ class Warehouse(ABC):
     session_id = "null"
     #: How many relations are read again and given their comments in one batch.
     comment_batch = 20
+    #: The mark on either side of a quoted name.
+    name_quote = '"'
+    #: Its own words for those of the store's declared types that it spells in another way.
+    types: Mapping[str, str] = {"text": "varchar"}
+    #: The store keeps a text of more bytes than this in pieces.
+    longest_text: int | None = None
+    #: In characters, on a table and on a column. A longer comment is cut.
+    longest_comments: tuple[int, int] | None = None
 
     @abstractmethod
     def query(self, sql: str) -> list[Row]: ...
@@ -156,6 +167,10 @@ class Warehouse(ABC):
         """
         return {}
 
+    def without_comments(self, relation: Relation, of_columns: bool) -> str | None:
+        """What takes no comment here, such as "external tables", if that is so of this relation."""
+        return None
+
     def explain(self, error: WarehouseError, relation: Relation) -> str:
         """Why a comment was refused, with the remedy if there is one."""
         return str(error)
@@ -222,10 +237,22 @@ class Warehouse(ABC):
         return [None] * len(groups)
 
     def quote(self, name: str) -> str:
-        return '"' + name.replace('"', '""') + '"'
+        mark = self.name_quote
+        return mark + name.replace(mark, 2 * mark) + mark
 
     def literal(self, text: str | None) -> str:
         return "null" if text is None else "'" + text.replace("'", "''") + "'"
+
+    def cast(self, sql: str, declared_type: str = "text") -> str:
+        return f"cast({sql} as {self.types.get(declared_type, declared_type)})"
+
+    def timestamp(self, moment: date | str) -> str:
+        """A moment in UTC, as the store keeps one: without a zone."""
+        return self.cast(f"'{moment}'", "timestamp")
+
+    def md5(self, text: str) -> str:
+        """SQL for the hash of a text, in lower-case hex."""
+        return f"md5({text})"
 
     def is_one_of(self, column: str, names: Collection[str]) -> str:
         """A condition that ignores letter case, and that no names at all leave true."""
@@ -238,9 +265,10 @@ class Warehouse(ABC):
 
     def relation_named(self, path: str) -> Relation:
         """From `database.schema.name` as it stands in SQL."""
+        mark = self.name_quote
         database, schema, name = (
-            quoted.replace('""', '"') or self.fold(bare.strip())
-            for quoted, bare in _NAME_PART.findall(path.strip())
+            quoted.replace(2 * mark, mark) or self.fold(bare.strip())
+            for quoted, bare in re.findall(_NAME_PART.format(mark), path.strip())
         )
         return Relation(database, schema, name)
 
@@ -258,6 +286,14 @@ class Warehouse(ABC):
             else f"comment on column {name}.{self.quote(column)} is {self.literal(text)}"
             for column, text in comments.items()
         ]
+
+
+def lists(items: Iterable[str], max_bytes: int, max_items: int | None = None) -> Iterator[str]:
+    """The items joined by commas, in as few lists as the limits allow."""
+    batches = constrained_batches(
+        items, max_bytes, max_items, lambda item: len(item.encode(errors="replace")) + 2, False
+    )
+    return (", ".join(batch) for batch in batches if batch)
 
 
 def as_catalog(rows: Iterable[Row]) -> Catalog:

@@ -26,8 +26,12 @@ def _open(target: Target, project_dir: Path, read_only: bool) -> Warehouse:
         from fivetran_lineage.warehouses.snowflake.warehouse import Snowflake
 
         return Snowflake(target, project_dir)
+    if target.type == "redshift":
+        from fivetran_lineage.warehouses.redshift import Redshift
+
+        return Redshift(target)
     raise InputError(
         f"The target '{target.name}' is of type '{target.type}', and the store needs Snowflake, "
-        "DuckDB or Postgres. Without one, `lineage edges --manifest FILE --catalog FILE` traces "
-        "the project."
+        "BigQuery, Databricks, Redshift, Postgres or DuckDB. Without one, "
+        "`lineage edges --manifest FILE --catalog FILE` traces the project."
     )

@@ -34,14 +34,14 @@ class ImpactRecorder:
 
     def __init__(self, store: Store, dialect: str) -> None:
         self._store, self._dialect = store, dialect
-        recent = f"detected_at >= cast('{(now() - NEWS_FOR).date()}' as timestamp)"
+        recent = f"detected_at >= {store.warehouse.timestamp((now() - NEWS_FOR).date())}"
         recent += " and subject_id is not null"
         # The view lacks what this run has found.
         selects = (
             f"select subject_id, change_type, data_type from {store.name(name)} where {recent}"
             for name in ("lineage__schema_changes", "drift")
         )
-        changes = store.query(" union ".join(selects))
+        changes = store.query(" union all ".join(selects))
         done = {key for (key,) in store.stream("change_impacts", ["change_key"])}
         self._old = done - {change_key(*change[:2]) for change in changes}
         self._new = {

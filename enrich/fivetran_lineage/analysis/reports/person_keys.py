@@ -71,7 +71,7 @@ class PersonFinder:
         return sorted(found)
 
     def _conditions(self, route: tuple[str, ...]) -> list[str]:
-        quote, conditions = self._records.store.warehouse.quote, self._direct(route[-1])
+        conditions = self._direct(route[-1])
         for column, key in self._references.get(route[-1], []):
             # A table that points at itself, as at a manager, holds other people's rows there.
             if key.table_id in route:
@@ -80,18 +80,22 @@ class PersonFinder:
             if self._subqueries > _MOST_SUBQUERIES:
                 raise _TooManyRoutes
             if inner := self._conditions((*route, key.table_id)):
-                keys = f"select cast({quote(key.name)} as text) from {self.name(key.table_id)}"
-                value = f"cast({quote(column.name)} as text)"
+                keys = f"select {self._as_text(key)} from {self.name(key.table_id)}"
+                value = self._as_text(column)
                 conditions.append(f"{value} in ({keys} where {' or '.join(inner)})")
         return conditions
 
     def _direct(self, table_id: str) -> list[str]:
-        quote, pii = self._records.store.warehouse.quote, self._records.pii
+        pii = self._records.pii
         return [
-            f"lower(trim(cast({quote(column.name)} as text))) = lower(:{pii[id].pii_class})"
+            f"lower(trim({self._as_text(column)})) = lower(:{pii[id].pii_class})"
             for column in self._identifiers(table_id)
             if pii[id := column.column_id].pii_handling != "hashed"
         ]
+
+    def _as_text(self, column: Column) -> str:
+        warehouse = self._records.store.warehouse
+        return warehouse.cast(warehouse.quote(column.name))
 
     def _identifiers(self, table_id: str) -> list[Column]:
         pii, columns = self._records.pii, self._records.index.columns_of(table_id)

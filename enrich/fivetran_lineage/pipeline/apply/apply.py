@@ -112,7 +112,7 @@ class WriteBack:
 
     def _decided_since(self, moment: str | None) -> set[str]:
         """The tables with a text that was decided later, or with a copy of one."""
-        later = f"decided_at > cast('{moment}' as timestamp)" if moment else "true"
+        later = f"decided_at > {self._store.warehouse.timestamp(moment)}" if moment else "true"
         ids = decided_subjects(self._store, later)
         inheritors = self._store.read_matching("inherited_texts", InheritedText, "source_id", ids)
         return self._graph.table_ids_of([*ids, *(inheritor.subject_id for inheritor in inheritors)])
@@ -253,6 +253,9 @@ def _send_comments(
             report.comments_written += sum(text is not None for text in texts.values())
             report.comments_removed += sum(text is None for text in texts.values())
     report.left_alone += dict.fromkeys(planner.left_alone)
+    for things in sorted(planner.without_comments):
+        warning = f"This warehouse takes no comments on {things}. See lineage__descriptions."
+        report.warnings += [warning] * (warning not in report.warnings)
     return found
 
 

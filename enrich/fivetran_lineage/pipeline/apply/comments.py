@@ -51,6 +51,10 @@ def _plain(text: str | None) -> str | None:
     return _DOLLAR.sub("$", text) if text and "$" in text else text
 
 
+def _cut(text: str, longest: int) -> str:
+    return text if len(text) <= longest else text[: longest - 1].rstrip() + "…"
+
+
 def written_by(store: Store, comments: Collection[Written]) -> set[Written]:
     """Those of these comments that we wrote, as far as the store can tell."""
     written = store.read_matching(
@@ -189,12 +193,23 @@ class CommentPlanner:
             id = text.subject_id
             before = self.wanted.get(id) or self._yaml.get(id)
             self.wanted[id] = f"{before}\n\n{text.text}" if before else text.text
+        self._warehouse = store.warehouse
+        if longest := store.warehouse.longest_comments:
+            for each in (each for each in subjects if each[0] in self.wanted):
+                self.wanted[each[0]] = _cut(self.wanted[each[0]], longest[isinstance(each, Column)])
         #: Where approved text is not written, because a person's comment is there.
         self.left_alone: list[str] = []
+        #: The kinds of thing that have approved text, and that take no comment.
+        self.without_comments: set[str] = set()
 
     def changes(self, relation: Relation) -> list[Comment]:
-        found = (self._change(present) for present in comments_on(relation))
-        return [change for change in found if change]
+        changes = []
+        for change in filter(None, map(self._change, comments_on(relation))):
+            if things := self._warehouse.without_comments(relation, change.column is not None):
+                self.without_comments.add(things)
+            else:
+                changes.append(change)
+        return changes
 
     def still_due(self, planned: Collection[Comment], relation: Relation) -> list[Comment]:
         """Those of the planned changes that hold for the relation as it now is."""

@@ -9,7 +9,7 @@ from more_itertools import sliced
 from fivetran_lineage.analysis.texts.subjects import TextKind, edge_subject
 from fivetran_lineage.graph.moves import FormerId, Moves
 from fivetran_lineage.pii.classes import NONE
-from fivetran_lineage.pipeline.review.remarks import Remark
+from fivetran_lineage.pipeline.review.remarks import Remark, withdraw_remarks
 from fivetran_lineage.store.audit_log import Event, record
 from fivetran_lineage.store.hashes import look_again
 from fivetran_lineage.store.history import MOVE, History, Key, MovedDraft
@@ -149,7 +149,7 @@ def follow_remarks(store: Store, remarks: Iterable[Remark], new_ids: Mapping[str
     )
     new = {remark.id: remark for remark in moved}
     ids = [*(remark.id for remark in old), *new]
-    store.update("remarks", f"withdrawn_at = '{now()}'", ids, "withdrawn_at is null")
+    withdraw_remarks(store, ids)
     store.insert("remarks", ["row_id", *Remark._fields], [(id, *r) for id, r in new.items()])
 
 

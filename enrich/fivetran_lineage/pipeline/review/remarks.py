@@ -1,6 +1,6 @@
 """What people add to the graph by hand: an edge, the word that an edge is wrong, or a note."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from datetime import datetime
 from enum import StrEnum
 from typing import NamedTuple
@@ -89,7 +89,7 @@ def add_remark(store: Store, remark: Remark) -> None:
 
 def withdraw_remark(store: Store, remark: Remark, actor: str) -> None:
     with store.writing():
-        store.update("remarks", f"withdrawn_at = '{now()}'", [remark.id], "withdrawn_at is null")
+        withdraw_remarks(store, [remark.id])
         record(store, [_event("remark_withdrawn", remark, actor)])
 
 
@@ -141,3 +141,8 @@ def _add_edge(graph: Graph, remark: Remark) -> None:
     if column:  # A person has said where it comes from, which closes its gap.
         graph.columns[column.column_id] = column._replace(status=Status.TRACED)
         graph.gaps = [gap for gap in graph.gaps if gap.subject_id != column.column_id]
+
+
+def withdraw_remarks(store: Store, ids: Collection[str]) -> None:
+    moment = store.warehouse.timestamp(now())
+    store.update("remarks", f"withdrawn_at = {moment}", ids, "withdrawn_at is null")

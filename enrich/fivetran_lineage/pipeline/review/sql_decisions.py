@@ -34,14 +34,14 @@ def take_sql_decisions(store: Store) -> list[str]:
         run = f"run {store.run_id}: "
         claimed = f"outcome = '{run}recorded'"
         # Claimed first, so that a row which is inserted meanwhile waits for the next run.
-        update(f"{claimed}, taken_at = '{now()}'", "outcome is null")
+        update(f"{claimed}, taken_at = {store.warehouse.timestamp(now())}", "outcome is null")
         rows = store.read("decisions", _Row, claimed)
         session, refusals = ReviewSession(store), dict[_Row, str]()
         for of_draft in grouped(rows, lambda row: _word(row.description_id)).values():
             refusals |= _take(session, of_draft)
         session.save()
         for row, why in refusals.items():
-            same = (f"{n} is not distinct from {literal(v)}" for n, v in row._asdict().items())
+            same = (store.long_texts.holds(*each) for each in row._asdict().items())
             update(f"outcome = {literal(f'{run}refused: {why}')}", " and ".join([claimed, *same]))
     _settle(store)
     return [

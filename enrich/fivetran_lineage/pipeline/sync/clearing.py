@@ -140,7 +140,8 @@ def holds_known_secret(workspace: Workspace) -> bool:
 
 def _in_column_ids(store: Store, secrets: set[str]) -> set[str]:
     """DuckDB names a column that has no alias after its expression. Its id is in lower case."""
-    names = store.select("graph_columns", ["name"], "name like '%''%'") if secrets else ()
+    has_quote = "name like " + store.warehouse.literal("%'%")
+    names = store.select("graph_columns", ["name"], has_quote) if secrets else ()
     found = {each for (name,) in names for each in secrets if f"'{each}'" in name}
     return found | set(map(str.lower, found))
 
@@ -238,8 +239,8 @@ def _clear_in_place(store: Store, name: str, place: _Place, striker: Striker) ->
                 store.update_in_place(
                     name,
                     f"{column} = {literal(struck)}",
-                    f"{place.key} is not distinct from {literal(key)} "
-                    f"and substr(md5({column}), 1, 6) = '{start}'",
+                    f"{store.long_texts.holds(place.key, key)} "
+                    f"and substr({store.warehouse.md5(column)}, 1, 6) = '{start}'",
                 )
                 keys.add(key)
     return len(keys)

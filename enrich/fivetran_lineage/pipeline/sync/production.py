@@ -26,13 +26,13 @@ from fivetran_lineage.pii.classes import NONE
 from fivetran_lineage.pipeline.apply.comments import Written, written_by
 from fivetran_lineage.pipeline.derive.frontier import derive_decided
 from fivetran_lineage.pipeline.derive.stored import StoredGraph
-from fivetran_lineage.pipeline.review.remarks import Remark, read_remarks
+from fivetran_lineage.pipeline.review.remarks import Remark, read_remarks, withdraw_remarks
 from fivetran_lineage.store.audit_log import record
 from fivetran_lineage.store.graph import load_graph
 from fivetran_lineage.store.hashes import DERIVED, PRODUCTIONS, TEMPLATE, Hashes
 from fivetran_lineage.store.history import History, Key
 from fivetran_lineage.store.projects import Projects
-from fivetran_lineage.store.store import Store, now
+from fivetran_lineage.store.store import Store
 from fivetran_lineage.store.texts import (
     Draft,
     Review,
@@ -149,7 +149,7 @@ class Adoption:
         made_there = set(self._production.select("remarks", ["author", "created_at"]))
         gone = [r.id for r in own if r.id not in wanted and (r.author, r.created_at) in made_there]
         new = wanted.keys() - {remark.id for remark in own}
-        store.update("remarks", f"withdrawn_at = '{now()}'", gone, "withdrawn_at is null")
+        withdraw_remarks(store, gone)
         store.insert(
             "remarks", ["row_id", *Remark._fields], [(id, *wanted[id]) for id in sorted(new)]
         )
