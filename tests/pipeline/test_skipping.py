@@ -136,3 +136,16 @@ def test_a_new_term_in_the_glossary_is_matched(drafted):
         drafted.write("terms.csv", f"term,definition\n{term},What it says.\n")
         drafted.lineage("describe")
     assert drafted.text(f"{PEOPLE}.tax_id", "glossary_term")["text"] == "Tax ID"
+
+
+def test_the_reader_of_a_wildcard_is_traced_again_when_a_table_joins_it(settled, work):
+    path = settled.root / "target/manifest.json"
+    manifest = json.loads(path.read_text())
+    manifest["metadata"]["adapter_type"] = "bigquery"
+    path.write_text(json.dumps(manifest))
+    sql = "select id from `warehouse.shop.day_*`"
+    settled.edit_manifest("totals", lambda node: node.update(compiled_code=sql))
+    for day in ("day_1", "day_2"):
+        settled.execute(f"create table shop.{day} (id int)")
+        settled.lineage("sync")
+        assert f"warehouse.shop.{day}.id" in str(settled.edges())

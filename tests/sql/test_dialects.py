@@ -55,6 +55,11 @@ def test_syntax(dialect, sql, outputs, deciders):
         ("bigquery", "from t |>", "does not parse"),
         ("bigquery", f"select (a){'.abs()' * 5_000} from t", "nested more than"),
         ("bigquery", "create procedure p() begin null;", "no END"),
+        ("postgres", "select copy_table('far', 'away')", "columns of far are not all known"),
+        ("postgres", "select copy_table('t', 'x' || a) from t", "names are not known"),
+        ("postgres", "select move_partitions_to_table('t')", "names are not known"),
+        ("postgres", "select dblink_exec('far', 'delete from t')", "may move data"),
+        ("clickhouse", "alter table t replace partition 1 from u", "may move data"),
         ("postgres", "select (a + b).abs() from t", "is called on"),
         ("snowflake", "create procedure p() language python as $$ pass $$", "written in python"),
     ],
@@ -62,6 +67,66 @@ def test_syntax(dialect, sql, outputs, deciders):
 )
 def test_what_stays_a_gap(dialect, sql, words):
     assert words in " ".join(all_gaps(one(sql, dialect, MORE)))
+
+
+@pytest.mark.parametrize(
+    ("dialect", "item"),
+    [
+        ("databricks", "parquet.`/mnt/raw/x`"),
+        ("databricks", "delta.`s3a://key:hunter2@bucket/x` version as of 3"),
+        ("databricks", "stream csv.`dbfs:/x.csv`"),
+        ("spark", "`org.apache.spark.sql.json`.`x.json`"),
+        ("duckdb", "'https://host/x?token=hunter2'"),
+        ("duckdb", "'lake/*.avro'"),
+        ("snowflake", "'@stage/x.csv'"),
+    ],
+)
+def test_a_file_is_no_table(dialect, item):
+    statement = one(f"select t.a, f.x from t, {item} as f", dialect)
+    assert (direct(statement), statement.tables) == ([("a", ["t.a"]), ("x", [])], ("t",))
+    assert "reads the file" in statement.columns[1].gaps[0]
+    assert "hunter2" not in repr(statement)
+
+
+@pytest.mark.parametrize(
+    ("dialect", "name"), [("databricks", "json.`x`"), ("duckdb", '"in/out"'), ("postgres", '"a/b"')]
+)
+def test_a_table_may_look_like_a_file(dialect, name):
+    statement = one(f"select a from {name}", dialect, {"in/out": {"a": ""}})
+    assert statement.columns[0].sources and not all_gaps(statement)
+
+
+@pytest.mark.parametrize(
+    "sql",
+    [
+        "insert into delta.`/x` select a from t",
+        "create table delta.`/x` as select a from t",
+        "merge into delta.`/x` d using t on d.a = t.a when matched then update set b = t.b",
+        "insert overwrite directory '/x' select a from t",
+        "create temp view x (a int) using csv options (path '/x'); select a from x",
+    ],
+)
+def test_other_uses_of_a_file_are_gaps(sql):
+    statement = one(sql, "databricks")
+    assert statement.target is None and "which is no table" in all_gaps(statement)[0]
+
+
+@pytest.mark.parametrize(
+    ("call", "moves"),
+    [
+        ("SWAP_PARTITIONS_BETWEEN_TABLES('v', 1, 2, 's.far')", [("s.far", "v"), ("v", "s.far")]),
+        ("copy_partitions_to_table('s.far', '1', '2', 'V', true) as done", [("s.far", "v")]),
+        ("move_partitions_to_table('v', 1, 2, 's.far')", [("v", "s.far")]),
+        ("public.copy_table('v', 's.far')", [("v", "s.far")]),
+    ],
+)
+def test_vertica_moves_partitions_by_a_function(call, moves):
+    found = script(f"select {call}", "postgres")
+    assert [(s.tables, s.target, direct(s), all_gaps(s)) for s in found] == [
+        ((source,), target, [(name, [f"{source}.{name}"]) for name in "kw"], [])
+        for source, target in moves
+    ]
+    assert {source.role for s in found for c in s.columns for source in c.sources} == {"identity"}
 
 
 def test_a_chained_call_has_the_role_of_a_plain_one():

@@ -17,6 +17,7 @@ WRITES = re.compile(
     |\b(merge|copy)\s+(into\b|\S+\s+(\w+\s+){{0,2}}(using|from)\b)
     |\bcreate[\s_]+(or\s+replace\s+)?(\w+\s+){{0,2}}(table|view|macro|function)(\b|_as)
     |\bswap\s+with\b|\brename\s+(to|column)\b|\balter\s+column\s[^;]*\busing\s(?!\()
+    |\b(\w+_partitions_(between_tables|to_table)|copy_table|dblink_(exec|send_query))\s*\(
     |(^|;|\n)\s*((call|exec|execute)\s|do\s+\$)|(^|;)\s*{RUN_TIME}""",
     re.IGNORECASE | re.VERBOSE | re.DOTALL,
 )
@@ -72,8 +73,8 @@ def request_for(manifest: Manifest, node: Node, sql: str, with_sql: Container[st
 def schema_hash(schema: TableSchema | None) -> str:
     if not schema:
         return ""
-    shards = map(schema_hash, schema.shards)
-    return digest(schema.id, schema.complete, "\0".join(schema.columns), *schema.types, *shards)
+    rest = [*schema.types, *map(schema_hash, schema.shards), *["inlined"] * schema.is_inlined]
+    return digest(schema.id, schema.complete, "\0".join(schema.columns), *rest)
 
 
 def is_refused(statement: Statement) -> bool:

@@ -1,7 +1,10 @@
 """Traces every model and snapshot of a project, and so learns the columns of each."""
 
+import re
+from bisect import bisect_left
 from collections.abc import Collection, Container, Mapping, Sequence
 from dataclasses import replace
+from functools import cached_property
 
 from fivetran_lineage.dbt.built import (
     catalog_schema,
@@ -26,6 +29,8 @@ from fivetran_lineage.sql.schema import TableSchema
 
 #: dbt does not rebuild these, so they can keep a column that their SQL has lost.
 _LASTING = ("incremental", "snapshot")
+#: What comes before the star in a table's name. A product such as `t.a*2` does no harm.
+_WILDCARD = re.compile(r"[.`]([\w-]*)\*`|\.(\w+)\*")
 
 
 class ProjectTracer:
@@ -47,7 +52,7 @@ class ProjectTracer:
             self.namesakes.setdefault(node.id, []).append(node)
         #: By table id. Where a source names a table that dbt builds, the builder wins.
         self.nodes = {id: nodes[-1] for id, nodes in self.namesakes.items()}
-        ephemeral = {id for id, node in self.nodes.items() if node.is_ephemeral}
+        self._ephemeral = ephemeral = {id for id, node in self.nodes.items() if node.is_ephemeral}
         self.relations: dict[str, Relation] = {
             id: relation for id, relation in catalog.items() if id not in ephemeral
         }
@@ -56,7 +61,7 @@ class ProjectTracer:
         #: What the catalog or the YAML says of each table.
         self.built = {id: catalog_schema(id, relation) for id, relation in self.relations.items()}
         for id in self.nodes.keys() - self.built.keys():
-            self.built[id] = declared_schema(self.nodes[id], self.rules)
+            self.built[id] = self._marked(declared_schema(self.nodes[id], self.rules))
         #: The same, with what the SQL says. SQL may know a deferred model by either of its names.
         self.schemas = self.built | {old: self.built[new] for old, new in moved.items()}
         self.statements: dict[str, Statement] = {}
@@ -71,7 +76,24 @@ class ProjectTracer:
 
     def know(self, schema: TableSchema) -> None:
         """For a model that is not traced again, the columns that its last trace gave."""
+        schema = self._marked(schema)
         self.schemas[schema.id] = self.schemas[self._old_ids.get(schema.id, schema.id)] = schema
+
+    def _marked(self, schema: TableSchema) -> TableSchema:
+        return schema._replace(is_inlined=True) if schema.id in self._ephemeral else schema
+
+    def wildcard_matches(self, node: Node) -> list[str]:
+        """The tables that a wildcard in the node's SQL may stand for, in whatever dataset."""
+        sql = node.sql if self.manifest.dialect == "bigquery" else None
+        found = []
+        for start in sorted({a or b for a, b in _WILDCARD.findall((sql or "").lower())}):
+            first, end = (bisect_left(self._by_name, (each,)) for each in (start, f"{start}\uffff"))
+            found += [id for _, id in self._by_name[first:end]]
+        return found
+
+    @cached_property
+    def _by_name(self) -> list[tuple[str, str]]:
+        return sorted((id.rpartition(".")[2], id) for id in self.built.keys() - self._ephemeral)
 
     def narrow(self, scope: Collection[str]) -> None:
         """Starts afresh, and from now on traces only the nodes of these ids."""
@@ -172,7 +194,7 @@ class ProjectTracer:
             statement = with_snapshot_rules(node, statement)
         self.statements[id] = statement = with_built_names(statement, built, self._sql[id])
         schema = built if is_refused(statement) else with_types(self._schema(id, statement), built)
-        if schema != self.schemas[id]:
+        if self._marked(schema) != self.schemas[id]:
             self.know(schema)
 
     def _schema(self, id: str, statement: Statement) -> TableSchema:

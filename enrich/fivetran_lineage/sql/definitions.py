@@ -23,9 +23,10 @@ from fivetran_lineage.sql.values import (
     either,
     input_value,
     side_by_side,
+    unknown_columns,
     untraced,
 )
-from fivetran_lineage.sql.writes import target_path
+from fivetran_lineage.sql.writes import filled_path, target_path
 
 
 def define(path: list[str], relation: Relation, temporary: bool, context: Context) -> Statement:
@@ -80,12 +81,21 @@ def create(node: exp.Create, scope: Scope) -> list[Statement]:
         if node.args.get("exists") and not temporary and context.namespace.find(path).complete:
             return []
         columns = _declared([*_listed(node), *properties], scope)
+        if kind == "VIEW":
+            columns = _from_outside(path[-1], columns)
         define(path, Relation(columns, Rows()), temporary, context)
         return []
-    statement = define(path, _queried(node, scope), temporary, context)
+    statement = define(filled_path(node.this, scope), _queried(node, scope), temporary, context)
     if kind == "VIEW" and statement.temporary:
         temporaries[key] = temporaries[key]._replace(view=node)
     return [statement]
+
+
+def _from_outside(name: str, columns: Columns) -> Columns:
+    """A view with no query is Spark's `USING csv OPTIONS (...)`."""
+    doubt = untraced(f"{name} reads a file or another system, which is no table")
+    fields = [field._replace(value=doubt) for field in columns.fields]
+    return Columns(fields) if fields else unknown_columns(name, doubt)
 
 
 def _listed(node: exp.Create) -> list[exp.Expr]:
@@ -177,6 +187,8 @@ def alter(node: exp.Alter, scope: Scope) -> list[Statement]:
             statements.append(_rename(path, target_path(action.this, scope), context))
         elif isinstance(action, exp.SwapTable):
             statements += _swap(path, target_path(action.this, scope), context)
+        elif isinstance(action, exp.ReplacePartition):
+            raise UntraceableError("not traced: this ALTER statement may move data")
         else:
             _alter_columns(path, action, context)
     return statements

@@ -11,6 +11,7 @@ from sqlglot import exp
 from fivetran_lineage.graph.ids import column_ids, id_part, table_id
 from fivetran_lineage.sql.dialects import Rules
 from fivetran_lineage.sql.excerpts import Excerpts
+from fivetran_lineage.sql.files import file_named
 from fivetran_lineage.sql.schema import Lookup, TableSchema
 from fivetran_lineage.sql.values import (
     Columns,
@@ -194,6 +195,13 @@ class Namespace:
             in_main = table_id(before, "main", path[-1])
             found = self.made.get(in_main) or self._lookup(in_main)
         return found or TableSchema(name, (), complete=False)
+
+    def file_at(self, path: Sequence[str]) -> str | None:
+        """The file that a name means. In DuckDB and Snowflake a table may have the same name."""
+        file = file_named(path, self.rules.name)
+        if file and self.rules.name in ("duckdb", "snowflake"):
+            return None if self.is_temporary(path) or self.find(path).columns else file
+        return file
 
     def read(self, path: Sequence[str], ledger: Ledger) -> Relation:
         temporary = self.temporaries.get(self.temporary_key(path)) if self.temporaries else None

@@ -14,6 +14,8 @@ class TableSchema(NamedTuple):
     types: tuple[str, ...] = ()
     #: For a BigQuery wildcard, the tables that it stands for.
     shards: tuple["TableSchema", ...] = ()
+    #: Whether it is only a CTE in other queries, as an ephemeral model is.
+    is_inlined: bool = False
 
 
 class Routine(NamedTuple):
@@ -34,6 +36,7 @@ def table_in(tables: Mapping[str, TableSchema], id: str) -> TableSchema | None:
     """A wildcard stands for the tables that it matches, unless it is listed itself."""
     if not id.endswith("*") or id in tables:
         return tables.get(id)
-    found = {table.id: table for name, table in tables.items() if name.startswith(id[:-1])}
+    matching = (table for name, table in tables.items() if name.startswith(id[:-1]))
+    found = {table.id: table for table in matching if not table.is_inlined}
     shards = tuple(found[name] for name in sorted(found))
     return TableSchema(id, (), False, shards=shards) if shards else None

@@ -6,7 +6,7 @@ from typing import Any
 
 from sqlglot import exp
 
-from fivetran_lineage.sql import definitions, writes
+from fivetran_lineage.sql import definitions, movers, writes
 from fivetran_lineage.sql.expressions import value_of
 from fivetran_lineage.sql.limits import UntraceableError
 from fivetran_lineage.sql.namespace import Ledger, Namespace, Temporary
@@ -31,6 +31,8 @@ _SEARCH_PATH = re.compile(
 
 
 def trace_statement(node: exp.Expr, scope: Scope) -> list[Statement]:
+    if calls := movers.moving_calls(node):
+        return [_written(write) for call in calls for write in movers.moves(call, scope)]
     if isinstance(node, (exp.Query, exp.Values, exp.Pivot)):
         return _query(node, scope)
     writer = _WRITERS.get(type(node))

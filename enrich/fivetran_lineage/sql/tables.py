@@ -1,7 +1,5 @@
 """One item of a FROM clause: a table, a CTE, a subquery or a function."""
 
-import re
-
 from sqlglot import exp
 
 from fivetran_lineage.graph.roles import Role
@@ -26,8 +24,6 @@ from fivetran_lineage.sql.values import (
     transformed,
     unknown_columns,
 )
-
-_FILE = re.compile(r".*\.(csv|tsv|parquet|json|jsonl|ndjson|xlsx)(\.\w+)?|\w+://.*", re.IGNORECASE)
 
 
 def cte_key(name: str, context: Context) -> str:
@@ -92,9 +88,9 @@ def _named_relation(path: list[str], scope: Scope) -> Relation:
             cte.was_read = True
             context.ledger.reads.append(cte.ledger)
             return cte.relation
-        if context.rules.name == "duckdb" and _FILE.fullmatch(path[0]):
-            value = context.gap(f"reads the file {path[0]}, which is no table")
-            return Relation(unknown_columns(path[0], value), Rows())
+    if file := context.namespace.file_at(path):
+        value = context.gap(f"reads the file {file}, which is no table")
+        return Relation(unknown_columns(file, value), Rows())
     return context.namespace.read(path, context.ledger)
 
 

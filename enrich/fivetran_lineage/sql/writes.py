@@ -37,13 +37,24 @@ def target_path(table: exp.Expr, scope: Scope) -> list[str]:
     return path
 
 
+def filled_path(table: exp.Expr, scope: Scope) -> list[str]:
+    """A target that is given rows."""
+    path, namespace = target_path(table, scope), scope.context.namespace
+    if isinstance(table, exp.Directory):
+        raise UntraceableError("not traced: it writes to a directory, which is no table")
+    # DuckDB reads files by name, and writes them only with COPY.
+    if namespace.rules.name != "duckdb" and (file := namespace.file_at(path)):
+        raise UntraceableError(f"not traced: it writes to the file {file}, which is no table")
+    return path
+
+
 class Write:
     """The values that a statement puts into a table that already exists."""
 
     def __init__(self, table: exp.Expr, scope: Scope) -> None:
         namespace = scope.context.namespace
         self.context = scope.context
-        self.path = target_path(table, scope)
+        self.path = filled_path(table, scope)
         temporary = namespace.temporaries.get(namespace.temporary_key(self.path))
         self.table = (
             temporary.relation.columns if temporary else table_columns(namespace.find(self.path))

@@ -267,3 +267,10 @@ def test_what_dbt_builds_is_what_the_public_models_say(shop):
     before = shop.everything()
     shop.lineage("sync", "--no-cache")
     assert shop.everything() == before
+
+
+def test_partitions_that_a_hook_moves_in(project):
+    project.source("late", "id email")
+    hook = "select move_partitions_to_table('db.raw.late', 1, 2, '{{ this.schema }}.m')"
+    found = with_hooks(project, hook, sql="select id, md5(email) as email from {people}")
+    assert found.into("m.email") == ["late.email identity", "people.email transformation"]

@@ -238,3 +238,15 @@ def test_the_fields_of_a_bigquery_struct(tmp_path):
     assert list(found.columns("a")) == ["id", "home"]
     assert found.into("b.city") == ["a.home transformation"]
     assert found.graph.gaps == []
+
+
+@pytest.mark.parametrize("is_built", [True, False])
+def test_a_wildcard_matches_no_ephemeral_model(tmp_path, is_built):
+    project = Artifacts(tmp_path, "bigquery")
+    project.source("hits", "a b")
+    project.model("day_1", "select a from {hits}", "a" if is_built else None)
+    project.model("day_draft", "select a, b from {hits}", materialized="ephemeral")
+    project.model("days", "select * from `db.main.day_*`")
+    found = project.read()
+    assert found.reads("days") == ["day_1"]
+    assert found.columns("days") == {"a": "traced"} and not found.graph.gaps

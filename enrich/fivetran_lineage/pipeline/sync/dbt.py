@@ -334,6 +334,7 @@ class DbtSync:
             facts += [node.sql, sides_of(node), node.unique_id in self._two_sided]
             facts += [manifest.owner_of(node), tracer.hooks.of(node, node.sql or "")]
             facts += [(p.id, p.materialization, bool(p.sql)) for p in manifest.parents_of(node)]
+            facts += [tracer.wildcard_matches(node)]
             facts += [self._of_metrics if node.unique_id in manifest.semantic_layer else None]
         return digest(json.dumps(facts, check_circular=False))
 

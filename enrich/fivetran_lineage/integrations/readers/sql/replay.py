@@ -21,7 +21,7 @@ NAME = rf"{_PART}(?:\.{_PART})*"
 _HEAD = re.compile(
     r"(?:(create)(?: or \w+)?((?: \w+){0,3}?) (table|view)(?: if not exists)?"
     r"|(insert|merge|copy|delete|bulk insert)(?: overwrite)?(?: into| from)?(?: table)?"
-    r"|(update|truncate|alter|drop)(?: table| view)?(?: if exists| only)?)"
+    r"|(update|truncate|alter|drop)(?:(?: iceberg)? table| view)?(?: if exists| only)?)"
     rf" (?!(?:all|first|into|from|table|identifier)\b)({NAME})(?![.{{\w])",
     re.I,
 )
@@ -87,6 +87,12 @@ class Connection(Session):
     def is_temporary(self, path: Sequence[str]) -> bool:
         return self.namespace.is_temporary(path)
 
+    def is_lasting(self, head: Head) -> bool:
+        """Whether the statement is about a table that outlasts the session."""
+        if not head.path or head.is_temporary or self.is_temporary(head.path):
+            return False
+        return self.dialect == "duckdb" or not self.namespace.file_at(head.path)
+
     def _find(self, id: str) -> TableSchema | None:
         return self.lookup(id) or self._made.get(id)
 
@@ -116,8 +122,7 @@ class Replay:
         if _SCHEMA_SWAP.match(sql):
             return [refusal("not traced: it swaps whole schemas or databases")]
         head = head_of(sql)
-        is_lasting = head.path and not head.is_temporary and not connection.is_temporary(head.path)
-        id = connection.id_of(head.path) if is_lasting else None
+        id = connection.id_of(head.path) if connection.is_lasting(head) else None
         statements = connection.execute(sql)
         if id and head.other and self._move(id, head.verb == "swap", statements):
             return []
