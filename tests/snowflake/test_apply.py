@@ -99,10 +99,10 @@ def test_a_table_of_another_owner_costs_only_itself_until_the_grants_are_run(sta
 
 
 @pytest.mark.slow
-def test_an_account_without_tags_still_gets_comments(approved):
+def test_an_account_that_refuses_tags_still_gets_comments(approved):
     approved.configure(has_tags=False)
     (warning,) = apply()["warnings"]
-    assert "edition" in warning and "lineage__tags" in warning
+    assert "refuses tags" in warning and "lineage__tags" in warning
     assert f"{ORDERS}.ORDER_ID" in approved.comments() and approved.tags() == {}
     assert approved.run("select count(*) from demo.analytics_lineage.lineage__tags") != [(0,)]
     checks = lineage("doctor", "--format", "json").json["checks"]

@@ -37,6 +37,7 @@ def document_email(text):
 
 @pytest.mark.slow
 def test_a_rebuild_leaves_apply_nothing_to_do_with_or_without_persist_docs(applied):
+    applied.configure(kinds={ORDERS: "ICEBERG TABLE"})
     switch_on_persist_docs()
     document_email("Where we write to.")
     lineage("run")
@@ -59,6 +60,7 @@ def test_a_rebuild_leaves_apply_nothing_to_do_with_or_without_persist_docs(appli
         f"{CUSTOMERS}.REGION": HOSTILE.replace("$", "[$]"),  # As `persist_docs` spells it.
     }
     assert apply()["statements"] == []
+    assert sum(sql.startswith("alter iceberg table") for sql in ddl(sent)) == 4
 
     # A masking policy may be waiting for the tags, so no other change comes before them.
     changes = [sql for sql in ddl(sent) if re.search(r'^\s*\w+ .*?\."?dim_customers\b', sql, re.I)]
@@ -78,6 +80,7 @@ def test_the_hook_keeps_what_a_person_wrote_and_repeats_nothing_that_was_refused
         f"alter table {ORDERS} alter column order_total unset comment",
         f"alter table {ORDERS} alter column order_total unset tag {STORE}.source_table",
     )
+    approved.configure(kinds=dict.fromkeys([ORDERS, CUSTOMERS], "DYNAMIC ICEBERG TABLE"))
     # Like an incremental model, this one keeps its table. The emulator cannot run a real one.
     Path("macros").mkdir(exist_ok=True)
     Path("macros/kept.sql").write_text("""

@@ -70,6 +70,25 @@ def test_each_kind_of_relation_takes_comments_and_tags_and_gives_them_up(
         assert tags.read([now]) == {now.id: {(each, "origin"): text for each in subjects if text}}
 
 
+@pytest.mark.parametrize(("takes", "sent"), [("DYNAMIC TABLE", 4), ("ICEBERG TABLE", 8)])
+def test_a_dynamic_iceberg_table_gets_the_alter_that_it_takes(empty, warehouse, tags, takes, sent):
+    create(warehouse, "t", "a int")
+    empty.configure(kinds={"DEMO.ANALYTICS.T": "DYNAMIC ICEBERG TABLE"}, dynamic_iceberg_is=takes)
+    (relation,) = listed(warehouse)
+    empty.take_statements()
+    warehouse.run_together(warehouse.comment_statements(relation, {None: "x", "A": "y"}))
+    change(warehouse, tags, relation, [TagChange(each, "origin", "z") for each in (None, "A")])
+    assert sum(sql.startswith("alter") for sql in empty.take_statements()) == sent
+    assert empty.comments() == {"DEMO.ANALYTICS.T": "x", "DEMO.ANALYTICS.T.A": "y"}
+    assert empty.tags() == {name: {"ORIGIN": "z"} for name in empty.comments()}
+
+
+def test_a_result_can_be_streamed(warehouse):
+    assert list(warehouse.stream("select 1 as n union all select 2 order by n")) == [(1,), (2,)]
+    with pytest.raises(WarehouseError, match="NOWHERE"):
+        list(warehouse.stream("select * from demo.analytics.nowhere"))
+
+
 def test_a_tag_that_a_column_inherits_is_not_its_own(warehouse, tags):
     create(warehouse, "t", "a int")
     (relation,) = listed(warehouse)

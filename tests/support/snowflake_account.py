@@ -30,7 +30,10 @@ _PRIVILEGES = {
 
 class Account:
     def __init__(self):
+        #: Every edition has tags. Without them, it stands for an account that refuses anyway.
         self.has_tags, self.database_kind = True, "STANDARD"
+        #: The reference leaves open which of its two ALTERs a dynamic Iceberg table takes.
+        self.dynamic_iceberg_is = "DYNAMIC TABLE"
         #: The information schema refuses an answer of more rows.
         self.row_limit = None
         #: By dotted name. The emulator has only tables and views, so these stand for the rest.
@@ -54,13 +57,14 @@ class Account:
         """Whether it holds any one of them."""
         if role == BUILDER or self.acts_as(role, self.owner(relation)):
             return True
+        kind = _granted_as(kind)
         in_reach = self.has(role, "USAGE", "DATABASE", relation[:1]) and self.has(
             role, "USAGE", "SCHEMA", relation[:2]
         )
         return in_reach and any(self.has(role, each, kind, relation) for each in privileges)
 
     def sees(self, role, kind, relation):
-        return self.may(role, _PRIVILEGES[kind], kind, relation)
+        return self.may(role, _PRIVILEGES[_granted_as(kind)], kind, relation)
 
     def forget(self, relation):
         self.comments.pop(relation, None)
@@ -102,6 +106,9 @@ class Account:
         changes = comments or tags
         if not changes:
             raise Refusal(1003, f"SQL compilation error: syntax error in {action}")
+        kind = self.dynamic_iceberg_is if kind == "DYNAMIC ICEBERG TABLE" else kind
+        if kind == "ICEBERG TABLE" and (verb != kind or statement.shape.startswith("COMMENT")):
+            raise Refusal(91367, f"The table {relation[2]} is an Iceberg table.")
         if verb != _verb(kind, of_own_comment=bool(comments) and comments[0][0] is None):
             raise Refusal(2203, f"Object found is of type '{kind}', not specified type '{verb}'.")
         if unknown := {change[0] for change in changes} - {None, *columns}:
@@ -181,6 +188,10 @@ def _denied(kind, path):
         f"SQL access control error:\nInsufficient privileges to operate on {kind} '{path[-1]}'"
     )
     return Refusal(3001, message)
+
+
+def _granted_as(kind):
+    return "DYNAMIC TABLE" if kind == "DYNAMIC ICEBERG TABLE" else kind
 
 
 def _verb(kind, of_own_comment):

@@ -167,6 +167,6 @@ class Session:
 
 
 def _table_type(kind):
-    is_plain = kind in ("TABLE", "DYNAMIC TABLE", "ICEBERG TABLE")
-    flags = ("YES" if kind.startswith(word) else "NO" for word in ("DYNAMIC", "ICEBERG"))
+    is_plain = kind in ("TABLE", "DYNAMIC TABLE", "ICEBERG TABLE", "DYNAMIC ICEBERG TABLE")
+    flags = ("YES" if word in kind else "NO" for word in ("DYNAMIC", "ICEBERG"))
     return "BASE TABLE" if is_plain else kind, *flags

@@ -142,8 +142,8 @@ def _tags(workspace: Workspace) -> Verdict:
     tags = workspace.warehouse.object_tags(home.database, home.schema)
     try:
         missing = len(tags.creation_statements(MEANINGS)) if tags else 0
-    except Unsupported:
-        return WARNING, "This account's edition has no tags, so they are only in lineage__tags."
+    except Unsupported as error:
+        return WARNING, f"This account refuses tags, so they are only in lineage__tags: {error}"
     note = f" `lineage apply` will create {missing} of them." if missing else ""
     return OK, f"{len(MEANINGS)} tags, in {home.database}.{home.schema}.{note}"
 

@@ -31,7 +31,7 @@ class WarehouseError(LineageError):
 
 
 class Unsupported(WarehouseError):
-    """The account's edition lacks the feature."""
+    """The account lacks the feature."""
 
     is_refusal = True
 
@@ -94,6 +94,10 @@ class Warehouse(ABC):
 
     @abstractmethod
     def query(self, sql: str) -> list[Row]: ...
+
+    def stream(self, sql: str) -> Iterable[Row]:
+        """For a result that may not fit in memory."""
+        return self.query(sql)
 
     @abstractmethod
     def close(self) -> None: ...

@@ -52,8 +52,8 @@ class TagWriter:
             plans = list(self._plans(relations, wanted))
         except Unsupported as error:
             self._report.warnings.append(
-                f"This account's edition has no tags, so they are only in lineage__tags: {error} "
-                "Enterprise Edition has them."
+                f"This account refuses tags, so they are only in lineage__tags: {error} "
+                "Every Snowflake edition has them, so ask the account's administrator."
             )
             return
         except WarehouseError as error:

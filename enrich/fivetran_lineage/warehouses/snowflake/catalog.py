@@ -41,7 +41,7 @@ class _Listed(NamedTuple):
 
     @property
     def kind(self) -> str:
-        if self.is_dynamic == "YES":  # Even if it is an Iceberg table too.
+        if self.is_dynamic == "YES":  # There is no ALTER DYNAMIC ICEBERG TABLE.
             return "dynamic table"
         if self.is_iceberg == "YES":
             return "iceberg table"

@@ -1,14 +1,17 @@
 """One Snowflake session, and what its errors mean."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 import snowflake.connector
 
 from fivetran_lineage.warehouses.base import Row, Unsupported, WarehouseError
 from fivetran_lineage.warehouses.profiles import Target
 from fivetran_lineage.warehouses.snowflake.login import sign_in
-from fivetran_lineage.warehouses.snowflake.sql import marked, quote
+from fivetran_lineage.warehouses.snowflake.sql import as_iceberg, marked, quote
 
 
 class Denied(WarehouseError):
@@ -27,11 +30,18 @@ class TooMuchData(WarehouseError):
     """The information schema wants a narrower question."""
 
 
+class IsIceberg(WarehouseError):
+    """The table takes only ALTER ICEBERG TABLE."""
+
+    is_refusal = True
+
+
 _BY_NUMBER: dict[int, type[WarehouseError]] = {
     2003: NotFound,
     2043: NotFound,
     3001: Denied,
     90030: TooMuchData,
+    91367: IsIceberg,
 }
 
 
@@ -41,7 +51,18 @@ class Session:
         self._connection = sign_in(target, project_dir)
 
     def query(self, sql: str) -> list[Row]:
-        return self._run(sql)[1]
+        try:
+            return self._run(sql)[1]
+        except IsIceberg:
+            # It became one since it was listed, or it is dynamic too, and either word may be due.
+            if (again := as_iceberg(sql)) == sql:
+                raise
+            return self._run(again)[1]
+
+    def stream(self, sql: str) -> Iterator[Row]:
+        """The connector downloads a large result in parts."""
+        with self._executed(sql) as cursor:
+            yield from cursor
 
     def show(self, what: str) -> list[dict[str, str]]:
         """What a SHOW command lists. The position of its columns is not promised."""
@@ -57,12 +78,17 @@ class Session:
         return quote(self.query("select current_role()")[0][0] or "PUBLIC")
 
     def _run(self, sql: str) -> tuple[list[str], list[Row]]:
+        with self._executed(sql) as cursor:
+            return [column.name for column in cursor.description], cursor.fetchall()
+
+    @contextmanager
+    def _executed(self, sql: str) -> Iterator[Any]:
         if self._target.settings.get("query_tag"):
             sql = marked(sql)
         try:
             with self._connection.cursor() as cursor:
                 cursor.execute(sql)
-                return [column.name for column in cursor.description], cursor.fetchall()
+                yield cursor
         except snowflake.connector.Error as error:
             message = " ".join(self._target.without_secrets(error.raw_msg or str(error)).split())
             kind = _BY_NUMBER.get(error.errno, WarehouseError)

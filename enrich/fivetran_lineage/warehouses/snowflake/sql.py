@@ -115,6 +115,10 @@ def _alter(relation: Relation, kind: str | None = None) -> str:
     return f"alter {kind} {quote(relation.database, relation.schema, relation.name)}"
 
 
+def as_iceberg(sql: str) -> str:
+    return re.sub(r"\Aalter (dynamic )?table ", "alter iceberg table ", sql)
+
+
 def marked(sql: str) -> str:
     """After the first word: the log drops a leading comment, and cuts off a long query's end."""
     return re.sub(r"\w+", rf"\g<0> {QUERY_MARK}", sql, count=1)

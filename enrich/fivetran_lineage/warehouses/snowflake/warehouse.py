@@ -25,6 +25,9 @@ class Snowflake(Warehouse):
     def query(self, sql: str) -> list[Row]:
         return self._session.query(sql)
 
+    def stream(self, sql: str) -> Iterable[Row]:
+        return self._session.stream(sql)
+
     def close(self) -> None:
         self._session.close()
 
