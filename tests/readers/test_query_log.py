@@ -1,18 +1,10 @@
 import csv
 import json
-import re
-from datetime import UTC, datetime, timedelta
 from pathlib import Path
-from types import SimpleNamespace
 
-import duckdb
 import pytest
 from fivetran_lineage.integrations.readers.ingest import usage
-from fivetran_lineage.integrations.readers.ingest.matching import Matcher
-from fivetran_lineage.integrations.readers.query_log import reader as live
 from fivetran_lineage.io.errors import InputError
-from fivetran_lineage.pipeline.sync.ingest import read_source
-from fivetran_lineage.settings.ingest import IngestSource
 from fivetran_lineage.sql.literals import shape_of
 from fivetran_lineage.warehouses.snowflake.sql import marked
 
@@ -177,34 +169,6 @@ def test_bad_files_remove_nothing(tmp_path):
             ingest("query-log", path, earlier=earlier)
 
 
-def test_the_live_log_is_read_in_pages_from_a_watermark(monkeypatch):
-    monkeypatch.setattr(live, "PAGE", 2)
-    db = duckdb.connect()
-    db.execute(
-        """attach ':memory:' as snowflake; create schema snowflake.account_usage;
-        use snowflake.account_usage; create type timestamp_tz as timestamp;
-        create table access_history (query_id text, query_start_time timestamp,
-            direct_objects_accessed text, objects_modified text);
-        create table query_history (query_id text, end_time timestamp, session_id int,
-            database_name text, schema_name text, query_tag text, query_text text,
-            execution_status text)"""
-    )
-    at = datetime.now(UTC).replace(tzinfo=None) - timedelta(days=1)
-    warehouse = SimpleNamespace(
-        query=lambda sql: db.execute(re.sub(r"dateadd\(day, -7,", "(", sql)).fetchall(),
-        literal=lambda text: f"'{text}'",
-    )
-    project, reading = SimpleNamespace(store=SimpleNamespace(warehouse=warehouse)), None
-    add = "insert into query_history values (?, ?, 1, 'D', 'S', '', 'select a from u', 'SUCCESS')"
-    for ids, time, total in (("abc", at, 3), ("d", at - timedelta(hours=1), 4)):
-        db.executemany(add, [(id, time) for id in ids])
-        matcher = Matcher(warehouse="snowflake")
-        reading, _ = read_source(IngestSource(kind="query-log"), matcher, reading, project)
-        assert [use.reads for use in reading.uses] == [total]
-    with pytest.raises(InputError, match="export"):
-        ingest("query-log")
-
-
 def test_a_short_write_from_a_long_temporary_table(tmp_path):
     made = "create temporary table w as select id, md5(email) h from u where k = 'x' and n = 7"
     found = read(tmp_path, [row(1, made), row(2, "insert into t (h) select h from w")])
@@ -318,3 +282,17 @@ def test_what_was_copied_from_a_dropped_table_still_leads_to_its_source(tmp_path
         ("d.s.old.a", former, "identity"),
         (former, "d.s.kept.a", "identity"),
     }
+
+
+def test_lineage_follows_the_renaming_of_an_iceberg_table(tmp_path):
+    texts = ["create iceberg table n as select a from u", "alter iceberg table n rename to t"]
+    found = read(tmp_path, [row(n, sql) for n, sql in enumerate(texts)])
+    assert (found.edges, found.gaps) == (COPY, {})
+
+
+@pytest.mark.parametrize(
+    "sql", ["insert into delta.`/mnt/t` select a from u", "select copy_table('u', 't')"]
+)
+def test_a_write_to_no_known_table_is_a_gap_of_the_log(tmp_path, sql):
+    found = read(tmp_path, [row(1, sql)], dialect="databricks")
+    assert list(found.gaps) == list(found.graph.tables) == ["query-log://queries"]

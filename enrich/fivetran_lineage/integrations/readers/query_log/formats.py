@@ -40,8 +40,11 @@ _UNFINISHED = re.compile(
     "fail|incident|error|cancel|abort|time_?d?_?out|running|queued|pending|blocked|resuming"
     "|planning|returning|compiling|started"
 )
-_BY_DBT = re.compile(r'"app": ?"dbt"|__dbt_(?:tmp|backup)')
-_DBT_TAG = re.compile(r"dbt_invocation_id|\Adbt\b|\"app\": ?\"dbt\"")
+#: Snowflake reads these two patterns as well.
+BY_DBT, DBT_TAG = '"app": ?"dbt"|__dbt_(tmp|backup)', 'dbt_invocation_id|"app": ?"dbt"'
+_BY_DBT, _DBT_TAG = re.compile(BY_DBT), re.compile(rf"\Adbt\b|{DBT_TAG}")
+#: The field for how many queries a row stands for. No heading of an export becomes this.
+RUNS = "_runs"
 #: As a spreadsheet saves a long number, and a time in a cell that has no format.
 _ROUNDED, _DAY_NUMBER = re.compile(r"\d(?:[.,]\d+)?E\+\d+"), re.compile(r"\d{5}(?:\.\d+)?")
 
@@ -64,6 +67,7 @@ class Query(NamedTuple):
     parent: str
     #: A status that says neither that it succeeded nor that it did not. The query is skipped.
     odd_status: str
+    runs: int
 
 
 def queries(records: Iterable[Record], log: str) -> Iterator[Query]:
@@ -100,7 +104,8 @@ def _query(record: Record, log: str) -> Query:
     if not is_skipped and (fault := _spoilt(time, at, session, id)):
         raise InputError(f"{log} has {fault}. Export it again, and not through a spreadsheet.")
     odd_status = "" if not status or _UNFINISHED.search(status) else status[:40]
-    return Query(id, at, *place, text, access, is_skipped, is_script, parent, odd_status)
+    runs = record.get(RUNS, 1)
+    return Query(id, at, *place, text, access, is_skipped, is_script, parent, odd_status, runs)
 
 
 def _spoilt(time: str, at: float | None, *ids: str) -> str | None:

@@ -34,14 +34,14 @@ class Lineage:
             (at, turn), access, steps = json.loads(text)
             self._runs[tuple(Shape(*step) for step in steps), access] = _Runs((at, turn))
 
-    def add(self, script: Script, access: str, at: float | None, is_new: bool) -> None:
+    def add(self, script: Script, access: str, at: float | None, new_runs: int) -> None:
         runs = self._runs.get((script, access))
         if not runs:
             runs = self._runs[script, access] = _Runs()
         self._turn += 1
         if (at or 0) >= runs.last[0]:
             runs.last = (at or 0, self._turn)
-        runs.uncounted += is_new
+        runs.uncounted += new_runs
 
     def gap(self, reason: str) -> None:
         self._flows.reading.state[f"gap {reason}"] = ""
@@ -88,15 +88,14 @@ class Lineage:
                 connection.execute(step.sql)
         if self._replay.drop(connection, last.sql):
             return [], True
-        head = head_of(last.sql)
-        is_named = head.path and not head.is_temporary and not connection.is_temporary(head.path)
+        is_named = connection.is_lasting(head_of(last.sql))
         for statement in self._replay.run(connection, last.sql):
             if statement.gaps and not statement.columns and not statement.tables:
                 self.gap(
                     f"a query that begins with {last.sql.split()[0].upper()} {_why(statement)}"
                 )
         statements = connection.latest
-        return statements, bool(is_named) or any(s.target and not s.temporary for s in statements)
+        return statements, is_named or any(s.target and not s.temporary for s in statements)
 
     def _add_access(
         self, turn: int, written: dict[str, list[str]], statements: list[Statement]

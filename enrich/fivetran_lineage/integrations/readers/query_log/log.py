@@ -1,7 +1,7 @@
 """Takes the rows of a log, and plays them in order of time."""
 
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from functools import lru_cache
 
 from fivetran_lineage.integrations.readers.ingest.flows import Flows
@@ -61,7 +61,8 @@ class Log:
         if query.access and not query.is_skipped:
             access = self._accesses.setdefault(query.access, len(self._accesses))
         id = identity(query.id or (query.at or number, query.session, query.text, query.access))
-        return Event(id, query.at, _anonymous(query.session), shape, access, query.is_skipped)
+        session = _anonymous(query.session)
+        return Event(id, query.at, session, shape, access, query.is_skipped, query.runs)
 
     def _index(self, shape: Shape) -> int:
         return self._shapes.setdefault(shape, len(self._shapes))
@@ -107,7 +108,7 @@ class Log:
             if access and not scripts:
                 scripts = [()]
             for script in scripts:
-                lineage.add(script, access, event.at, is_new)
+                lineage.add(script, access, event.at, event.runs * is_new)
         for reason in sessions.gaps:
             lineage.gap(reason)
         since = max(busy.values(), default=0) - _OPEN_SECONDS
@@ -115,6 +116,12 @@ class Log:
         if len(still_open) > _MAX_OPEN_EVENTS:
             lineage.gap("its open sessions hold too many statements to carry into the next read")
         return still_open[-_MAX_OPEN_EVENTS:]
+
+
+def carried_times(state: Mapping[str, str]) -> set[float]:
+    """When the statements ran that made the sessions which the last read left open."""
+    times = (json.loads(text)[1] for key, text in state.items() if key.startswith("open "))
+    return set(filter(None, times))
 
 
 @lru_cache(maxsize=4096)

@@ -10,7 +10,7 @@ from fivetran_lineage.integrations.readers.ingest.records import Record
 from fivetran_lineage.integrations.readers.query_log.formats import piece_of
 
 # QUERY_HISTORY and ACCESS_HISTORY each have a row for the same query.
-_ADD = """insert into events values (?, ?, ?, ?, ?, ?) on conflict (id) do update set
+_ADD = """insert into events values (?, ?, ?, ?, ?, ?, ?) on conflict (id) do update set
     at = coalesce(iif(shape is null, excluded.at, at), at),
     session = iif(shape is null, excluded.session, session),
     shape = coalesce(shape, excluded.shape), access = coalesce(access, excluded.access),
@@ -25,6 +25,8 @@ class Event(NamedTuple):
     shape: int | None
     access: int | None
     is_skipped: bool
+    #: How many queries it stands for, of which it is the last.
+    runs: int = 1
 
 
 class Spool:
@@ -33,7 +35,7 @@ class Spool:
         self._db = sqlite3.connect("")
         self._db.executescript(
             """pragma journal_mode = off; pragma cache_size = -100000;
-            create table events (id integer unique, at, session, shape, access, is_skipped);
+            create table events (id integer unique, at, session, shape, access, is_skipped, runs);
             create table pieces (query, sequence, heading, record, unique (query, sequence))"""
         )
 
