@@ -2,12 +2,13 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := install --quiet --disable-pip-version-check $(PIP_FLAGS)
 DEMO_DIR ?= lineage-demo
+WAREHOUSES ?= duckdb postgres snowflake redshift bigquery databricks
 
 export DO_NOT_TRACK := 1
 # Without bytecode, every process that a test starts would compile the sidecar again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: environments demo test pytest lint test-slow test-sqlglot test-vendors
+.PHONY: environments demo test pytest lint test-slow test-sqlglot test-vendors test-warehouses
 
 demo: .venv/installed
 	$(BIN)/lineage demo $(DEMO_DIR)
@@ -30,6 +31,10 @@ lint: .venv/installed
 test-vendors: .venv/installed
 	LINEAGE_TEST_VENDORS=1 $(BIN)/pytest -q tests/publishers tests/readers
 
+# The contract suite and the demo on each stand-in, or the suite on the account in LINEAGE_TEST_TARGET.
+test-warehouses: .venv-warehouses/installed .venv-fakesnow/installed
+	LINEAGE_TEST_WAREHOUSES="$(WAREHOUSES)" .venv-warehouses/bin/pytest -q tests/warehouses
+
 # tests/sql on the oldest and the newest sqlglot that pyproject.toml allows.
 test-sqlglot:
 	set -e; range=$$(sed -n 's/^ *"sqlglot\(>=.*\)",$$/\1/p' pyproject.toml); \
@@ -48,6 +53,13 @@ environments: .venv/installed .venv-fakesnow/installed .venv-dbt-2/installed
 .venv/installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip $(INSTALL) -c constraints.txt -e '.[dev,postgres,snowflake,web]'
+	touch $@
+
+# Apart from .venv, since dbt-databricks holds back libraries that the sidecar need not.
+.venv-warehouses/installed: pyproject.toml constraints.txt
+	$(PYTHON) -m venv .venv-warehouses
+	.venv-warehouses/bin/pip $(INSTALL) -c constraints.txt pytest trustme \
+		-e '.[bigquery,databricks,postgres,redshift,snowflake]'
 	touch $@
 
 .venv-fakesnow/installed: tests/snowflake/emulator-requirements.txt

@@ -16,6 +16,7 @@ from tests.support.shop import Shop
 # Inherited by every process that a test starts.
 os.environ["DO_NOT_TRACK"] = "1"
 os.environ["DBT_SEND_ANONYMOUS_USAGE_STATS"] = "false"
+os.environ["AWS_EC2_METADATA_DISABLED"] = "true"
 os.environ["SNOWFLAKE_DISABLE_PLATFORM_DETECTION"] = "true"
 
 # A developer's own model, account or dbt settings must never be reached from a test.

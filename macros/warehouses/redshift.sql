@@ -21,8 +21,10 @@
 {%- endmacro %}
 
 
+{# It maps one letter at a time, and so misses the dotted I and the sigma that ends a word. #}
 {% macro redshift__lower_case(text) -%}
-    lower({{ text }})
+    {%- set no_letter = '[:space:][:punct:][:digit:]' -%}
+    lower(regexp_replace(replace({{ text }}, 'İ', 'i̇'), '([^{{ no_letter }}])Σ([{{ no_letter }}]|$)', '\\1ς\\2'))
 {%- endmacro %}
 
 

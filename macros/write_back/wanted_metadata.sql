@@ -8,7 +8,7 @@
 
     {% set prefix = fivetran_lineage.table_id(fivetran_lineage.relation_parts(relation)) ~ '.' %}
     {% set is_of_relation -%}
-        substr(subject_id || '.', 1, {{ prefix | length }}) = {{ fivetran_lineage.text_literal(prefix) }}
+        substring(subject_id || '.', 1, {{ prefix | length }}) = {{ fivetran_lineage.text_literal(prefix) }}
     {%- endset %}
     {# This model may be built before `create_store` has given a table its run columns. #}
     {% set rows = {} %}

@@ -41,7 +41,7 @@ own as (
     union all
 
     select
-        'e' || substr({{ fivetran_lineage.md5('subject_id || kind') }}, 1, 12),
+        'e' || substring({{ fivetran_lineage.md5('subject_id || kind') }}, 1, 12),
         subject_id,
         kind,
         description,
@@ -62,7 +62,7 @@ from own
 union all
 
 select
-    'i' || substr({{ fivetran_lineage.md5('heirs.subject_id || own.description_id || own.text') }}, 1, 12),
+    'i' || substring({{ fivetran_lineage.md5('heirs.subject_id || own.description_id || own.text') }}, 1, 12),
     heirs.subject_id,
     own.kind,
     own.text,

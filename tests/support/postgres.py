@@ -54,7 +54,7 @@ class Server:
 
 
 @contextmanager
-def running_server(binaries):
+def running_server(binaries, sign_in="scram-sha-256"):
     user = "nobody" if os.geteuid() == 0 else None  # Postgres refuses to run as root.
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
@@ -75,7 +75,7 @@ def running_server(binaries):
             "--pwfile",
             "password",
             "-A",
-            "scram-sha-256",
+            sign_in,
             "-E",
             "UTF8",
             "-N",

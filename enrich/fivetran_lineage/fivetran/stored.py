@@ -106,7 +106,7 @@ def _checksum(store: Store, columns: Iterable[str]) -> str:
         for name in columns
     )
     row = " || '|' || ".join(f"coalesce({text}, '~')" for text in texts)
-    digits = f"translate(substr({store.warehouse.md5(row)}, 1, 18), 'abcdef', '012345')"
+    digits = f"translate(substring({store.warehouse.md5(row)}, 1, 18), 'abcdef', '012345')"
     return cast(f"sum({cast(digits, 'decimal(18, 0)')})")
 
 

@@ -58,7 +58,7 @@ def _settle(store: Store) -> None:
         of_run = f"outcome like '{start}%'"
         if int(run) not in is_abandoned:
             store.update_in_place(
-                "decisions", f"outcome = substr(outcome, {len(start) + 1})", of_run
+                "decisions", f"outcome = substring(outcome, {len(start) + 1})", of_run
             )
         elif is_abandoned[int(run)]:
             store.update_in_place("decisions", "outcome = null, taken_at = null", of_run)

@@ -240,7 +240,7 @@ def _clear_in_place(store: Store, name: str, place: _Place, striker: Striker) ->
                     name,
                     f"{column} = {literal(struck)}",
                     f"{store.long_texts.holds(place.key, key)} "
-                    f"and substr({store.warehouse.md5(column)}, 1, 6) = '{start}'",
+                    f"and substring({store.warehouse.md5(column)}, 1, 6) = '{start}'",
                 )
                 keys.add(key)
     return len(keys)
