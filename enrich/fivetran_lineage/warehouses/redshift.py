@@ -100,13 +100,14 @@ class Redshift(Warehouse):
             why = self._message(error)
             raise InputError(f"Cannot connect to Redshift: {why}. Run `dbt debug`.") from None
         connection.autocommit = True
+        connection.max_prepared_statements = 0  # Few of ours repeat, and some are megabytes long.
         return connection
 
     def query(self, sql: str) -> list[Row]:
-        return self._retried(sql)[0]
+        return _retrying()(self._send, sql)[0]
 
     def execute(self, sql: str) -> int:
-        return self._retried(sql)[1]
+        return _retrying()(self._send, sql)[1]
 
     def execute_aside(self, sql: str) -> int:
         with closing(Redshift(self._target)) as other:
@@ -181,11 +182,15 @@ class Redshift(Warehouse):
         return super().comment_statements(relation._replace(kind=kind), comments)
 
     def run_together(self, statements: Sequence[str]) -> None:
-        """The driver prepares each statement, so it takes one at a time."""
+        """The driver takes one statement at a time. A conflict starts them all again."""
         for attempt in _retrying():
-            with attempt, self.transaction():
-                for statement in statements:
-                    self._send(statement)
+            with attempt:
+                try:
+                    for statement in ("begin", *statements, "commit"):
+                        self._send(statement)
+                except WarehouseError:
+                    self._send("rollback")
+                    raise
 
     def run_each(self, groups: Sequence[Sequence[str]]) -> list[WarehouseError | None]:
         errors: list[WarehouseError | None] = []
@@ -196,10 +201,6 @@ class Redshift(Warehouse):
             except WarehouseError as error:
                 errors.append(error)
         return errors
-
-    def _retried(self, sql: str) -> tuple[list[Row], int]:
-        # A commit that conflicts has ended its transaction, which must start again from the top.
-        return self._send(sql) if sql == "commit" else _retrying()(self._send, sql)
 
     def _send(self, sql: str) -> tuple[list[Row], int]:
         self._connection = self._connection or self._connect()
