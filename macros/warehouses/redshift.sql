@@ -11,8 +11,9 @@
 {%- endmacro %}
 
 
+{# A longer one would fail the query. #}
 {% macro redshift__variant_to_text(variant) -%}
-    json_serialize({{ variant }})
+    case when json_size({{ variant }}) <= 65535 then json_serialize({{ variant }}) end
 {%- endmacro %}
 
 

@@ -3,6 +3,7 @@
 from collections import Counter
 
 import pytest
+import yaml
 
 from tests.package.accounts import odd_account
 from tests.support.cli import lineage
@@ -51,7 +52,20 @@ def test_the_demos_public_models_equal_duckdbs(site, tmp_path_factory, record_pr
     assert not verbs.keys() & {"insert", "delete", "comment", "alter", "create"}
 
     dbt(folder, "build")  # The incremental models' second build, and the store's.
-    assert "Error" not in lineage("run", *where).err
+    lineage("review", "pii", "shop_public.orders.coupon_code", "health", *where)
+    lineage("run", *where)
+
+    # A developer's target finds production's store by the profile, and takes its decisions.
+    profiles = yaml.safe_load((folder / "profiles.yml").read_text())
+    outputs = profiles["demo"]["outputs"]
+    outputs["dev"] = outputs["prod"] | {"schema": "own"}
+    (folder / "profiles.yml").write_text(yaml.safe_dump(profiles))
+    dbt(folder, "run", "--target", "dev", "--select", "fivetran_lineage", "stg_shop__orders")
+    lineage("sync", "--target", "dev", *where)
+    with site.connect() as warehouse:
+        pii = site.path(warehouse, "own_lineage", "lineage__pii")
+        marked = warehouse.query(f"select column_id from {pii} where pii_class = 'health'")
+    assert ("demo.own.stg_shop__orders.coupon_code",) in marked
 
 
 def test_odd_platform_tables_give_what_they_give_on_duckdb(site, tmp_path_factory):

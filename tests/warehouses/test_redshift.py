@@ -1,5 +1,7 @@
 """What is particular to Redshift: conflicts, grants, late-binding views and other databases."""
 
+from datetime import datetime
+
 import pytest
 from fivetran_lineage.graph.relations import Relation
 from fivetran_lineage.io.errors import InputError
@@ -132,3 +134,22 @@ def test_a_late_binding_view_gets_its_own_comment_only(site, warehouse, tmp_path
 
     dbt(tmp_path, "run", "--select", "late")
     assert site.relation("analytics", "late") == before
+
+
+def test_a_log_of_super_values_is_read_and_one_too_long_costs_only_itself(site, tmp_path):
+    site.run(
+        "create schema in_super",
+        """create table in_super.log as
+        select id, 'c' as connection_id, id as sync_id, 'sync_end' as message_event,
+            cast('2026-06-01 09:00:00+09' as timestamptz) as time_stamp,
+            cast('{"status": "FAILURE", "reason": "' || reason || '"}' as super) as message_data
+        from (select 'a' as id, 'no key' as reason
+            union all select 'b', repeat('x', 70000)) as reasons""",
+    )
+    DbtProject(tmp_path, {"profile": "demo", "vars": {"fivetran_platform_schema": "in_super"}})
+    write_profile(tmp_path, site.output | {"schema": "supers"})
+    dbt(tmp_path, "run", "--select", "+lineage__sync_runs")
+    midnight = datetime(2026, 6, 1)
+    assert site.run(
+        "select status, reason, ended_at from supers_lineage.lineage__sync_runs order by sync_id"
+    ) == [("FAILURE", "no key", midnight), ("UNKNOWN", None, midnight)]

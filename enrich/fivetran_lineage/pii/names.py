@@ -100,7 +100,9 @@ def _is_a_thing(name: str) -> bool:
 
 
 def may_hold_text(data_type: str | None) -> bool:
-    return not data_type or bool(re.search("char|text|string|json|variant", data_type.lower()))
+    return not data_type or bool(
+        re.search("char|text|string|json|variant|super", data_type.lower())
+    )
 
 
 @cache

@@ -160,6 +160,8 @@ def _fill(
     context.relation = lambda id: workspace.catalog.get(id)
     if workspace.target.type == "snowflake":
         context.masked = cache(lambda database: _masked(workspace, database, report.warnings))
+    elif workspace.target.type not in ("duckdb", "postgres"):  # Their masks are not read.
+        context.masked = lambda database: None
     if "allowed_regions" in report.rules and workspace.settings.fivetran.enabled:
         context.regions = workspace.records.regions
     if "minimum_coverage" in report.rules:

@@ -20,7 +20,9 @@ from fivetran_lineage.io.errors import InputError
 from fivetran_lineage.io.files import read_yaml
 
 _NATIVE_FILTER = re.compile(r"\|\s*as_(bool|number|native)\s*-?}}\s*$")
-_PLACE_KEYS = ("type", "path", "database", "dbname", "schema")
+#: Each adapter's own word for a place, and dbt's.
+_PLACES = {"dbname": "database", "project": "database", "catalog": "database", "dataset": "schema"}
+_PLACES |= {key: key for key in ("type", "path", "database", "schema")}
 _SECRET_KEY = re.compile(r"pass|token|secret|private_key$|key_id")
 
 
@@ -33,6 +35,10 @@ class Target:
     @property
     def type(self) -> str:
         return str(self.settings.get("type"))
+
+    @property
+    def schema(self) -> str:
+        return str(self.settings.get("schema") or self.settings.get("dataset") or "")
 
     def without_secrets(self, text: str) -> str:
         in_environment = [v for k, v in os.environ.items() if k.startswith("DBT_ENV_SECRET")]
@@ -57,7 +63,11 @@ def read_place(project: Project, target: str) -> dict[str, str]:
     """Where another target builds. Its credentials are not rendered, since few people have them."""
     name, profile = _read_profile(project)
     settings = _choose(profile.get("outputs"), target, f"The profile '{name}' has no target")
-    return {key: str(_render(settings[key], key)) for key in _PLACE_KEYS if settings.get(key)}
+    return {
+        place: str(_render(settings[key], key))
+        for key, place in _PLACES.items()
+        if settings.get(key)
+    }
 
 
 def _read_profile(project: Project) -> tuple[str, dict[str, Any]]:

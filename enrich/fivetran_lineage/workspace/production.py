@@ -146,7 +146,7 @@ def _open(workspace: Workspace, warehouse: Warehouse, layout: Layout, target: st
 def _connection(workspace: Workspace, name: str, database: str, stack: ExitStack) -> Warehouse:
     """This target's own, unless that cannot see production's database."""
     target, directory = workspace.target, workspace.project.directory
-    if target.type == "postgres" and database != _database(_place(workspace)):
+    if target.type in ("postgres", "redshift") and database != _database(_place(workspace)):
         settings = {k: v for k, v in target.settings.items() if k not in ("database", "dbname")}
         other = replace(target, settings=settings | {"dbname": database})
     elif target.type == "duckdb" and name in target_names(workspace.project):
@@ -218,7 +218,7 @@ def _place(workspace: Workspace) -> dict[str, str]:
 
 def _database(place: dict[str, str]) -> str:
     path = place.get("path", "memory").partition("?")[0].removeprefix("md:")
-    return place.get("database") or place.get("dbname") or Path(path).stem
+    return place.get("database") or Path(path).stem
 
 
 def _is_file(target: Target) -> bool:

@@ -22,8 +22,8 @@ _SSL_REQUEST = 80877103
 #: The functions of the compute nodes that the package, the demo and the sidecar may call.
 _FUNCTIONS = """cast chr coalesce count date_trunc dateadd datediff getdate is_valid_json
     is_valid_json_array json_array_length json_extract_array_element_text json_extract_path_text
-    json_serialize lag left length lower ltrim max md5 min nullif rank regexp_replace replace right
-    round row_number split_part substring sum translate trim upper"""
+    json_serialize json_size lag left length lower ltrim max md5 min nullif rank regexp_replace
+    repeat replace right round row_number split_part substring sum translate trim upper"""
 _OF_THE_LEADER = re.compile("pg_|svv_|information_schema$")
 _LACKS = re.compile(
     r"\b(distinct on|union distinct|is (not )?distinct from|as materialized|lateral|jsonb?|unnest"

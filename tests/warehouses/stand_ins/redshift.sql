@@ -50,7 +50,10 @@ as $$ select case when jsonb_typeof(j) = 'array' then jsonb_array_length(j) end
     from redshift.parsed($1) as j $$;
 
 create domain super as jsonb;
-create function json_serialize(super) returns text language sql as $$ select $1::text $$;
+create function json_size(super) returns integer language sql as $$ select octet_length($1::text) $$;
+create function json_serialize(super) returns text language sql as $$ select case
+    when redshift.json_size($1) <= 65535 then $1::text else redshift.refuse('Invalid input')::text
+end $$;
 
 -- The proxy marks a late-binding view as a security barrier.
 create view late_binding as

@@ -13,7 +13,7 @@ def join_store(workspace: Workspace, projects: Projects, retired: Collection[str
     """Returns whether any of the store's projects reads Fivetran."""
     store, name, target = workspace.store, projects.own_name, workspace.target
     known = {row.project: row for row in store.read("projects", StoredProject)}
-    schema = str(target.settings.get("schema") or "")
+    schema = target.schema
     own = StoredProject(name, target.name, schema, workspace.settings.fivetran.enabled)
     last = known.get(name, own)
     if last.target_name != own.target_name and last.target_schema.lower() != schema.lower():
