@@ -27,7 +27,7 @@
                 'change_id', 'connection_id', 'connection_name', 'detected_at', 'change_type', 'subject_id',
                 'source_schema', 'source_table', 'source_column',
                 'destination_schema', 'destination_table', 'destination_column',
-                'data_type', 'detail', 'reported_by', 'evidence'
+                'data_type', 'detail', 'reported_by', 'evidence', 'changed_by', 'changed_by_id', 'changed_via'
             ],
             'table_costs': [
                 'month', 'destination_id', 'connection_id', 'connection_name', 'source_system',

@@ -5,14 +5,15 @@
     source_schema, source_table, source_column,
     destination_schema, destination_table, destination_column, data_type, detail, evidence
 {%- endset %}
+{%- set nobody = fivetran_lineage.as_type('null') %}
 
-select {{ columns }}, reported_by
+select {{ columns }}, reported_by, changed_by, changed_by_id, changed_via
 from {{ fivetran_lineage.stored_part('platform_changes') }} as platform_changes
 
 union all
 
 -- What `lineage sync` found for itself, unless Fivetran reported the same at about that time.
-select {{ columns }}, 'sync'
+select {{ columns }}, 'sync', {{ nobody }}, {{ nobody }}, {{ nobody }}
 from {{ fivetran_lineage.store_table('drift') }} as drift
 left join (
     select subject_id as reported_id, change_type as reported_type, detected_at as reported_at

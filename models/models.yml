@@ -116,6 +116,7 @@ models:
       One row per change to a schema, table or column, from Fivetran's log and change-event tables,
       and from what `lineage sync` finds in the REST API and the warehouse.
       Reports of the same change within 24 hours of each other make one row.
+      Each change to a connection in Fivetran's audit trail is a row too.
     columns:
       - name: change_id
         description: A hash of what changed, how and when.
@@ -131,6 +132,8 @@ models:
           `column_hashed`, `column_unhashed`, `column_blocked`, `column_unblocked`, and `table_` or
           `schema_` with `disabled` or `enabled`. `scratch_column` is the temporary column of a
           type change, and no loss of data. `column_renamed` is a guess, from a drop and an addition.
+          From the audit trail: `connection_` with `created`, `edited`, `paused`, `resumed`, `deleted`
+          or `access_changed`.
       - name: subject_id
         description: The id of the landed table or column, where it is known.
       - name: source_schema
@@ -148,11 +151,17 @@ models:
       - name: data_type
         description: The column's new type, as Fivetran spells it.
       - name: detail
-        description: More on the change, such as the old type or the old name.
+        description: More on the change, such as the old type, the old name, or the names of a connection's settings.
       - name: reported_by
-        description: "`log`, `change_event`, `both` or `sync`."
+        description: "`log`, `change_event`, `both`, `audit_trail` or `sync`."
       - name: evidence
         description: "`platform`, `api`, `warehouse` or `inferred`."
+      - name: changed_by
+        description: The Fivetran user who changed the configuration, by name or else by id. Null if none is on record.
+      - name: changed_by_id
+        description: That user's id in Fivetran.
+      - name: changed_via
+        description: "`ui`, `api` or `system`, where that is on record."
 
   - name: lineage__sync_runs
     description: One row per sync of a connection, as far back as Fivetran's log goes.

@@ -81,6 +81,7 @@ select
     case when event_name = 'alter_table' or event_name in {{ configs }} then
         {{ fivetran_lineage.json_field('payload', ['properties']) }}
     end as properties,
+    case when event_name in {{ configs }} then {{ text('payload', ['actor']) }} end as actor,
     log_day,
     watermark
 from parsed

@@ -95,33 +95,67 @@ landed as (
         min(to_id) as table_id
     from {{ fivetran_lineage.stored_part('landed_tables') }} as landed_tables
     group by 1, 2, 3
+),
+
+changes as (
+    select
+        {{ fivetran_lineage.row_key(['merged.subject', 'merged.content', 'merged.first_detected_at']) }} as change_id,
+        merged.connection_id,
+        merged.first_detected_at as detected_at,
+        merged.change_type,
+        case
+            when merged.destination_column is null then landed.table_id
+            else {{ fivetran_lineage.column_id_sql('landed.table_id', 'merged.destination_column') }}
+        end as subject_id,
+        merged.source_schema,
+        merged.source_table,
+        merged.source_column,
+        merged.destination_schema,
+        merged.destination_table,
+        merged.destination_column,
+        merged.known_data_type as data_type,
+        merged.detail,
+        case when merged.is_in_both then 'both' else merged.reported_by end as reported_by,
+        actors.user_id as changed_by_id,
+        actors.changed_via
+    from merged
+    left join landed
+        on merged.connection_id = landed.connection_id
+        and lower(merged.destination_schema) = landed.schema_key
+        and lower(merged.destination_table) = landed.table_key
+    left join {{ ref('int_fivetran_lineage__config_actors').render() }} as actors
+        on merged.connection_id = actors.connection_id
+        and merged.first_detected_at = actors.logged_at
+        and merged.aspect in ('hashed', 'synced')
+    where merged.choice = 1
+
+    union all
+
+    -- Each is one action, so two edits in a day stay two.
+    select
+        {{ fivetran_lineage.row_key([
+            'audit_id', 'captured_at', 'connection_id', 'change_type', 'detail', 'user_id', 'changed_via'
+        ]) }},
+        connection_id,
+        captured_at,
+        change_type,
+        {%- for _ in range(8) %}
+        {{ fivetran_lineage.as_type('null') }},
+        {%- endfor %}
+        detail,
+        'audit_trail',
+        user_id,
+        changed_via
+    from {{ ref('stg_fivetran_lineage__audit_trail').render() }}
 )
 
 select
-    {{ fivetran_lineage.row_key(['merged.subject', 'merged.content', 'merged.first_detected_at']) }} as change_id,
-    merged.connection_id,
-    coalesce(connections.connection_name, merged.connection_id) as connection_name,
-    merged.first_detected_at as detected_at,
-    merged.change_type,
-    case
-        when merged.destination_column is null then landed.table_id
-        else {{ fivetran_lineage.column_id_sql('landed.table_id', 'merged.destination_column') }}
-    end as subject_id,
-    merged.source_schema,
-    merged.source_table,
-    merged.source_column,
-    merged.destination_schema,
-    merged.destination_table,
-    merged.destination_column,
-    merged.known_data_type as data_type,
-    merged.detail,
-    case when merged.is_in_both then 'both' else merged.reported_by end as reported_by,
+    changes.*,
+    coalesce(connections.connection_name, changes.connection_id) as connection_name,
+    coalesce(users.user_name, changes.changed_by_id) as changed_by,
     cast('platform' as {{ fivetran_lineage.type_name('text') }}) as evidence
-from merged
+from changes
 left join {{ ref('stg_fivetran_lineage__connections').render() }} as connections
-    on merged.connection_id = connections.connection_id
-left join landed
-    on merged.connection_id = landed.connection_id
-    and lower(merged.destination_schema) = landed.schema_key
-    and lower(merged.destination_table) = landed.table_key
-where merged.choice = 1
+    on changes.connection_id = connections.connection_id
+left join {{ ref('stg_fivetran_lineage__users').render() }} as users
+    on changes.changed_by_id = users.user_id

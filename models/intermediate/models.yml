@@ -49,6 +49,8 @@ models:
     columns:
       - name: connection_id
         data_tests: [not_null]
+  - name: int_fivetran_lineage__config_actors
+    description: One row per connection and time at which its schema config changed, with who changed it and how.
   - name: int_fivetran_lineage__platform_edges
     description: The rows of lineage__fivetran_edges, as the Platform Connector's tables alone give them.
     columns:
@@ -58,7 +60,7 @@ models:
     description: >
       The log events that this package reads, without exact repeats, and with the fields of
       message_data that it uses. A build parses only the days that have changed since the last one.
-      `message` can hold personal data, so no public model exposes it.
+      `message` and `actor` can hold personal data, so no public model exposes them.
     columns:
       - name: logged_at
         data_tests: [not_null]

@@ -10,6 +10,10 @@ models:
     columns:
       - name: connection_id
         data_tests: [unique]
+  - name: stg_fivetran_lineage__users
+    description: One row per Fivetran user, deleted ones included. The email address only serves to match the log's actors.
+  - name: stg_fivetran_lineage__audit_trail
+    description: One row per audited change to a connection, without its old and new values.
   - name: stg_fivetran_lineage__source_schemas
     description: One row per schema at a source.
     columns:

@@ -2,6 +2,7 @@ import pytest
 from fivetran_lineage.analysis.diagnosis.causes import cause_in
 from fivetran_lineage.analysis.diagnosis.failed_syncs import failed_syncs
 from fivetran_lineage.analysis.diagnosis.redaction import redact
+from fivetran_lineage.analysis.diagnosis.signals import connection_signals
 from fivetran_lineage.fivetran.activity import Change, Problem
 from fivetran_lineage.sql.secrets.scrubber import scrubbed
 
@@ -54,6 +55,29 @@ def test_a_change_is_the_cause_only_just_before_and_on_that_connection():
     others = [retyped(0.5), retyped(1.9, "b"), retyped(2.5)]
     assert failures("Load failed", changes=others)[0].cause == "unknown"
     assert failures("The token has expired", changes=[retyped(1.9)])[0].cause == "credentials"
+
+
+def test_an_edit_of_the_connection_is_shown_and_is_the_cause_if_nothing_else_is():
+    edit = Change("a", day(1.9), "connection_edited", None, None, None, detail="config")
+    edit = edit._replace(changed_by="Ada", changed_via="api")
+    for reason, cause in (("Load failed", "config_change"), ("Login failed", "credentials")):
+        [found] = failures(reason, changes=[edit])
+        last = found.evidence[-1]
+        assert (found.cause, last.by) == (cause, "Ada, through the API")
+        assert last.text == "The connection a was edited (config)."
+    harmless = edit._replace(change_type="connection_resumed", detail="paused")
+    [found] = failures("Load failed", changes=[harmless, edit._replace(detected_at=day(2.5))])
+    assert (found.cause, len(found.evidence)) == ("unknown", 1)
+
+
+@pytest.mark.parametrize(("is_paused", "authors"), [(True, ["Cy"]), (False, [])])
+def test_only_the_pause_that_lasts_is_evidence(is_paused, authors):
+    changes = [
+        Change("a", day(n), f"connection_{verb}", None, None, None, changed_by=who)
+        for n, (verb, who) in enumerate([("paused", "Ada"), ("resumed", "Bo"), ("paused", "Cy")])
+    ]
+    found = connection_signals(activity_of(syncs("a", [0]), is_paused=is_paused), changes)
+    assert [signal.evidence.by for signal in found] == authors
 
 
 def test_an_error_outranks_a_warning_and_another_syncs_are_not_read():

@@ -37,7 +37,10 @@ def log_statements():
     log(10, 0, "sync_start")
     log(10, 30, "error", "HTTP 429 for account Wrenfield, api_key=hunter2")
     log(10, 60, "sync_end", {"status": "FAILURE"})
-    return platform.statements(without=[table for table in platform.rows if table != "log"])
+    platform.add("user", id="ada_id", given_name="Ada", family_name="Byron")
+    edited = (FIRST_DAY - START).total_seconds() + 10 * 86_400 - 600
+    platform.audit("shop_id", edited, {"sync_frequency": 1, "config": {"api_key": "hunter2"}})
+    return platform.statements(without=platform.rows.keys() - {"log", "user", "audit_trail"})
 
 
 @pytest.fixture(scope="module")
@@ -81,6 +84,12 @@ def test_each_failure_has_its_cause_and_what_it_held_up(found):
     assert failures[STAGING]["skipped"] == [PEOPLE]
     assert failures[STAGING]["affected"] == [MAILER, PEOPLE]
     assert failures[STAGING]["evidence"][1]["text"] == f"The column {CUSTOMERS}.tax_id was dropped."
+
+
+def test_it_says_who_edited_the_connection_just_before(broken):
+    printed = broken.lineage("diagnose").out
+    assert "The connection shop was edited (config, sync_frequency)." in printed
+    assert "By Ada Byron, in the dashboard." in printed
 
 
 def test_all_that_the_connection_feeds_is_stale_since_it_failed(found):
@@ -137,6 +146,7 @@ def test_a_model_adds_prose_and_is_sent_no_log_text(broken, llm, tmp_path):
     [request] = llm.requests
     sent = json.dumps(request.body)
     assert "rate_limit" in sent and not any(s in sent for s in ("Wrenfield", "hunter2", "Binder"))
+    assert "was edited" in sent and "Byron" not in sent
 
 
 def test_results_that_built_nothing_or_are_absent_get_a_note(shop):

@@ -138,6 +138,15 @@ def test_the_log_shows_a_schema_change_and_a_failed_sync(demo):
     assert query(demo, failed) == [("stripe",)]
 
 
+def test_the_changes_to_a_connection_name_their_author(demo):
+    sql = "select change_type, changed_by, changed_via, detail from lineage__schema_changes"
+    assert sorted(query(demo, f"{sql} where changed_by is not null")) == [
+        ("column_blocked", "Noor Haddad", None, None),
+        ("column_hashed", "Noor Haddad", "ui", None),
+        ("connection_edited", "Noor Haddad", "ui", "sync_frequency"),
+    ]
+
+
 def test_cost_adds_up_to_the_bill_and_the_unread_table_has_most_of_it(demo):
     # October is 30 ordinary days, each of 18,050 rows, of which 14,000 are cart events.
     october = "from lineage__cost where month = '2026-10-01'"

@@ -25,6 +25,7 @@ def odd_account() -> Platform:
     for add in (_crm, _shop, _odd_names, _deleted, _other_destinations, _config, _changes, _syncs):
         add(platform)
     _usage(platform)
+    _audit_trail(platform)
     return platform
 
 
@@ -113,6 +114,52 @@ def _config(platform: Platform) -> None:
         },
     }
     platform.log(None, "change_schema_config_via_api", 80, json.dumps(json.dumps(wrapped)))
+
+
+def _audit_trail(platform: Platform) -> None:
+    platform.add(
+        "user", id="ada_id", given_name="Ada", family_name="Byron", email="Ada@example.com"
+    )
+    platform.add("user", id="bo_id", email="bo@example.com")
+    audit, by_bo = platform.audit, {"user_id": "bo_id", "interaction_method": "API"}
+
+    def within(kind: str, id: str) -> dict[str, str]:
+        place = {"primary_resource_type": kind, "primary_resource_id": id}
+        return place | {"secondary_resource_type": "CONNECTION", "secondary_resource_id": "new_id"}
+
+    audit("", 1, {"config": {"password": "hunter2"}}, action="CREATE", **within("ACCOUNT", "acme"))
+    edit = {"syncFrequency": 5, "config": {"password": "hunter2"}, "hunter2@example.com": 1}
+    platform.add("audit_trail", **audit("new_id", 2, edit, old_values='{"auth": "hunter2"}'))
+    audit("new_id", 3, "{hunter2", primary_resource_type=None)
+    audit("new_id", 4, json.dumps('{"paused": true}'), **by_bo)
+    audit("new_id", 5, {"paused": False}, user_id=None, interaction_method="SYSTEM")
+    audit(
+        "new_id", 6, action="DELETE", secondary_resource_type="USER", secondary_resource_id="bo_id"
+    )
+    audit("new_id", 7, action="DELETE", user_id="gone_id")
+    audit("new_id", 8, action="SYNC")
+    audit("new_id", 9, primary_resource_type="TEAM")
+    audit("", 9, action="CREATE", **within("TRANSFORMATION", "nightly"))
+
+    # Beside the log's changes of the schema config.
+    audit("shop_id", 11)
+    audit("shop_id", 12, **by_bo)
+    platform.connection("desk")
+    for seconds, table, actor, auditors in [
+        (1000, "one_edit", None, ["bo_id"]),
+        (2000, "two_edits", None, ["bo_id", "ada_id"]),
+        (3000, "stranger", "cy@example.com", ["bo_id"]),
+        (4000, "by_id", "bo_id", []),
+        (5000, "by_fivetran", "Fivetran", ["bo_id"]),
+        (6200, "no_edit", None, []),
+    ]:
+        disabled = {"DISABLED_TABLES": [{"schema": "s", "tables": [table]}]}
+        platform.log(
+            "desk_id", "change_schema_config", seconds, {"actor": actor, "properties": disabled}
+        )
+        for user_id in auditors:
+            audit("desk_id", seconds + 2, **by_bo | {"user_id": user_id})
+    audit("desk_id", 6000)
 
 
 def _changes(platform: Platform) -> None:

@@ -341,7 +341,40 @@ class TestSchemaChanges:
         ]
 
     def test_the_raw_message_stays_private(self, changes):
-        assert "ada@example.com" not in repr(changes)
+        assert "@example.com" not in repr(changes)
+
+    def test_the_audit_trail_says_who_changed_a_connection(self, changes):
+        columns = "detected_at change_type detail changed_by changed_by_id changed_via"
+        ada = ("Ada Byron", "ada_id", "ui")
+        assert pick(changes, columns, connection_id="new_id", reported_by="audit_trail") == [
+            (utc(1), "connection_created", None, *ada),
+            (utc(2), "connection_edited", "auth, config, sync_frequency", *ada),
+            (utc(3), "connection_edited", None, *ada),
+            (utc(4), "connection_paused", "paused", "bo_id", "bo_id", "api"),
+            (utc(5), "connection_resumed", "paused", None, None, "system"),
+            (utc(6), "connection_access_changed", None, *ada),
+            (utc(7), "connection_deleted", None, "gone_id", "gone_id", "ui"),
+        ]
+
+    def test_a_switch_has_an_author_only_on_evidence(self, changes):
+        columns = "source_table changed_by changed_via"
+        assert pick(changes, columns, connection_id="desk_id", change_type="table_disabled") == [
+            ("by_fivetran", None, "system"),
+            ("by_id", "bo_id", None),
+            ("no_edit", None, None),
+            ("one_edit", "bo_id", "api"),
+            ("stranger", None, None),
+            ("two_edits", None, "api"),
+        ]
+        assert set(pick(changes, "changed_by changed_via", change_type="column_hashed")) == {
+            ("Ada Byron", "ui"),
+            (None, "api"),
+        }
+
+    def test_no_audited_value_reaches_a_relation_of_ours(self, project, changes):
+        for name in ("account", "activity", "log"):
+            assert "hunter2" not in repr(project.rows(f"int_fivetran_lineage__{name}"))
+        assert "hunter2" not in repr(changes)
 
 
 class TestSyncRuns:

@@ -17,6 +17,9 @@ COLUMNS = {
     "connection": "connection_id connection_name connector_type_id destination_id paused "
     "_fivetran_deleted",
     "log": "id time_stamp connection_id event message_event message_data sync_id",
+    "user": "id given_name family_name email",
+    "audit_trail": "id captured_at user_id action interaction_method primary_resource_type "
+    "primary_resource_id secondary_resource_type secondary_resource_id old_values new_values",
     "source_schema": "id connection_id name created_at",
     "source_table": "id schema_id connection_id name created_at",
     "source_column": "id table_id connection_id name type is_primary_key created_at updated_at",
@@ -146,6 +149,20 @@ class Platform:
         }
         return self.add("log", **fields | row)
 
+    def audit(self, connection_id: str, seconds: float, new: Any = None, **row: Any) -> Row:
+        """Record that a user edited a connection in the dashboard, unless `row` says otherwise."""
+        fields = {
+            "id": f"audit_{next(self._counters['audit_trail'])}",
+            "captured_at": at(seconds),
+            "user_id": "ada_id",
+            "action": "EDIT",
+            "interaction_method": "WEB_UI",
+            "primary_resource_type": "CONNECTOR",
+            "primary_resource_id": connection_id,
+            "new_values": new if new is None or isinstance(new, str) else json.dumps(new),
+        }
+        return self.add("audit_trail", **fields | row)
+
     def statements(
         self,
         schema: str = "fivetran_metadata",
@@ -197,7 +214,8 @@ def _type(table: str, column: str) -> str:
     if column in ("paused", "is_primary_key", "_fivetran_deleted"):
         return "boolean"
     is_id = column == "id" or column.endswith("_id")
-    return "bigint" if is_id and table != "log" and column not in _TEXT_IDS else "text"
+    has_text_ids = table in ("log", "user", "audit_trail")
+    return "bigint" if is_id and not has_text_ids and column not in _TEXT_IDS else "text"
 
 
 def _literal(value: Any) -> str:

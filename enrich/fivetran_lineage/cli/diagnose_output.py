@@ -71,6 +71,8 @@ def _inquiry(inquiry: Inquiry) -> Iterator[str]:
 def _evidence(evidence: Sequence[Evidence], indent: str) -> Iterator[str]:
     for each in evidence:
         yield f"{indent}{f'{moment(each.at)}  ' if each.at else ''}{each.text}"
+        if each.by:
+            yield f"{indent}  By {each.by}."
         if each.quote:
             yield f"{indent}  > {each.quote}"
 

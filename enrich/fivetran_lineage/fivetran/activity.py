@@ -88,6 +88,21 @@ class Change(NamedTuple):
     destination_column: str | None
     data_type: str | None = None
     reported_by: str = "log"
+    detail: str | None = None
+    changed_by: str | None = None
+    changed_via: str | None = None
+
+    @property
+    def is_of_connection(self) -> bool:
+        return self.change_type.startswith("connection_")
+
+
+def author(changed_by: str | None, changed_via: str | None) -> str | None:
+    """Who made a change and how, to follow the word "by"."""
+    if changed_via == "system":
+        return f"Fivetran, for {changed_by}" if changed_by else "Fivetran"
+    way = {"ui": "in the dashboard", "api": "through the API"}.get(changed_via or "", changed_via)
+    return f"{changed_by or 'an unnamed user'}, {way}" if way else changed_by
 
 
 @dataclass

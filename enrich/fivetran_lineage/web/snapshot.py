@@ -30,6 +30,7 @@ class SchemaChange(NamedTuple):
     change_type: str
     connection_name: str | None
     subject_id: str | None
+    changed_by: str | None = None
 
 
 class FailedSync(NamedTuple):

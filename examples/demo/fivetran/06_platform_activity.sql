@@ -90,6 +90,17 @@ insert into fivetran_metadata.log values
      '{"actor":"steady_lantern","connectorId":"brisk_meadow","properties":{"DISABLED_COLUMNS":[{"schema":"public","table":"customers","columns":["date_of_birth"]}]}}',
      null, '2026-12-02 05:02:10');
 
+create table fivetran_metadata."user" (id varchar, given_name varchar, family_name varchar, email varchar);
+insert into fivetran_metadata."user" values ('steady_lantern', 'Noor', 'Haddad', 'noor@example.com');
+
+create table fivetran_metadata.audit_trail (
+    id varchar, captured_at timestamp, user_id varchar, action varchar, interaction_method varchar,
+    primary_resource_type varchar, primary_resource_id varchar, old_values varchar, new_values varchar
+);
+insert into fivetran_metadata.audit_trail values
+    ('audit_1', '2026-11-24 14:12:00', 'steady_lantern', 'EDIT', 'WEB_UI', 'CONNECTION', 'brisk_meadow',
+     '{"sync_frequency":360}', '{"sync_frequency":1440}');
+
 create table fivetran_metadata.incremental_mar (
     connection_name varchar, destination_id varchar, schema_name varchar, table_name varchar,
     measured_date date, free_type varchar, sync_type varchar, incremental_rows bigint,

@@ -13,6 +13,7 @@ class Cause(StrEnum):
     NETWORK = "network"
     RESOURCES = "resources"
     SCHEMA_CHANGE = "schema_change"
+    CONFIG_CHANGE = "config_change"
     UPSTREAM_FAILURE = "upstream_failure"
     UNUSUAL_VOLUME = "unusual_volume"
     SQL_CHANGE = "sql_change"
@@ -66,6 +67,7 @@ _FIVETRAN_ACTIONS = {
     Cause.NETWORK: "Check that the source is up, and that its firewall or tunnel admits Fivetran.",
     Cause.RESOURCES: "Free or add capacity where the message says, then sync.",
     Cause.SCHEMA_CHANGE: "Review the change in the connection's schema, and re-sync that table.",
+    Cause.CONFIG_CHANGE: "Review that edit of the connection, test it, and sync.",
     Cause.MISSING_OBJECT: "Restore what the message names, or deselect it in Fivetran.",
     Cause.BAD_DATA: "Correct the rows at the source, or block the column, then sync.",
 }

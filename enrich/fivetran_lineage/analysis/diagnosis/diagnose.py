@@ -23,6 +23,8 @@ from fivetran_lineage.analysis.find import find_column, find_node, find_table
 from fivetran_lineage.dbt.run_results import Run
 from fivetran_lineage.fivetran.activity import (
     Activity,
+    Change,
+    author,
     read_activity,
     read_changes,
     read_problems,
@@ -40,7 +42,7 @@ from fivetran_lineage.graph.model import Graph
 from fivetran_lineage.graph.walk import first_reached
 from fivetran_lineage.integrations.readers.incidents import Incident
 from fivetran_lineage.io.errors import InputError
-from fivetran_lineage.io.wording import span
+from fivetran_lineage.io.wording import moment, span
 from fivetran_lineage.store.store import now
 from fivetran_lineage.workspace.records import Records
 
@@ -68,6 +70,7 @@ def diagnose(
         *signals.recovered_signals(activity, failures),
         *signals.anomaly_signals(anomalies),
         *signals.change_signals(changes),
+        *signals.connection_signals(activity, changes),
         *signals.edit_signals(store, index.graph),
         *dbt.signals(index),
     ]
@@ -75,7 +78,7 @@ def diagnose(
     failures += dbt.failures(ranker)
     _add_affected(index.graph, activity, failures)
 
-    notes = list(_notes(activity))
+    notes = [*_notes(activity), *_who_stopped(activity, changes)]
     inquiries = inquire_incidents(ranker, incidents, named, notes)
     if named and not incidents:
         inquiries.append(inquire(ranker, "you", Trouble(named)))
@@ -89,8 +92,11 @@ def diagnose(
 
 
 def facts_for_prose(diagnosis: Diagnosis) -> dict[str, Any]:
-    """Without other systems' words, in which redaction could have missed something."""
-    facts = asdict(diagnosis, dict_factory=lambda pairs: {k: v for k, v in pairs if k != "quote"})
+    """Without people's names, and other systems' words, in which redaction could miss something."""
+    unsent = ("quote", "by")
+    facts = asdict(
+        diagnosis, dict_factory=lambda pairs: {k: v for k, v in pairs if k not in unsent}
+    )
     # The notes count days up to today, which would make each day's prompt a new one.
     return {key: value for key, value in facts.items() if value and key != "notes"}
 
@@ -119,6 +125,14 @@ def _notes(activity: Activity) -> Iterator[str]:
             f"Fivetran's log ends {span(age)} ago, and nothing is known of later syncs. "
             "Check that the Platform Connector runs, then run `dbt build`."
         )
+
+
+def _who_stopped(activity: Activity, changes: Sequence[Change]) -> Iterator[str]:
+    for change in signals.stopping_changes(activity, changes):
+        id, by = change.connection_id or "", author(change.changed_by, change.changed_via)
+        if by and activity.tables_of(id):
+            name, verb = activity.schedule(id).connection_name, change.change_type.split("_")[1]
+            yield f"The connection {name} was {verb} at {moment(change.detected_at)} by {by}."
 
 
 def inquire(

@@ -6,7 +6,12 @@ from itertools import groupby
 from typing import NamedTuple
 
 from fivetran_lineage.analysis.diagnosis.causes import Cause, cause_in, fivetran_action
-from fivetran_lineage.analysis.diagnosis.changes import change_evidence, is_harmful
+from fivetran_lineage.analysis.diagnosis.changes import (
+    change_evidence,
+    connection_evidence,
+    is_edit,
+    is_harmful,
+)
 from fivetran_lineage.analysis.diagnosis.findings import Evidence, Failure
 from fivetran_lineage.analysis.diagnosis.redaction import redact
 from fivetran_lineage.fivetran.activity import Activity, Change, Problem, Sync
@@ -73,23 +78,26 @@ def _before(outage: _Outage, changes: Sequence[Change]) -> list[Change]:
         if change.connection_id == first.connection_id
         and start <= change.detected_at <= first.at
         # A first sync creates every table.
-        and (good or is_harmful(change))
+        and (good or is_harmful(change) or is_edit(change))
     ]
 
 
 def _explain(name: str, outage: _Outage, problems: list[Problem], changes: list[Change]) -> Failure:
     first, last = outage.failures[0], outage.failures[-1]
-    cause = _cause(last, problems, changes)
+    edits, changes = [*filter(is_edit, changes)], [c for c in changes if not c.is_of_connection]
+    cause = _cause(last, problems, changes, bool(edits))
     evidence = [Evidence(last.at, _story(outage), redact(last.reason))]
     evidence += map(_problem_evidence, problems[:_MOST_OF_A_KIND])
     if cause == Cause.SCHEMA_CHANGE:
         evidence += map(change_evidence, sorted(changes, key=is_harmful)[-_MOST_OF_A_KIND:])
+    # Whatever the cause: a wrong password or host may be one that somebody entered.
+    evidence += (connection_evidence(edit, name) for edit in edits[-_MOST_OF_A_KIND:])
     action = "Nothing, unless it recurs." if outage.recovered_at else fivetran_action(cause)
     identity = ("fivetran", first.connection_id, name, last.status.lower())
     return Failure(*identity, first.at, cause, evidence, action, outage.recovered_at)
 
 
-def _cause(last: Sync, problems: list[Problem], changes: list[Change]) -> Cause:
+def _cause(last: Sync, problems: list[Problem], changes: list[Change], was_edited: bool) -> Cause:
     errors = [_words(problem) for problem in problems if problem.event_name == "error"]
     cause = cause_in([last.reason, *errors])
     if cause in _OPEN_TO_A_CHANGE and any(map(is_harmful, changes)):
@@ -97,6 +105,8 @@ def _cause(last: Sync, problems: list[Problem], changes: list[Change]) -> Cause:
     # Good syncs log warnings and add columns too, so those count only when nothing else does.
     if cause == Cause.UNKNOWN:
         cause = cause_in(map(_words, problems))
+    if cause == Cause.UNKNOWN and was_edited:
+        return Cause.CONFIG_CHANGE
     if cause == Cause.UNKNOWN and changes:
         return Cause.SCHEMA_CHANGE
     return cause

@@ -11,6 +11,8 @@ class Evidence:
     text: str
     #: Another system's words, redacted. They are never sent to a language model.
     quote: str | None = None
+    #: Who made the change, and how. A language model is not sent this either.
+    by: str | None = None
 
 
 @dataclass

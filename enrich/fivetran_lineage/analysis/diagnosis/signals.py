@@ -1,17 +1,26 @@
 """Everything on record that could explain trouble downstream of a table."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import datetime
+from itertools import product
 from typing import NamedTuple
 
 from fivetran_lineage.analysis.diagnosis.causes import Cause
-from fivetran_lineage.analysis.diagnosis.changes import change_evidence, is_harmful
+from fivetran_lineage.analysis.diagnosis.changes import (
+    change_evidence,
+    connection_evidence,
+    is_edit,
+    is_harmful,
+)
 from fivetran_lineage.analysis.diagnosis.findings import Anomaly, Evidence, Failure
 from fivetran_lineage.fivetran.activity import Activity, Change
-from fivetran_lineage.fivetran.freshness import Freshness
+from fivetran_lineage.fivetran.freshness import Freshness, stopped
 from fivetran_lineage.graph.ids import split_column_id
+from fivetran_lineage.graph.index import grouped
 from fivetran_lineage.graph.model import Graph
 from fivetran_lineage.store.store import Store
+
+_MOST_EDITS = 3
 
 
 class Signal(NamedTuple):
@@ -61,6 +70,27 @@ def change_signals(changes: Iterable[Change]) -> Iterator[Signal]:
                 id if is_column else None,
                 is_noticed_late=change.reported_by == "sync",
             )
+
+
+def connection_signals(activity: Activity, changes: Sequence[Change]) -> Iterator[Signal]:
+    """Most edits do no harm, so they weigh little. A pause that lasts is why a table is stale."""
+    stops = stopping_changes(activity, changes)
+    edits = [change for change in changes if is_edit(change) and change not in stops]
+    for id, own in grouped([*edits, *stops], lambda change: change.connection_id or "").items():
+        name = activity.schedule(id).connection_name
+        for change, table in product(own[-_MOST_EDITS:], activity.tables_of(id)):
+            evidence, lasts = connection_evidence(change, name), change in stops
+            cause = Cause.UPSTREAM_FAILURE if lasts else Cause.CONFIG_CHANGE
+            yield Signal(table, cause, 0.2, evidence, is_ongoing=lasts)
+
+
+def stopping_changes(activity: Activity, changes: Iterable[Change]) -> list[Change]:
+    """For each connection that is paused or deleted, the change that made it so."""
+    switches = ("connection_paused", "connection_resumed", "connection_deleted")
+    last = {c.connection_id: c for c in changes if c.change_type in switches}
+    return [
+        c for id, c in last.items() if c.change_type == f"connection_{stopped(activity, id or '')}"
+    ]
 
 
 def edit_signals(store: Store, graph: Graph) -> Iterator[Signal]:

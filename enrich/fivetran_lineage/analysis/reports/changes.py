@@ -4,13 +4,14 @@ from collections.abc import Container, Iterator
 from datetime import datetime
 
 from fivetran_lineage.analysis.reports.document import Request, Section, listing
+from fivetran_lineage.fivetran.activity import author
 from fivetran_lineage.workspace.records import Records
 
 
 def changes_in(records: Records, request: Request, among: Container[str] | None) -> list[Section]:
     fields = ("detected_at", "connection_name", "change_type", "subject_id", "reported_by")
     at_fivetran = [
-        tuple(row[field] for field in fields)
+        (*(row[field] for field in fields), author(row["changed_by"], row["changed_via"]))
         for row in records.rows("lineage__schema_changes")
         if request.covers(row["detected_at"]) and (among is None or row["subject_id"] in among)
     ]
@@ -20,7 +21,7 @@ def changes_in(records: Records, request: Request, among: Container[str] | None)
         listing(
             "Schema changes at Fivetran",
             "",
-            ("When (UTC)", "Connection", "Change", "Of", "Seen in"),
+            ("When (UTC)", "Connection", "Change", "Of", "Seen in", "By"),
             sorted(at_fivetran, key=str),
         ),
         listing(

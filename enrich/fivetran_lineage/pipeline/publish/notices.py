@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from fivetran_lineage.analysis.impact.of_schema_changes import NEWS_FOR, ChangeImpact, change_key
 from fivetran_lineage.analysis.texts.subjects import Subject
+from fivetran_lineage.fivetran.activity import author
 from fivetran_lineage.graph.fingerprint import digest
 from fivetran_lineage.graph.ids import split_column_id
 from fivetran_lineage.graph.index import Index, grouped
@@ -84,6 +85,8 @@ class _Change(NamedTuple):
     destination_column: str | None
     data_type: str | None
     detail: str | None
+    changed_by: str | None
+    changed_via: str | None
 
     @property
     def subject(self) -> str:
@@ -95,9 +98,8 @@ class _Change(NamedTuple):
 
 def schema_changes(context: PublishContext) -> list[Notice]:
     """Those with the most downstream come first."""
-    changes = context.store.read(
-        "lineage__schema_changes", _Change, "change_type <> 'scratch_column'"
-    )
+    of_schemas = "change_type <> 'scratch_column' and reported_by <> 'audit_trail'"
+    changes = context.store.read("lineage__schema_changes", _Change, of_schemas)
     since, notices = now() - NEWS_FOR, []
     stored = context.store.read("change_impacts", ChangeImpact, "kind <> 'test'")
     impacts = grouped(stored, lambda each: each.change_key)
@@ -124,8 +126,10 @@ def _notice(index: Index, change: _Change, id: str, impacts: list[ChangeImpact])
         home = split_column_id(change.subject_id)[0]
     affected = sorted({each.affected_id for each in impacts} & index.graph.tables.keys() - {home})
     breaking = sorted({i.affected_id for i in impacts if i.effect == "breaks"} & set(affected))
+    by = author(change.changed_by, change.changed_via)
     lines = (
         f"Seen on {change.detected_at:%Y-%m-%d}, in the connection {change.connection_name}.",
+        by and f"By {by}.",
         change.data_type and f"Type: {change.data_type}",
         change.detail and f"Detail: {change.detail}",
         breaking and f"Breaks: {_names(index, breaking)}",

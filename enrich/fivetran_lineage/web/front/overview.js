@@ -67,10 +67,10 @@ function exposuresCard(exposures) {
 }
 
 function eventCards() {
-  const change = (each) => [h("time", null, moment(each.detected_at)), spaced(each.change_type), idLink(each.subject_id ?? each.connection_name)];
+  const change = (each) => [h("time", null, moment(each.detected_at)), spaced(each.change_type), idLink(each.subject_id ?? each.connection_name), each.changed_by];
   const failure = (each) => [h("time", null, moment(each.ended_at)), each.connection_name, h("span", { class: "clamp" }, each.reason)];
   return [
-    card("Recent schema changes", grid(["When", "Change", "Of"], data.changes, change, "None is on record.", 6)),
+    card("Recent schema changes", grid(["When", "Change", "Of", "By"], data.changes, change, "None is on record.", 6)),
     card("Failed syncs", grid(["When", "Connection", "Reason"], data.failures, failure, "None is on record.", 6)),
   ];
 }
