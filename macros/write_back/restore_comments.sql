@@ -3,6 +3,16 @@
     Returns the texts that are now ours, as (column or none, its YAML, text).
 #}
 {% macro restore_comments(node, built, wanted) %}
+    {% set changes, ours = fivetran_lineage.comments_to_restore(node, built, wanted) %}
+    {% if changes %}
+        {% do adapter.dispatch('write_comments', 'fivetran_lineage')(built, changes) %}
+    {% endif %}
+    {{ return(ours) }}
+{% endmacro %}
+
+
+{# The texts to write, by column or none, and what `restore_comments` returns. #}
+{% macro comments_to_restore(node, built, wanted) %}
     {% set documented = {} %}
     {% for key, column in node.columns.items() %}
         {% do documented.update({fivetran_lineage.unquoted_name(key) | lower: column}) %}
@@ -22,11 +32,7 @@
             {% do ours.append((name, docs, text)) %}
         {% endif %}
     {% endfor %}
-
-    {% if changes %}
-        {% do adapter.dispatch('write_comments', 'fivetran_lineage')(built, changes) %}
-    {% endif %}
-    {{ return(ours) }}
+    {{ return((changes, ours)) }}
 {% endmacro %}
 
 

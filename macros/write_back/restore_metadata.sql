@@ -13,19 +13,24 @@
         {% set wanted = fivetran_lineage.wanted_metadata(this) %}
         {% set built = fivetran_lineage.describe_relation(this) if wanted.comments or wanted.tags %}
         {% if built %}
-            {# Tags first: a masking policy may be waiting for them. #}
-            {% if wanted.tags %}
-                {% do adapter.dispatch('restore_tags', 'fivetran_lineage')(built, fivetran_lineage.subject_ids(built), wanted.tags) %}
-            {% endif %}
-            {# Tagging takes a while, in which a person may have written a comment. #}
-            {% set now = fivetran_lineage.describe_relation(this) if wanted.tags and wanted.comments else built %}
-            {% if now %}
-                {% set texts = fivetran_lineage.restore_comments(model, now, wanted.comments) %}
-                {% do fivetran_lineage.outlast_persist_docs(texts, wanted.comments) %}
-            {% endif %}
+            {% do adapter.dispatch('restore_on', 'fivetran_lineage')(built, wanted) %}
         {% endif %}
     {% endif %}
     {{ return('') }}
+{% endmacro %}
+
+
+{% macro default__restore_on(built, wanted) %}
+    {# Tags first: a masking policy may be waiting for them. #}
+    {% if wanted.tags %}
+        {% do adapter.dispatch('restore_tags', 'fivetran_lineage')(built, fivetran_lineage.subject_ids(built), wanted.tags) %}
+    {% endif %}
+    {# Tagging takes a while, in which a person may have written a comment. #}
+    {% set now = fivetran_lineage.describe_relation(this) if wanted.tags and wanted.comments else built %}
+    {% if now %}
+        {% set texts = fivetran_lineage.restore_comments(model, now, wanted.comments) %}
+        {% do fivetran_lineage.outlast_persist_docs(texts, wanted.comments) %}
+    {% endif %}
 {% endmacro %}
 
 

@@ -23,7 +23,9 @@
         where {{ is_of_relation }}
         union all
         select subject_id, tag_name, tag_value from {{ rows.written_tags }} as written
-        where {{ is_of_relation }} and row_id in (select row_id from {{ rows.tags }} as listed)
+        where {{ is_of_relation }}
+        {#- BigQuery's labels and policy tags are not spelled as `tags` lists them. #}
+        {%- if target.type != 'bigquery' %} and row_id in (select row_id from {{ rows.tags }} as listed){% endif %}
     {% endset %}
     {% for id, tag_name, text in run_query(query).rows %}
         {% if tag_name %}

@@ -20,7 +20,8 @@ models:
       - name: evidence
         description: >
           `sql` (parsed from a model or a script), `platform` (Fivetran's lineage tables), `api`,
-          `query_log`, `bi`, `etl`, `manual` (a person's word) or `inferred` (from names).
+          `query_log`, `bi`, `etl`, `schema` (a nested field), `manual` (a person's word) or
+          `inferred` (from names).
       - name: confidence
         description: From 0 to 1. A hop that was parsed or recorded has 1.
       - name: first_seen

@@ -7,6 +7,8 @@ from dataclasses import replace
 from functools import cached_property
 
 from fivetran_lineage.analysis.find import find_column, find_table, last_word
+from fivetran_lineage.graph.fields import without_fields
+from fivetran_lineage.graph.ids import split_column_id
 from fivetran_lineage.graph.index import Index, grouped
 from fivetran_lineage.graph.model import Column, Graph
 from fivetran_lineage.io.errors import InputError
@@ -32,6 +34,17 @@ class View(ABC):
             return typed
         return find_table(self.outline, typed) or self.find_column(typed)
 
+    def require_known_readers(self, id: str) -> None:
+        """That no edge leaves a nested field must not pass for "nothing reads it"."""
+        if id.endswith('"') and "://" not in id:
+            table, name = split_column_id(id)
+            columns = self.columns_of(table)
+            if id in {c[0] for c in columns} - {c[0] for c in without_fields(columns)}:
+                raise InputError(
+                    f"{name} is a nested field, and what reads it is traced to its whole column. "
+                    f"Ask about {table}.{name.partition('.')[0]}."
+                )
+
     def _find_among(self, ending: str, typed: str) -> str:
         columns = {column.column_id: column for column in self._columns_ending_in(ending)}
         return find_column(replace(self.outline, columns=columns), typed)
@@ -50,7 +63,7 @@ class View(ABC):
     def sql_of(self, table_id: str) -> str | None: ...
 
     def schema_of(self, table_id: str) -> TableSchema | None:
-        columns = self.columns_of(table_id)
+        columns = without_fields(self.columns_of(table_id))
         names, types = tuple(c.name for c in columns), tuple(c.data_type or "" for c in columns)
         return TableSchema(table_id, names, types=types) if columns else None
 

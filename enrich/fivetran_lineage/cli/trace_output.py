@@ -15,6 +15,8 @@ _WORTH_NOTING = ("inferred", "hashed", "blocked")
 
 def print_trace(view: View, typed: str, down: bool, as_json: bool) -> None:
     column = view.find_column(typed)
+    if down:
+        view.require_known_readers(column)
     index = view.around([column], down)
     graph, steps = index.graph, list(walk(index, column, down))
     if not as_json:

@@ -7,6 +7,7 @@ from fivetran_lineage.dbt.deferral import lost_refs
 from fivetran_lineage.dbt.manifest import PACKAGE, Node
 from fivetran_lineage.dbt.tracing import ProjectTracer
 from fivetran_lineage.graph.disclosures import combined
+from fivetran_lineage.graph.fields import fields_of
 from fivetran_lineage.graph.ids import column_ids, split_column_id
 from fivetran_lineage.graph.model import (
     BUILT_BY_DBT,
@@ -54,6 +55,16 @@ def build_graph(tracer: ProjectTracer, consumers: list[Consumer]) -> Graph:
         builder.add_column_that_is_only_read(id)
     graph.gaps = list(dict.fromkeys(graph.gaps))
     return graph
+
+
+def add_nested_fields(graph: Graph, tracer: ProjectTracer) -> None:
+    for id in sorted(graph.tables.keys() & tracer.relations.keys()):
+        if tracer.relations[id].fields:
+            documented = _docs(tracer, id)
+            for column, edge in fields_of(graph, tracer.relations[id]):
+                docs = documented.get(column.name.lower(), {})
+                graph.columns[column.column_id] = _with_docs(column, docs)
+                graph.edges.append(edge)
 
 
 class _Builder:
@@ -153,7 +164,7 @@ class _Builder:
         column = Column(
             column_id, table_id, name, 0, Status.GAP if is_built_by_dbt else Status.ORIGIN
         )
-        docs = self._docs(table_id).get(name.lower())
+        docs = _docs(self._tracer, table_id).get(name.lower())
         self.graph.columns.setdefault(column_id, _with_docs(column, docs) if docs else column)
         if is_built_by_dbt:
             is_traced = self._tracer.is_traced(table_id)
@@ -227,7 +238,7 @@ class _Builder:
         self.graph.gaps += [Gap(column_id, _UNTRACED) for column_id in column_ids(id, names)]
 
     def _add_columns(self, id: str, statuses: dict[str, Status]) -> None:
-        relation, documented = self._tracer.relations.get(id), self._docs(id)
+        relation, documented = self._tracer.relations.get(id), _docs(self._tracer, id)
         exact = {column.name: column for column in relation.columns} if relation else {}
         lowered = {name.lower(): column for name, column in exact.items()}
         ids = column_ids(id, list(statuses))
@@ -239,15 +250,16 @@ class _Builder:
             docs = documented.get(name.lower())
             self.graph.columns[column_id] = _with_docs(column, docs) if docs else column
 
-    def _docs(self, id: str) -> dict[str, Json]:
-        """Several sources and a model can all describe one table."""
-        docs: dict[str, Json] = {}
-        for node in self._tracer.namesakes.get(id, ()):
-            docs |= node.documented_columns
-            for name, said in listed_columns(node).items():
-                if not annotations(own := docs.get(name, {}))[0]:
-                    docs[name] = own | {"meta": {**(own.get("meta") or {}), "pii": said}}
-        return docs
+
+def _docs(tracer: ProjectTracer, id: str) -> dict[str, Json]:
+    """Several sources and a model can all describe one table."""
+    docs: dict[str, Json] = {}
+    for node in tracer.namesakes.get(id, ()):
+        docs |= node.documented_columns
+        for name, said in listed_columns(node).items():
+            if not annotations(own := docs.get(name, {}))[0]:
+                docs[name] = own | {"meta": {**(own.get("meta") or {}), "pii": said}}
+    return docs
 
 
 def _edge(source: InputColumn, to_id: str, named: set[str]) -> Edge:

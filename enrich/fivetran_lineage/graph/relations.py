@@ -22,6 +22,8 @@ class Relation(NamedTuple):
     kind: str = "table"
     comment: str | None = None
     columns: tuple[RelationColumn, ...] = ()
+    #: The nested fields that take comments of their own, each named by its path: `address.city`.
+    fields: tuple[RelationColumn, ...] = ()
 
     @property
     def id(self) -> str:
@@ -31,12 +33,18 @@ class Relation(NamedTuple):
         ids = column_ids(self.id, [column.name for column in self.columns])
         return dict(zip(ids, self.columns, strict=True))
 
+    def subjects_by_id(self) -> dict[str, RelationColumn]:
+        """Its columns and its nested fields."""
+        ids = column_ids(self.id, [field.name for field in self.fields])
+        return self.columns_by_id() | dict(zip(ids, self.fields, strict=True))
+
     def with_comments(self, texts: dict[str | None, str | None]) -> "Relation":
         """They are given by column name. The name None is the relation itself."""
-        columns = (
-            c._replace(comment=texts[c.name]) if c.name in texts else c for c in self.columns
+        columns, fields = (
+            tuple(c._replace(comment=texts[c.name]) if c.name in texts else c for c in some)
+            for some in (self.columns, self.fields)
         )
-        return self._replace(comment=texts.get(None, self.comment), columns=tuple(columns))
+        return self._replace(comment=texts.get(None, self.comment), columns=columns, fields=fields)
 
 
 Catalog = dict[str, Relation]

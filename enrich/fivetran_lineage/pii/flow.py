@@ -6,6 +6,7 @@ from collections.abc import Container, Iterable, Iterator
 from typing import NamedTuple
 
 from fivetran_lineage.graph.disclosures import Disclosure, disclosures_of
+from fivetran_lineage.graph.fields import SCHEMA
 from fivetran_lineage.graph.index import Index
 from fivetran_lineage.graph.model import (
     COMPUTED,
@@ -94,6 +95,10 @@ class Search:
                 continue
             for path, of_key in self._personal_keys(column):
                 self._enter_by_key(column, path, of_key)
+            holders = [edge.from_id for edge in index.edges_into(id) if edge.evidence == SCHEMA]
+            if holders and column.declared_pii:  # What reads a field reads it from its column.
+                path, marked = tuple(column.name.split(".")[1:]), self._class_of(column)
+                self._enter_by_key(self._columns[holders[0]], path, marked or PERSONAL)
             if self._may_enter(id) and (pii_class := self._class_of(column)):
                 self._spread(self._entry(self._copied_from(id), pii_class))
 

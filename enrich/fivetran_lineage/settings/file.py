@@ -1,5 +1,6 @@
 """lineage.yml: optional settings beside dbt_project.yml. Secrets belong in the environment."""
 
+import re
 from collections.abc import Iterator
 from difflib import get_close_matches
 from pathlib import Path
@@ -19,6 +20,7 @@ from fivetran_lineage.settings.publish import PublishSettings
 from fivetran_lineage.settings.section import Section
 
 FILE_NAME = "lineage.yml"
+_POLICY_TAG = re.compile(r"projects/[^/]+/locations/[^/]+/taxonomies/\d+/policyTags/\d+")
 _WANTED = {
     "model_type": "Write its options below it, as indented `key: value` lines",
     "dict_type": "Write indented `key: value` lines below it",
@@ -43,6 +45,19 @@ class FivetranSettings(Section):
 class ApplySettings(Section):
     #: False leaves sources and Fivetran's other tables as they are.
     sources: bool = True
+    #: On BigQuery, the policy tag for each class of personal data. It restricts who reads a column.
+    policy_tags: dict[str, str] = Field(default_factory=dict)
+
+    @field_validator("policy_tags")
+    @classmethod
+    def _has_full_names(cls, tags: dict[str, str]) -> dict[str, str]:
+        for tag in tags.values():
+            if not _POLICY_TAG.fullmatch(tag):
+                raise ValueError(
+                    "Write each tag's full name, as in "
+                    "projects/shop/locations/us/taxonomies/123/policyTags/456"
+                )
+        return tags
 
 
 class Settings(Section):

@@ -50,6 +50,8 @@ class TagChange(NamedTuple):
 
 #: The values that are set on one table, by column and tag name.
 TagsOn = dict[tuple[str | None, str], str]
+#: The name of the tag that restricts who reads a column. Its value is the policy tag's full name.
+POLICY_TAG = "policy_tag"
 
 
 class ObjectTags(ABC):
@@ -58,6 +60,10 @@ class ObjectTags(ABC):
     @abstractmethod
     def creation_statements(self, meanings: Mapping[str, str]) -> list[str]:
         """Creates those of the named tags that are missing."""
+
+    def as_set(self, relation: Relation, column: str | None, name: str, value: str) -> str | None:
+        """A value as this warehouse can hold it there, or None if it takes no such tag."""
+        return None if name == POLICY_TAG else value
 
     @abstractmethod
     def read(self, relations: Sequence[Relation]) -> dict[str, TagsOn | WarehouseError]:
@@ -304,6 +310,6 @@ def as_catalog(rows: Iterable[Row]) -> Catalog:
     """From rows as `list_columns` gives them."""
     column = cache(RelationColumn)  # Many tables have columns alike.
     return catalog_of(
-        Relation._make((*head, tuple(column(*row[5:]) for row in columns)))
+        Relation._make((*head, tuple(column(*row[5:]) for row in columns), ()))
         for head, columns in groupby(rows, key=lambda row: row[:5])
     )

@@ -26,6 +26,10 @@ def _open(target: Target, project_dir: Path, read_only: bool) -> Warehouse:
         from fivetran_lineage.warehouses.snowflake.warehouse import Snowflake
 
         return Snowflake(target, project_dir)
+    if target.type == "bigquery":
+        from fivetran_lineage.warehouses.bigquery.warehouse import BigQuery
+
+        return BigQuery(target, project_dir)
     if target.type == "redshift":
         from fivetran_lineage.warehouses.redshift import Redshift
 

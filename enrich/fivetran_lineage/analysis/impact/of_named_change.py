@@ -16,6 +16,7 @@ def impact_of(view: View, typed: str, change: str = "drop") -> Impact:
     if ids := _connection(view, typed):
         kind, to = ChangeType.STOP, None
     ids = ids or [view.find_node(typed)]
+    view.require_known_readers(ids[0])
     if kind == ChangeType.RETYPE and ids[0] in view.outline.tables:
         raise InputError(f"'{typed}' is no column, so it has no type. Name it as table.column.")
     changes = [Change(id, kind, to) for id in ids]

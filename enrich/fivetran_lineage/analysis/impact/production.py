@@ -7,6 +7,7 @@ from typing import Self
 
 from fivetran_lineage.analysis.texts.subjects import TextKind
 from fivetran_lineage.dbt.sides import Sides
+from fivetran_lineage.graph.fields import without_fields
 from fivetran_lineage.graph.ids import parent_id, split_name
 from fivetran_lineage.graph.index import Index
 from fivetran_lineage.graph.model import BUILT_BY_DBT, Column, Graph, Kind, Table
@@ -79,7 +80,7 @@ class Production:
         """As the last sync saw it, for a target that cannot see production's tables."""
         found = {}
         for id, part in self._parts.items():
-            columns = sorted(part.columns.values(), key=lambda column: column.ordinal)
+            columns = sorted(without_fields(part.columns.values()), key=lambda c: c.ordinal)
             listed = tuple(RelationColumn(c.name, c.data_type) for c in columns if c.data_type)
             if "://" not in id and listed and len(name := split_name(id)) == 3:
                 found[id] = Relation(name[0], name[1], name[2], columns=listed)

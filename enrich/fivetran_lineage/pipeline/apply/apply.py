@@ -1,6 +1,6 @@
 """Writes approved text as comments, and lineage as tags. It sends only what differs."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Mapping
 from contextlib import nullcontext
 from functools import cached_property, partial
 from itertools import chain, zip_longest
@@ -28,7 +28,7 @@ from fivetran_lineage.pipeline.apply.log import (
 )
 from fivetran_lineage.pipeline.apply.object_tags import TagWriter
 from fivetran_lineage.pipeline.apply.report import ApplyReport
-from fivetran_lineage.pipeline.apply.tags import Tag, tags_of_table
+from fivetran_lineage.pipeline.apply.tags import Tag, policy_tags_for, tags_of_table
 from fivetran_lineage.pipeline.derive.stored import StoredGraph
 from fivetran_lineage.store.coverage import record_coverage
 from fivetran_lineage.store.graph import load_columns
@@ -55,10 +55,12 @@ class WriteBack:
         dry_run: bool,
         may_write: Callable[[Table], bool],
         outdated: Collection[Key] = (),
+        policy_tags: Mapping[str, str] | None = None,
     ) -> None:
         """The catalog gets the comments that are written, too."""
         self._store, self._project, self._catalog = store, project, catalog
         self._may_write, self._outdated = may_write, outdated
+        self._policy_tags = policy_tags or {}
         self._graph, self._step = StoredGraph(store), f"apply {project}"
         self._report = ApplyReport(dry_run)
         home = store.place("tags")
@@ -106,7 +108,9 @@ class WriteBack:
         hashes, relation = self._graph.hashes, self._catalog.get(id)
         table = self._graph.tables.get(id)
         is_writable = table and self._is_writable(table)
-        listed = relation and digest(*relation[:5], digest_of_rows(relation.columns))
+        listed = relation and digest(
+            *relation[:5], digest_of_rows(relation.columns + relation.fields)
+        )
         derived = (hashes[step].get(id) for step in (DERIVED, PII))
         return digest(code_version(), is_writable, listed, *derived)
 
@@ -132,7 +136,7 @@ class WriteBack:
             {*table_ids, *own},
             [self._catalog[t[0]] for t in tagged if t[0] in self._catalog],
         )
-        listed = {id for relation in relations for id in (relation.id, *relation.columns_by_id())}
+        listed = {id for relation in relations for id in (relation.id, *relation.subjects_by_id())}
         subjects: list[Table | Column] = [*tables, *own.values()]
         planner = CommentPlanner(store, subjects, listed | ids, self._catalog, self._outdated)
         origins = read_origins(store, listed & own.keys())
@@ -214,6 +218,7 @@ class WriteBack:
             if self._is_writable(table)
             or (table.kind == Kind.LEFTOVER and id in self._catalog and self._may_write(table))
         ]
+        wanted.update(policy_tags_for(wanted, self._policy_tags))
         TagWriter(self._store, object_tags, self._catalog, self._report).write(relations, wanted)
 
 

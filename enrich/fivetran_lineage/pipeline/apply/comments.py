@@ -73,14 +73,16 @@ def written_by(store: Store, comments: Collection[Written]) -> set[Written]:
 
 def comments_on(relation: Relation) -> list[Comment]:
     of_columns = (
-        Comment(id, c.name, c.comment or None) for id, c in relation.columns_by_id().items()
+        Comment(id, c.name, c.comment or None) for id, c in relation.subjects_by_id().items()
     )
     return [Comment(relation.id, None, relation.comment or None), *of_columns]
 
 
 def sort_comments(store: Store, catalog: Catalog) -> tuple[set[Written], set[Written]]:
     """The comments that people wrote, and ours that are at another id than where we wrote them."""
-    commented = [r for r in catalog.values() if r.comment or any(c.comment for c in r.columns)]
+    commented = [
+        r for r in catalog.values() if r.comment or any(c.comment for c in r.columns + r.fields)
+    ]
     if not commented:
         return set(), set()
     recorded = {id for (id,) in store.stream("written_comments", ["row_id"])}

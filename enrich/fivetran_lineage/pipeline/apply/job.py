@@ -3,6 +3,8 @@
 from collections.abc import Collection
 
 from fivetran_lineage.graph.model import BUILT_BY_DBT, Kind, Table
+from fivetran_lineage.io.errors import InputError
+from fivetran_lineage.pii.classes import CLASSES, UNKNOWN
 from fivetran_lineage.pipeline.apply.apply import WriteBack
 from fivetran_lineage.pipeline.apply.report import ApplyReport
 from fivetran_lineage.store.hashes import PRODUCTIONS, Hashes
@@ -14,6 +16,13 @@ from fivetran_lineage.workspace.workspace import Workspace
 def apply(
     workspace: Workspace, dry_run: bool, use_cache: bool, outdated: Collection[Key] = ()
 ) -> ApplyReport:
+    policy_tags = workspace.settings.apply.policy_tags
+    # A misspelt class would leave its columns open.
+    if others := sorted(policy_tags.keys() - {*CLASSES, UNKNOWN}):
+        raise InputError(
+            f"`apply.policy_tags` in lineage.yml has '{others[0]}', which is no class of personal "
+            f"data. There are: {', '.join((*CLASSES, UNKNOWN))}."
+        )
     workspace.store.use_cache()
     tables = _Tables(workspace)
     writer = WriteBack(
@@ -23,6 +32,7 @@ def apply(
         dry_run,
         tables.may_write,
         outdated,
+        policy_tags,
     )
     report = writer.run(everything=not use_cache or bool(outdated))
     report.held_back = len(tables.held_back)

@@ -60,7 +60,7 @@ class Moves:
 
 
 def _names(relation: Relation) -> set[str]:
-    return {column.name.lower() for column in relation.columns}
+    return {column.name.lower() for column in relation.columns + relation.fields}
 
 
 def _is_table(id: str) -> bool:

@@ -3,7 +3,7 @@
 A value is ours if `written_tags` has it. We replace and remove only those.
 """
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from fivetran_lineage.graph.ids import table_id
@@ -99,7 +99,12 @@ class TagWriter:
         )
         moved = _by_subject(plan.claimed)
         for column, id in plan.ids.items():
-            ours, goal = written.get(id, set()) | moved.get(id, set()), wanted.get(id, set())
+            ours = written.get(id, set()) | moved.get(id, set())
+            goal = {
+                Tag(id, name, held)
+                for _, name, listed in wanted.get(id, ())
+                if (held := self._tags.as_set(relation, column, name, listed)) is not None
+            }
             values = {tag.tag_name: tag.tag_value for tag in goal}
             plan.outdated.update(ours - goal)
             for name in sorted({tag.tag_name for tag in ours | goal}):
@@ -164,8 +169,25 @@ class TagWriter:
                 self._store.replace("written_tags", Tag, written.union(add).difference(drop))
 
 
+def peoples_tags(store: Store, found: Mapping[str, dict[str, str]]) -> dict[str, dict[str, str]]:
+    """Without ours, which would keep a column personal after the reason for that had gone."""
+    if not found:
+        return {}
+    ours = set(store.read_matching("written_tags", Tag, "subject_id", found))
+    kept = {
+        id: {
+            name: value
+            for name, value in tags.items()
+            # `a.b` tells more of the tag `a`, such as its name.
+            if Tag(id, own := name.partition(".")[0], tags.get(own, "")) not in ours
+        }
+        for id, tags in found.items()
+    }
+    return {id: tags for id, tags in kept.items() if tags}
+
+
 def _ids(relation: Relation) -> dict[str | None, str]:
-    return {None: relation.id, **{c.name: id for id, c in relation.columns_by_id().items()}}
+    return {None: relation.id, **{c.name: id for id, c in relation.subjects_by_id().items()}}
 
 
 def _tags_in(plan: _Plan) -> set[Tag]:

@@ -1,13 +1,15 @@
 """The tags that each table and column should have. They come from parsers, so need no review."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from functools import lru_cache
 from typing import NamedTuple
 
 from fivetran_lineage.graph.ids import parent_id
-from fivetran_lineage.graph.index import Index
+from fivetran_lineage.graph.index import Index, grouped
 from fivetran_lineage.graph.model import Kind, Table
 from fivetran_lineage.pii import Pii
+from fivetran_lineage.pii.classes import PERSONAL
+from fivetran_lineage.warehouses.base import POLICY_TAG
 
 #: Snowflake's limit, kept on every warehouse so that they all agree.
 MAX_VALUE_LENGTH = 256
@@ -39,6 +41,27 @@ def tags_of_table(
             yield Tag(id, "pii_class", _value([pii[id].pii_class]))
         if handling := pii[id].pii_handling if id in pii else _protection(index, id):
             yield Tag(id, "pii_handling", handling)
+
+
+def policy_tags_for(tags: Collection[Tag], by_class: Mapping[str, str]) -> list[Tag]:
+    """A hash is left open, since it is there to be joined on. A blocked column has older values."""
+    hashed = {id for id, name, value in tags if (name, value) == ("pii_handling", "hashed")}
+    return [
+        Tag(id, POLICY_TAG, by_class[value])
+        for id, name, value in tags
+        if name == "pii_class" and value in by_class and id not in hashed
+    ]
+
+
+def with_mapped_classes(
+    found: dict[str, dict[str, str]], by_class: Mapping[str, str]
+) -> dict[str, dict[str, str]]:
+    """A policy tag says the class that is mapped to it, unless several are."""
+    classes = grouped(by_class, by_class.__getitem__)
+    for tags in found.values():
+        if meant := classes.get(tags.get(POLICY_TAG, "")):
+            tags[f"{POLICY_TAG}.pii"] = meant[0] if len(meant) == 1 else PERSONAL
+    return found
 
 
 def _source_tags(index: Index, subject_id: str, origins: Iterable[str]) -> Iterator[Tag]:

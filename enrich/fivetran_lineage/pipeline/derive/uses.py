@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
+from fivetran_lineage.graph.fields import SCHEMA
 from fivetran_lineage.graph.fingerprint import digest
 from fivetran_lineage.graph.ids import parent_id
 from fivetran_lineage.graph.index import Index, grouped
@@ -31,6 +32,7 @@ class _Edge(NamedTuple):
     from_id: str
     to_id: str
     role: str
+    evidence: str
 
 
 class Unused(NamedTuple):
@@ -128,6 +130,10 @@ class _Uses:
             c[0]: c for c in store.read_matching("graph_columns", _Column, "table_id", judged)
         }
         edges = store.read_matching("graph_edges", _Edge, "from_id", columns, LIVE)
+        # A nested field is no use of its column, and which fields are read is not known.
+        fields = {edge.to_id for edge in edges if edge.evidence == SCHEMA}
+        columns = {id: column for id, column in columns.items() if id not in fields}
+        edges = [edge for edge in edges if edge.evidence != SCHEMA]
         readers = set(map(self.index.table_id_of, {edge.to_id for edge in edges} - columns.keys()))
         rows = store.read_matching("unused_columns", Unused, "table_id", table_ids | readers)
         known = {row.column_id: row for row in rows if row.table_id not in table_ids}
@@ -136,7 +142,7 @@ class _Uses:
         used = {id for id, column in columns.items() if self._is_used_itself(column)}
         unsure = {id for id, column in columns.items() if column.table_id in doubted}
         feeders: dict[str, list[str]] = {}
-        for from_id, to_id, role in edges:
+        for from_id, to_id, role, _ in edges:
             if to_id in tables:
                 if role != Role.UNUSED or tables[to_id].kind in CONSUMERS:
                     used.add(from_id)

@@ -11,6 +11,7 @@ from datetime import datetime
 from functools import cached_property
 from itertools import islice
 
+from fivetran_lineage.dbt.builder import add_nested_fields
 from fivetran_lineage.dbt.compiling import (
     compile_missing,
     last_built_sql,
@@ -27,6 +28,7 @@ from fivetran_lineage.dbt.sides import UNSEEN, Sides, reads_itself, scrub_sides,
 from fivetran_lineage.dbt.templates import Templates
 from fivetran_lineage.dbt.trace_cache import TraceCache
 from fivetran_lineage.dbt.tracing import ProjectTracer
+from fivetran_lineage.graph.fields import without_fields
 from fivetran_lineage.graph.fingerprint import digest, digest_of_rows
 from fivetran_lineage.graph.index import grouped
 from fivetran_lineage.graph.model import BUILT_BY_DBT, Gap, Graph
@@ -228,6 +230,7 @@ class DbtSync:
         tracer.narrow(scope)
         read = read_with(tracer, self.earlier_sql)
         graph, self._written = read.graph, {write.target for write in tracer.writes()}
+        add_nested_fields(graph, tracer)
         graph.gaps += [Gap(id, _LOST) for id in scope & self.lost.keys()]
         graph.gaps += [Gap(id, _UNBUILT) for id in scope & self._unbuilt & graph.tables.keys()]
         for id, table in graph.tables.items():
@@ -436,6 +439,10 @@ def _lost_sources(workspace: Workspace) -> Catalog:
     ).items():
         if all(column.data_type for column in columns):
             place = (missing[id].database, missing[id].schema, missing[id].identifier)
-            as_seen = tuple(RelationColumn(column.name, column.data_type) for column in columns)
-            lost[id] = Relation(*place, columns=as_seen)
+            top = set(without_fields(columns))
+            as_seen, fields = (
+                tuple(RelationColumn(c.name, c.data_type) for c in columns if (c in top) == is_top)
+                for is_top in (True, False)
+            )
+            lost[id] = Relation(*place, columns=as_seen, fields=fields)
     return lost

@@ -11,6 +11,8 @@ from fivetran_lineage.graph.ids import split_name
 from fivetran_lineage.graph.model import BUILT_BY_DBT, Kind, Status
 from fivetran_lineage.pipeline.apply.comments import peoples_comments
 from fivetran_lineage.pipeline.apply.dbt_yaml.ours import Withdrawals
+from fivetran_lineage.pipeline.apply.object_tags import peoples_tags
+from fivetran_lineage.pipeline.apply.tags import with_mapped_classes
 from fivetran_lineage.pipeline.check import accepted_gaps, check, old_rows_warning, save_findings
 from fivetran_lineage.pipeline.derive.frontier import Changes, derive, index_if_needed
 from fivetran_lineage.pipeline.derive.stored import StoredGraph
@@ -158,6 +160,9 @@ class _Sync:
         databases = sorted({relation.database for relation in workspace.catalog.values()})
         withdrawals, adoption = Withdrawals(graph), self._adoption
         comments = peoples_comments(store, workspace.catalog)
+        tags = workspace.warehouse.foreign_column_tags(databases)
+        if workspace.target.type != "snowflake":  # There, ours are in a schema of their own.
+            tags = peoples_tags(store, tags)
         assembly = Assembly(
             workspace,
             graph,
@@ -167,7 +172,7 @@ class _Sync:
             leftovers,
             uses_fivetran,
             adoption.without_its_comments(comments) if adoption else comments,
-            workspace.warehouse.foreign_column_tags(databases),
+            with_mapped_classes(tags, workspace.settings.apply.policy_tags),
             withdrawals.texts,
         )
         assembly.update(landed, self._everything, is_first=not self._before)

@@ -11,6 +11,7 @@ from contextlib import suppress
 from graphlib import CycleError, TopologicalSorter
 from typing import NamedTuple
 
+from fivetran_lineage.graph.fields import without_fields
 from fivetran_lineage.graph.fingerprint import digest, without_layout
 from fivetran_lineage.graph.ids import parent_id, split_column_id
 from fivetran_lineage.graph.index import Index, grouped
@@ -174,6 +175,7 @@ class _Side:
 
         def names(table_id: str) -> list[str]:
             known = self.index.columns_of(table_id) or self._inputs.columns_of(table_id)
+            known = without_fields(known)
             listed = [c.name for c in known if c[0] in read or not self._has_gap(c, (NOT_IN_SQL,))]
             listed = listed or [split_column_id(each)[1] for each in by_table.get(table_id, ())]
             is_broken = listed and self.index.gaps_within(id)

@@ -1,7 +1,7 @@
 select
     id as charge_id,
     cast(metadata_order_id as integer) as order_id,
-    cast(amount / 100.0 as numeric(12, 2)) as amount,
+    cast(amount / 100.0 as numeric{{ '(12, 2)' if target.type != 'bigquery' }}) as amount,
     status as charge_status,
     receipt_email,
     card_last_4,

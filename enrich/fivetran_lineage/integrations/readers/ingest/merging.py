@@ -15,7 +15,7 @@ from fivetran_lineage.graph.model import (
 from fivetran_lineage.graph.relations import Catalog
 
 #: The best first.
-_EVIDENCE = ("manual", "platform", "sql", "api", "query_log", "etl", "bi", "inferred")
+_EVIDENCE = ("manual", "platform", "sql", "schema", "api", "query_log", "etl", "bi", "inferred")
 #: Where origins differ on a column, the later of these holds.
 _STATUSES: list[str] = [Status.ORIGIN, Status.CONSTANT, Status.TRACED, Status.GAP]
 #: Something other than dbt fills these, so another system may say what.
