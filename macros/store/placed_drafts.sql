@@ -10,6 +10,7 @@
         drafts.created_at,
         drafts.flag,
         drafts.was_inherited,
+        drafts.twin_key,
         moved.is_anchored
     from {{ fivetran_lineage.store_table('drafts') }} as drafts
     left join {{ fivetran_lineage.store_table('moved_drafts') }} as moved

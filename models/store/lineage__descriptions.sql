@@ -5,21 +5,27 @@ with drafted as (
 ),
 
 documented as (
-    select table_id as subject_id, 'table' as kind, description
+    select table_id as subject_id, 'table' as kind, description, 'existing docs' as author
     from {{ fivetran_lineage.store_table('graph_tables') }} as graph_tables
     where description is not null and kind not in ('test', 'exposure', 'metric')
 
     union all
 
-    select column_id, 'column', description
+    select column_id, 'column', description, 'existing docs'
     from {{ fivetran_lineage.store_table('graph_columns') }} as graph_columns
     where description is not null
 
     union all
 
-    select column_id, 'glossary_term', glossary_term
+    select column_id, 'glossary_term', glossary_term, 'existing docs'
     from {{ fivetran_lineage.store_table('graph_columns') }} as graph_columns
     where glossary_term is not null
+
+    union all
+
+    select subject_id, 'column', {{ fivetran_lineage.built_in_description('source_id') }}, 'built in'
+    from {{ fivetran_lineage.store_table('inherited_texts') }} as inherited_texts
+    where kind = 'built_in'
 ),
 
 own as (
@@ -30,7 +36,7 @@ own as (
         text,
         status,
         author,
-        case when status = 'stale' and suggestion <> text then suggestion end as suggestion,
+        suggestion,
         flag,
         created_at,
         reviewer,
@@ -46,7 +52,7 @@ own as (
         kind,
         description,
         'documented',
-        'existing docs',
+        author,
         null,
         null,
         null,

@@ -139,7 +139,7 @@ models:
         description: The column whose text and status this repeats, if it has none of its own.
 
   - name: lineage__review_queue
-    description: One row per text that awaits a decision, and per decision that is orphaned.
+    description: One row per decision that is awaited, and per decision that is orphaned.
     columns:
       - *description_id
       - *subject_id
@@ -163,6 +163,8 @@ models:
         description: How many columns it feeds, counted up to 1,000.
       - name: likely_heirs
         description: For an orphan, the ids of what may have taken its subject's place, one to a line.
+      - name: twins
+        description: How many more drafts a decision on it covers. They have the same words, for the same name in other tables.
       - name: is_orphaned
         description: Whether the status is orphaned. A filter on this is the fast way to list the orphans.
 

@@ -166,6 +166,7 @@ sources:
           - {name: revision, data_type: text}
           - {name: former_hash, data_type: text}
           - {name: first_id, data_type: text}
+          - {name: is_recast, data_type: boolean}
 
       - name: graph_edges
         description: Each hop from a column, live or removed. A live hop's `last_seen` is in `last_sync`.
@@ -410,7 +411,7 @@ sources:
 
       - name: inherited_texts
         identifier: text_states
-        description: Each column that takes its description or its glossary term from another.
+        description: Each column that takes its description, its glossary term or its PII narrative from another, or has a built-in description.
         columns:
           - {name: row_id, data_type: text}
           - {name: subject_id, data_type: text}
@@ -468,6 +469,7 @@ sources:
           - {name: created_at, data_type: timestamp}
           - {name: flag, data_type: text}
           - {name: was_inherited, data_type: boolean}
+          - {name: twin_key, data_type: text, description: "A hash of its kind, its text and its subject's own name."}
 
       - name: moved_drafts
         identifier: text_states

@@ -1,6 +1,7 @@
 """A steward's commands."""
 
 import re
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -8,13 +9,17 @@ import click
 
 from fivetran_lineage.cli.options import FILE, Where, project_options, reviewer_option
 from fivetran_lineage.cli.output import print_json, say, warn
-from fivetran_lineage.io.wording import count
+from fivetran_lineage.io.wording import count, in_words
 
 if TYPE_CHECKING:
+    from fivetran_lineage.pipeline.review.queue import Choice, Item
     from fivetran_lineage.store.store import Store
-    from fivetran_lineage.store.texts import Text
+    from fivetran_lineage.workspace.workspace import Workspace
 
 _AUTHORS = "rules, inherited, steward, llm or llm:MODEL"
+_PROSE = ("column", "table", "logic", "story", "pii_narrative")
+_KINDS = (*_PROSE, "pii_class", "glossary_term", "edge")
+_TWINS_SHOWN = 5
 
 
 def _known_author(
@@ -30,9 +35,45 @@ note_option = click.option("--note", help="Why, for the record.")
 all_option = click.option(
     "--all", "everything", is_flag=True, help="Every draft that awaits a decision."
 )
-author_option = click.option(
-    "--author", callback=_known_author, help=f"Only the drafts of this author: {_AUTHORS}."
-)
+_NARROWING = [
+    click.option(
+        "--select",
+        "-s",
+        multiple=True,
+        help="Only these dbt nodes, and the texts that they inherit.",
+    ),
+    click.option(
+        "--kind", "kinds", type=click.Choice(_KINDS), multiple=True, help="Only texts of this kind."
+    ),
+    click.option("--owner", help="Only this owner's tables, and the texts that they inherit."),
+    click.option(
+        "--author", callback=_known_author, help=f"Only the drafts of this author: {_AUTHORS}."
+    ),
+]
+
+
+def choice_options(command: Callable[..., None]) -> Callable[..., None]:
+    for option in reversed(_NARROWING):
+        command = option(command)
+    return command
+
+
+def _choice(
+    workspace: "Workspace",
+    select: tuple[str, ...],
+    kinds: tuple[str, ...],
+    owner: str | None,
+    author: str | None,
+) -> "Choice":
+    from fivetran_lineage.pipeline.review.queue import Choice
+
+    nodes = None
+    if select:
+        from fivetran_lineage.pipeline.describe.job import selected_nodes
+
+        workspace.release()
+        nodes = selected_nodes(workspace, select, ())
+    return Choice(author, kinds, owner, nodes)
 
 
 @click.group()
@@ -50,37 +91,62 @@ def review() -> None:
     default=["pending", "stale", "orphaned"],
     help="Which texts to list. The default is those that await a decision.",
 )
-@author_option
-def list_drafts(where: Where, as_json: bool, statuses: tuple[str, ...], author: str | None) -> None:
+@choice_options
+def list_drafts(where: Where, as_json: bool, statuses: tuple[str, ...], **narrowed: Any) -> None:
     """List the drafts that await a decision, widest reach first."""
+    from fivetran_lineage.pipeline.review.queue import Item, Queue
     from fivetran_lineage.store.orphans import read_orphans
-    from fivetran_lineage.store.texts import ORPHANED, list_texts
+    from fivetran_lineage.store.texts import AWAITING, ORPHANED
 
     with where.open(read_only=True) as workspace:
-        texts = list_texts(workspace.store, statuses, author)
+        choice = _choice(workspace, **narrowed)
+        queue = Queue(workspace.store, choice)
         orphans = read_orphans(workspace.store) if ORPHANED in statuses else []
+        orphans = [orphan for orphan in orphans if queue.has(orphan.as_text())]
+        waits = not set(AWAITING).isdisjoint(statuses)
+        items = [Item(orphan.as_text()) for orphan in orphans]
+        items += [item for item in queue.items if item.text.status in statuses] if waits else []
+        decided = tuple(status for status in statuses if status not in (*AWAITING, ORPHANED))
+        items += map(Item, queue.decided(decided))
+        marts = queue.coverage() if waits and queue.items else None
     heirs = {orphan.description_id: orphan.heirs for orphan in orphans}
-    texts = [orphan.as_text() for orphan in orphans if orphan.as_text().is_by(author)] + texts
     if as_json:
-        rows = [t._asdict() | {"likely_heirs": heirs.get(t.description_id, [])} for t in texts]
-        print_json({"descriptions": rows})
+        rows = [
+            text._asdict()
+            | {"likely_heirs": heirs.get(text[0], []), "also_for": [t.subject_id for t in twins]}
+            for text, twins in items
+        ]
+        print_json({"descriptions": rows, "marts": marts and marts._asdict()})
         return
-    for text in texts:
-        _print_text(text)
-        for heir in heirs.get(text.description_id, ()):
-            say(f"    Likely heir: {heir}")
+    for item in items:
+        _print_item(item, heirs.get(item.text.description_id, []))
     if orphans:
         say("Use `lineage review attach ID HEIR` or `lineage review discard ID`.", err=True)
     else:
         statuses = tuple(status for status in statuses if status != ORPHANED) or statuses
-    say(f"{count(len(texts), 'text')} {' or '.join(statuses)}.", err=True)
+    say(f"{count(len(items), 'text')} {' or '.join(statuses)}.", err=True)
+    if marts and marts.columns:
+        say(
+            f"Of the {count(marts.columns, 'column')} in marts, {marts.described:,} are described. "
+            f"The next {count(marts.next_decisions, 'decision')} would cover {marts.next_cover:,} "
+            f"more, which makes {(marts.described + marts.next_cover) / marts.columns:.0%}.",
+            err=True,
+        )
 
 
-def _print_text(text: "Text") -> None:
+def _print_item(item: "Item", heirs: list[str]) -> None:
+    text, twins = item.text, [twin.subject_id for twin in item.twins]
     say(f"{text.description_id}  {text.subject_id}  ({text.kind}, {text.status}, {text.author})")
     say("    " + text.text.replace("\n", "\n    "))
-    remarks = {"From": text.inherited_from, "Flagged": text.flag, "Suggested now": text.suggestion}
-    for label, remark in remarks.items():
+    more = [f"{len(twins) - _TWINS_SHOWN:,} more"] * (len(twins) > _TWINS_SHOWN)
+    remarks = [
+        ("From", text.inherited_from),
+        ("Also for", twins and in_words([*twins[:_TWINS_SHOWN], *more])),
+        ("Flagged", text.flag),
+        ("Suggested now", text.suggestion),
+        *(("Likely heir", heir) for heir in heirs),
+    ]
+    for label, remark in remarks:
         if remark:
             say(f"    {label}: {remark}")
 
@@ -89,7 +155,7 @@ def _print_text(text: "Text") -> None:
 @click.argument("ids", metavar="[ID]...", nargs=-1)
 @project_options
 @all_option
-@author_option
+@choice_options
 @note_option
 @reviewer_option
 def approve(**arguments: Any) -> None:
@@ -104,7 +170,7 @@ def approve(**arguments: Any) -> None:
 @click.argument("ids", metavar="[ID]...", nargs=-1)
 @project_options
 @all_option
-@author_option
+@choice_options
 @note_option
 @reviewer_option
 def reject(**arguments: Any) -> None:
@@ -142,12 +208,23 @@ def pii(where: Where, as_json: bool, column: str, pii_class: str, note: str, rev
 @note_option
 @reviewer_option
 def edit(where: Where, as_json: bool, id: str, text: str, note: str, reviewer: str) -> None:
-    """Replace a draft with your own text, and approve that."""
-    from fivetran_lineage.pipeline.review.decisions import Decision, decide
+    """Replace a draft with your own text, and approve that.
+
+    In place of ID, the name of a table or a column describes that one alone, draft or no draft.
+    """
+    from fivetran_lineage.analysis.find import find_column, find_table
+    from fivetran_lineage.pipeline.review.decisions import Decision, decide, describe_by_hand
+    from fivetran_lineage.workspace.synced import synced_graph
 
     with where.open() as workspace:
-        take_decisions(workspace.store)
-        _report(decide(workspace.store, [Decision(id, True, text, note)], reviewer), as_json)
+        take_decisions(store := workspace.store)
+        graph = None if re.fullmatch("[a-z][0-9a-f]{12}", id) else synced_graph(store)
+        subject = graph and (find_table(graph, id) or ("." in id and find_column(graph, id)))
+        if subject:
+            recorded = describe_by_hand(store, subject, text, note, reviewer)
+        else:
+            recorded = decide(store, [Decision(id, True, text, note)], reviewer)
+        _report(recorded, as_json)
 
 
 @review.command()
@@ -200,12 +277,14 @@ def discard(
 @review.command()
 @click.argument("file", type=FILE)
 @project_options
-def export(where: Where, as_json: bool, file: Path) -> None:
+@choice_options
+def export(where: Where, as_json: bool, file: Path, **narrowed: Any) -> None:
     """Write the queue as CSV or .xlsx, to decide in a spreadsheet."""
     from fivetran_lineage.pipeline.review.sheet import export_queue
 
     with where.open(read_only=True) as workspace:
-        exported = export_queue(workspace.store, file)
+        choice = _choice(workspace, **narrowed)
+        exported = export_queue(workspace.store, file, choice)
     if as_json:
         print_json({"exported": exported})
     else:
@@ -247,24 +326,25 @@ def _decide_many(
     as_json: bool,
     ids: tuple[str, ...],
     everything: bool,
-    author: str | None,
     approve: bool,
     note: str | None,
     reviewer: str,
+    **narrowed: Any,
 ) -> None:
     from fivetran_lineage.pipeline.review.decisions import Decision, choose_all, decide
 
     if bool(ids) == everything:
         raise click.UsageError("Give either ids, from `lineage review list`, or --all.")
-    if ids and author:
-        raise click.UsageError("--author narrows --all. With ids, leave it out.")
+    if ids and (given := [name.removesuffix("s") for name in narrowed if narrowed[name]]):
+        raise click.UsageError(f"--{given[0]} narrows --all. With ids, leave it out.")
     with where.open() as workspace:
+        choice = _choice(workspace, **narrowed)
         take_decisions(workspace.store)
-        chosen, flagged = (ids, 0) if ids else choose_all(workspace.store, author, approve)
+        chosen, flagged = (ids, 0) if ids else choose_all(workspace.store, choice, approve)
         if flagged:
             drafts = count(flagged, "draft")
             warn(f"Left out as stale or flagged: {drafts}. Read each, and decide by its id.")
-        decisions = [Decision(id, approve, note=note) for id in chosen]
+        decisions = [Decision(id, approve, note=note, covers_twins=bool(ids)) for id in chosen]
         _report(decide(workspace.store, decisions, reviewer), as_json)
 
 

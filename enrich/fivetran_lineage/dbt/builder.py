@@ -145,7 +145,7 @@ class _Builder:
                 column = graph.columns.get(column_id, new)
                 if output.gaps or (output.sources and column.status != Status.GAP):
                     column = column._replace(status=Status.GAP if output.gaps else Status.TRACED)
-                graph.columns[column_id] = column
+                graph.columns[column_id] = column._replace(is_recast=None)
                 graph.edges += [_edge(source, column_id, named) for source in output.sources]
                 graph.gaps += [Gap(column_id, reason) for reason in output.gaps]
         if writes:
@@ -217,6 +217,10 @@ class _Builder:
             self._add_repeats(id, statement, outputs)
         gaps += [Gap(column_id, NOT_IN_SQL) for column_id in ids[len(outputs) :]]
         self._add_columns(id, statuses | dict.fromkeys(stale, Status.GAP))
+        columns = self.graph.columns
+        for column_id, output in zip(ids, outputs.values(), strict=False):
+            if output.is_recast:
+                columns[column_id] = columns[column_id]._replace(is_recast=True)
 
     def _add_repeats(self, id: str, statement: Statement, firsts: dict[str, Output]) -> None:
         """A warehouse would refuse these columns. Their inputs are still read, so they show."""

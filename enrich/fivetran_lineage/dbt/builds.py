@@ -10,7 +10,7 @@ from fivetran_lineage.graph.ids import table_id
 from fivetran_lineage.sql import functions
 from fivetran_lineage.sql.dialects import rules_for
 from fivetran_lineage.sql.namespace import Namespace, Temporary
-from fivetran_lineage.sql.results import InputColumn, Output, Statement
+from fivetran_lineage.sql.results import InputColumn, Statement
 from fivetran_lineage.sql.schema import Lookup, TableSchema
 from fivetran_lineage.sql.statements import either_table
 from fivetran_lineage.sql.tracer import quiet_and_deep, trace_with_trees
@@ -167,7 +167,7 @@ def _without_run_time_names(statement: Statement) -> Statement:
     return replace(
         statement,
         columns=tuple(
-            Output(column.name, known(column.sources), gaps(column.gaps, column.sources))
+            replace(column, sources=known(column.sources), gaps=gaps(column.gaps, column.sources))
             for column in statement.columns
             if RUN_TIME not in column.name.lower()
         ),

@@ -123,7 +123,13 @@ def _merged(one: Statement, other: Statement) -> Statement:
         else:
             own = columns[place]
             gaps = tuple(dict.fromkeys(own.gaps + column.gaps))
-            columns[place] = Output(own.name, _distinct(own.sources, column.sources), gaps)
+            sides = (own, column)
+            is_recast = any(side.is_recast for side in sides) and all(
+                side.is_recast or all(source.role == Role.IDENTITY for source in side.sources)
+                for side in sides
+            )
+            sources = _distinct(own.sources, column.sources)
+            columns[place] = Output(own.name, sources, gaps, is_recast)
     of_rows = _distinct(one.table_sources, other.table_sources)
     used = {s.column for column in columns for s in column.sources}
     used.update(s.column for s in of_rows if s.role != Role.UNUSED)

@@ -74,7 +74,7 @@ def encode(trace: Trace) -> bytes:
 
 
 def _fields(s: Statement) -> tuple[object, ...]:
-    columns = [(column.name, column.sources, column.gaps) for column in s.columns]
+    columns = [(c.name, c.sources, c.gaps, c.is_recast) for c in s.columns]
     hooks = (list(map(_fields, s.writes)), s.doubts)
     return (s.target, columns, s.table_sources, s.tables, s.gaps, s.complete, s.named, *hooks)
 
@@ -87,7 +87,7 @@ def decode(document: bytes) -> Trace:
 def _statement(fields: list[Any]) -> Statement:
     target, columns, table_sources, tables, gaps, complete, named, writes, doubts = fields
     source = InputColumn._make
-    outputs = tuple([Output(name, (*map(source, s),), (*why,)) for name, s, why in columns])
+    outputs = tuple([Output(n, (*map(source, s),), (*why,), r) for n, s, why, r in columns])
     own = (outputs, (*map(source, table_sources),), (*tables,), (*gaps,), complete, (*named,))
     return Statement(target, *own, writes=(*map(_statement, writes),), doubts=(*doubts,))
 

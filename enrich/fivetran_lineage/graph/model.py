@@ -113,6 +113,8 @@ class Column(NamedTuple):
     former_hash: str | None = None
     #: The id that it had before it was first renamed or moved. Hashes of lineage use it.
     first_id: str | None = None
+    #: True if its SQL only casts or trims its inputs, or changes their case or time zone.
+    is_recast: bool | None = None
 
 
 #: The evidence that a loader, such as Fivetran, gives for its edges.

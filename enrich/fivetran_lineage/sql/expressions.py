@@ -11,6 +11,7 @@ from fivetran_lineage.sql.functions import find_call, inside
 from fivetran_lineage.sql.keywords import is_bare_function
 from fivetran_lineage.sql.names import column_path, dotted_path, unwrapped
 from fivetran_lineage.sql.paths import keys_in
+from fivetran_lineage.sql.recasts import RECASTS, without_recasts
 from fivetran_lineage.sql.scope import Scope, all_values
 from fivetran_lineage.sql.stars import at_position, expand_star, is_star, match_columns
 from fivetran_lineage.sql.structs import (
@@ -93,6 +94,9 @@ class Reader:
             return reads[0][0]
         self.scope.context.spend(sum([len(value.edges) for value, _ in reads]))
         value = derive(reads, site)
+        if type(node) in RECASTS and len(reads) == 1 and reads[0][0].is_copy():
+            inner = without_recasts(node)
+            value.is_recast = type(inner) is exp.Column and bool(self.scope.plain_column(inner))
         if type(node) in CARRIERS and (self.builds or any(_has_fields(v) for v, _ in reads)):
             again = Reader(self.scope, self.chosen)
             places = again.carry(node, TRANSFORMED, site)

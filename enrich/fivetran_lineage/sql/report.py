@@ -92,7 +92,7 @@ class _Builder:
         if value.rows or value.gaps:
             self._pending += value.rows
             self._output_gaps.update(value.gaps)
-        return Output(name, tuple(sources), value.gaps)
+        return Output(name, tuple(sources), value.gaps, value.is_recast and bool(sources))
 
     def _disclosures(self, name: str, shows: Shows) -> dict[str, tuple[Disclosure, ...]]:
         found: dict[str, tuple[Disclosure, ...]] = {}

@@ -30,6 +30,8 @@ class Output:
     sources: tuple[InputColumn, ...]
     #: Why the sources may be incomplete.
     gaps: tuple[str, ...] = ()
+    #: As in `Column`.
+    is_recast: bool = False
 
 
 @dataclass(frozen=True, slots=True)

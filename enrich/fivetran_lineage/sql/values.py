@@ -80,7 +80,7 @@ PIVOTED = Step(CONDITIONAL, tells=NOTHING)
 class Value:
     """Never changed once built, so a column that is passed on shares its input's."""
 
-    __slots__ = ("edges", "element", "gaps", "members", "rows", "shows", "type")
+    __slots__ = ("edges", "element", "gaps", "is_recast", "members", "rows", "shows", "type")
 
     def __init__(
         self,
@@ -91,8 +91,11 @@ class Value:
         members: "Columns | None" = None,
         shows: Shows | None = None,
         element: "Columns | None" = None,
+        is_recast: bool = False,
     ) -> None:
         self.edges = edges
+        #: True if it is its inputs, with nothing done to them but what recasts.py lists.
+        self.is_recast = is_recast
         self.gaps = gaps
         #: The rows of the subqueries inside it, which matter only if the value does.
         self.rows = rows
@@ -103,6 +106,9 @@ class Value:
         self.element = element
         #: None for an input column as it is, and for a constant.
         self.shows = shows
+
+    def is_copy(self) -> bool:
+        return self.is_recast or all(role == IDENTITY for role, _, _ in self.edges.values())
 
     def shown(self) -> Shows:
         if self.shows is not None:
@@ -115,10 +121,13 @@ class Value:
         shows = dict(self.shown())
         for shown, mask in more.items():
             show(shows, shown, mask)
-        return Value(self.edges, self.gaps, self.rows, self.type, self.members, shows, self.element)
+        own = (self.edges, self.gaps, self.rows, self.type, self.members)
+        return Value(*own, shows, self.element, self.is_recast)
 
     def typed(self, sql_type: str) -> "Value":
-        return Value(self.edges, self.gaps, self.rows, sql_type, None, self.shows)
+        return Value(
+            self.edges, self.gaps, self.rows, sql_type, None, self.shows, None, self.is_recast
+        )
 
     def with_members(self, members: "Columns | None") -> "Value":
         return Value(self.edges, self.gaps, self.rows, self.type, members, self.shows)
@@ -215,7 +224,9 @@ def either(values: Sequence[Value]) -> Value:
     distinct = dict.fromkeys(values)
     if len(distinct) == 1:
         return values[0]
-    return derive([(value, PASSED) for value in distinct], None)
+    union = derive([(value, PASSED) for value in distinct], None)
+    union.is_recast = any(v.is_recast for v in distinct) and all(v.is_copy() for v in distinct)
+    return union
 
 
 def transformed(values: Iterable[Value], site: Site) -> Value:

@@ -24,7 +24,7 @@ class MovedDraft(NamedTuple):
     """Where a draft is now. Its own row never changes, so its id and the audit log still hold."""
 
     description_id: str
-    #: None if a steward has discarded it.
+    #: None if it was discarded.
     subject_id: str | None
     version: int
     #: It is a mark that was made on a copy of this column.
@@ -190,6 +190,14 @@ class History:
             if is_own and comparable(review.edited_text or draft.text) == comparable(proposal.text):
                 return MovedDraft(draft[0], draft.subject_id, self.next_version(*proposal[:2]))
         return None
+
+    def withdrawn(self, id: str, kind: str, lineage_hash: str) -> MovedDraft | None:
+        """The waiting draft of a subject of which the rules say nothing, if it must go."""
+        latest = self.latest.get((id, kind))
+        nothing = Suggestion(id, kind, lineage_hash, "", RULES)
+        if not latest or self.review(latest) or not self._may_replace(latest, nothing):
+            return None
+        return MovedDraft(latest.description_id, None, latest.version)
 
     def _may_replace(self, latest: Draft, proposal: Suggestion) -> bool:
         if review := self._reviews.get(latest.description_id):

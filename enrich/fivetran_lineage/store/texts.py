@@ -28,6 +28,8 @@ class Draft(NamedTuple):
     flag: str | None = None
     #: It was approved for a column that this one used to copy, so it starts out stale.
     was_inherited: bool = False
+    #: Waiting drafts with the same key are one decision.
+    twin_key: str | None = None
 
 
 class SubjectId(NamedTuple):
@@ -49,7 +51,11 @@ def new_draft(suggestion: Suggestion, version: int) -> Draft:
     subject_id, kind, lineage_hash, text, author, flag = suggestion
     # The letter keeps a spreadsheet from reading the id as a number.
     id = "d" + digest(subject_id, kind, version, text)[:12]
-    return Draft(id, subject_id, kind, version, text, author, lineage_hash, now(), flag)
+    name = subject_id.rpartition(".")[2]
+    twin_key = digest(kind, name, text) if kind in ("column", "table", "logic") else None
+    return Draft(
+        id, subject_id, kind, version, text, author, lineage_hash, now(), flag, False, twin_key
+    )
 
 
 class Review(NamedTuple):
@@ -107,16 +113,8 @@ def read_texts(store: Store, statuses: tuple[str, ...] = STATUSES) -> list[Text]
     return sorted(texts, key=lambda text: (text.subject_id, text.kind))
 
 
-def list_texts(store: Store, statuses: tuple[str, ...], author: str | None) -> list[Text]:
-    """Those that await a decision come first, in the queue's order."""
-    decided = tuple(status for status in statuses if status not in (*AWAITING, ORPHANED))
-    texts = [text for text in read_queue(store) if text.status in statuses]
-    texts += read_texts(store, decided) if decided else []
-    return [text for text in texts if text.is_by(author)]
-
-
 def read_queue(store: Store) -> list[Text]:
-    """The drafts that await a decision, with the widest reach first."""
+    """One draft for each decision that is awaited, with the widest reach first."""
     where = f"status <> '{ORPHANED}'"
     rows = store.select("lineage__review_queue", ["priority", *Text._fields[:-1], "null"], where)
     return [Text._make(row[1:]) for row in sorted(rows)]

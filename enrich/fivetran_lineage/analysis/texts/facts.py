@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, fields
 
-from fivetran_lineage.analysis.texts.subjects import flow_of
+from fivetran_lineage.analysis.texts.narratives import flow_of
 from fivetran_lineage.graph.index import Index
 from fivetran_lineage.graph.model import Kind, Status
 from fivetran_lineage.graph.reach import ARROW

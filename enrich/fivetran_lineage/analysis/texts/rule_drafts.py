@@ -15,33 +15,16 @@ from fivetran_lineage.io.wording import in_words
 
 _SHOWN = 4
 
-#: Columns that mean the same in every project.
-_BOILERPLATE = {
-    "_fivetran_synced": "When Fivetran last synced the row, in UTC.",
-    "_fivetran_deleted": "True if the row was deleted at the source.",
-    "_fivetran_id": "A key that Fivetran makes for a table that has none.",
-    "_fivetran_index": "The order of updates, in a table that has no key.",
-    "_fivetran_start": "When this version of the row began, in Fivetran's history mode.",
-    "_fivetran_end": "When this version of the row ended, in Fivetran's history mode.",
-    "_fivetran_active": "True for the current version of the row, in Fivetran's history mode.",
-    "dbt_scd_id": "A key that dbt makes for each version of a row in a snapshot.",
-    "dbt_updated_at": "When the source row had last changed, as dbt's snapshot saw it.",
-    "dbt_valid_from": "When this version of the row began, in dbt's snapshot.",
-    "dbt_valid_to": "When this version of the row ended, in dbt's snapshot.",
-}
 _HANDLING = {
-    "clear": "It is readable here.",
-    "hashed": "It is hashed here, which still counts as personal data.",
+    "clear": "It arrives readable.",
+    "hashed": "It arrives hashed, which still counts as personal data.",
     "blocked": "Fivetran now blocks it, but values that were synced before may remain readable.",
     "unknown": "Nothing says that Fivetran hashes it, so treat it as readable.",
 }
 
 
-def is_boilerplate(column_name: str) -> bool:
-    return column_name.lower() in _BOILERPLATE
-
-
-def draft_by_rule(finder: FactFinder, subject: Subject) -> str:
+def draft_by_rule(finder: FactFinder, subject: Subject) -> str | None:
+    """None if the facts say nothing beyond the subject's name and address."""
     id = subject.subject_id
     if subject.kind == TextKind.COLUMN:
         return _describe_column(finder.column(id))
@@ -52,7 +35,9 @@ def draft_by_rule(finder: FactFinder, subject: Subject) -> str:
     return _describe_table(finder.table(id))
 
 
-def _describe_table(facts: TableFacts) -> str:
+def _describe_table(facts: TableFacts) -> str | None:
+    if not (facts.unique_columns or facts.grouped_by or facts.joined_on or facts.filtered_on):
+        return None
     if facts.kind == Kind.SEED:
         opening = "A dbt seed, loaded from a CSV file in the project."
     elif facts.kind in (Kind.SOURCE, Kind.LANDED):
@@ -82,9 +67,9 @@ def _tell_story(facts: StoryFacts) -> str:
     )
 
 
-def _describe_column(facts: ColumnFacts) -> str:
-    if known := _BOILERPLATE.get(facts.column.lower()):
-        return known
+def _describe_column(facts: ColumnFacts) -> str | None:
+    if not (facts.expressions or facts.computed_upstream or facts.upstream_description):
+        return None
     inherited = facts.upstream_description
     origins = [origin for origin in facts.origins if origin not in facts.values_from]
     return _joined(

@@ -150,7 +150,11 @@ def adopt_comments(graph: Graph, comments: dict[str, str]) -> None:
 def approved_texts(store: Store, ids: Collection[str]) -> Iterator[_Approved]:
     """What `lineage__descriptions` has as approved for these ids, without a query of all texts."""
     inheritors = store.read_matching(
-        "inherited_texts", InheritedText, "subject_id", ids, f"kind = '{TextKind.COLUMN}'"
+        "inherited_texts",
+        InheritedText,
+        "subject_id",
+        ids,
+        f"kind in ('{TextKind.COLUMN}', '{TextKind.PII_NARRATIVE}')",
     )
     sources = {*ids, *(inheritor.source_id for inheritor in inheritors)}
     history = History.of_subjects(store, sources)

@@ -197,7 +197,9 @@ class Frontier:
         not_of_pii = f"kind <> '{TextKind.PII_NARRATIVE}'"
         store.replace("subjects", Subject, subjects, ("subject_id", ids), where=not_of_pii)
         inheritors = (inheritor for _, _, inheritors in results for inheritor in inheritors)
-        store.replace("inherited_texts", InheritedText, inheritors, ("subject_id", ids))
+        store.replace(
+            "inherited_texts", InheritedText, inheritors, ("subject_id", ids), where=not_of_pii
+        )
         self._subjects.update(each.table_id for each in passed_on)
 
     def _save_revisions(self, as_stored: list[Table | Column], index: Index) -> None:

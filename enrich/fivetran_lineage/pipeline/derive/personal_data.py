@@ -9,12 +9,13 @@ import json
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import replace
 
-from fivetran_lineage.analysis.texts.subjects import Subject, TextKind, narrative_subjects
+from fivetran_lineage.analysis.texts.narratives import narratives
+from fivetran_lineage.analysis.texts.subjects import Subject, TextKind
 from fivetran_lineage.graph.disclosures import disclosures_of
 from fivetran_lineage.graph.fingerprint import digest, digest_of_rows
 from fivetran_lineage.graph.ids import parent_id
 from fivetran_lineage.graph.index import Index, grouped
-from fivetran_lineage.graph.inheritance import is_ours_to_describe
+from fivetran_lineage.graph.inheritance import InheritedText, is_ours_to_describe
 from fivetran_lineage.graph.model import COMPUTED, EARLIER_SQL, Column, Edge, Graph, Status, Table
 from fivetran_lineage.pii import Pii, carries_data
 from fivetran_lineage.pii.classes import NONE
@@ -24,6 +25,8 @@ from fivetran_lineage.pipeline.derive.stored import StoredGraph
 from fivetran_lineage.store.graph import load_columns, load_edges
 from fivetran_lineage.store.hashes import PII
 from fivetran_lineage.store.history import History
+
+_NARRATIVE = TextKind.PII_NARRATIVE
 
 
 def candidates_in(part: Graph) -> list[str]:
@@ -117,7 +120,10 @@ def find_personal_data(
 def save_personal_data(graph: StoredGraph) -> set[str]:
     """Returns the tables whose personal data, or its flow, has changed."""
     store = graph.store
-    history = History.where(store, f"kind = '{TextKind.PII_CLASS}'")
+    reviewed = f"description_id in (select description_id from {store.name('reviews')})"
+    history = History.where(
+        store, f"(kind = '{TextKind.PII_CLASS}' or (kind = '{_NARRATIVE}' and {reviewed}))"
+    )
     leftovers, marked = store.read("leftovers", Leftover), history.decided(TextKind.PII_CLASS)
     part = pii_slice(graph, leftovers, marked)
     fingerprints = graph.fingerprints(marked)
@@ -126,8 +132,10 @@ def save_personal_data(graph: StoredGraph) -> set[str]:
     )
     index = Index(part)
     narrated = {id for id in pii if is_ours_to_describe(index.table_of(id))}
-    narratives = [*narrative_subjects(index, pii, graph.fingerprints(narrated))]
-    rows = sorted([*pii.values(), *old_rows, *narratives])
+    subjects, inheritors = narratives(index, pii, graph.fingerprints(narrated), history)
+    of_heads = {subject.subject_id: subject.lineage_hash for subject in subjects}
+    inherited = ((*each, of_heads[each.source_id]) for each in inheritors)
+    rows = sorted([*pii.values(), *old_rows, *subjects, *inherited])
     by_table = grouped(rows, lambda row: part.columns[row[0]].table_id)
     hashes: dict[str, str | None] = dict.fromkeys(graph.hashes[PII])
     # A narrative's hash outlives a rename, and yet a draft of it names where the data flows.
@@ -136,5 +144,6 @@ def save_personal_data(graph: StoredGraph) -> set[str]:
     hashes |= {id: digest(renamed, digest_of_rows(each)) for id, each in by_table.items()}
     store.replace("pii_columns", Pii, pii.values())
     store.replace("old_rows", OldRows, old_rows)
-    store.replace("subjects", Subject, narratives, ("kind", [TextKind.PII_NARRATIVE]))
+    store.replace("subjects", Subject, subjects, ("kind", [_NARRATIVE]))
+    store.replace("inherited_texts", InheritedText, inheritors, ("kind", [_NARRATIVE]))
     return graph.hashes.update(PII, hashes) & graph.shapes.keys()

@@ -141,7 +141,10 @@ class StoredGraph:
             reached |= frontier
             unread = [id for id in frontier - fed if self.inputs[parent_id(id)]]
             edges += load_edges(self.store, "to_id", unread)
-            copies = (e for e in edges if e.to_id in frontier and e.role == Role.IDENTITY)
+            into = [edge for edge in edges if edge.to_id in frontier]
+            self.add_columns(graph, (e.to_id for e in into if e.role == Role.TRANSFORMATION))
+            recast = {id for id in frontier if id in graph.columns and graph.columns[id].is_recast}
+            copies = (edge for edge in into if edge.role == Role.IDENTITY or edge.to_id in recast)
             frontier = {edge.from_id for edge in copies} - reached
         self.add_edges(graph, edges[len(graph.edges) :])
         return reached

@@ -5,15 +5,25 @@ from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from fivetran_lineage.analysis.texts.subjects import Subject, TextKind, edge_subject, subjects_of
+from fivetran_lineage.analysis.texts.subjects import (
+    Subject,
+    TextKind,
+    basis_of,
+    edge_subject,
+    table_subjects,
+)
 from fivetran_lineage.graph.fingerprint import digest, own_fingerprint
 from fivetran_lineage.graph.index import Index
 from fivetran_lineage.graph.inheritance import (
+    BUILT_IN,
+    SYSTEM_COLUMNS,
     InheritedText,
     agreed,
     copied_by,
     documentation_of,
     is_ours_to_describe,
+    is_step,
+    one_field,
 )
 from fivetran_lineage.graph.model import Column, Graph, Status, Table
 from fivetran_lineage.graph.order import circles_in_order, edges_from_other_tables
@@ -34,10 +44,15 @@ class Lineage(NamedTuple):
     is_origin: bool = False
     #: What a person wrote on the columns that it repeats.
     documentation: str | None = None
-    #: The column whose description it has, and the one whose term it has. Either may be itself.
+    #: The column whose description it has, and the one whose term it has. Either may be itself,
+    #: and the first may be the bare name of a system column.
     text_source: str | None = None
     term_source: str | None = None
     has_term: bool = False
+    #: True if `text_source` is a column that a person has documented, which needs no decision.
+    is_documented: bool = False
+    #: True if it repeats another by way of a cast or the like.
+    is_recast: bool = False
 
 
 class Meaning(NamedTuple):
@@ -57,12 +72,12 @@ def as_json(table_id: str, lineage: Mapping[str, Lineage]) -> str:
 
 
 def from_json(table_id: str, text: str) -> Iterator[tuple[str, Lineage]]:
-    for name, fingerprint, upstream, starts, said, text_source, term, has_term in json.loads(text):
+    for name, fingerprint, upstream, starts, said, text_source, term, *flags in json.loads(text):
         id = table_id + name
         sources = (id if text_source == 1 else text_source, id if term == 1 else term)
         yield (
             id,
-            Lineage(fingerprint, upstream, starts, id if said == 1 else said, *sources, has_term),
+            Lineage(fingerprint, upstream, starts, id if said == 1 else said, *sources, *flags),
         )
 
 
@@ -87,6 +102,7 @@ class Deriver:
 
     def __post_init__(self) -> None:
         self._fingerprints = {id: each.fingerprint for id, each in self.lineage.items()}
+        self._steps: dict[str, bool] = {}
         self._documentation = {id: each.documentation for id, each in self.lineage.items()}
 
     def derive(self, table_ids: Sequence[str]) -> list[str]:
@@ -114,9 +130,14 @@ class Deriver:
         """All but the narratives, which follow personal data downstream."""
         index, history = self.index, self.history
         columns = index.columns_of(table_id)
-        inheritors = {id for id, *_ in columns if self.lineage[id].text_source not in (None, id)}
-        wanted = subjects_of(index, table_id, self._fingerprints, self._documentation, inheritors)
-        yield from (subject for subject in wanted if not self._is_in_yaml(subject))
+        if is_ours_to_describe(table := index.graph.tables[table_id]):
+            for subject in table_subjects(index, table, self._fingerprints[table_id]):
+                is_wanted = not self._is_step(table_id) or history.is_decided(*subject[:2])
+                if is_wanted and not self._is_in_yaml(subject):
+                    yield subject
+            for id, *_ in columns:
+                if self.lineage[id].text_source == id:
+                    yield Subject(id, TextKind.COLUMN, self.basis(id))
         for column in columns if history.latest else ():
             id = column.column_id
             if mark := history.latest.get((id, TextKind.PII_CLASS)):
@@ -135,10 +156,54 @@ class Deriver:
         is_ours = is_ours_to_describe(self.index.graph.tables[table_id])
         for id, *_ in self.index.columns_of(table_id) if is_ours else ():
             own = self.lineage[id]
-            if own.text_source and own.text_source != id:
+            if own.text_source in SYSTEM_COLUMNS:
+                yield InheritedText(id, BUILT_IN, own.text_source)
+            elif own.text_source and own.text_source != id:
                 yield InheritedText(id, TextKind.COLUMN, own.text_source)
             if own.term_source and own.term_source != id and own.has_term:
                 yield InheritedText(id, TextKind.GLOSSARY_TERM, own.term_source)
+
+    def basis(self, id: str) -> str:
+        """The hash of the lineage that a column's own text has to describe."""
+        table, own = self.index.table_of(id), self.lineage[id]
+        bare, approval = (
+            basis_of(table, own.fingerprint, None),
+            self.history.approval(id, TextKind.COLUMN),
+        )
+        # A recast column's own approved text stands, whatever is written on the column before it.
+        if own.is_recast and approval and approval.lineage_hash == bare:
+            return bare
+        return basis_of(table, own.fingerprint, own.documentation)
+
+    def _is_step(self, table_id: str) -> bool:
+        if table_id not in self._steps:
+            self._steps[table_id] = is_step(self.index, self.index.graph.tables[table_id])
+        return self._steps[table_id]
+
+    def _text_source(
+        self, column: Column, own: str | None, copied: list[str], said: str | None
+    ) -> tuple[str | None, bool]:
+        """The column whose description it has, and whether that is a person's."""
+        id, name = column.column_id, column.name.lower()
+        # A documented column heads no chain: its first copy does, so that a steward sees it.
+        if column.description:
+            return None, False
+        # Once a steward has decided on a column itself, it keeps a text of its own.
+        if self.history.is_decided(id, TextKind.COLUMN):
+            return own, False
+        sources = [self.lineage.get(each, _UNKNOWN) for each in copied]
+        heads = (None if each.is_documented else each.text_source for each in sources)
+        is_untrue = not said and any(each.documentation for each in sources)
+        if not is_untrue and (head := one_field(self.index, heads)):
+            return head, False
+        if name in SYSTEM_COLUMNS:
+            return name, False
+        if not own or not self._is_step(column.table_id):
+            return own, False
+        # A step shows a person's text as it is, and leaves the rest to the first model after it.
+        is_own = bool(said and self.index.graph.columns[copied[0]].description)
+        documented = copied[0] if is_own else sources[0].text_source if said else None
+        return documented, bool(documented) and (is_own or sources[0].is_documented)
 
     def _of_column(self, column: Column) -> Lineage:
         index, history, id = self.index, self.history, column.column_id
@@ -147,11 +212,6 @@ class Deriver:
         copied = copied_by(index, id)
         sources = [self.lineage.get(each, _UNKNOWN) for each in copied]
         own = id if is_ours_to_describe(index.graph.tables[column.table_id]) else None
-        # A documented column heads no chain: its first copy does, so that a steward sees it.
-        text_source = None if column.description else own
-        # Once a steward has decided on a column itself, it keeps a text of its own.
-        if sources and not column.description and not history.is_decided(id, TextKind.COLUMN):
-            text_source = agreed(each.text_source for each in sources) or own
         term_source = own
         has_term = bool(column.glossary_term) or (id, TextKind.GLOSSARY_TERM) in history.latest
         may_inherit = not column.glossary_term and not history.is_decided(
@@ -160,6 +220,7 @@ class Deriver:
         if sources and may_inherit and (source := agreed(each.term_source for each in sources)):
             term_source, has_term = source, sources[0].has_term
         said = self._documentation[id] = documentation_of(index, id, copied, self._documentation)
+        text_source, is_documented = self._text_source(column, own, copied, said)
         return Lineage(
             self._fingerprint(column),
             _passed_on(self._edit_of(column), edits),
@@ -168,6 +229,8 @@ class Deriver:
             text_source,
             term_source,
             has_term,
+            is_documented,
+            bool(sources) and (bool(column.is_recast) or any(each.is_recast for each in sources)),
         )
 
     def _of_table(self, table: Table) -> Lineage:

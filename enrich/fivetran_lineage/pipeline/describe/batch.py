@@ -86,7 +86,9 @@ class BatchLoader:
         reached, frontier = set(heads), heads
         while frontier:
             edges = load_edges(self._store, "from_id", frontier)
-            frontier = {edge.to_id for edge in edges if edge.role == Role.IDENTITY} - reached
+            graph.add_columns(part, (e.to_id for e in edges if e.role == Role.TRANSFORMATION))
+            recast = (c[0] for e in edges if (c := part.columns.get(e.to_id)) and c.is_recast)
+            frontier = {e.to_id for e in edges if e.role == Role.IDENTITY}.union(recast) - reached
             reached |= frontier
         graph.add_columns(part, reached)
         lineage |= graph.lineage(graph.table_ids_of(reached - lineage.keys()))

@@ -79,7 +79,7 @@ class Drafter:
         history = History.of_subjects(store, {each.subject_id for each in proposals})
         new = [draft for draft in map(history.next_draft, proposals) if draft]
         store.append("drafts", new)
-        self._restore_rejections(outcome, {each[:2] for each in proposals})
+        self._withdraw_outdated(outcome, {each[:2] for each in proposals})
         fresh = [each for each in proposals if self._history.status(each[:3]) == "stale"]
         own = {*(c.column_id for c in self._batch.columns), *(s[0] for s in self._batch.wanted)}
         own.update(each.subject_id for each in fresh)
@@ -90,12 +90,17 @@ class Drafter:
         derive_decided(store, [d.subject_id for d in new if d.kind in CHOICES], has_marks=False)
         return new
 
-    def _restore_rejections(self, outcome: LlmOutcome[Subject], proposed: set[Key]) -> None:
-        """Where every text that fits was rejected, no outdated draft may go on waiting."""
+    def _withdraw_outdated(self, outcome: LlmOutcome[Subject], proposed: set[Key]) -> None:
+        """Where no text fits, or only a rejected one, no outdated draft may go on waiting."""
         bare = [s for s in self._prose if s[:2] not in proposed]
         if waiting := [s for s in bare if self._history.status(s) == "pending"]:
             history = History.of_subjects(self._store, {each.subject_id for each in waiting})
-            found = (history.rejected_again(next(self._texts_for(s, outcome))) for s in waiting)
+            found = (
+                history.rejected_again(text)
+                if (text := next(self._texts_for(subject, outcome), None))
+                else history.withdrawn(*subject)
+                for subject in waiting
+            )
             rows = list(filter(None, found))
             ids = [row.description_id for row in rows]
             self._store.replace("moved_drafts", MovedDraft, rows, ("description_id", ids))
@@ -123,7 +128,8 @@ class Drafter:
             yield Suggestion(*subject, documentation, INHERITED)
         if (reply := outcome.replies.get(subject)) and reply.text:
             yield Suggestion(*subject, reply.text, f"llm:{self._model}", reply.flag)
-        yield Suggestion(*subject, draft_by_rule(self._finder, subject), RULES)
+        if text := draft_by_rule(self._finder, subject):
+            yield Suggestion(*subject, text, RULES)
 
     def _choice_proposals(self, outcome: LlmOutcome[Subject]) -> Iterator[Suggestion]:
         answered = {s: r.text for s, r in outcome.replies.items() if s.kind in CHOICES and r.text}

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 
-from fivetran_lineage.analysis.texts.rule_drafts import is_boilerplate
 from fivetran_lineage.analysis.texts.subjects import Subject, TextKind
 from fivetran_lineage.glossary.library import Candidate, Library, Query
 from fivetran_lineage.graph.inheritance import is_ours_to_describe
@@ -23,7 +22,7 @@ class TextRequests:
         self._finder, self._index, self._history = batch.finder, batch.finder.index, batch.history
 
     def prose(self, subjects: Sequence[Subject]) -> list[TextRequest]:
-        """Those that neither a person's text nor a fixed one settles, with the internal docs."""
+        """Those that no person's text settles, with the internal docs."""
         open_ = [subject for subject in subjects if not self._is_settled(subject)]
         described = [subject for subject in open_ if subject.kind != TextKind.PII_NARRATIVE]
         found = self._library.passages([self._query(subject.subject_id) for subject in described])
@@ -79,7 +78,7 @@ class TextRequests:
         id = subject.subject_id
         if subject.kind != TextKind.COLUMN or self._history.rejections(id, subject.kind):
             return False
-        return id in self._finder.documentation or is_boilerplate(self._query(id).name)
+        return id in self._finder.documentation
 
     def _query(self, id: str) -> Query:
         table = self._index.graph.tables[self._index.table_id_of(id)]

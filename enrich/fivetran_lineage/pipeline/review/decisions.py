@@ -5,6 +5,7 @@ from datetime import timedelta
 from typing import NamedTuple
 
 from fivetran_lineage.analysis.texts.subjects import Subject, TextKind, basis_of
+from fivetran_lineage.graph.inheritance import is_ours_to_describe
 from fivetran_lineage.io.errors import InputError
 from fivetran_lineage.pii.classes import NONE, VERDICTS
 from fivetran_lineage.pipeline.derive.frontier import derive_decided
@@ -14,7 +15,9 @@ from fivetran_lineage.pipeline.review.anchors import (
     copied_columns,
     is_marked_upstream,
 )
+from fivetran_lineage.pipeline.review.queue import Choice, Queue, twins_among
 from fivetran_lineage.store.audit_log import record
+from fivetran_lineage.store.graph import load_columns
 from fivetran_lineage.store.history import History
 from fivetran_lineage.store.orphans import read_orphans
 from fivetran_lineage.store.store import Store, now
@@ -26,11 +29,11 @@ from fivetran_lineage.store.texts import (
     Text,
     decision_event,
     new_draft,
-    read_queue,
     read_texts,
 )
 
 MAX_TEXT_LENGTH = 10_000
+_NARRATIVE = TextKind.PII_NARRATIVE
 
 
 class Decision(NamedTuple):
@@ -41,6 +44,8 @@ class Decision(NamedTuple):
     note: str | None = None
     #: Where it was given, such as "Row 7: ", for messages.
     place: str = ""
+    #: False to leave its twins waiting.
+    covers_twins: bool = True
 
 
 def decide(store: Store, decisions: Sequence[Decision], reviewer: str) -> int:
@@ -60,11 +65,19 @@ def classify_by_hand(store: Store, id: str, verdict: str, note: str | None, revi
         return session.save()
 
 
-def choose_all(store: Store, author: str | None, approve: bool) -> tuple[Sequence[str], int]:
+def describe_by_hand(store: Store, id: str, text: str, note: str | None, reviewer: str) -> int:
+    """Gives a table or a column a text of its own, whether or not it has a draft."""
+    with store.writing():
+        session = ReviewSession(store)
+        session.add_text(id, text, note, reviewer)
+        return session.save()
+
+
+def choose_all(store: Store, choice: Choice, approve: bool) -> tuple[Sequence[str], int]:
     """The ids that a decision in bulk covers, and how many it leaves for a person to read."""
     if approve:
-        _take_suggestions(store, author)
-    texts = [text for text in read_queue(store) if text.is_by(author)]
+        _take_suggestions(store, choice)
+    texts = Queue(store, choice).awaiting()
     # A stale text may have become false, unless today's lineage gives the same words.
     subjects = set(store.stream("subjects", Subject._fields))
     fresh = (each for each in store.read("suggestions", Suggestion) if each[:3] in subjects)
@@ -80,13 +93,13 @@ def choose_all(store: Store, author: str | None, approve: bool) -> tuple[Sequenc
     return chosen, len(texts) - len(chosen)
 
 
-def _take_suggestions(store: Store, author: str | None) -> None:
+def _take_suggestions(store: Store, choice: Choice) -> None:
     """Makes the fresh draft current for each stale text that no steward wrote.
 
     Approving in bulk must not put back a machine's sentence that has become false.
     """
     with store.writing():
-        queue = (text for text in read_queue(store) if text.is_by(author))
+        queue = Queue(store, choice).awaiting()
         stale = (text for text in queue if text.suggestion and text.author != STEWARD)
         keys = [(text.subject_id, text.kind) for text in stale]
         history = History.of_subjects(store, {id for id, _ in keys})
@@ -103,6 +116,8 @@ class ReviewSession:
         self.texts = {text.description_id: text for text in read_texts(store)}
         self._by_subject = {(text.subject_id, text.kind): text for text in self.texts.values()}
         self.history = History.read(store)
+        keys = {id: draft.twin_key for id, draft in self.history.drafts.items()}
+        self._twins = twins_among(self.texts.values(), keys)
         self._lineage = {s[:2]: s.lineage_hash for s in store.read("subjects", Subject)}
         self._graph = StoredGraph(store)
         # The latest decision wins, even if an earlier reviewer's clock was ahead of this one.
@@ -110,6 +125,8 @@ class ReviewSession:
         self._moment = max(now(), latest + timedelta(milliseconds=1)) if latest else now()
         self._drafts: dict[str, Draft] = {}
         self._reviews: dict[str, Review] = {}
+        #: The drafts that were decided by their own ids, which no decision on a twin overrules.
+        self._named: set[str] = set()
 
     def add(self, decision: Decision, reviewer: str) -> None:
         """Raises an InputError, and keeps nothing, if the decision cannot be taken."""
@@ -117,18 +134,42 @@ class ReviewSession:
         wording = _checked(decision, text.kind) or text.text
         if ("approved" if decision.approve else "rejected", wording) == (text.status, text.text):
             return
-        # Approving a copy's text approves its chain. Any other decision is on that column alone.
-        if text.inherited_from and decision.approve and wording == text.text:
+        # Approving a copy's text approves its chain, and a narrative is its origin's in any case.
+        # Any other decision is on that column alone.
+        is_of_chain = (decision.approve and wording == text.text) or text.kind == _NARRATIVE
+        if text.inherited_from and is_of_chain:
             text = self._by_subject[text.inherited_from, text.kind]
+        decision = decision._replace(text=wording)
         if text.inherited_from:
             draft = self._new_draft(text.subject_id, text.kind, text.text, text.author)
-            lineage = draft.lineage_hash
-        else:
-            draft = self.history.drafts[text.description_id]
+            self._review(draft, decision, reviewer, draft.lineage_hash)
+            return
+        twins = self._twins.get(text.description_id, ()) if decision.covers_twins else ()
+        for each in (text, *(twin for twin in twins if twin.description_id not in self._named)):
+            draft = self.history.drafts[each.description_id]
             # A pending draft describes the lineage of its own day, which may have passed.
-            is_as_drafted = text.status == "pending" and wording == text.text
+            is_as_drafted = each.status == "pending" and wording == each.text
             lineage = draft.lineage_hash if is_as_drafted else self._lineage[draft[1:3]]
-        self._review(draft, decision._replace(text=wording), reviewer, lineage)
+            self._review(draft, decision, reviewer, lineage)
+        self._named.add(text.description_id)
+
+    def add_text(self, id: str, text: str, note: str | None, reviewer: str) -> None:
+        (table_id,) = self._graph.table_ids_of([id])
+        table = self._graph.outline.tables[table_id]
+        subject = table if id == table_id else load_columns(self._store, "column_id", [id])[id]
+        if not is_ours_to_describe(table):
+            raise InputError(f"{id} is not this project's to describe. Nothing was changed.")
+        if subject.description:
+            place = "a comment" if subject.is_from_comment else "dbt's YAML"
+            raise InputError(f"A person has described {id} in {place}. Edit the text there.")
+        kind = TextKind.TABLE if id == table_id else TextKind.COLUMN
+        decision = Decision("", True, text, note, covers_twins=False)
+        if current := self._by_subject.get((id, kind)):
+            self.add(decision._replace(description_id=current.description_id), reviewer)
+        else:
+            wording = _checked(decision, kind) or text
+            draft = self._new_draft(id, kind, wording, STEWARD)
+            self._review(draft, decision._replace(text=wording), reviewer, draft.lineage_hash)
 
     def add_verdict(self, id: str, verdict: str, note: str | None, reviewer: str) -> None:
         decision = Decision("", True, verdict, note)
@@ -178,7 +219,7 @@ class ReviewSession:
         (table_id,) = self._graph.table_ids_of([id])
         own = self._graph.lineage([table_id])[id]
         lineage = own.fingerprint
-        if kind == TextKind.COLUMN:
+        if kind in (TextKind.COLUMN, TextKind.TABLE):
             lineage = basis_of(self._graph.outline.tables[table_id], lineage, own.documentation)
         suggestion = Suggestion(id, kind, lineage, text, author)
         draft = new_draft(suggestion, self.history.next_version(id, kind))

@@ -1,18 +1,21 @@
 """The review queue as a CSV file that a steward fills in."""
 
 import re
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from fivetran_lineage.io.errors import InputError
 from fivetran_lineage.io.sheets import read_sheet, write_sheet
 from fivetran_lineage.pipeline.review.decisions import Decision, decide
+from fivetran_lineage.pipeline.review.queue import Choice, Queue
 from fivetran_lineage.store.store import Store
-from fivetran_lineage.store.texts import AWAITING, Review, read_queue, read_texts
+from fivetran_lineage.store.texts import AWAITING, Review, Text, read_texts
 
 _APPROVE = ("approve", "approved", "edit", "edited", "yes", "y")
 _REJECT = ("reject", "rejected", "no", "n")
 _SHOWN = ("description_id", "subject_id", "kind", "status", "author", "text", "suggestion", "flag")
+_TWINS_SHOWN = 20
 _REQUIRED = ("description_id", "decision")
 
 #: A spreadsheet writes `?` for each letter that its code page lacks, and the rest may be ASCII.
@@ -25,13 +28,21 @@ class Imported(NamedTuple):
     skipped_rows: list[int]
 
 
-def export_queue(store: Store, path: Path) -> int:
+def export_queue(store: Store, path: Path, choice: Choice) -> int:
     if path.is_file() and path.stat().st_size:
         _protect_unsaved_work(store, path)
-    texts = read_queue(store)
-    rows = ([*(getattr(text, name) or "" for name in _SHOWN), "", ""] for text in texts)
-    write_sheet(path, [*_SHOWN, "decision", "note"], rows)
-    return len(texts)
+    items = Queue(store, choice).items
+    rows = (
+        [*(getattr(text, name) or "" for name in _SHOWN), "", "", _listed(twins)]
+        for text, twins in items
+    )
+    write_sheet(path, [*_SHOWN, "decision", "note", "also_for"], rows)
+    return len(items)
+
+
+def _listed(twins: Sequence[Text]) -> str:
+    more = [f"and {len(twins) - _TWINS_SHOWN} more"] * (len(twins) > _TWINS_SHOWN)
+    return ", ".join([*(twin.subject_id for twin in twins[:_TWINS_SHOWN]), *more])
 
 
 def import_decisions(store: Store, path: Path, reviewer: str, skip_changed: bool) -> Imported:

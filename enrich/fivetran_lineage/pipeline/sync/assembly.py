@@ -279,7 +279,7 @@ class Assembly:
         after = joined(part for id, part in parts_of(graph).items() if id in ids and part.tables)
         carry_first_ids(joined(old[id] for id in old.keys() - self._moved.keys()), after)
         earlier = joined(self._moved.get(id) or old.get(id, Graph()) for id in ids)
-        self._revise(earlier, after)
+        recast = self._revise(earlier, after)
         new = parts_of(after)
         differing = {id for id in ids if old.get(id) != new.get(id)}
         differing.update(
@@ -287,7 +287,7 @@ class Assembly:
         )
         self.leftovers.note(before, after, traced)
         before, after = (joined(p[id] for id in sorted(differing & p.keys())) for p in (old, new))
-        record_edits(store, earlier, after)
+        record_edits(store, earlier, after, recast)
         added, removed = save_tables(store, before, after)
         self.edges_added, self.edges_removed = (
             self.edges_added + added,
@@ -322,7 +322,8 @@ class Assembly:
             shapes.append(shape_of(now))
         self.workspace.store.replace("table_shapes", Shape, shapes, ("table_id", ids))
 
-    def _revise(self, earlier: Graph, after: Graph) -> None:
+    def _revise(self, earlier: Graph, after: Graph) -> set[str]:
+        """Returns the ids that an edit has only recast."""
         moves, store = self._moves, self.workspace.store
         carry_revisions(earlier, after)
         moves.stamp(after)
@@ -341,10 +342,11 @@ class Assembly:
         former = store.read_matching("former_ids", FormerId, "table_id", renamed)
         renaming = Renaming(index, moves, FormerNames(former))
         dialect = self.workspace.manifest.dialect
-        same = revise(earlier, after, edits, seen_whole, renaming, dialect)
+        same, recast = revise(earlier, after, edits, seen_whole, renaming, dialect)
         if doubted:
             undo_revisions(after, queries, renaming, dialect)
         self.changes.same_meaning |= self.graph.meanings(same, earlier.edges, moves)
+        return recast
 
     def _read(self, ids: set[str]) -> _Read:
         return _Read(parts_of(load_tables(self.workspace.store, ids)), *self._base(ids))

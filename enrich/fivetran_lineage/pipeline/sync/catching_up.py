@@ -2,7 +2,8 @@
 
 from dataclasses import replace
 
-from fivetran_lineage.analysis.texts.subjects import Subject, narrative_subjects
+from fivetran_lineage.analysis.texts.narratives import narratives
+from fivetran_lineage.analysis.texts.subjects import Subject
 from fivetran_lineage.dbt.compiling import uncompiled
 from fivetran_lineage.graph.index import Index
 from fivetran_lineage.graph.inheritance import InheritedText
@@ -58,7 +59,7 @@ def outdated_texts(workspace: Workspace, warnings: list[str]) -> set[Key]:
     moves.stamp(graph)
     renaming = Renaming(Index(graph), moves)
     edits = dbt.take_edits(graph.tables, Hashes(store))
-    same = revise(earlier, graph, *edits, renaming, dialect)
+    same = revise(earlier, graph, *edits, renaming, dialect).same_meaning
     subjects: list[Table | Column] = [*earlier.tables.values(), *earlier.columns.values()]
     first = {each[0]: each.revision or "" for each in subjects} | moves.by_new_id(baselines(store))
     former = StoredGraph(store).meanings(same, earlier.edges, moves)
@@ -70,11 +71,10 @@ def outdated_texts(workspace: Workspace, warnings: list[str]) -> set[Key]:
     deriver = derive_all(graph, history, first)
     fingerprints = {id: each.fingerprint for id, each in deriver.lineage.items()}
     pii, _ = find_personal_data(graph, history, fingerprints, store.read("leftovers", Leftover))
-    wanted = [*narrative_subjects(deriver.index, pii, fingerprints)]
+    wanted, inheritors = narratives(deriver.index, pii, fingerprints, history)
     wanted += [subject for id in graph.tables for subject in deriver.subjects(id)]
-    after = _hashes(
-        wanted, [inheritor for id in graph.tables for inheritor in deriver.inheritors(id)]
-    )
+    inheritors += [inheritor for id in graph.tables for inheritor in deriver.inheritors(id)]
+    after = _hashes(wanted, inheritors)
     before = _hashes(store.read("subjects", Subject), store.read("inherited_texts", InheritedText))
     return {key for key, lineage_hash in before.items() if after.get(key) != lineage_hash}
 

@@ -8,6 +8,7 @@ text stale, and loses it again if the edit is undone.
 import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import partial
+from typing import NamedTuple
 
 from fivetran_lineage.graph.fingerprint import digest, without_layout
 from fivetran_lineage.graph.index import Index
@@ -16,12 +17,20 @@ from fivetran_lineage.graph.moves import Renaming
 from fivetran_lineage.pipeline.sync.incremental_models import sides_at_last_sync
 from fivetran_lineage.sql.secrets.looks import holds_hidden, is_same_excerpt
 from fivetran_lineage.store.store import Store, now
+from fivetran_lineage.warehouses.base import Row
 from fivetran_lineage.workspace.synced import read_sql
 
 #: A model's SQL before and after. One that has two sides of `is_incremental()` has two such pairs.
 Edit = Sequence[tuple[str, str]]
 
 _COMMENT = re.compile(r"('(?:[^']|'')*')|--[^\n]*|/\*.*?\*/", re.DOTALL)
+
+
+class Revised(NamedTuple):
+    #: The ids whose edges may have changed while their meaning has not.
+    same_meaning: set[str]
+    #: Those of them that have gained or lost a cast or the like, which is still an edit.
+    recast: set[str]
 
 
 def carry_revisions(before: Graph, after: Graph) -> None:
@@ -55,16 +64,20 @@ def revise(
     seen_whole: Collection[str],
     renaming: Renaming,
     dialect: str,
-) -> set[str]:
-    """Returns the ids whose edges may have changed while their meaning has not.
-
-    `seen_whole` are the models whose second side is known for the first time.
-    """
+) -> Revised:
+    """`seen_whole` are the models whose second side is known for the first time."""
     old, new = Index(before), Index(after)
     same = {id for table in seen_whole for id in (table, *(c[0] for c in new.columns_of(table)))}
+    recast: set[str] = set()
     for id, edit in edits.items():
-        for subject, (was, latest) in _signatures(renaming, id, edit, dialect):
-            if was != latest:
+        signatures = dict(_signatures(renaming, id, edit, dialect, sees_recasts=True))
+        is_edited = any(was != latest for was, latest in signatures.values())
+        meanings = _signatures(renaming, id, edit, dialect, sees_recasts=False) if is_edited else ()
+        unchanged = {subject for subject, (was, latest) in meanings if was == latest}
+        for subject, (was, latest) in signatures.items():
+            if was != latest and subject in unchanged:
+                recast.add(subject)
+            elif was != latest:
                 first = (_revision(after, subject) or was).split()[0]
                 _set(after, subject, revision=None if first == latest else f"{first} {latest}")
             elif _is_reworded(old.edges_into(subject), new.edges_into(subject)):
@@ -73,7 +86,8 @@ def revise(
     for id in {edge.to_id for edge in edges if holds_hidden(edge.expression or "")}:
         if _is_hidden_otherwise(old.edges_into(id), new.edges_into(id)):
             same.add(id)
-    return {id for id in same if _revision(before, id) == _revision(after, id)}
+    same = {id for id in same | recast if _revision(before, id) == _revision(after, id)}
+    return Revised(same, recast)
 
 
 def revised_tables(graph: Graph) -> set[str]:
@@ -114,11 +128,12 @@ def undo_revisions(
                 _set(after, subject, revision=None)
 
 
-def record_edits(store: Store, before: Graph, after: Graph) -> None:
+def record_edits(store: Store, before: Graph, after: Graph, recast: set[str]) -> None:
     subjects: list[Table | Column] = [*after.tables.values(), *after.columns.values()]
     edited = [each[0] for each in subjects if each.revision != _revision(before, each[0])]
     moment = now()
-    rows = [(moment, id, _revision(before, id) or "") for id in edited]
+    rows: list[Row] = [(moment, id, _revision(before, id) or "") for id in edited]
+    rows += [(moment, id, None) for id in sorted(recast)]
     store.insert("edits", ["seen_at", "subject_id", "replaced"], rows)
 
 
@@ -154,9 +169,9 @@ def _set(graph: Graph, id: str, **fields: str | None) -> None:
 
 
 def _signatures(
-    renaming: Renaming, table_id: str, edit: Edit, dialect: str
+    renaming: Renaming, table_id: str, edit: Edit, dialect: str, sees_recasts: bool
 ) -> Iterator[tuple[str, tuple[str, str]]]:
-    sides = [_signatures_of_side(renaming, table_id, old, new, dialect) for old, new in edit]
+    sides = [_signatures_of_side(renaming, table_id, *sql, dialect, sees_recasts) for sql in edit]
     for id in {id for side in sides for id in side}:
         before, after = zip(*(side[id] for side in sides if id in side), strict=True)
         yield id, (_joined(before), _joined(after))
@@ -167,7 +182,7 @@ def _joined(signatures: Sequence[str]) -> str:
 
 
 def _signatures_of_side(
-    renaming: Renaming, table_id: str, old: str, new: str, dialect: str
+    renaming: Renaming, table_id: str, old: str, new: str, dialect: str, sees_recasts: bool
 ) -> dict[str, tuple[str, str]]:
     from fivetran_lineage.sql.inspection.identities import under_first_ids, with_first_tables
     from fivetran_lineage.sql.inspection.qualified import Uninspectable
@@ -180,6 +195,7 @@ def _signatures_of_side(
                 old, dialect, partial(renaming.old_names, old_sql=old), renaming.first_of_old
             ),
             under_first_ids(new, dialect, renaming.names, index.first_id),
+            sees_recasts,
         )
     except Uninspectable:  # Then any edit may have changed the rows.
         moved = with_first_tables(old, renaming.first_of_old)

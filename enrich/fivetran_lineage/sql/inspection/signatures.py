@@ -10,6 +10,7 @@ from sqlglot.optimizer.scope import Scope
 from fivetran_lineage.graph.fingerprint import digest
 from fivetran_lineage.sql.inspection.keys import aggregates, makes_rows
 from fivetran_lineage.sql.inspection.qualified import Qualified, inspecting, scopes_of, source_of
+from fivetran_lineage.sql.recasts import without_recasts
 
 _NOT_ABOUT_ROWS = ("expressions", "with_", "with", "hint", "alias")
 _STAR = "*"
@@ -24,28 +25,34 @@ class Signature(NamedTuple):
     columns: dict[str, str]
 
 
-def comparable_signatures(old: Qualified, new: Qualified) -> tuple[Signature, Signature]:
-    was, now = signature(old, True), signature(new, True)
+def comparable_signatures(
+    old: Qualified, new: Qualified, sees_recasts: bool = True
+) -> tuple[Signature, Signature]:
+    was, now = signature(old, True, sees_recasts), signature(new, True, sees_recasts)
     if was.rows == now.rows:
         return was, now
     # A new join shifts the others, and alters no column by that.
-    return signature(old, False)._replace(rows=was.rows), signature(new, False)._replace(
-        rows=now.rows
+    return (
+        signature(old, False, sees_recasts)._replace(rows=was.rows),
+        signature(new, False, sees_recasts)._replace(rows=now.rows),
     )
 
 
-def signature(query: Qualified, tells_sources_apart: bool) -> Signature:
+def signature(query: Qualified, tells_sources_apart: bool, sees_recasts: bool = True) -> Signature:
     """Two sources of a join may hold the same column, and only their order tells which is meant."""
     with inspecting():
         scopes = scopes_of(query.tree)
-        signer = _Signer(query, scopes, tells_sources_apart)
+        signer = _Signer(query, scopes, tells_sources_apart, sees_recasts)
         for scope in scopes:  # In this order, a long chain of CTEs needs no recursion.
             signer.rows(scope), signer.outputs(scope)
         return Signature(signer.rows(scopes[-1]), signer.outputs(scopes[-1]))
 
 
 class _Signer:
-    def __init__(self, query: Qualified, scopes: list[Scope], tells_sources_apart: bool) -> None:
+    def __init__(
+        self, query: Qualified, scopes: list[Scope], tells_sources_apart: bool, sees_recasts: bool
+    ) -> None:
+        self._sees_recasts = sees_recasts
         self._query, self._tells_sources_apart = query, tells_sources_apart
         self._scopes = {id(scope.expression): scope for scope in scopes}
         self._is_recursive = any(w.args.get("recursive") for w in query.tree.find_all(exp.With))
@@ -120,6 +127,7 @@ class _Signer:
             return digest(*(key + self._shape(node[key], scope) for key in sorted(node)))
         if not isinstance(node, exp.Expr):
             return "" if _OF_THE_RUN.fullmatch(str(node)) else str(node)
+        node = node if self._sees_recasts else without_recasts(node)
         if isinstance(node, exp.Paren | exp.Alias):
             return self._shape(node.this, scope)
         if isinstance(node, exp.Column):

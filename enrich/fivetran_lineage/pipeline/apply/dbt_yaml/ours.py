@@ -3,7 +3,7 @@
 import json
 from collections.abc import Collection, Iterable
 
-from fivetran_lineage.analysis.texts.subjects import TextKind, basis_of
+from fivetran_lineage.analysis.texts.subjects import TextKind
 from fivetran_lineage.graph.fingerprint import with_rows
 from fivetran_lineage.graph.index import Index
 from fivetran_lineage.graph.model import Graph
@@ -69,8 +69,8 @@ def outdated(
             now = with_rows(lineage[id].fingerprint, bare.tables[id])
         else:
             source = lineage[id].text_source or id
-            approval, own = history.approval(source, TextKind.COLUMN), lineage[source]
-            now = basis_of(index.table_of(source), own.fingerprint, own.documentation)
+            approval = history.approval(source, TextKind.COLUMN)
+            now = deriver.basis(source) if approval else ""
         return bool(approval and (approval.text, approval.lineage_hash) == (text, now))
 
     return {each for each in ours if not holds(*each)}
