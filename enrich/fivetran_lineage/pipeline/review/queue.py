@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from fivetran_lineage.analysis.texts.subjects import TextKind
+from fivetran_lineage.graph.fingerprint import digest
 from fivetran_lineage.graph.ids import parent_id
 from fivetran_lineage.graph.index import Index, grouped
 from fivetran_lineage.graph.inheritance import InheritedText
@@ -47,7 +48,7 @@ class MartCoverage(NamedTuple):
 def twins_among(texts: Collection[Text], keys: dict[str, str | None]) -> dict[str, list[Text]]:
     """By each awaiting draft's id, all that are one decision. `lineage__review_queue` agrees."""
     awaiting = (text for text in texts if text.status in AWAITING and not text.inherited_from)
-    groups = grouped(awaiting, lambda t: (keys.get(t[0]) or t[0], *t[3:8])).values()
+    groups = grouped(awaiting, lambda t: digest(keys.get(t[0]) or t[0], *t[3:8])).values()
     return {text.description_id: group for group in groups for text in group}
 
 
@@ -59,7 +60,7 @@ class Queue:
     def items(self) -> list[Item]:
         """With the widest reach first."""
         queue, store = read_queue(self._store), self._store
-        keys = dict(store.select("drafts", ["description_id", "twin_key"], "twin_key is not null"))
+        keys: dict[str, str | None] = dict(store.select("drafts", ["description_id", "twin_key"]))
         own = store.read("lineage__descriptions", Text, _AWAITING) if queue else []
         groups, items = twins_among(sorted(own), keys), []
         for first in queue:

@@ -195,7 +195,7 @@ def _signatures_of_side(
                 old, dialect, partial(renaming.old_names, old_sql=old), renaming.first_of_old
             ),
             under_first_ids(new, dialect, renaming.names, index.first_id),
-            sees_recasts,
+            sees_recasts=sees_recasts,
         )
     except Uninspectable:  # Then any edit may have changed the rows.
         moved = with_first_tables(old, renaming.first_of_old)

@@ -26,7 +26,7 @@ class Signature(NamedTuple):
 
 
 def comparable_signatures(
-    old: Qualified, new: Qualified, sees_recasts: bool = True
+    old: Qualified, new: Qualified, *, sees_recasts: bool = True
 ) -> tuple[Signature, Signature]:
     was, now = signature(old, True, sees_recasts), signature(new, True, sees_recasts)
     if was.rows == now.rows:
