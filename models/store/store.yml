@@ -73,6 +73,7 @@ sources:
           - {name: is_open, data_type: boolean}
           - {name: links, data_type: text}
           - {name: traced_schema, data_type: text}
+          - {name: claims, data_type: text}
 
       - name: dbt_parts
         identifier: documents
@@ -327,6 +328,16 @@ sources:
           - {name: state, data_type: text}
           - {name: is_hashed, data_type: boolean}
           - {name: is_primary_key, data_type: boolean}
+
+      - name: table_facts
+        identifier: documents
+        description: What each table's SQL and tests tell of it, and of the columns before it, as JSON.
+        columns:
+          - {name: row_id, data_type: text}
+          - {name: table_id, data_type: text}
+          - {name: about_id, data_type: text}
+          - {name: facts, data_type: text}
+          - {name: is_own, data_type: boolean}
 
       - name: traced_sql
         identifier: documents

@@ -8,7 +8,10 @@ from fivetran_lineage.llm.questions import Facts
 
 _TOKEN = re.compile(r"\bname_\d+\b", re.IGNORECASE)
 #: The facts that hold SQL. Its aliases are names too, though no table has them.
-_SQL_FACTS = ("sql", "expressions", "computed_upstream")
+_SQL_FACTS = (
+    *("sql", "expressions", "computed_upstream", "formula", "rows_where", "constraints"),
+    *("takes_values", "compared_with", "allowed_values", "expected", "measures"),
+)
 _SQL_COMMENT = re.compile(r"('(?:[^']|'')*')|/\*.*?(?:\*/|\Z)|--[^\n]*", re.DOTALL)
 _SQL_WORDS = "by end when then else null true false over rows preceding following current unbounded"
 

@@ -37,6 +37,8 @@ class DbtTable(NamedTuple):
     links: str
     #: As JSON, the columns that its SQL gives, if the warehouse lists others.
     traced_schema: str | None
+    #: As JSON, what its tests, constraints or measures say of any table.
+    claims: str | None = None
 
     @property
     def is_built(self) -> bool:

@@ -6,13 +6,15 @@ from fivetran_lineage.analysis.find import find_node
 from fivetran_lineage.analysis.reports.diagrams import diagram_of
 from fivetran_lineage.analysis.reports.document import Body, Request, Section, joined, listing
 from fivetran_lineage.analysis.texts.facts import FactFinder
-from fivetran_lineage.analysis.texts.rule_drafts import draft_by_rule
-from fivetran_lineage.analysis.texts.subjects import Subject, TextKind
+from fivetran_lineage.analysis.texts.knowledge import learn_all
+from fivetran_lineage.analysis.texts.rule_drafts import tell_story, tell_table
+from fivetran_lineage.analysis.texts.subjects import TextKind
+from fivetran_lineage.dbt.claims import claims_from_json
 from fivetran_lineage.graph.model import Kind
 from fivetran_lineage.graph.order import tables_in_order
 from fivetran_lineage.io.errors import InputError
 from fivetran_lineage.workspace.records import Records
-from fivetran_lineage.workspace.synced import read_origins
+from fivetran_lineage.workspace.synced import read_origins, read_sql
 
 
 def report(records: Records, request: Request) -> Body:
@@ -22,11 +24,16 @@ def report(records: Records, request: Request) -> Body:
     if not ids:
         raise InputError("Name a table, as in `lineage report lineage orders`.")
     origins = read_origins(records.store)
-    finder = FactFinder(index, origins, records.pii, {}, {})
+    passed = {each for id in ids for each in index.upstream_tables(id)}
+    said = records.store.select("dbt_tables", ["claims"], "claims is not null")
+    claims = (claim for (text,) in said for claim in claims_from_json(text))
+    sql, dialect = read_sql(records.store, passed), records.manifest.dialect
+    knowledge = learn_all(index, passed, sql, claims, records.pii, dialect)
+    finder = FactFinder(index, origins, records.pii, {}, {}, knowledge)
     return Body(
         f"The lineage of {joined(tables[id].name for id in ids)}",
         [section for id in ids for section in _sections(records, finder, origins, id)],
-        {each for id in ids for each in index.upstream_tables(id)},
+        passed,
     )
 
 
@@ -37,7 +44,11 @@ def _sections(
     table, passed = tables[id], index.upstream_tables(id)
 
     def told(id: str, kind: str) -> str:
-        return records.text(id, kind) or draft_by_rule(finder, Subject(id, kind, ""))
+        if text := records.text(id, kind):
+            return text
+        return (
+            tell_story(finder.story(id)) if kind == TextKind.STORY else tell_table(finder.table(id))
+        )
 
     story = told(id, TextKind.STORY) if passed[1:] else "It reads no other table."
     owner, fresh = table.owner and f"Its owner is {table.owner}.", records.freshness.get(id)

@@ -1,7 +1,6 @@
 """Drafts that need no language model: the graph's facts, put into sentences."""
 
 from fivetran_lineage.analysis.texts.facts import (
-    HASHED,
     ColumnFacts,
     FactFinder,
     PiiFacts,
@@ -14,12 +13,14 @@ from fivetran_lineage.graph.reach import ARROW
 from fivetran_lineage.io.wording import in_words
 
 _SHOWN = 4
+#: Nobody checks a longer formula in a review.
+_LONGEST_FORMULA = 700
 
 _HANDLING = {
-    "clear": "It arrives readable.",
-    "hashed": "It arrives hashed, which still counts as personal data.",
+    "clear": "It arrives there readable.",
+    "hashed": "It arrives there hashed, which still counts as personal data.",
     "blocked": "Fivetran now blocks it, but values that were synced before may remain readable.",
-    "unknown": "Nothing says that Fivetran hashes it, so treat it as readable.",
+    "unknown": "Nothing says that Fivetran hashes it, so treat it as readable there.",
 }
 
 
@@ -27,36 +28,44 @@ def draft_by_rule(finder: FactFinder, subject: Subject) -> str | None:
     """None if the facts say nothing beyond the subject's name and address."""
     id = subject.subject_id
     if subject.kind == TextKind.COLUMN:
-        return _describe_column(finder.column(id))
+        return _describe_column(finder.column(id), finder.formula(id, _LONGEST_FORMULA)) or None
     if subject.kind == TextKind.PII_NARRATIVE:
         return _narrate(finder.pii(id))
     if subject.kind == TextKind.STORY:
-        return _tell_story(finder.story(id))
-    return _describe_table(finder.table(id))
+        # A route alone is what `lineage trace` shows. It is worth a decision if people rely on it.
+        return tell_story(story) if (story := finder.story(id)).feeds_exposures else None
+    facts = finder.table(id)
+    is_telling = _grain(facts) or facts.rows_where or facts.kind == Kind.SNAPSHOT
+    return tell_table(facts) if is_telling else None
 
 
-def _describe_table(facts: TableFacts) -> str | None:
-    if not (facts.unique_columns or facts.grouped_by or facts.joined_on or facts.filtered_on):
-        return None
+def tell_table(facts: TableFacts) -> str:
     if facts.kind == Kind.SEED:
-        opening = "A dbt seed, loaded from a CSV file in the project."
+        origin = "A dbt seed, loaded from a CSV file in the project."
     elif facts.kind in (Kind.SOURCE, Kind.LANDED):
-        opening = _sentence("Fivetran's copy of", facts.built_from) or "Loaded outside dbt."
+        origin = _sentence("Fivetran's copy of", facts.built_from)
     elif facts.kind == Kind.SNAPSHOT:
-        opening = _sentence("Each version of each row of", facts.built_from) or "A dbt snapshot."
+        origin = _sentence("Each version of each row of", facts.built_from) or "A dbt snapshot."
     else:
-        opening = _sentence("Built from", facts.built_from) or "Built from constants alone."
+        origin = _sentence("Built from", facts.built_from)
     return _joined(
-        _sentence("One row per", facts.unique_columns[:1]),
-        opening,
-        _sentence("Aggregated by", facts.grouped_by),
-        _sentence("Joined on", facts.joined_on) if facts.kind != Kind.SNAPSHOT else "",
-        _sentence("Rows are filtered on", facts.filtered_on),
+        _grain(facts),
+        origin,
+        f"It takes only rows where {' and '.join(facts.rows_where)}." * bool(facts.rows_where),
         _sentence("Feeds", facts.feeds_exposures),
     )
 
 
-def _tell_story(facts: StoryFacts) -> str:
+def _grain(facts: TableFacts) -> str:
+    if facts.has_one_row_at_most:
+        return "It has one row at most."
+    if key := facts.unique_unless_null:
+        nulls = "it is" if len(key) == 1 else "one of them is"
+        return f"{in_words(key)} {'is' if len(key) == 1 else 'together are'} unique, unless {nulls} null."
+    return _all("One row per", facts.one_row_per) or _all("Its declared key is", facts.declared_key)
+
+
+def tell_story(facts: StoryFacts) -> str:
     starts, routes = [route.partition(ARROW)[0] for route in facts.routes], facts.routes
     longest = max(routes, key=lambda route: route.count(ARROW)).split(ARROW)
     return _joined(
@@ -67,44 +76,42 @@ def _tell_story(facts: StoryFacts) -> str:
     )
 
 
-def _describe_column(facts: ColumnFacts) -> str | None:
-    if not (facts.expressions or facts.computed_upstream or facts.upstream_description):
-        return None
-    inherited = facts.upstream_description
-    origins = [origin for origin in facts.origins if origin not in facts.values_from]
-    return _joined(
-        inherited.rstrip(".") + "." if inherited else f"{_label(facts.column)}.",
-        _derivation(facts),
-        _sentence("Comes from", _without_repeats(origins)),
-        _sentence("Not fully traced:", facts.not_traced_because),
+def _describe_column(facts: ColumnFacts, formula: str | None) -> str:
+    """It names neither the column's table nor its connection, so that its twins get the same."""
+    if formula and len(formula) > _LONGEST_FORMULA:
+        formula = None
+    is_constant = facts.lineage == Status.CONSTANT and len(facts.takes_values) == 1
+    if is_constant and not facts.takes_values[0].strip("' "):
+        formula = None
+    allowed = [f"Its allowed values are {each}." for each in facts.allowed_values]
+    given = [] if formula or len(facts.takes_values) < 2 else facts.takes_values
+    named = " ".join([formula or "", *allowed, *given, *facts.expected])
+    compared = facts.compared_with if any(v not in named for v in facts.compared_with) else []
+    referred = facts.refers_to or any("refers to" in each for each in facts.expected)
+    said = _joined(
+        facts.upstream_description.rstrip(".") + "." if facts.upstream_description else "",
+        "Fivetran hashes it on the way in." * facts.is_hashed_by_fivetran,
+        formula or _sentence("Its last step is", facts.expressions),
+        _all("Its SQL gives it the values", given),
+        *allowed,
+        _sentence("Refers to", facts.refers_to),
+        _sentence("Models join it to", [] if referred else facts.joined_to_key),
+        *(f"{each}." for each in (*facts.expected, *facts.constraints, *facts.measures)[:_SHOWN]),
+        # Any number or flag may be compared with these.
+        _all("Models compare it with", compared if set(compared) - {"0", "1"} else []),
     )
+    return said and _joined(said, _sentence("Not fully traced:", facts.not_traced_because))
 
 
 def _narrate(facts: PiiFacts) -> str:
+    """Every column of the flow takes this text, so it speaks of the data and not of one column."""
     return _joined(
         f"Personal data ({facts.pii_class.replace('_', ' ')}).",
-        f"It entered at {facts.entered_at}.",
+        f"It enters at {facts.entered_at}.",
         _HANDLING[facts.handling],
-        _sentence("It flows to", facts.flows_to) or "No traced column takes its value.",
+        _all("It flows to", facts.flows_to) or "No traced column takes its value.",
         _sentence("Its tables feed", facts.feeds_exposures),
     )
-
-
-def _derivation(facts: ColumnFacts) -> str:
-    if facts.lineage == Status.CONSTANT:
-        return "It reads no column: it is a fixed value, a count of rows or a time."
-    if facts.expressions == [HASHED]:
-        return _sentence("Fivetran's hash of", facts.values_from)
-    if facts.expressions:
-        inputs = _listed([*facts.values_from, *facts.steered_by])
-        if facts.copies_from:  # A union, of which some branches compute it and some do not.
-            return f"Taken from {inputs}, in part as {_listed(facts.expressions)}."
-        return f"Computed as {_listed(facts.expressions)}, from {inputs}."
-    if facts.computed_upstream == HASHED:
-        return "Fivetran hashes it on the way in."
-    if facts.computed_upstream:
-        return f"Computed as {facts.computed_upstream}."
-    return _sentence("Taken from", facts.values_from)
 
 
 def _without_repeats(origins: list[str]) -> list[str]:
@@ -119,9 +126,8 @@ def _without_repeats(origins: list[str]) -> list[str]:
     ]
 
 
-def _label(name: str) -> str:
-    words = name.replace("_", " ").strip() or name
-    return words.capitalize() if words.isupper() else words[0].upper() + words[1:]
+def _all(opening: str, items: list[str]) -> str:
+    return f"{opening} {in_words(items)}." if items else ""
 
 
 def _sentence(opening: str, items: list[str]) -> str:

@@ -14,6 +14,7 @@ from fivetran_lineage.pii import Pii
 from fivetran_lineage.pii.names import is_doubtful
 from fivetran_lineage.pipeline.derive.stored import StoredGraph
 from fivetran_lineage.pipeline.derive.tables import Lineage
+from fivetran_lineage.pipeline.describe.learning import Learner
 from fivetran_lineage.store.graph import load_edges
 from fivetran_lineage.store.history import History
 from fivetran_lineage.store.store import Store
@@ -35,9 +36,13 @@ class Batch:
 
 class BatchLoader:
     def __init__(
-        self, graph: StoredGraph, selection: Collection[str] | None, has_terms: bool
+        self,
+        graph: StoredGraph,
+        learner: Learner,
+        selection: Collection[str] | None,
+        has_terms: bool,
     ) -> None:
-        self._graph, self._store = graph, graph.store
+        self._graph, self._store, self._learner = graph, graph.store, learner
         self._selection, self._has_terms = selection, has_terms
 
     def load(self, table_ids: Collection[str]) -> Batch:
@@ -69,7 +74,8 @@ class BatchLoader:
             id: each.documentation for id, each in lineage.items() if each.documentation
         }
         sql = read_sql(store, graph.table_ids_of(id for id, _, _ in unapproved))
-        finder = FactFinder(Index(part), origins, pii, sql, documentation)
+        knowledge = self._learner.about(graph.table_ids_of([*asked, *(s[0] for s in unapproved)]))
+        finder = FactFinder(Index(part), origins, pii, sql, documentation, knowledge)
         return Batch(own, wanted, history, lineage, finder, term_copies)
 
     def _is_selected(self, id: str) -> bool:

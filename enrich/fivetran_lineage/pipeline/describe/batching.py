@@ -46,6 +46,7 @@ def plan_batches(
 ) -> Questionnaire[Subject]:
     """`worded` has the decisions in which a steward gave words of their own."""
     hashes: dict[Subject, str] = {}
+    planned: set[str] = set()
     examples = _examples(worded)
 
     def batches_of(table_id: str, of_table: list[TextRequest]) -> Iterator[Batch]:
@@ -56,10 +57,18 @@ def plan_batches(
             batch_hash = digest(model, batch.prompt.text, json.dumps(context))
             for subject, extra_facts, choices in members:
                 key, facts = _item(finder, subject)
-                facts |= extra_facts | _rejected(history, subject)
-                asked = (finder.index.first_id(subject.subject_id), *subject[1:])
-                hashes[subject] = input_hash = digest(batch_hash, *asked, json.dumps(facts))
-                batch.questions.append(Question(key, facts, input_hash, subject[0], choices))
+                besides = extra_facts | _rejected(history, subject)
+                facts |= besides
+                if subject.kind == TextKind.COLUMN and (meaning := finder.meaning(subject[0])):
+                    # Twins share a question, and so its reply, in any batch and in any run.
+                    input_hash = digest(model, batch.prompt.text, json.dumps([meaning, besides]))
+                else:
+                    asked = (finder.index.first_id(subject.subject_id), *subject[1:])
+                    input_hash = digest(batch_hash, *asked, json.dumps(facts))
+                hashes[subject] = input_hash
+                if input_hash not in planned:
+                    planned.add(input_hash)
+                    batch.questions.append(Question(key, facts, input_hash, subject[0], choices))
             yield batch
 
     by_table = grouped(

@@ -20,6 +20,7 @@ from fivetran_lineage.pipeline.derive.priority import Priority
 from fivetran_lineage.pipeline.derive.stored import StoredGraph
 from fivetran_lineage.pipeline.describe.batch import BatchLoader
 from fivetran_lineage.pipeline.describe.drafter import Drafter
+from fivetran_lineage.pipeline.describe.learning import Learner
 from fivetran_lineage.store.coverage import record_coverage
 from fivetran_lineage.store.graph import last_sync
 from fivetran_lineage.store.hashes import DERIVED, INPUTS, LINEAGE, PII, code_version
@@ -71,6 +72,7 @@ class Describer:
         self,
         store: Store,
         project: str,
+        dialect: str,
         llm: Llm,
         library: Library,
         selected: Collection[str] | None = None,
@@ -84,9 +86,11 @@ class Describer:
         self._selected, self._everything = selected, everything or llm.retry_failed
         self._graph = StoredGraph(store)
         self._selection: set[str] | None = None
-        self._due = self._graph.of_one_sync(self._find_due)
+        self._learner, self._trusts_facts = Learner(self._graph, dialect), not everything
+        self._due: dict[str, str] = {}
 
     def estimate(self) -> Estimate:
+        self._begin(save=False)
         costs = [
             (len(each.questions), estimate(each))
             for _, drafter in self._drafters()
@@ -101,6 +105,7 @@ class Describer:
         )
 
     def describe(self, progress: Progress) -> DescribeReport:
+        self._begin(save=True)
         report, warned = DescribeReport(self._model), len(self._library.warnings)
         left, has_chosen = set[str](), False
         for table_ids, drafter in self._drafters():
@@ -127,6 +132,13 @@ class Describer:
         report.warnings = [*self._library.warnings, *self._lost_terms()]
         return report
 
+    def _begin(self, save: bool) -> None:
+        def find() -> dict[str, str]:
+            self._learner.update(not self._trusts_facts, save)
+            return self._find_due()
+
+        self._due = self._graph.of_one_sync(find)
+
     def _find_due(self) -> dict[str, str]:
         """By the id of each table to look at, a hash of all that its drafts depend on."""
         graph, hashes = self._graph, self._graph.hashes
@@ -140,7 +152,7 @@ class Describer:
         for id in hashes[DERIVED].keys() - of_other_projects(self._store, self._project):
             own = (hashes[step].get(id) for step in (INPUTS, DERIVED, PII))
             inputs = map(hashes[DERIVED].get, graph.inputs.get(id, ()))
-            # A test tells what is unique, and an exposure what the table feeds.
+            # An exposure tells what the table feeds. New facts remove the table's hash.
             readers = (hashes[LINEAGE].get(r) for r in graph.readers.get(id, ()) if "://" in r)
             sql = nodes[id].input_hash if id in nodes else None
             wanted[id] = digest(settings, rejected.get(id), sql, *own, *inputs, *readers)
@@ -196,7 +208,7 @@ class Describer:
             yield table_ids, self._graph.of_one_sync(partial(self._drafter, table_ids))
 
     def _drafter(self, table_ids: list[str]) -> Drafter:
-        loader = BatchLoader(self._graph, self._selection, bool(self._library.terms))
+        loader = BatchLoader(self._graph, self._learner, self._selection, bool(self._library.terms))
         return Drafter(
             self._graph, loader.load(table_ids), self._llm, self._library, self._new_move()
         )

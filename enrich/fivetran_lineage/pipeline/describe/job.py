@@ -25,13 +25,15 @@ def describe(
     workspace: Workspace, llm: Llm, selected: set[str] | None, progress: Progress, use_cache: bool
 ) -> DescribeReport:
     library, project = _library(workspace, llm, dry_run=False), workspace.project_name
-    describer = Describer(workspace.store, project, llm, library, selected, not use_cache)
+    store, dialect = workspace.store, workspace.target.type
+    describer = Describer(store, project, dialect, llm, library, selected, not use_cache)
     return describer.describe(progress)
 
 
 def estimate(workspace: Workspace, llm: Llm, selected: set[str] | None) -> Estimate:
     library = _library(workspace, llm, dry_run=True)
-    return Describer(workspace.store, workspace.project_name, llm, library, selected).estimate()
+    project, dialect = workspace.project_name, workspace.target.type
+    return Describer(workspace.store, project, dialect, llm, library, selected).estimate()
 
 
 def _library(workspace: Workspace, llm: Llm, dry_run: bool) -> Library:

@@ -53,6 +53,8 @@ _PLACES = {
     "graph_edges": _Place(("expression", "discloses")),
     "dbt_parts": _Place(("part",)),
     "table_lineage": _Place(("passed_on",)),
+    "table_facts": _Place(("facts",)),
+    "dbt_tables": _Place(("claims",)),
     "graph_gaps": _Place(("reason",)),
     "readings": _Place(("fields",)),
     "drafts": _Place(("text", "flag"), "description_id"),

@@ -12,6 +12,7 @@ from functools import cached_property
 from itertools import islice
 
 from fivetran_lineage.dbt.builder import add_nested_fields
+from fivetran_lineage.dbt.claims import Claim, ClaimKind, claims_as_json, claims_of
 from fivetran_lineage.dbt.compiling import (
     compile_missing,
     last_built_sql,
@@ -265,6 +266,7 @@ class DbtSync:
                 self._is_open(id, part),
                 json.dumps(sorted(self._links[id])),
                 traced and json.dumps([traced.columns, traced.complete, traced.types]),
+                claims_as_json(self._claims(id)),
             )
             rows.append(row)
             documents += [DbtPart(project, id, document)] if table else []
@@ -280,6 +282,10 @@ class DbtSync:
         was_kept = (id for id in built if id in self._earlier_sides)
         had = {*(each.table_id for each in sides), *was_kept}
         store.replace("incremental_sql", Sides, sides, ("table_id", had))
+
+    def _claims(self, id: str) -> list[Claim]:
+        said = claims_of(self._manifest, self._nodes[id]) if id in self._nodes else []
+        return [*said, Claim(id, ClaimKind.WRITTEN)] if id in self._written else said
 
     @cached_property
     def _others(self) -> set[str]:

@@ -1,7 +1,7 @@
 """Which of a query's columns are sure to be unique or never null, given those of its inputs."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 from sqlglot import exp
@@ -22,6 +22,8 @@ class Promises(NamedTuple):
     not_null: frozenset[str] = frozenset()
     #: The empty key means that there is one row at most.
     keys: frozenset[frozenset[str]] = frozenset()
+    #: The keys that do not repeat where they are null either.
+    grains: frozenset[frozenset[str]] = frozenset()
 
 
 class Prover:
@@ -50,7 +52,7 @@ class Prover:
         rows = self._of_source(scope, node.args["from_"].this)
         for join in node.args.get("joins") or []:
             rows = self._joined(scope, rows, join)
-        return _selected(node, rows)
+        return _selected(node, _filtered(node, rows))
 
     def _of_source(self, scope: Scope, node: exp.Expr) -> Promises:
         """Its names have the source's alias before them."""
@@ -62,8 +64,12 @@ class Prover:
         if isinstance(node, exp.Table) and node.alias_column_names:  # They are renamed by position.
             return Promises()
         alias = node.alias_or_name.lower()
-        keys = (frozenset(f"{alias}.{name}" for name in key) for key in found.keys)
-        return Promises(frozenset(f"{alias}.{name}" for name in found.not_null), frozenset(keys))
+
+        def named(names: frozenset[str]) -> frozenset[str]:
+            return frozenset(f"{alias}.{name}" for name in names)
+
+        keys, grains = (frozenset(map(named, each)) for each in (found.keys, found.grains))
+        return Promises(named(found.not_null), keys, grains)
 
     def _joined(self, scope: Scope, left: Promises, join: exp.Join) -> Promises:
         if join.kind in ("SEMI", "ANTI"):
@@ -74,18 +80,32 @@ class Prover:
         right, matched = self._of_source(scope, join.this), set(_matched(select, join))
         pads_right, pads_left = join.side in ("LEFT", "FULL"), join.side in ("RIGHT", "FULL")
         keys = {a | b for a in left.keys for b in right.keys if not join.side}
+        grains = {a | b for a in left.grains for b in right.grains if join.side != "FULL"}
         if any(key <= matched for key in right.keys):
+            grains.update(() if pads_left else left.grains)
             keys |= {key for key in left.keys if key or not pads_left}
         else:
             self.fan_outs.append((scope, join))
             repeated |= {source.alias_or_name for source in sources_before(select, join)}
         if any(key <= matched for key in left.keys):
+            grains.update(() if pads_right else right.grains)
             keys |= {key for key in right.keys if key or not pads_right}
         else:
             repeated.add(join.this.alias_or_name)
         not_null = (() if pads_left else left.not_null), (() if pads_right else right.not_null)
-        shortest = sorted(keys, key=lambda key: (len(key), sorted(key)))[:_MOST_KEYS]
-        return Promises(frozenset().union(*not_null), frozenset(shortest))
+        return Promises(frozenset().union(*not_null), _shortest(keys), _shortest(grains))
+
+
+def _shortest(keys: Iterable[frozenset[str]]) -> frozenset[frozenset[str]]:
+    return frozenset(sorted(keys, key=lambda key: (len(key), sorted(key)))[:_MOST_KEYS])
+
+
+def _filtered(select: exp.Select, rows: Promises) -> Promises:
+    """A column that WHERE holds to one number is no longer needed in a key."""
+    tests = conjuncts(select.args["where"].this if select.args.get("where") else None)
+    fixed = {_name(t.left) for t in tests if isinstance(t, exp.EQ) and t.right.is_int}
+    keys, grains = (each | {key - fixed for key in each} for each in (rows.keys, rows.grains))
+    return Promises(rows.not_null, _shortest(keys), _shortest(grains)) if fixed else rows
 
 
 def conjuncts(condition: exp.Expr | None) -> Iterator[exp.Expr]:
@@ -128,20 +148,28 @@ def _selected(select: exp.Select, rows: Promises) -> Promises:
         return Promises()
     outputs = {item.alias_or_name.lower(): item.unalias().unnest() for item in select.selects}
     names = {_name(value): name for name, value in outputs.items()}
-    keys = (key for key in _keys_after(select, rows) if key <= names.keys())
+    keys, grains = (
+        frozenset(
+            frozenset(names[each] for each in key)
+            for key in _keys_after(select, before)
+            if key <= names.keys()
+        )
+        for before in (rows.keys, rows.grains)
+    )
     uncast = {name: v.this if type(v) is exp.Cast else v for name, v in outputs.items()}
     return Promises(
         frozenset(name for name, value in uncast.items() if _name(value) in rows.not_null),
-        frozenset(frozenset(names[each] for each in key) for key in keys),
+        keys | grains,
+        grains,
     )
 
 
-def _keys_after(select: exp.Select, rows: Promises) -> Iterator[frozenset[str]]:
+def _keys_after(select: exp.Select, before: Iterable[frozenset[str]]) -> Iterator[frozenset[str]]:
     if select.args.get("laterals") or any(map(makes_rows, select.selects)):
         return
     group, distinct = select.args.get("group"), select.args.get("distinct")
     if group or not any(map(aggregates, select.selects)):
-        yield from rows.keys
+        yield from before
     else:
         yield frozenset()
     if group:
@@ -157,6 +185,9 @@ def _keys_after(select: exp.Select, rows: Promises) -> Iterator[frozenset[str]]:
             and not window.alias
         ):
             yield frozenset(map(_name, window.args.get("partition_by") or []))
+    for item in (each.unalias() for each in select.selects):
+        if isinstance(item, exp.Window) and isinstance(item.this, exp.RowNumber) and not item.alias:
+            yield frozenset(map(_name, [item, *(item.args.get("partition_by") or [])]))
 
 
 def makes_rows(item: exp.Expr) -> bool:

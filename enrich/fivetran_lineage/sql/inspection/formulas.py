@@ -1,0 +1,293 @@
+"""A column's whole formula, put together from those of the columns that it reads.
+
+A formula is SQL text in which each column is marked with its table, so that the words can leave
+out a table wherever that confuses nothing.
+"""
+
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from enum import IntEnum
+from typing import NamedTuple
+
+from sqlglot import exp
+
+from fivetran_lineage.sql.inspection.date_differences import with_date_differences
+from fivetran_lineage.sql.recasts import without_recasts
+
+#: A longer formula is named where it is used, so that none doubles with each step.
+_LONGEST_WITHIN = 160
+_LONGEST_EXPANDED = 400
+_LONGEST_STEPS = 1_200
+_MARK = re.compile("\x01([^\x01-\x03]*)\x02([^\x01-\x03]*)\x03")
+_ADDRESS = re.compile(r"\w@\w")
+_WITHHELD = "'…'"
+#: Their literals are results, and are not tested against the other arguments.
+_BUILDERS = (exp.Coalesce, exp.Concat, exp.ConcatWs, exp.DPipe, exp.Connector, exp.GroupConcat)
+_BRACKETED = (exp.Binary, exp.Unary, exp.Predicate, exp.Interval, exp.AtTimeZone)
+
+
+class Form(IntEnum):
+    #: A column of a table, perhaps recast.
+    COPY = 0
+    CONSTANT = 1
+    COMPUTED = 2
+
+
+class Term(NamedTuple):
+    sql: str
+    #: In words, the rows that it is taken over. Empty if it is of the row that it is in.
+    over: str = ""
+    needs_brackets: bool = False
+
+
+class Step(NamedTuple):
+    name: str
+    terms: tuple[Term, ...]
+
+
+class Value(NamedTuple):
+    #: One for each branch of a union.
+    terms: tuple[Term, ...]
+    form: int = Form.COPY
+    #: What the names in it stand for.
+    steps: tuple[Step, ...] = ()
+    #: The model whose SQL has a part that is missing here.
+    rest_in: str = ""
+    #: The literals that it is one of, unless it is null. None if it may be anything.
+    outcomes: tuple[str, ...] | None = None
+    is_personal: bool = False
+    #: The ids of the first columns in its chain of copies, and their name as `table.column`.
+    roots: tuple[str, ...] = ()
+    root_name: str = ""
+    #: True if it has every value of its roots, unchanged.
+    is_whole: bool = False
+    #: True if its roots seem to identify a row.
+    is_key: bool = False
+    #: False if other rows, or the lack of any, would give its terms another meaning.
+    may_expand: bool = True
+    #: Its marked name, if it is a table's column.
+    name: str = ""
+
+
+def marked(table: str, column: str) -> str:
+    return f"\x01{table}\x02{column}\x03"
+
+
+def marks_in(text: str) -> list[tuple[str, str]]:
+    """The table and the name of each column."""
+    return _MARK.findall(text)
+
+
+def relabelled(text: str, tables: Mapping[str, str]) -> str:
+    return _MARK.sub(lambda found: marked(tables.get(found[1], found[1]), found[2]), text)
+
+
+def unmarked(text: str, qualified: Callable[[str, str], bool] = lambda *_: False) -> str:
+    """A column keeps its table if `qualified` says so, or if another table has its name."""
+    tables: dict[str, set[str]] = {}
+    for table, name in marks_in(text):
+        tables.setdefault(name, set()).add(table)
+
+    def spelt(found: re.Match[str]) -> str:
+        table, name = found.groups()
+        is_needed = table and (len(tables[name] - {""}) > 1 or qualified(table, name))
+        name = name if re.fullmatch(r"[\w$]+", name) else '"' + name.replace('"', '""') + '"'
+        return f"{table}.{name}" if is_needed else name
+
+    return _MARK.sub(spelt, text)
+
+
+def length(text: str) -> int:
+    return len(_MARK.sub(r"\2", text))
+
+
+def size_of(steps: Iterable[Step]) -> int:
+    return sum(length(term.sql + term.over) for step in steps for term in step.terms)
+
+
+class Composer(NamedTuple):
+    """For the expressions of one SELECT."""
+
+    model: str
+    dialect: str
+    #: What a column or a subquery stands for, and a name for that.
+    resolve: Callable[[exp.Expr], tuple[Value, str]]
+
+    def compose(self, node: exp.Expr, over: str = "") -> Value:
+        """`over` tells of the rows, if the expression takes in more than one."""
+        node = node.unnest() if isinstance(node, exp.Paren) else node
+        if _is_operand(node):
+            return self.resolve(node)[0]
+        operands = [self.resolve(each) for each in _operands(node)]
+        overs = {value.terms[0].over for value, _ in operands if _fits_within(value)} - {""}
+        shared = overs.pop() if len(overs) == 1 and not over else ""
+        sql, steps, rest_in = self._expand(
+            node, operands, lambda v: v.terms[0].over in ("", shared)
+        )
+        if length(sql) > _LONGEST_EXPANDED:
+            (sql, steps, rest_in), shared = self._expand(node, operands, _is_plain), ""
+        if any(window.alias for window in node.find_all(exp.Window)):
+            rest_in = self.model
+        is_fixed = not (over or operands) and isinstance(without_recasts(node), _LITERALS)
+        value = Value(
+            (Term(sql, over or shared, _needs_brackets(node)),),
+            Form.CONSTANT if is_fixed else Form.COMPUTED,
+            steps,
+            rest_in,
+            self._outcomes(node),
+            self._is_personal(node),
+        )
+        if not _is_operand(without_recasts(node)):
+            return value
+        (first, _), *_ = operands
+        roots = {"roots": first.roots, "root_name": first.root_name, "is_key": first.is_key}
+        form = Form.COPY if first.form == Form.COPY else Form.COMPUTED
+        return value._replace(form=form, **roots)  # type: ignore[arg-type]
+
+    def _expand(
+        self, node: exp.Expr, operands: Sequence[tuple[Value, str]], wanted: Callable[[Value], bool]
+    ) -> tuple[str, tuple[Step, ...], str]:
+        tree, steps, rest_in = exp.Paren(this=node.copy()), dict[str, Step](), ""
+        places = list(_operands(tree))
+        for place, (value, name) in zip(places, operands, strict=True):
+            is_tested = self._is_tested_against_personal(place, places, operands)
+            if _fits_within(value) and wanted(value):
+                (term,), needed = value.terms, value.steps
+                is_loose = isinstance(place.parent, (*_BRACKETED, exp.Bracket))
+                text = f"({term.sql})" if term.needs_brackets and is_loose else term.sql
+                missing = value.rest_in
+            else:
+                text, missing = value.name or name, "" if value.name else value.rest_in
+                is_told = not value.name or not (value.rest_in or value.form == Form.CONSTANT)
+                needed = (Step(text, value.terms), *value.steps) if is_told else ()
+            new = [step for step in needed if steps.get(step.name) != step]
+            if is_tested and value.outcomes:
+                text = _WITHHELD
+            elif (
+                any(step.name in steps for step in new)
+                or size_of([*steps.values(), *new]) > _LONGEST_STEPS
+            ):
+                missing = missing if text == value.name else self.model
+            else:
+                steps |= {step.name: step for step in new}
+            rest_in = rest_in or missing
+            place.meta["text"] = text
+        for literal in list(tree.find_all(exp.Literal, exp.RawString, exp.National)):
+            is_tested = self._is_tested_against_personal(literal, places, operands)
+            if is_tested or _ADDRESS.search(literal.name):
+                literal.replace(exp.var(_WITHHELD))
+        for place in places:
+            place.replace(exp.Var(this=place.meta["text"]))
+        shown = with_date_differences(tree).this
+        sql = shown.sql(self.dialect, normalize_functions="lower", comments=False)
+        return sql, tuple(steps.values()), rest_in
+
+    @staticmethod
+    def _is_tested_against_personal(
+        node: exp.Expr, places: Sequence[exp.Expr], operands: Sequence[tuple[Value, str]]
+    ) -> bool:
+        """What personal data is compared with is personal data too."""
+        personal = [p for p, (value, _) in zip(places, operands, strict=True) if value.is_personal]
+        is_literal = not _is_operand(node)
+        if not personal or (is_literal and not any(map(str.isalnum, node.name))):
+            return False
+        shown = [place for place in personal if not place.find_ancestor(exp.Count, exp.Length)]
+        holders = {id(each) for place in shown for each in _holders(place)}
+        side = node
+        while side.parent and id(side.parent) not in holders:
+            side = side.parent
+        test = side.parent
+        if isinstance(test, exp.Case):  # As in `case email when 'a' then …`.
+            is_simple = id(test.this) in holders or any(test.this is place for place in shown)
+            inside = side.this.walk() if isinstance(side, exp.If) and is_simple else ()
+            return any(each is node for each in inside)
+        if isinstance(test, exp.Predicate | exp.Nullif | exp.DecodeCase):
+            return True
+        is_text = not (isinstance(node, exp.Literal) and node.is_number)
+        is_search = isinstance(test, exp.Func) and not isinstance(test, (*_BUILDERS, exp.If))
+        return is_text and is_search and not isinstance(test, exp.DateDiff | exp.TimeToStr)
+
+    def _is_personal(self, node: exp.Expr) -> bool:
+        shown = node.walk(prune=lambda each: _is_operand(each) or _hides(each))
+        return any(self.resolve(each)[0].is_personal for each in shown if _is_operand(each))
+
+    def _outcomes(self, node: exp.Expr | None) -> tuple[str, ...] | None:
+        if node is None or isinstance(node, exp.Null):
+            return ()
+        if isinstance(node, exp.Literal):
+            return (_WITHHELD if _ADDRESS.search(node.name) else literal_sql(node),)
+        if _is_operand(node):
+            return self.resolve(node)[0].outcomes
+        if isinstance(node, exp.Paren) or (type(node) is exp.Cast and _keeps_text(node)):
+            return self._outcomes(node.this)
+        if isinstance(node, exp.Case):
+            results = [*(each.args["true"] for each in node.args["ifs"]), node.args.get("default")]
+        elif isinstance(node, exp.If):
+            results = [node.args["true"], node.args.get("false")]
+        elif isinstance(node, exp.Coalesce):
+            results = [node.this, *node.expressions]
+        else:
+            return None
+        return all_of(map(self._outcomes, results))
+
+
+_LITERALS = (exp.Literal, exp.Null, exp.Boolean)
+
+
+def literal_sql(node: exp.Expr) -> str:
+    return "'" + node.name.replace("'", "''") + "'" if node.is_string else node.name
+
+
+def is_address(literal: str) -> bool:
+    return bool(_ADDRESS.search(literal))
+
+
+def all_of(outcomes: Iterable[tuple[str, ...] | None]) -> tuple[str, ...] | None:
+    found = list(outcomes)
+    merged = tuple(dict.fromkeys(value for each in found for value in each or ()))
+    return None if None in found or len(merged) > 100 else merged
+
+
+def _keeps_text(cast: exp.Cast) -> bool:
+    is_text = cast.to.is_type(exp.DataType.Type.TEXT, exp.DataType.Type.VARCHAR)
+    return isinstance(cast.this, exp.Null) or (is_text and not cast.to.expressions)
+
+
+def _needs_brackets(node: exp.Expr) -> bool:
+    return isinstance(node, _BRACKETED) and not isinstance(node, exp.Dot)
+
+
+def _fits_within(value: Value) -> bool:
+    """A table's constant is known by its name. Its value may be a connection's."""
+    (term, *others), is_named = value.terms, bool(value.name)
+    if others or not value.may_expand or (is_named and value.form == Form.CONSTANT):
+        return False
+    if is_named and (value.steps or value.rest_in):
+        return False
+    return length(term.sql) <= _LONGEST_WITHIN or bool(_MARK.fullmatch(term.sql))
+
+
+def _is_plain(value: Value) -> bool:
+    return value.form != Form.COMPUTED and not value.terms[0].over
+
+
+def _is_operand(node: exp.Expr) -> bool:
+    return isinstance(node, exp.Column | exp.Query)
+
+
+def _operands(node: exp.Expr) -> Iterator[exp.Expr]:
+    return filter(_is_operand, node.walk(bfs=False, prune=_is_operand))
+
+
+def _hides(node: exp.Expr) -> bool:
+    return isinstance(node, exp.Count | exp.Predicate | exp.Length)
+
+
+def _holders(place: exp.Expr) -> Iterator[exp.Expr]:
+    """What is around a column, as far out as its value shows."""
+    while (parent := place.parent) is not None:
+        yield parent
+        is_condition = isinstance(parent, exp.If | exp.Case) and place.arg_key == "this"
+        if is_condition or isinstance(parent, exp.Predicate):
+            return
+        place = parent
