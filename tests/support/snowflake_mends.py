@@ -32,7 +32,7 @@ def _transformed(self, statement, params):
         statement = _transform(self, statement, params)
         statement.set("expression", rows)
         return statement
-    if statement.find(exp.ParseJSON):
+    if statement.find(exp.ParseJSON, exp.Explode):
         for node in reversed(list(statement.find_all(exp.Cast, exp.Typeof, exp.Explode))):
             _mend_json(node)
     return _transform(self, statement, params)
