@@ -13,6 +13,8 @@
     {% for text in texts %}
         {% if has_escapes %}
             {% set escaped = text | replace('\\', '\\\\') | replace('\n', '\\n') | replace('\r', '\\r') %}
+            {# Spark puts a variable's value in place of ${name}, even inside a literal. #}
+            {% set escaped = escaped | replace('${', '$\\{') if type == 'databricks' else escaped %}
         {% elif type == 'redshift' %}
             {# dbt-redshift splits SQL at semicolons, and takes a backslash before a quote for an escape. #}
             {% set escaped = (text ~ "'") | replace('\\', '\\\\') | replace("\\\\'", "\\134'") %}

@@ -4,10 +4,12 @@
     our texts to write. `model` is this run's own copy: the manifest does not change.
 
     dbt v2 lets nothing change `model`, so there the texts are written again at the end of the run.
+    On Databricks `persist_docs` runs before the hooks, so there is nothing to outlast.
 #}
 {% macro outlast_persist_docs(texts, wanted) %}
     {% set persisted = [] %}
-    {% for name, docs, text in texts if (config.persist_relation_docs() if name is none else config.persist_column_docs()) %}
+    {% for name, docs, text in texts if target.type != 'databricks'
+        and (config.persist_relation_docs() if name is none else config.persist_column_docs()) %}
         {% do persisted.append((name, docs, text)) %}
     {% endfor %}
 

@@ -39,12 +39,16 @@ def adopt_evidence(
 
 def class_in_tags(tags: Mapping[str, str]) -> str | None:
     """Where tags disagree, one that names a class wins, and "none" loses."""
-    said = {_class_in(name.lower().rpartition(".")[2], value) for name, value in tags.items()}
+    said = {_class_in(name.lower(), value) for name, value in tags.items()}
     ranked = sorted(filter(None, said), key=lambda each: (each == NONE, each == PERSONAL, each))
     return ranked[0] if ranked else None
 
 
 def _class_in(name: str, value: str) -> str | None:
+    # Unity Catalog's classification has the class in the key, as in `class.email_address`.
+    if name.startswith("class.") and name != "class.url" and not value:
+        name, value = "pii", name.removeprefix("class.")
+    name = name.rpartition(".")[2]
     value = re.sub(r"[\s-]+", "_", value.strip().lower())
     is_about_pii = bool(_ABOUT_PII.search(name))
     if not is_about_pii and not _ABOUT_CLASS.search(name):

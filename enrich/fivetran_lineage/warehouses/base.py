@@ -28,6 +28,8 @@ class WarehouseError(LineageError):
 
     #: Whether it is certain that the statement took no effect, and would take none again.
     is_refusal = False
+    #: Whether it says which privilege is missing. An object may be hidden for want of that.
+    names_grant = False
 
 
 class Unsupported(WarehouseError):

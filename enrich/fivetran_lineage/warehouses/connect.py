@@ -34,6 +34,10 @@ def _open(target: Target, project_dir: Path, read_only: bool) -> Warehouse:
         from fivetran_lineage.warehouses.redshift import Redshift
 
         return Redshift(target)
+    if target.type == "databricks":
+        from fivetran_lineage.warehouses.databricks.warehouse import Databricks
+
+        return Databricks(target)
     raise InputError(
         f"The target '{target.name}' is of type '{target.type}', and the store needs Snowflake, "
         "BigQuery, Databricks, Redshift, Postgres or DuckDB. Without one, "

@@ -1,0 +1,1 @@
+"""Databricks, with Unity Catalog."""
