@@ -67,8 +67,12 @@ class Session:
             reraise=True,
         )
         cursor = retrying(self._send, sql)
+        names = [name for name, *_ in cursor.description or ()]
+        if len(set(names)) < len(names):  # The connector cannot fetch such a result.
+            numbered = ", ".join(f"c{place}" for place in range(len(names)))
+            cursor = retrying(self._send, f"select * from ({sql}\n) as renamed ({numbered})")
         with self._translated(sql), closing(cursor):
-            while cursor.description and (table := cursor.fetchmany_arrow(_ROWS_PER_CHUNK)):
+            while names and (table := cursor.fetchmany_arrow(_ROWS_PER_CHUNK)):
                 yield list(zip(*map(_values, table.columns), strict=True))
 
     def close(self) -> None:
