@@ -33,9 +33,10 @@ class StoreRelations:
         """The one statement that opens the store, with all that has to be checked first."""
         built = self._path(STORE_MODEL)
         sql = (
-            f"select (select max(format_version) from {self._path('formats')}), "
-            f"(select max(package_version) from {built}), "
-            f"(select max(materialized_models) from {built}), {', '.join(LeaseRow._fields)} "
+            f"select (select max(format_version) from {self._path('formats')}) as stored_format, "
+            f"(select max(package_version) from {built}) as built_by, "
+            f"(select max(materialized_models) from {built}) as made_tables, "
+            f"{', '.join(LeaseRow._fields)} "
             f"from {self._path('leases')} where purpose = '{purpose}'"
         )
         with self._explained(sql):
@@ -77,9 +78,10 @@ class StoreRelations:
     def _explained(self, sql: str) -> Iterator[None]:
         try:
             yield
-        except WarehouseError:
-            with suppress(WarehouseError):
-                self._require_built(sql)
+        except WarehouseError as error:
+            if not error.names_grant:
+                with suppress(WarehouseError):
+                    self._require_built(sql)
             raise
 
     def _require_built(self, sql: str) -> None:
