@@ -123,7 +123,9 @@ class Unity:
         for privilege, on in [*needed, *((each, key) for each in privileges)]:
             if not self._has(privilege, on):
                 securable = f"{('Catalog', 'Schema', 'Table')[len(on) - 1]} '{'.'.join(on)}'"
-                lack = "is not an owner of" if privilege == "OWN" else f"does not have {privilege} on"
+                lack = (
+                    "is not an owner of" if privilege == "OWN" else f"does not have {privilege} on"
+                )
                 raise Refused(f"PERMISSION_DENIED: User {lack} {securable}.")
 
     def _translated(self, sql):
@@ -150,7 +152,9 @@ class Unity:
             if len(key) < 3 or not any(self._has(p, key) for p in ("BROWSE", "SELECT", "MODIFY")):
                 continue
             type = "MANAGED" if table.kind == "table" else table.kind.upper().replace(" ", "_")
-            rows["tables"].append((*key, type, table.comments.get(None), table.owner, "DELTA", None))
+            rows["tables"].append(
+                (*key, type, table.comments.get(None), table.owner, "DELTA", None)
+            )
             rows["views"] += [(*key, table.definition)] * (table.kind == "view")
             for place, (name, type) in enumerate(table.columns):
                 simple = {"bigint": "LONG"}.get(type) or re.match(r"\w+", type)[0].upper()
@@ -361,7 +365,9 @@ class Unity:
             raise Refused(f"[INSERT_COLUMN_ARITY_MISMATCH] Cannot write to {name}.")
         values = _typed(table, {column: _quote(column) for column in names})
         new = f"select {values} from inserted as given ({', '.join(map(_quote, names))})"
-        self._spark("store", view, f"table {view} union all {new}" if verb.lower() == "into" else new)
+        self._spark(
+            "store", view, f"table {view} union all {new}" if verb.lower() == "into" else new
+        )
         return _affected(given[1])
 
     @_handles(rf"update ({_NAME})(?: (?:as )?(?!set\b)(\w+))? set (.*)")
@@ -424,7 +430,9 @@ def _check_subqueries(condition, is_in_subquery=False, is_in_or=False):
             inner = term[slice(*group.span(2))]
             is_query = bool(re.match(r"\s*(select|with)\b", inner, _FLAGS))
             if is_query and is_in_subquery:
-                raise Refused("[DELTA_UNSUPPORTED_NESTED_SUBQUERY] Nested subquery is not supported.")
+                raise Refused(
+                    "[DELTA_UNSUPPORTED_NESTED_SUBQUERY] Nested subquery is not supported."
+                )
             if is_query and group[1] and (is_in_or or len(terms) > 1):
                 raise Refused("[DELTA_UNSUPPORTED_SUBQUERY] NOT IN inside OR is not supported.")
             _check_subqueries(inner, is_in_subquery or is_query, is_in_or or len(terms) > 1)

@@ -32,7 +32,9 @@ _TAGS = f"""
 """
 COLUMN_TAGS = _TAGS.format("column_name", "column_tags")
 ALL_TAGS = f"{COLUMN_TAGS} union all {_TAGS.format('cast(null as string)', 'table_tags')}"
-_SCHEMAS = f"select schema_name from {VIEWS}.schemata where catalog_name {{0}} and schema_name {{1}}"
+_SCHEMAS = (
+    f"select schema_name from {VIEWS}.schemata where catalog_name {{0}} and schema_name {{1}}"
+)
 _TABLES = f"select table_name from {VIEWS}.tables where table_catalog {{0}} and table_schema {{1}}"
 
 

@@ -77,7 +77,9 @@ class Databricks(Warehouse):
     def reread(self, relations: Sequence[Relation]) -> Iterator[Relation]:
         for each in relations:
             place = each.database, [each.schema], [each.name]
-            yield as_catalog(catalog.read(self._session, catalog.COLUMNS, *place)).get(each.id, each)
+            yield as_catalog(catalog.read(self._session, catalog.COLUMNS, *place)).get(
+                each.id, each
+            )
 
     def view_definitions(self, database: str, schema: str) -> list[Row]:
         return self.query(
@@ -123,7 +125,9 @@ class Databricks(Warehouse):
             )
 
     def in_conditions(self, column: str, keys: Collection[str]) -> Iterator[str]:
-        return (f"{column} in ({each})" for each in lists(map(literal, keys), LIST_BYTES, LIST_ITEMS))
+        return (
+            f"{column} in ({each})" for each in lists(map(literal, keys), LIST_BYTES, LIST_ITEMS)
+        )
 
     def overwrite(self, table: Relation, query: str) -> None:
         self.query(f"insert overwrite {self.name(table)} {query}")
