@@ -32,7 +32,7 @@ test-vendors: .venv/installed
 	LINEAGE_TEST_VENDORS=1 $(BIN)/pytest -q tests/publishers tests/readers
 
 # The contract suite and the demo on each stand-in, or the suite on the account in LINEAGE_TEST_TARGET.
-test-warehouses: .venv-warehouses/installed .venv-bigquery/installed .venv-fakesnow/installed
+test-warehouses: .venv-warehouses/installed .venv-bigquery/installed .venv-databricks/installed .venv-fakesnow/installed
 	LINEAGE_TEST_WAREHOUSES="$(WAREHOUSES)" .venv-warehouses/bin/pytest -q tests/warehouses
 
 # tests/sql on the oldest and the newest sqlglot that pyproject.toml allows.
@@ -65,6 +65,11 @@ environments: .venv/installed .venv-fakesnow/installed .venv-dbt-2/installed
 .venv-bigquery/installed: tests/warehouses/stand_ins/bigquery-requirements.txt
 	$(PYTHON) -m venv --clear .venv-bigquery
 	.venv-bigquery/bin/pip $(INSTALL) -r $<
+	touch $@
+
+.venv-databricks/installed: tests/warehouses/stand_ins/databricks-requirements.txt
+	$(PYTHON) -m venv --clear .venv-databricks
+	.venv-databricks/bin/pip $(INSTALL) -r $<
 	touch $@
 
 .venv-fakesnow/installed: tests/snowflake/emulator-requirements.txt

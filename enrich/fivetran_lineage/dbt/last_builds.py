@@ -125,7 +125,7 @@ def run_file(project: Project, node: Node) -> Path:
 
 def _names(node: Node, created: str) -> bool:
     """dbt builds a table under another name, and then renames it."""
-    name = created.replace('"', "").lower().removesuffix("__dbt_tmp")
+    name = re.sub('["`]', "", created).lower().removesuffix("__dbt_tmp")
     parts = [unquoted(part).lower() for part in (node.database, node.schema, node.identifier)]
     return name in (".".join(parts), ".".join(parts[1:]))
 

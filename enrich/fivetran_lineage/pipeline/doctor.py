@@ -19,6 +19,7 @@ from fivetran_lineage.pipeline.sync.fivetran import (
 )
 from fivetran_lineage.store.versions import FORMAT
 from fivetran_lineage.warehouses.base import Unsupported
+from fivetran_lineage.warehouses.databricks.grants import grant_script
 from fivetran_lineage.warehouses.snowflake.role import Used, role_script
 from fivetran_lineage.workspace.workspace import Workspace
 
@@ -51,7 +52,7 @@ def diagnose_setup(workspace: Workspace) -> Iterator[Check]:
 
 def least_privilege_role(workspace: Workspace) -> list[str]:
     """SQL that makes a role for `lineage`. It needs no connection, since that may be the fault."""
-    if not _is_snowflake(workspace):
+    if _type(workspace) not in ("snowflake", "databricks"):
         return []
     try:
         manifest, home = workspace.manifest, workspace.layout.schema
@@ -75,6 +76,8 @@ def least_privilege_role(workspace: Workspace) -> list[str]:
         refilled=_names(refilled),
         described=_names(described),
     )
+    if _type(workspace) == "databricks":
+        return grant_script(used)
     settings = workspace.target.settings
     return role_script(used, MEANINGS, settings.get("warehouse"), settings.get("role"))
 
@@ -84,15 +87,15 @@ def _names(nodes: Iterable[Node]) -> list[str]:
     return [name for node in nodes if (name := node.raw.get("relation_name"))]
 
 
-def _is_snowflake(workspace: Workspace) -> bool:
+def _type(workspace: Workspace) -> str | None:
     try:
-        return workspace.target.type == "snowflake"
+        return workspace.target.type
     except LineageError:
-        return False
+        return None
 
 
 def _checks(workspace: Workspace) -> list[_Step]:
-    return [step for step in _CHECKS if step[0] != "tags" or _is_snowflake(workspace)]
+    return [step for step in _CHECKS if step[0] != "tags" or _type(workspace) == "snowflake"]
 
 
 def _settings(workspace: Workspace) -> Verdict:

@@ -169,7 +169,7 @@ class _Handler(BaseHTTPRequestHandler):
             stand_in.token = token
             protocols = TBinaryProtocol(request), TBinaryProtocol(response)
             TCLIService.Processor(stand_in).process(*protocols)
-        self._answer(200, response.getvalue())
+        return self._answer(200, response.getvalue())
 
     def _answer(self, status, body):
         self.send_response(status)

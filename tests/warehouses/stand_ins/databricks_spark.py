@@ -1,6 +1,6 @@
 """Apache Spark, which parses and runs the stand-in's SQL. It needs an environment of its own.
 
-Each line of standard input calls a method of `Engine`. Tables are held in memory, as temporary views.
+Each line of standard input calls a method of `Engine`. Tables are temporary views in memory.
 """
 
 import json
@@ -17,7 +17,7 @@ _SETTINGS = {
     "spark.driver.bindAddress": "127.0.0.1",
     "spark.driver.host": "127.0.0.1",
     "spark.driver.memory": "3g",
-    "spark.driver.extraJavaOptions": "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Xss16m",
+    "spark.driver.extraJavaOptions": "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Xms3g -Xss16m",
     "spark.ui.enabled": "false",
     "spark.ui.showConsoleProgress": "false",
     "spark.log.level": "OFF",
@@ -29,6 +29,8 @@ _SETTINGS = {
     "spark.sql.codegen.factoryMode": "NO_CODEGEN",
     "spark.sql.constraintPropagation.enabled": "false",
     "spark.sql.shuffle.partitions": "1",
+    "spark.shuffle.compress": "false",
+    "spark.broadcast.compress": "false",
     "spark.sql.maxPlanStringLength": "1000",
     "spark.sql.ui.explainMode": "simple",
     "spark.sql.artifact.isolation.enabled": "false",
@@ -52,8 +54,14 @@ class Engine:
         value = self._parser.parseExpression(literal).value()
         return None if value is None else value.toString()
 
-    def columns(self, sql):
-        return self._spark.sql(sql).dtypes
+    def view(self, name, sql):
+        """Returns its columns, without analysing it a second time."""
+        self._spark.sql(f"create or replace temporary view {name} as {sql}")
+        stored = self._session.sessionState().catalog().getRawTempView(name[1:-1]).get()
+        empty = self._session.createDataFrame(
+            self._spark._jvm.java.util.ArrayList(), stored.tableMeta().schema()
+        )
+        return DataFrame(empty, self._spark).dtypes
 
     def query(self, sql):
         frame = self._spark.sql(sql)

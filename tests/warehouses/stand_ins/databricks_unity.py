@@ -265,8 +265,7 @@ class Unity:
             query = [f"select {_nulls(spec[0] for spec in specs)} where false"]
         sql = self._translated(query[0])
         if kind == "view":
-            self._spark("query", f"create or replace temporary view {_view(key)} as {sql}")
-            columns = self._spark("columns", f"table {_view(key)}")
+            columns = self._spark("view", _view(key), sql)
         else:
             columns, _ = self._spark("store", _view(key), sql)
         table = self.tables[key] = Table(kind, self._user, columns, query[0])

@@ -28,7 +28,8 @@ COLUMNS = f"""
 _TAGS = f"""
     select catalog_name, schema_name, table_name, {{}} as column_name, tag_name,
         coalesce(tag_value, '') as tag_value
-    from {VIEWS}.{{}} where catalog_name {{{{0}}}} and schema_name {{{{1}}}} and table_name {{{{2}}}}
+    from {VIEWS}.{{}}
+    where catalog_name {{{{0}}}} and schema_name {{{{1}}}} and table_name {{{{2}}}}
 """
 COLUMN_TAGS = _TAGS.format("column_name", "column_tags")
 ALL_TAGS = f"{COLUMN_TAGS} union all {_TAGS.format('cast(null as string)', 'table_tags')}"
