@@ -49,6 +49,8 @@ class StandIn:
         self.sessions = {}
         #: The paths that were asked for, other than the warehouse's.
         self.other_requests = []
+        #: How many of the next requests are carried out and then left without an answer.
+        self.hang_ups = 0
         #: The token of the request that is being answered. Requests take turns.
         self.token, self.turn = None, threading.Lock()
 
@@ -169,6 +171,10 @@ class _Handler(BaseHTTPRequestHandler):
             stand_in.token = token
             protocols = TBinaryProtocol(request), TBinaryProtocol(response)
             TCLIService.Processor(stand_in).process(*protocols)
+            if stand_in.hang_ups:
+                stand_in.hang_ups -= 1
+                self.close_connection = True
+                return None
         return self._answer(200, response.getvalue())
 
     def _answer(self, status, body):

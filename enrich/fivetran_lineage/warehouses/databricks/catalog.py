@@ -31,8 +31,12 @@ _TAGS = f"""
     from {VIEWS}.{{}}
     where catalog_name {{{{0}}}} and schema_name {{{{1}}}} and table_name {{{{2}}}}
 """
-COLUMN_TAGS = _TAGS.format("column_name", "column_tags")
-ALL_TAGS = f"{COLUMN_TAGS} union all {_TAGS.format('cast(null as string)', 'table_tags')}"
+_COLUMN_TAGS = _TAGS.format("column_name", "column_tags")
+#: Without those of our keys that name no class, which are on most columns, whoever set them.
+EVIDENCE = f"""{_COLUMN_TAGS}
+    and tag_name not in ('source_system', 'source_table', 'fivetran_connection', 'pii_handling')
+"""
+ALL_TAGS = f"{_COLUMN_TAGS} union all {_TAGS.format('cast(null as string)', 'table_tags')}"
 _SCHEMAS = (
     f"select schema_name from {VIEWS}.schemata where catalog_name {{0}} and schema_name {{1}}"
 )

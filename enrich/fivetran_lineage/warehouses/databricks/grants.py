@@ -23,7 +23,7 @@ def grant_script(used: Used) -> list[str]:
         *_grants("use schema, select", ours - home - refilled),
         "-- Tags, on objects that others own.",
         *_grants("use schema, apply tag", theirs),
-        "-- Comments on tables, though MODIFY also lets it write rows. On a view, only its owner's.",
+        "-- Comments on tables. MODIFY also lets it write rows. Only an owner comments on a view.",
         *(f"-- {grant}" for grant in _grants("modify", theirs)),
     ]
 

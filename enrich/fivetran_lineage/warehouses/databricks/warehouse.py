@@ -183,7 +183,7 @@ class Databricks(Warehouse):
         found: dict[str, dict[str, str]] = {}
         for database in sorted({name.lower() for name in databases} - {LEGACY_CATALOG}):
             for *path, name, value in sorted(
-                catalog.read(self._session, catalog.COLUMN_TAGS, database)
+                catalog.read(self._session, catalog.EVIDENCE, database)
             ):
                 found.setdefault(table_id(*path), {})[name.lower()] = value
         return found
