@@ -71,11 +71,12 @@ def test_a_comment_is_not_sent_again_over_a_change_that_may_be_a_persons(site, w
     assert site.relation("own", "notes").columns[0].comment is None
 
 
-def test_an_insert_whose_answer_is_lost_is_not_sent_again(site, warehouse):
+def test_after_a_lost_answer_a_query_is_sent_again_and_an_insert_is_not(site, warehouse):
     site.server.hang_ups = 1
     with pytest.raises(ConnectionLost):
         warehouse.insert(NOTES, ["id"], [(1,)], {})
-    assert site.run("select id from demo.own.notes") == [(1,)]
+    site.server.hang_ups = 1
+    assert warehouse.query("select id from demo.own.notes") == [(1,)]
 
 
 def test_each_missing_grant_is_named_until_the_write_succeeds(site, warehouse):

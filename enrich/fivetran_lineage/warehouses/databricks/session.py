@@ -13,6 +13,7 @@ from dbt.adapters.databricks.credentials import DatabricksCredentials
 from dbt.adapters.databricks.handle import SqlUtils
 from dbt.adapters.databricks.utils import QueryTagsUtils
 from tenacity import Retrying, retry_if_exception_type, stop_after_attempt, wait_random_exponential
+from urllib3.exceptions import HTTPError
 
 from fivetran_lineage.io.errors import InputError, LineageError
 from fivetran_lineage.warehouses.base import ConnectionLost, Row, WarehouseError
@@ -22,6 +23,7 @@ from fivetran_lineage.warehouses.profiles import Target
 _LABEL = "fivetran_lineage"
 _ROWS_PER_CHUNK = 50_000
 _ATTEMPTS = 8
+_ERRORS = (exc.Error, HTTPError)
 #: A write that lost to another has committed nothing, and a throttled request was not carried out.
 _PASSING = re.compile(
     r"\[DELTA_(CONCURRENT_|METADATA_CHANGED|PROTOCOL_CHANGED)|SQLSTATE: 2D521"
@@ -60,8 +62,9 @@ class Session:
         return [row for rows in self.chunks(sql) for row in rows]
 
     def chunks(self, sql: str) -> Iterator[list[Row]]:
+        is_read = sql.lstrip().startswith("select")
         retrying = Retrying(
-            retry=retry_if_exception_type(_Passing),
+            retry=retry_if_exception_type((_Passing, ConnectionLost) if is_read else _Passing),
             stop=stop_after_attempt(_ATTEMPTS),
             wait=wait_random_exponential(0.5, max=20),
             reraise=True,
@@ -77,13 +80,17 @@ class Session:
 
     def close(self) -> None:
         connection, self._connection = self._connection, None
-        with suppress(exc.Error):
+        with suppress(*_ERRORS):
             if connection:
                 connection.close()
 
     def _connect(self) -> Any:
         with self._connecting():
-            return connect(**self._arguments)
+            connection = connect(**self._arguments)
+        # The connector would send a statement again if its answer were lost, and so double rows.
+        if policy := getattr(connection.session.backend, "retry_policy", None):
+            policy.read = False
+        return connection
 
     @contextmanager
     def _connecting(self) -> Iterator[None]:
@@ -102,7 +109,7 @@ class Session:
             with self._translated(sql):
                 return cursor.execute(f"{sql}\n/* {_LABEL} */".encode(errors="replace").decode())
         except KeyboardInterrupt:
-            with suppress(exc.Error):
+            with suppress(*_ERRORS):
                 cursor.cancel()  # The warehouse would otherwise go on with it.
             raise
 
@@ -110,7 +117,7 @@ class Session:
     def _translated(self, sql: str) -> Iterator[None]:
         try:
             yield
-        except exc.Error as error:
+        except _ERRORS as error:
             raise self._failure(error, sql) from None
 
     def _failure(self, error: Exception, sql: str) -> LineageError:
@@ -118,7 +125,7 @@ class Session:
         if "Invalid SessionHandle" in message:  # It was idle for long, or the warehouse stopped.
             self.close()
             return _Passing(f"{message}. Run again.")
-        if isinstance(error, exc.OperationalError):  # The statement may have run, so no retry.
+        if isinstance(error, exc.OperationalError | HTTPError):  # The statement may have run.
             return ConnectionLost(f"The connection to Databricks was lost ({message}). Run again.")
         if _REDEFINED.search(message) and sql.startswith(("alter ", "comment ")):
             # That may have been a person's comment, so it has to be read again first.
@@ -136,7 +143,7 @@ class Session:
     @cached_property
     def user(self) -> str:
         """As GRANT takes it."""
-        with suppress(exc.Error), self._connection.cursor() as cursor:
+        with suppress(*_ERRORS), self._connection.cursor() as cursor:
             return quote(cursor.execute("select current_user()").fetchall()[0][0])
         return "<the profile's user>"
 
