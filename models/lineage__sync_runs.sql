@@ -114,7 +114,7 @@ select
     syncs.reason,
     syncs.started_at,
     syncs.ended_at,
-    cast({{ dbt.datediff('syncs.started_at', 'syncs.ended_at', 'second') }} as bigint) as duration_seconds,
+    cast({{ fivetran_lineage.seconds_between('syncs.started_at', 'syncs.ended_at') }} as bigint) as duration_seconds,
     cast(syncs.rows_written as bigint) as rows_written,
     cast(syncs.rows_updated as bigint) as rows_updated,
     cast(syncs.rows_deleted as bigint) as rows_deleted,

@@ -67,6 +67,15 @@
 {%- endmacro %}
 
 
+{% macro seconds_between(start, end) %}
+    {{ return(adapter.dispatch('seconds_between', 'fivetran_lineage')(start, end)) }}
+{% endmacro %}
+
+{% macro default__seconds_between(start, end) -%}
+    {{ dbt.datediff(start, end, 'second') }}
+{%- endmacro %}
+
+
 {# A VARIANT, a SUPER or BigQuery's JSON, as JSON text. #}
 {% macro variant_to_text(variant) %}
     {{ return(adapter.dispatch('variant_to_text', 'fivetran_lineage')(variant)) }}

@@ -15,6 +15,13 @@
 {%- endmacro %}
 
 
+{# `timestampdiff` would read both in the session's time zone, whose clocks may skip an hour. #}
+{% macro databricks__seconds_between(start, end) -%}
+    {%- set epoch = "timestamp_ntz '1970-01-01 00:00:00'" -%}
+    (cast({{ end }} - {{ epoch }} as bigint) - cast({{ start }} - {{ epoch }} as bigint))
+{%- endmacro %}
+
+
 {% macro databricks__variant_to_text(variant) -%}
     to_json({{ variant }})
 {%- endmacro %}

@@ -35,7 +35,7 @@ select
     sync_day,
     cast(sum(row_count) as bigint) as rows_modified,
     cast(max(case when event_name = 'write_to_table_end' then
-        {{ dbt.datediff('write_started_at', 'logged_at', 'second') }}
+        {{ fivetran_lineage.seconds_between('write_started_at', 'logged_at') }}
     end) as bigint) as longest_write_seconds
 from dated
 where connection_id is not null

@@ -65,6 +65,9 @@ def test_a_gap_downstream_is_unknown_and_one_elsewhere_is_not(shop):
         ({"pii": "false"}, "none"),
         ({"classification": "public"}, None),
         ({"cost_centre": "email"}, None),
+        ({"class.email_address": ""}, "email"),
+        ({"class.us_ssn": ""}, "national_id"),
+        ({"class.url": ""}, None),
     ],
 )
 def test_warehouse_tags(tags, expected):

@@ -1,4 +1,4 @@
-"""What is particular to Databricks: conflicts, grants, time zones, tags and its materializations."""
+"""What is particular to Databricks: conflicts, grants, time zones, tags and rebuilds."""
 
 import re
 from datetime import datetime
@@ -196,7 +196,10 @@ FILES = {
     "models/macros_at_work.sql": """
         select {{ fivetran_lineage.to_utc('at') }} as in_utc,
             {{ fivetran_lineage.text_literal("${env:HOME} it's " ~ '\\\\') }} as said,
-            {{ fivetran_lineage.try_bigint("'12.0'") }} as whole
+            {{ fivetran_lineage.try_bigint("'12.0'") }} as whole,
+            {{ fivetran_lineage.seconds_between(
+                "timestamp_ntz '2026-03-08 01:59:59.9'", "timestamp_ntz '2026-03-08 02:00:01'"
+            ) }} as seconds
         from values (timestamp '2026-11-01 08:30:00.000001Z'), (timestamp '2026-11-01 09:30:00Z')
             as given (at)""",
 }
@@ -257,8 +260,8 @@ def project(built):
 def test_the_macros_depend_on_no_time_zone_and_no_variable(site, project):
     # Los Angeles's clocks show 01:30 at both of these moments.
     assert site.run("select * from demo.tagged.macros_at_work order by 1") == [
-        (datetime(2026, 11, 1, 8, 30, 0, 1), "${env:HOME} it's \\", 12),
-        (datetime(2026, 11, 1, 9, 30), "${env:HOME} it's \\", 12),
+        (datetime(2026, 11, 1, 8, 30, 0, 1), "${env:HOME} it's \\", 12, 2),
+        (datetime(2026, 11, 1, 9, 30), "${env:HOME} it's \\", 12, 2),
     ]
 
 
