@@ -273,6 +273,7 @@ def test_peoples_tags_are_evidence_and_are_kept_and_ours_go_with_their_reason(si
     site.run("alter table demo.app.people alter column f1 unset tags ('class.us_ssn')")
     project.lineage("run")
     assert "f1" not in project.held("as_table")[1] | project.held("people", "app")[1]
+    # as_table has the same columns and the same value, as a clone of it would.
     assert project.held("people", "app")[1]["f2"]["pii_class"] == "health"
     assert project.held("as_table")[1]["phone"]["pii_class"] == "theirs"
 
@@ -317,4 +318,4 @@ def test_a_store_that_lacks_a_column_of_times_gains_it(site, project):
     unity = site.server.unity.tables["demo", "tagged_lineage_store", "decisions"]
     assert not unity.takes_ntz
     dbt(project.folder, "run", "--select", "int_fivetran_lineage__store")
-    assert ("taken_at", "timestamp_ntz") in unity.columns
+    assert dict(unity.columns)["taken_at"] == "timestamp_ntz"

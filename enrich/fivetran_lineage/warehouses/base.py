@@ -59,6 +59,10 @@ POLICY_TAG = "policy_tag"
 class ObjectTags(ABC):
     """The tags of one schema, in a warehouse that can put tags on tables and columns."""
 
+    #: Whether the tags themselves are ours. Otherwise people use the same names, and a value that
+    #: seems to have come with a renamed or cloned table may be theirs.
+    has_own_names = False
+
     @abstractmethod
     def creation_statements(self, meanings: Mapping[str, str]) -> list[str]:
         """Creates those of the named tags that are missing."""

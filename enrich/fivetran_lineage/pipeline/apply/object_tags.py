@@ -94,7 +94,8 @@ class TagWriter:
         plan.claimed.update(
             tag
             for tag in found
-            if tag not in written.get(tag.subject_id, ())
+            if self._tags.has_own_names
+            and tag not in written.get(tag.subject_id, ())
             and moves.brought(relation, tag.subject_id, tag[1:])
         )
         moved = _by_subject(plan.claimed)

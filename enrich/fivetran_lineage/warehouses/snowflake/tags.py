@@ -26,6 +26,8 @@ _FUNCTIONS = (
 
 
 class SnowflakeTags(ObjectTags):
+    has_own_names = True
+
     def __init__(
         self, session: Session, database: str, schema: str, owners: Mapping[str, str | None]
     ) -> None:
