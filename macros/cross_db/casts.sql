@@ -10,11 +10,6 @@
     {{ return(type) }}
 {% endmacro %}
 
-{# An account can make `timestamp` mean one with a time zone. #}
-{% macro snowflake__type_name(type) %}
-    {{ return('timestamp_ntz' if type == 'timestamp' else type) }}
-{% endmacro %}
-
 
 {% macro as_type(value, type='text') %}
     {{ return('cast(' ~ value ~ ' as ' ~ fivetran_lineage.type_name(type) ~ ')') }}
@@ -38,10 +33,6 @@
 
 {% macro default__to_utc(timestamp) -%}
     ({{ timestamp }} at time zone 'UTC')
-{%- endmacro %}
-
-{% macro snowflake__to_utc(timestamp) -%}
-    cast(convert_timezone('UTC', {{ timestamp }}) as timestamp_ntz)
 {%- endmacro %}
 
 

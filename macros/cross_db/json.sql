@@ -8,10 +8,6 @@
     try_cast({{ text }} as json)
 {%- endmacro %}
 
-{% macro snowflake__try_json(text) -%}
-    try_parse_json({{ text }})
-{%- endmacro %}
-
 
 {# The value under the first of `keys` that an object has. #}
 {% macro json_field(json, keys) %}
@@ -27,10 +23,6 @@
     ({{ json }} -> '{{ key }}')
 {%- endmacro %}
 
-{% macro snowflake__json_field(json, key) -%}
-    {{ json }}['{{ key }}']
-{%- endmacro %}
-
 
 {# A string, number or boolean as text. Null for an array or object, which could hold anything. #}
 {% macro json_scalar(json) %}
@@ -39,10 +31,6 @@
 
 {% macro default__json_scalar(json) -%}
     case when json_type({{ json }}) not in ('ARRAY', 'OBJECT') then nullif({{ json }} ->> '$', '') end
-{%- endmacro %}
-
-{% macro snowflake__json_scalar(json) -%}
-    case when typeof({{ json }}) not in ('ARRAY', 'OBJECT') then nullif(cast({{ json }} as text), '') end
 {%- endmacro %}
 
 
@@ -75,10 +63,4 @@
     select holders.*, elements.value as element
     from {{ relation }} as holders
     left join unnest(json_extract(holders.{{ column }}, '$[*]')) as elements (value) on true
-{%- endmacro %}
-
-{% macro snowflake__json_elements(relation, column) -%}
-    select holders.*, elements.value as element
-    from {{ relation }} as holders,
-        lateral flatten(input => case when is_array(holders.{{ column }}) then holders.{{ column }} end, outer => true) as elements
 {%- endmacro %}

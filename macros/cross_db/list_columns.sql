@@ -18,22 +18,3 @@
             {%- for schema in schemas %}lower({{ fivetran_lineage.text_literal(schema) }}){{ ', ' if not loop.last }}{% endfor -%}
         )
 {% endmacro %}
-
-{# Snowflake's information schema is inside the database, so a missing database would be an error. #}
-{% macro snowflake__columns_in_schemas(database, schemas) %}
-    {% set found = [] %}
-    {% for row in run_query('show terse databases like ' ~ fivetran_lineage.text_literal(database)) %}
-        {% if row['name'] | lower == database | lower %}
-            {% do found.append(row['name']) %}
-        {% endif %}
-    {% endfor %}
-    {% if not found %}
-        {{ return(none) }}
-    {% endif %}
-    {% set spelled = fivetran_lineage.quoted_name(database if database in found else found[0]) %}
-    {% set spellings = schemas + schemas | map('upper') | list + schemas | map('lower') | list %}
-    {# Exact names: by lower(), Snowflake would search the whole database, and refuse a large one. #}
-    select table_catalog, table_schema, table_name, column_name, data_type
-    from {{ spelled }}.information_schema.columns
-    where table_schema in ({{ fivetran_lineage.text_literals(spellings) }})
-{% endmacro %}

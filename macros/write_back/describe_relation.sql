@@ -56,20 +56,3 @@
         and lower(c.schema_name) = lower({{ literal(schema) }})
         and lower(c.table_name) = lower({{ literal(name) }})
 {% endmacro %}
-
-{% macro snowflake__describe_relation_sql(database, schema, name) %}
-    {% set literal = fivetran_lineage.text_literal %}
-    {% set views = fivetran_lineage.quoted_name(database) ~ '.information_schema' %}
-    select
-        case
-            when t.is_dynamic = 'YES' then 'dynamic table'
-            when t.is_iceberg = 'YES' then 'iceberg table'
-            when t.table_type in ('VIEW', 'MATERIALIZED VIEW') then lower(t.table_type)
-            else 'table'
-        end as kind,
-        t.comment as table_comment, c.column_name, c.comment
-    from {{ views }}.tables as t
-    cross join {{ views }}.columns as c
-    where t.table_schema = {{ literal(schema) }} and t.table_name = {{ literal(name) }}
-        and c.table_schema = {{ literal(schema) }} and c.table_name = {{ literal(name) }}
-{% endmacro %}

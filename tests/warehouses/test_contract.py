@@ -142,8 +142,8 @@ def test_any_text_comes_back_whole_and_can_be_looked_up(project):
 def test_a_text_past_the_longest_value_comes_back_whole_and_leaves_whole(project):
     with project.store() as store:
         limit = store.warehouse.longest_text or 70_000
-        long = "the secret " + "".join(f"{n} 🙂'\\é\n" for n in range(limit // 5))
-        at_limit, just_over = "é" * (limit // 2), "é" * (limit // 2) + "x"
+        long = "the secret " + "".join(f"{n:090} 🙂'\\é\n" for n in range(limit // 40))
+        at_limit, just_over = "x" * (limit - 2) + "é", "x" * (limit - 1) + "é"
         records = [Sql("long", long), Sql("long at", at_limit), Sql("long over", just_over)]
         put(store, "traced_sql", records, "table_id")
     with project.store() as store:

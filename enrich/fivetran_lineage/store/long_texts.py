@@ -6,18 +6,16 @@ Its own column holds its beginning and its hash, which is what SQL shows. All of
 
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from hashlib import md5
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple, Protocol
 
 from more_itertools import sliced
 
+from fivetran_lineage.graph.relations import Relation
 from fivetran_lineage.io.errors import LineageError
 from fivetran_lineage.store.layout import StoreTable
-from fivetran_lineage.warehouses.base import Row
-
-if TYPE_CHECKING:
-    from fivetran_lineage.store.store import Store
+from fivetran_lineage.warehouses.base import Row, Warehouse
 
 PIECES = "long_texts"
 _MARK = " [cut: long text "
@@ -33,8 +31,17 @@ class _Piece(NamedTuple):
     piece: str
 
 
+class _Store(Protocol):
+    warehouse: Warehouse
+
+    def place(self, name: str) -> Relation: ...
+    def query(self, sql: str) -> list[Row]: ...
+    def select(self, name: str, columns: Iterable[str], where: str = ...) -> list[Row]: ...
+    def append(self, name: str, records: Sequence[NamedTuple]) -> None: ...
+
+
 class LongTexts:
-    def __init__(self, store: "Store") -> None:
+    def __init__(self, store: _Store) -> None:
         self._store, self._limit = store, store.warehouse.longest_text or 0
 
     def as_stored(self, texts: Collection[str]) -> Collection[str]:
@@ -78,8 +85,9 @@ class LongTexts:
         if not hashes:
             return rows
         pieces: dict[str, dict[int, str]] = defaultdict(dict)
-        for each in self._store.read_matching(PIECES, _Piece, "text_hash", set(hashes.values())):
-            pieces[each.text_hash][each.piece_number] = each.piece
+        for condition in self._store.warehouse.in_conditions("text_hash", set(hashes.values())):
+            for hash, number, piece in self._store.select(PIECES, _Piece._fields, condition):
+                pieces[hash][number] = piece
         texts = {hash: "".join(map(of.__getitem__, sorted(of))) for hash, of in pieces.items()}
         if texts.keys() != set(hashes.values()):
             raise LineageError("A long text left the store while it was being read. Run again.")

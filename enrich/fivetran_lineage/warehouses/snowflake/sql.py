@@ -1,10 +1,11 @@
-"""Snowflake's literals, limits and DDL. macros/write_back/snowflake.sql has the same forms."""
+"""Snowflake's literals, limits and DDL. macros/warehouses/snowflake.sql has the same forms."""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 
 from fivetran_lineage.graph.relations import Relation
+from fivetran_lineage.warehouses import base
 from fivetran_lineage.warehouses.base import TagChange
 
 #: A log tells our queries by the tag or, if the profile has its own, by the comment.
@@ -35,18 +36,7 @@ def quote(*names: str) -> str:
 
 
 def lists(items: Iterable[str]) -> Iterator[str]:
-    """The items joined by commas, in as few lists as the limits allow."""
-    batch: list[str] = []
-    size = 0
-    for item in items:
-        length = len(item.encode(errors="replace")) + 2
-        if batch and (size + length > MAX_LIST_BYTES or len(batch) == MAX_LIST_ITEMS):
-            yield ", ".join(batch)
-            batch, size = [], 0
-        batch.append(item)
-        size += length
-    if batch:
-        yield ", ".join(batch)
+    return base.lists(items, MAX_LIST_BYTES, MAX_LIST_ITEMS)
 
 
 def comment_statements(relation: Relation, comments: dict[str | None, str | None]) -> list[str]:

@@ -17,6 +17,8 @@ from fivetran_lineage.warehouses.snowflake.tags import SnowflakeTags
 class Snowflake(Warehouse):
     #: Each of its statements is about one relation anyway.
     comment_batch = 1
+    #: With its escapes, a literal of this length still fits a statement.
+    longest_text = 200_000
 
     def __init__(self, target: Target, project_dir: Path) -> None:
         self._session = Session(target, project_dir)

@@ -1,4 +1,75 @@
-{# The same statements as enrich/fivetran_lineage/warehouses/snowflake/sql.py, within the same limits. #}
+{# An account can make `timestamp` mean one with a time zone. #}
+{% macro snowflake__type_name(type) %}
+    {{ return('timestamp_ntz' if type == 'timestamp' else type) }}
+{% endmacro %}
+
+
+{% macro snowflake__to_utc(timestamp) -%}
+    cast(convert_timezone('UTC', {{ timestamp }}) as timestamp_ntz)
+{%- endmacro %}
+
+
+{% macro snowflake__try_json(text) -%}
+    try_parse_json({{ text }})
+{%- endmacro %}
+
+
+{% macro snowflake__json_field(json, key) -%}
+    {{ json }}['{{ key }}']
+{%- endmacro %}
+
+
+{% macro snowflake__json_scalar(json) -%}
+    case when typeof({{ json }}) not in ('ARRAY', 'OBJECT') then nullif(cast({{ json }} as text), '') end
+{%- endmacro %}
+
+
+{% macro snowflake__json_elements(relation, column) -%}
+    select holders.*, elements.value as element
+    from {{ relation }} as holders,
+        lateral flatten(input => case when is_array(holders.{{ column }}) then holders.{{ column }} end, outer => true) as elements
+{%- endmacro %}
+
+
+{# Snowflake's information schema is inside the database, so a missing database would be an error. #}
+{% macro snowflake__columns_in_schemas(database, schemas) %}
+    {% set found = [] %}
+    {% for row in run_query('show terse databases like ' ~ fivetran_lineage.text_literal(database)) %}
+        {% if row['name'] | lower == database | lower %}
+            {% do found.append(row['name']) %}
+        {% endif %}
+    {% endfor %}
+    {% if not found %}
+        {{ return(none) }}
+    {% endif %}
+    {% set spelled = fivetran_lineage.quoted_name(database if database in found else found[0]) %}
+    {% set spellings = schemas + schemas | map('upper') | list + schemas | map('lower') | list %}
+    {# Exact names: by lower(), Snowflake would search the whole database, and refuse a large one. #}
+    select table_catalog, table_schema, table_name, column_name, data_type
+    from {{ spelled }}.information_schema.columns
+    where table_schema in ({{ fivetran_lineage.text_literals(spellings) }})
+{% endmacro %}
+
+
+{% macro snowflake__describe_relation_sql(database, schema, name) %}
+    {% set literal = fivetran_lineage.text_literal %}
+    {% set views = fivetran_lineage.quoted_name(database) ~ '.information_schema' %}
+    select
+        case
+            when t.is_dynamic = 'YES' then 'dynamic table'
+            when t.is_iceberg = 'YES' then 'iceberg table'
+            when t.table_type in ('VIEW', 'MATERIALIZED VIEW') then lower(t.table_type)
+            else 'table'
+        end as kind,
+        t.comment as table_comment, c.column_name, c.comment
+    from {{ views }}.tables as t
+    cross join {{ views }}.columns as c
+    where t.table_schema = {{ literal(schema) }} and t.table_name = {{ literal(name) }}
+        and c.table_schema = {{ literal(schema) }} and c.table_name = {{ literal(name) }}
+{% endmacro %}
+
+
+{# From here on, the same statements as enrich/fivetran_lineage/warehouses/snowflake/sql.py, within the same limits. #}
 
 {% macro snowflake__write_comments(built, comments) %}
     {% set literal = fivetran_lineage.text_literal %}
