@@ -8,7 +8,7 @@ from tests.support.snowflake_account import missing, path_of
 from tests.support.snowflake_ddl import NAME, PATH, TEXT, Statement
 
 _DONE = "select 'Statement executed successfully.' as \"status\""
-_VIEW = re.compile(r'("[^"]+"|\w+)\.information_schema\.(tables|columns)\b', re.I)
+_VIEW = re.compile(r'("[^"]+"|\b\w+)\.information_schema\.(tables|columns)\b', re.I)
 _FUNCTION = re.compile(
     r"""table\("[^"]+"\.information_schema\.tag_references(_all_columns)?"""
     r"""\(('(?:[^'\\]|''|\\.)*'), 'table'\)\)"""
