@@ -10,11 +10,6 @@
     {{ return(type) }}
 {% endmacro %}
 
-{# An account can make `timestamp` mean one with a time zone. #}
-{% macro snowflake__type_name(type) %}
-    {{ return('timestamp_ntz' if type == 'timestamp' else type) }}
-{% endmacro %}
-
 
 {% macro as_type(value, type='text') %}
     {{ return('cast(' ~ value ~ ' as ' ~ fivetran_lineage.type_name(type) ~ ')') }}
@@ -40,10 +35,6 @@
     ({{ timestamp }} at time zone 'UTC')
 {%- endmacro %}
 
-{% macro snowflake__to_utc(timestamp) -%}
-    cast(convert_timezone('UTC', {{ timestamp }}) as timestamp_ntz)
-{%- endmacro %}
-
 
 {# Whether a type, as the catalog names it in lower case, is a timestamp with a zone. #}
 {% macro is_zoned(type) %}
@@ -64,6 +55,15 @@
 
 {% macro default__hours_later(timestamp, hours) -%}
     ({{ timestamp }} + interval '{{ hours }} hours')
+{%- endmacro %}
+
+
+{% macro seconds_between(start, end) %}
+    {{ return(adapter.dispatch('seconds_between', 'fivetran_lineage')(start, end)) }}
+{% endmacro %}
+
+{% macro default__seconds_between(start, end) -%}
+    {{ dbt.datediff(start, end, 'second') }}
 {%- endmacro %}
 
 

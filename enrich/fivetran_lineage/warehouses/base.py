@@ -28,6 +28,8 @@ class WarehouseError(LineageError):
 
     #: Whether it is certain that the statement took no effect, and would take none again.
     is_refusal = False
+    #: Whether it says which privilege is missing. An object may be hidden for want of that.
+    names_grant = False
 
 
 class Unsupported(WarehouseError):
@@ -56,6 +58,10 @@ POLICY_TAG = "policy_tag"
 
 class ObjectTags(ABC):
     """The tags of one schema, in a warehouse that can put tags on tables and columns."""
+
+    #: Whether the tags themselves are ours. Otherwise people use the same names, and a value that
+    #: seems to have come with a renamed or cloned table may be theirs.
+    has_own_names = False
 
     @abstractmethod
     def creation_statements(self, meanings: Mapping[str, str]) -> list[str]:
