@@ -10,7 +10,8 @@ HOSTILE = "It's \"fine\"; drop table x; -- \\' {{ 1 + 1 }} $$ <b> 50% ?\n第二�
 
 
 def edit(shop, subject, text, kind="column"):
-    shop.lineage("review", "edit", shop.text(subject, kind)["description_id"], "--text", text)
+    id = subject if kind == "table" else shop.text(subject, kind)["description_id"]
+    shop.lineage("review", "edit", id, "--text", text)
 
 
 def tags(shop, subject):
@@ -44,7 +45,10 @@ def test_a_narrative_follows_the_description(drafted):
     drafted.lineage("apply")
     assert drafted.comments() == {
         "stg_customers.email": "The address.\n\nHandle with care.",
-        'people.Mail "To" .x': "The address.",  # A copy takes the description alone.
+        'people.Mail "To" .x': "The address.\n\nHandle with care.",
+        # The narrative is that of the whole flow, and the description only that of the copies.
+        "customers.email_address": "Handle with care.",
+        "people.key": "Handle with care.",
     }
 
 
@@ -137,7 +141,7 @@ def test_what_persist_docs_wrote_is_kept_and_a_narrative_follows_it(drafted):
     assert drafted.comments() == {"people.key": "A key."}
     edit(drafted, f"{PEOPLE}.key", "Hashed.", "pii_narrative")
     drafted.lineage("run")
-    assert drafted.comments() == {"people.key": "A key.\n\nHashed."}
+    assert drafted.comments()["people.key"] == "A key.\n\nHashed."
     narrative = drafted.text(f"{PEOPLE}.key", "pii_narrative")
     drafted.lineage("review", "reject", narrative["description_id"])
     drafted.lineage("run")
@@ -150,7 +154,7 @@ def test_a_comment_that_a_person_deleted_does_not_come_back(drafted):
     drafted.lineage("run")
     drafted.execute("comment on column people.key is null")
     drafted.lineage("apply")
-    assert drafted.comments() == {"people.key": "Hashed."}
+    assert drafted.comments()["people.key"] == "Hashed."
 
 
 def test_sources_can_be_left_alone(drafted):

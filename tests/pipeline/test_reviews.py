@@ -67,8 +67,7 @@ def test_a_narrative_goes_stale_when_the_data_flows_somewhere_new(drafted):
     drafted.edit_compiled_sql("people", ", tax_id", ", tax_id, email as copy")
     drafted.lineage("run")
     stale = {(id, kind) for id, kind, status in queue(drafted) if status == "stale"}
-    upstream = (f"{CUSTOMERS}.email_address", f"{STAGING}.email")
-    assert stale == {(id, "pii_narrative") for id in upstream}
+    assert stale == {(f"{CUSTOMERS}.email_address", "pii_narrative")}
 
 
 def test_a_decision_on_a_replaced_draft_is_refused(drafted):
@@ -214,7 +213,7 @@ def test_approving_in_bulk_does_not_put_back_a_sentence_that_became_false(drafte
     drafted.lineage("run")
     stale = drafted.text(KEY, "pii_narrative")
     assert stale["status"] == "stale"
-    assert "hashed here" in stale["text"] and "readable" in stale["suggestion"]
+    assert "(hashed)" in stale["text"] and "(hashed)" not in stale["suggestion"]
     drafted.lineage("review", "approve", "--all")
     drafted.lineage("apply")
     assert stale["suggestion"] in drafted.comments()["people.key"]

@@ -15,14 +15,30 @@ STAGING, PEOPLE, TOTALS = (f"warehouse.main.{n}" for n in ("stg_customers", "peo
 CUSTOMERS = "warehouse.shop.customers"
 EMAIL = "postgres://shop/public/Customer/EmailAddress"
 
+
+def _checked(**checks):
+    """Columns of which the rules have something to say, and so make a draft."""
+    return [
+        {"name": name, "constraints": [{"type": "check", "expression": f"{name} {check}"}]}
+        for name, check in checks.items()
+    ]
+
+
 _SOURCES = {
     "sources": [
         {
             "name": "app",
             "schema": "SHOP",
-            "tables": [{"name": "clients", "identifier": "Customers"}, {"name": "orders"}],
+            "tables": [
+                {
+                    "name": "clients",
+                    "identifier": "Customers",
+                    "columns": _checked(id="> 0", email_address="<> ''", tax_id="<> ''"),
+                },
+                {"name": "orders", "columns": _checked(customer_id="> 0", amount="<> 0")},
+            ],
         },
-        {"name": "manual", "tables": [{"name": "targets"}]},
+        {"name": "manual", "tables": [{"name": "targets", "columns": _checked(goal="> 0")}]},
     ],
     "models": [
         {"name": "totals", "columns": [{"name": "total", "description": "Spent, in euros."}]},
@@ -121,6 +137,10 @@ class Shop(DbtProject):
         rows = self.rows("lineage__descriptions")
         (row,) = (row for row in rows if (row["subject_id"], row["kind"]) == (subject_id, kind))
         return row
+
+    def describe(self, subject_id, text):
+        """As a steward does, for a table or a column that may have no draft."""
+        self.lineage("review", "edit", subject_id, "--text", text)
 
     def comments(self):
         """Every comment on a table, view or column, by its name."""

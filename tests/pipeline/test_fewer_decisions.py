@@ -1,0 +1,173 @@
+"""What needs no decision, what is one decision, and how a steward narrows the queue."""
+
+import csv
+
+import pytest
+
+from tests.support.once import built_once
+from tests.support.shop import CUSTOMERS, PEOPLE, STAGING, Shop
+
+MAIN = "warehouse.main"
+ORDERS, EU_ORDERS = "warehouse.shop.orders", "warehouse.shop_eu.orders"
+MODELS = {
+    "orders_tmp": "select * from {{ source('app', 'orders') }}",
+    "notes_tmp": "select * from {{ source('eu', 'notes') }}",
+    "stg_notes": """select cast(body as text) as note, _fivetran_synced as loaded_at,
+        written_at at time zone 'Asia/Tokyo' as local_at, cast(written_at as date) as written_on
+        from {{ ref('notes_tmp') }}""",
+    "all_orders": """select customer_id, amount from {{ ref('orders_tmp') }}
+        union all select customer_id, cast(amount as bigint) from {{ source('eu', 'orders') }}""",
+    "cents": """{{ config(materialized='ephemeral') }}
+        select customer_id, amount * 100 as cents from {{ ref('orders_tmp') }}""",
+    "fct_north": """{{ config(meta={'owner': 'North'}) }}
+        select customer_id, cents from {{ ref('cents') }}""",
+    "fct_south": """{{ config(meta={'owner': 'South'}) }}
+        select customer_id, amount * 100 as cents from {{ ref('orders_tmp') }}""",
+    "fct_spend": """select customer_id, sum(cents) as spent from {{ ref('fct_south') }}
+        join {{ ref('stg_customers') }} on id = customer_id where email <> '' group by 1""",
+}
+EU = """sources: [{name: eu, schema: shop_eu, tables: [
+    {name: orders, columns: [{name: amount, constraints: [{type: check, expression: amount <> 0}]}]},
+    {name: notes, columns: [{name: body, description: What was said.},
+        {name: written_at, description: "When it was said, in UTC."}]}]}]"""
+NORTH, SOUTH = f"{MAIN}.fct_north.cents", f"{MAIN}.fct_south.cents"
+
+
+@pytest.fixture(scope="session")
+def drafted_regions(built_shop, tmp_path_factory):
+    def build(folder):
+        shop = built_shop.copy_to(folder)
+        shop.execute(
+            "create schema shop_eu; create table shop_eu.orders (customer_id int, amount int)",
+            "create table shop_eu.notes "
+            "(body text, written_at timestamp, mood text, _fivetran_synced timestamp)",
+        )
+        shop.write("models/eu.yml", EU)
+        for name, sql in MODELS.items():
+            shop.write(f"models/{name}.sql", sql)
+        shop.dbt("run", "--exclude", "package:fivetran_lineage")
+        shop.lineage("run")
+
+    return Shop.at(built_once(tmp_path_factory, "regions", build))
+
+
+@pytest.fixture
+def regions(drafted_regions, tmp_path):
+    return drafted_regions.copy_to(tmp_path / "regions")
+
+
+def listed(shop, *flags):
+    found = shop.lineage("review", "list", *flags, "--format", "json").json["descriptions"]
+    return {(each["subject_id"], each["kind"]): each for each in found}
+
+
+def statuses(shop, *ids):
+    return [shop.text(id)["status"] for id in ids]
+
+
+def test_steps_system_columns_and_columns_with_nothing_to_say_need_no_decision(regions):
+    queued = {row["subject_id"] for row in regions.rows("lineage__review_queue")}
+    assert not {id for id in queued if "_tmp" in id or ".cents." in id or "_fivetran" in id}
+    described = dict(
+        regions.values("select column_id, description from main_lineage.lineage__columns")
+    )
+    assert described[f"{MAIN}.notes_tmp.body"] == "What was said."
+    assert described[f"{MAIN}.stg_notes.loaded_at"] == "When Fivetran last synced the row, in UTC."
+    mood = "warehouse.shop_eu.notes.mood"
+    assert mood not in queued and described[mood] is None
+    counts = "select column_count, described_count from main_lineage.lineage__coverage"
+    assert regions.values(f"{counts} where table_id = 'warehouse.shop_eu.notes'") == [(4, 3)]
+
+
+def test_a_steward_describes_what_has_no_draft_by_its_name(regions):
+    regions.describe("shop_eu.notes.mood", "How it was said.")
+    regions.describe("notes_tmp", "A step.")
+    regions.lineage("run")
+    assert regions.comments() == {
+        "notes.mood": "How it was said.",
+        "notes_tmp.mood": "How it was said.",
+        "notes_tmp": "A step.",
+    }
+    refused = regions.lineage("review", "edit", "shop_eu.notes.body", "--text", "Mine.", code=2)
+    assert "in dbt's YAML" in refused.err
+
+
+def test_a_persons_text_passes_a_cast_but_no_change_of_the_zone_that_it_names(regions):
+    assert regions.text(f"{MAIN}.stg_notes.note")["text"] == "What was said."
+    assert regions.text(f"{MAIN}.stg_notes.written_on")["text"] == "When it was said, in UTC."
+    texts = {row["subject_id"]: row["text"] for row in regions.rows("lineage__descriptions")}
+    assert "UTC" not in texts.get(f"{MAIN}.stg_notes.local_at", "")
+
+
+def test_one_field_from_two_connections_is_one_text_and_one_decision(regions):
+    item = listed(regions, "--kind", "column")[f"{ORDERS}.amount", "column"]
+    assert item["also_for"] == [f"{EU_ORDERS}.amount"]
+    regions.lineage("review", "edit", item["description_id"], "--text", "In euros.")
+    ids = (f"{ORDERS}.amount", f"{EU_ORDERS}.amount", f"{MAIN}.all_orders.amount")
+    assert {regions.text(id)["text"] for id in ids} == {"In euros."}
+
+
+def test_the_same_formula_under_the_same_name_is_one_decision(regions, tmp_path):
+    rows = [r for r in regions.rows("lineage__review_queue") if r["subject_id"] in (NORTH, SOUTH)]
+    assert [(row["subject_id"], row["twins"]) for row in rows] == [(SOUTH, 1)]
+    regions.lineage("review", "export", tmp_path / "q.csv", "--kind", "column", "--owner", "north")
+    with (tmp_path / "q.csv").open(encoding="utf-8-sig") as file:
+        exported = {row["subject_id"]: row["also_for"] for row in csv.DictReader(file)}
+    assert exported == {NORTH: SOUTH, f"{ORDERS}.customer_id": ""}
+
+    regions.lineage("review", "approve", rows[0]["description_id"])
+    assert statuses(regions, NORTH, SOUTH) == ["approved", "approved"]
+    regions.edit_compiled_sql("fct_south", "* 100", "* 1000")
+    regions.lineage("sync")
+    assert statuses(regions, NORTH, SOUTH) == ["approved", "stale"]
+
+
+def test_a_decision_in_bulk_stays_within_its_selection(regions):
+    regions.lineage("review", "approve", "--all", "--select", "fct_north", "--kind", "column")
+    ids = (NORTH, f"{ORDERS}.customer_id", SOUTH, f"{ORDERS}.amount")
+    assert statuses(regions, *ids) == ["approved", "approved", "pending", "pending"]
+    unknown = regions.lineage("review", "list", "--owner", "West", code=2).err
+    assert "North, South" in unknown
+    assert "narrows --all" in regions.lineage("review", "approve", "d1", "-s", "x", code=2).err
+
+
+def test_the_list_says_how_much_of_the_marts_the_next_decisions_cover(regions):
+    said = regions.lineage("review", "list", "--owner", "North").err
+    assert "Of the 2 columns in marts, 0 are described." in said
+    assert "would cover 2 more, which makes 100%" in said
+
+
+def test_one_narrative_covers_all_of_an_origins_flow(regions):
+    head = f"{CUSTOMERS}.email_address"
+    assert set(listed(regions, "--kind", "pii_narrative")) == {
+        (id, "pii_narrative") for id in (head, f"{CUSTOMERS}.tax_id")
+    }
+    copy = regions.text(f"{PEOPLE}.key", "pii_narrative")
+    regions.lineage("review", "edit", copy["description_id"], "--text", "Hashed in people.")
+    regions.lineage("apply")
+    names = {"customers.email_address", "stg_customers.email", "people.key", 'people.Mail "To" .x'}
+    assert regions.comments() == dict.fromkeys(names, "Hashed in people.")
+
+    regions.edit_compiled_sql("people", "md5(email)", "email")
+    regions.lineage("run")
+    assert regions.comments() == {}
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("select id, email_address as", "select cast(id as bigint) as id, lower(email_address) as"),
+        ("email_address as", "nullif(trim(email_address), '')::text as"),
+    ],
+)
+@pytest.mark.sampled
+def test_adding_a_cast_makes_no_approval_stale(regions, old, new):
+    regions.lineage("review", "approve", "--all")
+    regions.lineage("apply")
+    comments = regions.comments()
+    for edit in ((old, new), (new, old)):
+        regions.edit_compiled_sql("stg_customers", *edit)
+        regions.lineage("run")
+        assert regions.rows("lineage__review_queue") == []
+        assert regions.comments() == comments
+    assert STAGING in regions.lineage("report", "changes", "--since", "2020-01-01").out
