@@ -8,15 +8,16 @@ from tests.support.once import built_once
 from tests.support.shop import CUSTOMERS, PEOPLE, STAGING, Shop
 
 MAIN = "warehouse.main"
-ORDERS, EU_ORDERS = "warehouse.shop.orders", "warehouse.shop_eu.orders"
+ORDERS = "warehouse.shop.orders"
+GOALS = ("warehouse.manual.targets.goal", "warehouse.shop_eu.targets.goal")
 MODELS = {
     "orders_tmp": "select * from {{ source('app', 'orders') }}",
     "notes_tmp": "select * from {{ source('eu', 'notes') }}",
     "stg_notes": """select cast(body as text) as note, _fivetran_synced as loaded_at,
         written_at at time zone 'Asia/Tokyo' as local_at, cast(written_at as date) as written_on
         from {{ ref('notes_tmp') }}""",
-    "all_orders": """select customer_id, amount from {{ ref('orders_tmp') }}
-        union all select customer_id, cast(amount as bigint) from {{ source('eu', 'orders') }}""",
+    "all_goals": """select goal as aim from {{ source('manual', 'targets') }}
+        union all select cast(goal as bigint) from {{ source('eu', 'targets') }}""",
     "cents": """{{ config(materialized='ephemeral') }}
         select customer_id, amount * 100 as cents from {{ ref('orders_tmp') }}""",
     "fct_north": """{{ config(meta={'owner': 'North'}) }}
@@ -27,7 +28,7 @@ MODELS = {
         join {{ ref('stg_customers') }} on id = customer_id where email <> '' group by 1""",
 }
 EU = """sources: [{name: eu, schema: shop_eu, tables: [
-    {name: orders, columns: [{name: amount, constraints: [{type: check, expression: amount <> 0}]}]},
+    {name: targets, columns: [{name: goal, constraints: [{type: check, expression: goal > 0}]}]},
     {name: notes, columns: [{name: body, description: What was said.},
         {name: written_at, description: "When it was said, in UTC."}]}]}]"""
 NORTH, SOUTH = f"{MAIN}.fct_north.cents", f"{MAIN}.fct_south.cents"
@@ -38,7 +39,7 @@ def drafted_regions(built_shop, tmp_path_factory):
     def build(folder):
         shop = built_shop.copy_to(folder)
         shop.execute(
-            "create schema shop_eu; create table shop_eu.orders (customer_id int, amount int)",
+            "create schema shop_eu; create table shop_eu.targets (goal int)",
             "create table shop_eu.notes "
             "(body text, written_at timestamp, mood text, _fivetran_synced timestamp)",
         )
@@ -100,10 +101,10 @@ def test_a_persons_text_passes_a_cast_but_no_change_of_the_zone_that_it_names(re
 
 
 def test_one_field_from_two_connections_is_one_text_and_one_decision(regions):
-    item = listed(regions, "--kind", "column")[f"{ORDERS}.amount", "column"]
-    assert item["also_for"] == [f"{EU_ORDERS}.amount"]
+    item = listed(regions, "--kind", "column")[GOALS[0], "column"]
+    assert item["also_for"] == [GOALS[1]]
     regions.lineage("review", "edit", item["description_id"], "--text", "In euros.")
-    ids = (f"{ORDERS}.amount", f"{EU_ORDERS}.amount", f"{MAIN}.all_orders.amount")
+    ids = (*GOALS, f"{MAIN}.all_goals.aim")
     assert {regions.text(id)["text"] for id in ids} == {"In euros."}
 
 
@@ -170,4 +171,4 @@ def test_adding_a_cast_makes_no_approval_stale(regions, old, new):
         regions.lineage("run")
         assert regions.rows("lineage__review_queue") == []
         assert regions.comments() == comments
-    assert STAGING in regions.lineage("report", "changes", "--since", "2020-01-01").out
+    assert STAGING in regions.lineage("report", "soc2", "--since", "2020-01-01").out

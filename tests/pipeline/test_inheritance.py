@@ -24,7 +24,7 @@ def queued(shop, kind="column"):
 def test_only_plain_copies_of_one_origin_inherit():
     index = index_of(
         "a.x b.renamed identity", "b.renamed c.x identity",
-        "a.x b.cast transformation", "b.cast c.copy identity",
+        "a.x b.sum transformation", "b.sum c.copy identity",
         "a.x b.hashed identity masking",
         "a.x u.mixed identity", "a.y u.mixed identity",
         "b.renamed u.same identity", "c.x u.same identity",
@@ -35,7 +35,7 @@ def test_only_plain_copies_of_one_origin_inherit():
         "b.renamed": "a.x",
         "c.x": "a.x",
         "u.same": "a.x",
-        "c.copy": "b.cast",
+        "c.copy": "b.sum",
     }
 
 
@@ -83,7 +83,7 @@ def test_the_queue_starts_with_what_reaches_furthest(drafted):
 def test_marts_get_a_story_and_a_documented_model_its_logic(shop):
     shop.edit_manifest("totals", lambda node: node.update(description="Spend by customer."))
     shop.lineage("run")
-    assert "Aggregated by customer_id" in shop.text("warehouse.main.totals", "logic")["text"]
-    assert set(queued(shop, "story")) == {PEOPLE, "warehouse.main.totals"}
+    assert "One row per customer_id" in shop.text("warehouse.main.totals", "logic")["text"]
+    assert set(queued(shop, "story")) == {PEOPLE}  # No exposure reads totals.
     story = shop.text(PEOPLE, "story")["text"]
     assert re.search("Customer in postgres.*Customers, then stg_customers.*mailer", story)

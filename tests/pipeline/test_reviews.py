@@ -216,8 +216,9 @@ def test_approving_in_bulk_does_not_put_back_a_sentence_that_became_false(drafte
     assert "(hashed)" in stale["text"] and "(hashed)" not in stale["suggestion"]
     drafted.lineage("review", "approve", "--all")
     drafted.lineage("apply")
-    assert stale["suggestion"] in drafted.comments()["people.key"]
-    assert queue(drafted) == set()
+    assert drafted.comments()["people.key"] == stale["suggestion"]
+    # The rules have nothing to say of a copy, so "Computed as md5(email)" awaits its rejection.
+    assert queue(drafted) == {(KEY, "column", "stale")}
 
 
 def test_a_misspelt_author_does_not_pass_for_an_empty_queue(drafted):

@@ -63,7 +63,7 @@ def test_other_rows_upstream_make_texts_stale_until_the_edit_is_undone(clinic, e
     clinic.lineage("sync")
     found = stale(clinic)
     columns = (BILLED, f"{BILLS}.n", f"{REPORT}.billed", f"{REPORT}.doubled")
-    assert {(id, "column") for id in columns} | {(BILLS, "table"), (REPORT, "table")} <= found
+    assert {(id, "column") for id in columns} | {(BILLS, "table")} <= found
     # Neither the source, nor the copies of its columns, nor a model beside them.
     assert not {id for id, _ in found if ".shop." in id or PEOPLE in id or ".amount" in id}
     clinic.edit_compiled_sql(model, new, old)

@@ -27,8 +27,17 @@ def test_these_keep_a_meaning(expression, dialect):
 
 @pytest.mark.parametrize(
     "expression",
-    ["a", "cast(a * 100 as int)", "nullif(a, 0)", "trim(a, '0')", "convert_timezone(b, a)"]
-    + ["cast(md5(a) as text)", "cast(a:key as text)", "cast(max(a) as int)", "cast(1 as int)"],
+    [
+        "a",
+        "cast(a * 100 as int)",
+        "nullif(a, 0)",
+        "trim(a, '0')",
+        "convert_timezone(b, a)",
+        "cast(md5(a) as text)",
+        "cast(a:key as text)",
+        "cast(max(a) as int)",
+        "cast(1 as int)",
+    ],
 )
 def test_these_are_no_recast(expression):
     assert not is_recast(f"select {expression} as x from t")

@@ -24,6 +24,10 @@ def _checked(**checks):
     ]
 
 
+_EMAIL_ADDRESS = {
+    "name": "email_address",
+    "constraints": [{"type": "foreign_key", "expression": "logins (address)"}],
+}
 _SOURCES = {
     "sources": [
         {
@@ -33,7 +37,7 @@ _SOURCES = {
                 {
                     "name": "clients",
                     "identifier": "Customers",
-                    "columns": _checked(id="> 0", email_address="<> ''", tax_id="<> ''"),
+                    "columns": [*_checked(id="> 0"), _EMAIL_ADDRESS],
                 },
                 {"name": "orders", "columns": _checked(customer_id="> 0", amount="<> 0")},
             ],
