@@ -21,8 +21,17 @@ _FORMATS = ("json_schema", "json_object", "text")
 _FORMAT_REFUSED = re.compile(r"response_format|json_schema|json_object|structured output", re.I)
 _THROTTLED = re.compile(rb"throttl|rate.?limit|too many requests", re.I)
 _TOKENS_PER_TEXT = 250
-#: Reasoning models spend part of the allowance before they write.
-_SPARE_TOKENS = 2_000
+#: Reasoning models spend part of the allowance before they write. It grows only for those that
+#: run out, since providers count all of it against a rate limit, and small models refuse much.
+_SPARE_TOKENS = (2_000, 8_000, 32_000)
+_TOO_MANY_TOKENS = re.compile(
+    r"max_?(completion|output)?_?tokens.*(too large|exceed|at most|less than|maximum)"
+    r"|context length.*in the completion",
+    re.I | re.S,
+)
+_TOO_LONG = re.compile(r"context|too long|token count.*exceeds|max tokens of \d+ exceeded")
+#: What a model keeps of its reasoning, and needs back with the results of its tools.
+_REASONING = ("extra_content", "reasoning_details", "reasoning_content")
 #: Far more than any allowance gives, and little enough for any warehouse to keep in the log.
 _LONGEST_REPLY = 1_000_000
 
@@ -37,6 +46,10 @@ class Unavailable(Exception):
 
 class BadReply(Exception):
     """The model will not, or cannot, answer this request as it stands."""
+
+
+class _Starved(BadReply):
+    """The model spent its whole allowance on reasoning."""
 
 
 class Throttled(Unavailable):
@@ -104,6 +117,10 @@ class Client:
         self.model = endpoint.model
         self._format = _FORMATS[0]
         self._limit_name = "max_completion_tokens"
+        self._spare_tokens = _SPARE_TOKENS[0]
+        #: The allowance is halved whenever the server calls it too large.
+        self._most_tokens: int | None = None
+        self._may_reason_with_tools = True
         self._api = open_api(endpoint, settings)
 
     def ask(
@@ -130,23 +147,29 @@ class Client:
         read: Callable[[Any], dict[str, Any]],
         log: list[Exchange],
     ) -> dict[str, Any]:
-        exchange = Exchange(json.dumps(messages, ensure_ascii=False))
-        log.append(exchange)
-        try:
-            completion = self._complete_adapting(messages, keys, tools)
-            _note(completion, exchange)
-            return read(completion)
-        except (BadReply, Unavailable, EndpointError) as fault:
-            exchange.error = str(fault)
-            raise
+        while True:
+            exchange, spare = Exchange(json.dumps(messages, ensure_ascii=False)), self._spare_tokens
+            log.append(exchange)
+            try:
+                completion = self._complete_adapting(messages, keys, tools)
+                _note(completion, exchange)
+                return read(completion)
+            except (BadReply, Unavailable, EndpointError) as fault:
+                exchange.error = str(fault)
+                more = next((each for each in _SPARE_TOKENS if each > spare), None)
+                if not isinstance(fault, _Starved) or not more or self._most_tokens:
+                    raise
+                self._spare_tokens = max(self._spare_tokens, more)
 
     def _complete_adapting(self, messages: Any, keys: Sequence[str], tools: object) -> object:
         while True:
-            tried = (self._format, self._limit_name)
+            options = self._options(keys, tools)
             try:
-                return self._complete(messages, keys, tools)
+                return self._api.chat.completions.create(
+                    model=self.model, messages=messages, **options
+                )
             except openai.APIStatusError as error:
-                if not self._adapt(error, *tried):
+                if not self._adapt(error, options):
                     raise self._translate(error) from None
             except openai.APITimeoutError:
                 raise Unavailable("the request timed out") from None
@@ -161,45 +184,59 @@ class Client:
         """Raises as `ask` does, for a request with nothing in it to object to."""
         self.ask('Reply with the JSON object {"status": "ok"}.', {}, ["status"], log)
 
-    def _complete(self, messages: Any, keys: Sequence[str], tools: object) -> object:
-        options: dict[str, Any] = {self._limit_name: _SPARE_TOKENS + _TOKENS_PER_TEXT * len(keys)}
+    def _options(self, keys: Sequence[str], tools: object) -> dict[str, Any]:
+        allowance = self._spare_tokens + _TOKENS_PER_TEXT * len(keys)
+        options: dict[str, Any] = {self._limit_name: min(allowance, self._most_tokens or allowance)}
         if tools:
             options["tools"] = tools
+            options |= {} if self._may_reason_with_tools else {"reasoning_effort": "none"}
         elif self._format == "json_schema":
             options["response_format"] = {"type": "json_schema", "json_schema": _schema(keys)}
         elif self._format == "json_object":
             options["response_format"] = {"type": "json_object"}
-        return self._api.chat.completions.create(model=self.model, messages=messages, **options)
+        return options
 
-    def _adapt(self, error: openai.APIStatusError, format: str, limit_name: str) -> bool:
-        """Drops a newer parameter that the server says it does not know."""
+    def _adapt(self, error: openai.APIStatusError, sent: dict[str, Any]) -> bool:
+        """Changes the parameter that the server names. A model's name cannot tell what it takes."""
         if error.status_code not in (400, 422):
             return False
-        if limit_name == "max_completion_tokens" and limit_name in error.message:
+        allowance = sent.get("max_completion_tokens") or sent["max_tokens"]
+        format = sent.get("response_format", {}).get("type")
+        if _TOO_MANY_TOKENS.search(error.message):
+            if allowance <= _SPARE_TOKENS[0]:
+                return False
+            self._most_tokens = max(allowance // 2, _SPARE_TOKENS[0])
+        elif "max_completion_tokens" in sent and "max_completion_tokens" in error.message:
             self._limit_name = "max_tokens"
-            return True
-        if format != _FORMATS[-1] and _FORMAT_REFUSED.search(error.message):
+        elif "tools" in sent and "reasoning_effort" in error.message:
+            self._may_reason_with_tools = False
+            return "reasoning_effort" not in sent
+        elif format and _FORMAT_REFUSED.search(error.message):
             self._format = _FORMATS[_FORMATS.index(format) + 1]
-            return True
-        return False
+        else:
+            return False
+        return True
 
     def _translate(self, error: openai.APIStatusError) -> Exception:
         # The server's own words are left out, since some repeat the key or the prompt.
         status = error.status_code
-        if status in (401, 403):
+        # Gemini answers a bad key with 400, and Anthropic an empty account.
+        if status in (401, 403) or (
+            status == 400 and re.search("valid API key|key not valid", error.message)
+        ):
             return EndpointError(
                 f"The LLM endpoint refused the key (HTTP {status}). Check the key."
             )
         if status == 404 or (status == 400 and "unknown model" in error.message):
             return EndpointError(
                 f"The LLM endpoint has no model '{self.model}' (HTTP {status}). "
-                "Check LINEAGE_MODEL, and that OPENAI_BASE_URL ends in /v1."
+                "Check LINEAGE_MODEL, and the path in OPENAI_BASE_URL, which is most often /v1."
             )
-        if error.code == "insufficient_quota" or status == 402:
+        if error.code == "insufficient_quota" or status == 402 or "credit balance" in error.message:
             return EndpointError("The LLM account has no quota left. Add credit, then run again.")
         if error.code == "content_filter":
             return BadReply("the endpoint's content filter refused it")
-        if status == 413 or (status == 400 and re.search(r"context|too long", error.message)):
+        if status == 413 or (status == 400 and _TOO_LONG.search(error.message)):
             return BadReply("it is too long for the model")
         if status == 429:
             return Throttled("the endpoint throttled it (HTTP 429)")
@@ -227,6 +264,26 @@ def _note(completion: Any, exchange: Exchange) -> None:
     with suppress(*WRONG_SHAPE):
         exchange.input_tokens = max(0, int(completion.usage.prompt_tokens))
         exchange.output_tokens = max(0, int(completion.usage.completion_tokens))
+        exchange.output_tokens += _hidden_tokens(completion.usage)
+
+
+def _hidden_tokens(usage: Any) -> int:
+    """Gemini bills its reasoning, and counts that in the total alone."""
+    return max(0, int(usage.total_tokens) - usage.prompt_tokens - usage.completion_tokens)
+
+
+def _has_reasoned(completion: Any, text: str) -> bool:
+    with suppress(*WRONG_SHAPE):
+        if (
+            _hidden_tokens(completion.usage)
+            or completion.usage.completion_tokens_details.reasoning_tokens
+        ):
+            return True
+    return not text.strip() or "<think>" in text
+
+
+def _reasoning_in(part: Any) -> dict[str, object]:
+    return {name: value for name in _REASONING if (value := getattr(part, name, None))}
 
 
 def _calls_in(message: Any) -> list[dict[str, object]]:
@@ -235,6 +292,7 @@ def _calls_in(message: Any) -> list[dict[str, object]]:
             "id": c.id,
             "type": "function",
             "function": {"name": c.function.name, "arguments": c.function.arguments},
+            **_reasoning_in(c),
         }
         for c in message.tool_calls or []
     ]
@@ -244,12 +302,14 @@ def _message_in(completion: Any) -> dict[str, Any]:
     text = _text_in(completion)
     try:
         # They are sent back with the next request, so they must be text that can be sent.
-        calls = parse(json.dumps(_calls_in(completion.choices[0].message)).encode())
+        message = completion.choices[0].message
+        calls, reasoning = parse(json.dumps([_calls_in(message), _reasoning_in(message)]).encode())
     except WRONG_SHAPE:
         raise BadReply("its call of a tool cannot be read") from None
     if not calls and not text.strip():
         raise BadReply("the reply is empty")
-    return {"role": "assistant", "content": text or None} | ({"tool_calls": calls} if calls else {})
+    of_calls = {"tool_calls": calls, **reasoning} if calls else {}
+    return {"role": "assistant", "content": text or None, **of_calls}
 
 
 def _text_in(completion: Any) -> str:
@@ -260,6 +320,8 @@ def _text_in(completion: Any) -> str:
         raise Unavailable("the endpoint's answer is not a chat completion") from None
     if refusal or reason == "content_filter":
         raise BadReply("the model refused")
+    if reason == "length" and _has_reasoned(completion, str(text or "")):
+        raise _Starved("the reply was cut off while the model was reasoning")
     if reason == "length":
         raise BadReply("the reply was cut off")
     if len(text := str(text or "")) > _LONGEST_REPLY:

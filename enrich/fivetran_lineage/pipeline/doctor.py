@@ -29,6 +29,17 @@ Verdict = tuple[str, str]
 _Step = tuple[str, tuple[str, ...], Callable[[Workspace], Verdict]]
 
 
+#: It goes with the real prompt and schema, and holds nothing of the project.
+_TRIAL: dict[str, dict[str, object]] = {
+    "context": {
+        "table": "orders",
+        "kind": "model",
+        "sql": "select price * count as total from items",
+    },
+    "items": {"the-table": {"columns": ["total"]}, "total": {"column": "total"}},
+}
+
+
 class Check(NamedTuple):
     name: str
     status: str
@@ -196,12 +207,17 @@ def _llm(workspace: Workspace) -> Verdict:
 
     client = Client(llm.endpoint, llm.settings.model_copy(update={"retries": 0}))
     try:
-        client.ping([])
+        reply = client.ask(llm.prompts["describe"].text, _TRIAL, list(_TRIAL["items"]), [])
     except Unavailable as fault:
         return FAULT, f"{llm.endpoint.model} did not answer: {fault}. Check OPENAI_BASE_URL."
     except BadReply as fault:
         return WARNING, f"{llm.endpoint.model} answered, but {fault}. Try another LINEAGE_MODEL."
-    return OK, f"{llm.endpoint.model} answered."
+    if not all(isinstance(reply.get(key), str) and reply[key] for key in _TRIAL["items"]):
+        return (
+            WARNING,
+            f"{llm.endpoint.model} answered, but gave no texts. Try another LINEAGE_MODEL.",
+        )
+    return OK, f"{llm.endpoint.model} answered, and described a made-up table."
 
 
 _CHECKS: list[_Step] = [

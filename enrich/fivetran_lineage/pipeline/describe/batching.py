@@ -1,6 +1,7 @@
 """Puts what is wanted of the language model into batches, with the widest reach first."""
 
 import json
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
@@ -15,10 +16,12 @@ from fivetran_lineage.pii.classes import VERDICTS
 from fivetran_lineage.store.history import History
 
 _TABLE_KEYS: dict[str, str] = {
-    TextKind.TABLE: "(the table)",
-    TextKind.LOGIC: "(its logic)",
-    TextKind.STORY: "(its story)",
+    TextKind.TABLE: "the-table",
+    TextKind.LOGIC: "its-logic",
+    TextKind.STORY: "its-story",
 }
+#: Anthropic's schemas take no other keys, but for dots and hyphens.
+_PLAIN_KEY = re.compile("[A-Za-z0-9_]{1,64}")
 _EXAMPLES_OF_EACH = 3
 _EXAMPLE_CHARACTERS = 400
 
@@ -93,9 +96,8 @@ def _item(finder: FactFinder, subject: Subject) -> tuple[str, Facts]:
         columns = [column.name for column in finder.index.columns_of(id)]
         return _TABLE_KEYS[subject.kind], {"columns": columns[:60]}
     facts = finder.pii(id) if subject.kind == TextKind.PII_NARRATIVE else finder.column(id)
-    # OpenAI's strict schemas refuse a key that holds a quote or a line break. An id is quoted if
-    # only its case tells a name from another.
-    plain = facts.column.isprintable() and not {'"', "\\"} & set(facts.column + id[-1])
+    # An id is quoted if only its case tells a name from another.
+    plain = _PLAIN_KEY.fullmatch(facts.column) and not id.endswith('"')
     return facts.column if plain else digest(id), facts.as_json()
 
 
