@@ -35,7 +35,7 @@ def client():
 
 
 def describe(client, log):
-    return client.ask("Reply in JSON.", {"items": dict.fromkeys(KEYS, {})}, KEYS, log)
+    return client.ask("Reply in JSON.", {"items": {key: {} for key in KEYS}}, KEYS, log)
 
 
 @pytest.mark.parametrize("provider", ALL, ids=lambda provider: provider.__name__)

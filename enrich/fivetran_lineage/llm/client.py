@@ -202,16 +202,16 @@ class Client:
             return False
         allowance = sent.get("max_completion_tokens") or sent["max_tokens"]
         format = sent.get("response_format", {}).get("type")
-        if _TOO_MANY_TOKENS.search(error.message):
+        if _TOO_MANY_TOKENS.search(str(error.body)):
             if allowance <= _SPARE_TOKENS[0]:
                 return False
             self._most_tokens = max(allowance // 2, _SPARE_TOKENS[0])
-        elif "max_completion_tokens" in sent and "max_completion_tokens" in error.message:
+        elif "max_completion_tokens" in sent and "max_completion_tokens" in str(error.body):
             self._limit_name = "max_tokens"
-        elif "tools" in sent and "reasoning_effort" in error.message:
+        elif "tools" in sent and "reasoning_effort" in str(error.body):
             self._may_reason_with_tools = False
             return "reasoning_effort" not in sent
-        elif format and _FORMAT_REFUSED.search(error.message):
+        elif format and _FORMAT_REFUSED.search(str(error.body)):
             self._format = _FORMATS[_FORMATS.index(format) + 1]
         else:
             return False
@@ -222,21 +222,25 @@ class Client:
         status = error.status_code
         # Gemini answers a bad key with 400, and Anthropic an empty account.
         if status in (401, 403) or (
-            status == 400 and re.search("valid API key|key not valid", error.message)
+            status == 400 and re.search("valid API key|key not valid", str(error.body))
         ):
             return EndpointError(
                 f"The LLM endpoint refused the key (HTTP {status}). Check the key."
             )
-        if status == 404 or (status == 400 and "unknown model" in error.message):
+        if status == 404 or (status == 400 and "unknown model" in str(error.body)):
             return EndpointError(
                 f"The LLM endpoint has no model '{self.model}' (HTTP {status}). "
                 "Check LINEAGE_MODEL, and the path in OPENAI_BASE_URL, which is most often /v1."
             )
-        if error.code == "insufficient_quota" or status == 402 or "credit balance" in error.message:
+        if (
+            error.code == "insufficient_quota"
+            or status == 402
+            or "credit balance" in str(error.body)
+        ):
             return EndpointError("The LLM account has no quota left. Add credit, then run again.")
         if error.code == "content_filter":
             return BadReply("the endpoint's content filter refused it")
-        if status == 413 or (status == 400 and _TOO_LONG.search(error.message)):
+        if status == 413 or (status == 400 and _TOO_LONG.search(str(error.body))):
             return BadReply("it is too long for the model")
         if status == 429:
             return Throttled("the endpoint throttled it (HTTP 429)")
