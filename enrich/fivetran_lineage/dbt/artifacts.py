@@ -1,10 +1,13 @@
 """Reads manifest.json, of any version from v6 on, and catalog.json. Damage is told at once."""
 
+import re
 from collections import Counter
+from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-from fivetran_lineage.dbt.manifest import PACKAGE, Manifest, Node
+from fivetran_lineage.dbt.manifest import PACKAGE, Manifest, Node, SourceDocs
 from fivetran_lineage.dbt.scrubbing import scrub
 from fivetran_lineage.graph.ids import outside_id, table_id
 from fivetran_lineage.graph.relations import Catalog, Relation, RelationColumn, catalog_of
@@ -29,6 +32,7 @@ _NODE: Shape = {
 }
 _CONFIG: Shape = {"meta": dict, "tags": (list, str), "group": str, "materialized": str}
 _COLUMN: Shape = {"description": str, "meta": dict, "config": dict, "tags": (list, str)}
+_DOC = re.compile(r"""{{\s*doc\(\s*['"](\w+)['"]\s*\)\s*}}""")
 _CTE: Shape = {"sql": str}
 
 
@@ -56,15 +60,49 @@ def read_manifest(path: Path) -> Manifest:
         groups = {group["name"]: group for group in (raw.get("groups") or {}).values()}
         _skip_go_betweens(nodes, raw)
         semantic_layer = (raw.get("semantic_models") or {}) | (raw.get("metrics") or {})
+        package_docs = list(_package_docs(raw))
     except (KeyError, AttributeError, TypeError):
         raise InputError(f"{path} is damaged. Run `dbt compile` to write it again.") from None
     _tell_apart(list(nodes.values()))
     adapter = str(raw["metadata"].get("adapter_type") or "")
     name = raw["metadata"].get("project_name")
     macros = raw.get("macros") or {}
-    manifest = Manifest(adapter, nodes, groups, semantic_layer, macros, name, functions)
+    manifest = Manifest(
+        adapter, nodes, groups, semantic_layer, macros, name, functions, package_docs
+    )
     scrub(manifest, path.absolute().parent)
     return manifest
+
+
+def _package_docs(raw: Json) -> Iterator[SourceDocs]:
+    """A package that unions connections turns its sources off, and dbt renders no docs then."""
+    blocks = {
+        (d["package_name"], d["name"]): d["block_contents"]
+        for d in (raw.get("docs") or {}).values()
+    }
+    disabled = (
+        each[0] for id, each in (raw.get("disabled") or {}).items() if id.startswith("source.")
+    )
+    for source in (*(raw.get("sources") or {}).values(), *disabled):
+        package = source.get("package_name")
+        is_installed = package not in (raw["metadata"].get("project_name"), PACKAGE)
+        if is_installed and str(source.get("loader")).lower() == "fivetran":
+            said = {
+                None: source,
+                **{n.lower(): c for n, c in (source.get("columns") or {}).items()},
+            }
+            rendered = partial(_DOC.sub, partial(_block, blocks, package))
+            texts = {
+                name: rendered(each["description"])
+                for name, each in said.items()
+                if each.get("description")
+            }
+            whole = {name: text for name, text in texts.items() if not re.search("{[{%]", text)}
+            yield SourceDocs(package, source["name"].lower(), whole)
+
+
+def _block(blocks: dict[tuple[str, str], str], package: str, call: re.Match[str]) -> str:
+    return blocks.get((package, call[1]), call[0])
 
 
 def _skip_go_betweens(nodes: dict[str, Node], raw: Json) -> None:

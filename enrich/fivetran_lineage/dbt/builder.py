@@ -259,7 +259,9 @@ def _docs(tracer: ProjectTracer, id: str) -> dict[str, Json]:
     """Several sources and a model can all describe one table."""
     docs: dict[str, Json] = {}
     for node in tracer.namesakes.get(id, ()):
-        docs |= node.documented_columns
+        for name, own in node.documented_columns.items():
+            earlier = docs.get(name, {}).get("description")
+            docs[name] = own if own.get("description") else own | {"description": earlier}
         for name, said in listed_columns(node).items():
             if not annotations(own := docs.get(name, {}))[0]:
                 docs[name] = own | {"meta": {**(own.get("meta") or {}), "pii": said}}

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import NamedTuple
 
 from fivetran_lineage.graph.ids import outside_id, table_id
 from fivetran_lineage.graph.index import grouped
@@ -82,6 +83,15 @@ class Node:
         return {unquoted(name).lower(): column for name, column in columns.items()}
 
 
+class SourceDocs(NamedTuple):
+    """What an installed package says of a table that Fivetran lands."""
+
+    package: str
+    table: str
+    #: By a column's lower-case name. The name None is the table itself.
+    texts: dict[str | None, str]
+
+
 @dataclass
 class Manifest:
     adapter: str
@@ -94,6 +104,7 @@ class Manifest:
     project_name: str | None = None
     #: Since dbt 1.11.
     functions: list[Node] = field(default_factory=list)
+    package_docs: list[SourceDocs] = field(default_factory=list)
     #: Any other SQL of the project goes through this before it is used.
     secrets: Scrubber = field(default_factory=lambda: Scrubber(""))
 

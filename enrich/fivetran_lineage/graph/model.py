@@ -73,7 +73,7 @@ class Table(NamedTuple):
     connection_name: str | None = None
     #: True if it is another environment's or project's to change.
     is_foreign: bool = False
-    #: True if the description is a comment in the warehouse, and not in dbt's YAML.
+    #: True if the description is a comment or a package's, and not in its own entry in dbt's YAML.
     is_from_comment: bool = False
     #: None if it simply follows its SQL.
     column_policy: str | None = None

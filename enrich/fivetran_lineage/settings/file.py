@@ -40,6 +40,8 @@ class FivetranSettings(Section):
     list_columns: Literal["none", "dbt_sources", "all"] = "none"
     #: Fivetran allows an account 5,000 such calls an hour, which is 83 a minute.
     column_requests_per_minute: float = Field(default=60, gt=0, le=80)
+    #: By a connection's name, a dump of its source database's schema, for the comments in it.
+    source_comments: dict[str, Path] = Field(default_factory=dict)
 
 
 class ApplySettings(Section):

@@ -160,7 +160,7 @@ class ReviewSession:
         if not is_ours_to_describe(table):
             raise InputError(f"{id} is not this project's to describe. Nothing was changed.")
         if subject.description:
-            place = "a comment" if subject.is_from_comment else "dbt's YAML"
+            place = "a comment or a package" if subject.is_from_comment else "dbt's YAML"
             raise InputError(f"A person has described {id} in {place}. Edit the text there.")
         kind = TextKind.TABLE if id == table_id else TextKind.COLUMN
         decision = Decision("", True, text, note, covers_twins=False)

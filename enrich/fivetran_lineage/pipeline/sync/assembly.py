@@ -87,7 +87,7 @@ class Assembly:
     ingestion: Ingestion
     leftovers: Leftovers
     uses_fivetran: bool
-    #: What people wrote in the warehouse, and their tags, by the id of a table or a column.
+    #: What people wrote outside the project, and their tags, by the id of a table or a column.
     comments: dict[str, str]
     tags: dict[str, dict[str, str]]
     #: The descriptions in dbt's YAML that we wrote and that no longer hold.

@@ -27,6 +27,7 @@ from fivetran_lineage.pipeline.sync.ingest import Ingestion, OriginReport
 from fivetran_lineage.pipeline.sync.leftovers import Leftovers
 from fivetran_lineage.pipeline.sync.production import Adoption
 from fivetran_lineage.pipeline.sync.projects import join_store, take_over
+from fivetran_lineage.pipeline.sync.source_docs import source_docs
 from fivetran_lineage.settings.ingest import IngestSource
 from fivetran_lineage.store.coverage import record_coverage
 from fivetran_lineage.store.graph import LIVE, last_sync, mark_synced
@@ -163,6 +164,8 @@ class _Sync:
         tags = workspace.warehouse.foreign_column_tags(databases)
         if workspace.target.type != "snowflake":  # There, ours are in a schema of their own.
             tags = peoples_tags(store, tags)
+        comments = adoption.without_its_comments(comments) if adoption else comments
+        elsewhere = source_docs(workspace, report.warnings) if uses_fivetran else {}
         assembly = Assembly(
             workspace,
             graph,
@@ -171,7 +174,7 @@ class _Sync:
             self._ingestion,
             leftovers,
             uses_fivetran,
-            adoption.without_its_comments(comments) if adoption else comments,
+            elsewhere | comments,
             with_mapped_classes(tags, workspace.settings.apply.policy_tags),
             withdrawals.texts,
         )
