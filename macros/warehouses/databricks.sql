@@ -64,6 +64,14 @@
 
 {# Names are stored in lower case. A bare column lets the warehouse read only what is asked for. #}
 {% macro databricks__columns_in_schemas(database, schemas) %}
+    {% if database | lower == 'hive_metastore' %}
+        {% set lack = 'fivetran_lineage: hive_metastore has no information schema, so ' %}
+        {% if target.database | lower == 'hive_metastore' %}
+            {% do exceptions.raise_compiler_error(lack ~ "set the target's `catalog` to one in Unity Catalog.") %}
+        {% endif %}
+        {% do log(lack ~ 'the package cannot see the tables in ' ~ schemas | join(', ') ~ '.', info=true) %}
+        {{ return(none) }}
+    {% endif %}
     select table_catalog, table_schema, table_name, column_name, full_data_type as data_type
     from system.information_schema.columns
     where table_catalog = {{ fivetran_lineage.text_literal(database | lower) }}

@@ -6,7 +6,7 @@ from datetime import datetime
 import pytest
 import yaml
 from fivetran_lineage.graph.relations import Relation, RelationColumn
-from fivetran_lineage.io.errors import InputError
+from fivetran_lineage.io.errors import InputError, LineageError
 from fivetran_lineage.warehouses.base import ConnectionLost, TagChange, WarehouseError
 
 from tests.support.cli import lineage
@@ -59,9 +59,9 @@ def test_a_conflict_a_quota_and_an_expired_session_are_retried_and_write_once(si
 
 def test_a_conflict_that_never_ends_is_reported(site, warehouse):
     site.server.unity.failures += [("^update", CONFLICT)] * 8
-    with pytest.raises(WarehouseError, match="failed 8 times") as caught:
+    with pytest.raises(WarehouseError, match="to no avail") as caught:
         warehouse.execute("update demo.own.notes set id = 1")
-    assert not caught.value.is_refusal
+    assert not caught.value.is_refusal and site.server.unity.failures == []
 
 
 def test_a_comment_is_not_sent_again_over_a_change_that_may_be_a_persons(site, warehouse):
@@ -310,6 +310,12 @@ def test_doctors_grants_are_enough_and_without_them_the_grant_is_named(site, pro
         view = site.relation("tagged", "as_view")
         (error,) = guest.run_each([guest.comment_statements(view, {None: "Ours."})])
         assert "Only its owner may comment on a view" in guest.explain(error, view)
+
+
+def test_the_package_explains_a_target_in_hive_metastore(site, project):
+    write_profile(project.folder, site.output | {"catalog": "hive_metastore"})
+    with pytest.raises(LineageError, match="`catalog` to one in Unity Catalog"):
+        dbt(project.folder, "run-operation", "fivetran_lineage.create_store")
 
 
 def test_a_store_that_lacks_a_column_of_times_gains_it(site, project):

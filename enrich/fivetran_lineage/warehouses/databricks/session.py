@@ -12,7 +12,13 @@ from databricks.sql import connect, exc
 from dbt.adapters.databricks.credentials import DatabricksCredentials
 from dbt.adapters.databricks.handle import SqlUtils
 from dbt.adapters.databricks.utils import QueryTagsUtils
-from tenacity import Retrying, retry_if_exception_type, stop_after_attempt, wait_random_exponential
+from tenacity import (
+    Retrying,
+    retry_if_exception_type,
+    stop_after_attempt,
+    stop_after_delay,
+    wait_random_exponential,
+)
 from urllib3.exceptions import HTTPError
 
 from fivetran_lineage.io.errors import InputError, LineageError
@@ -22,12 +28,13 @@ from fivetran_lineage.warehouses.profiles import Target
 
 _LABEL = "fivetran_lineage"
 _ROWS_PER_CHUNK = 50_000
-_ATTEMPTS = 8
+#: The connector itself waits long for a host that is down.
+_ATTEMPTS, _SECONDS_OF_ATTEMPTS = 8, 600
 _ERRORS = (exc.Error, HTTPError)
 #: A write that lost to another has committed nothing, and a throttled request was not carried out.
 _PASSING = re.compile(
     r"\[DELTA_(CONCURRENT_|METADATA_CHANGED|PROTOCOL_CHANGED)|SQLSTATE: 2D521"
-    r"|Concurrent\w+Exception|REQUEST_LIMIT_EXCEEDED|TEMPORARILY_UNAVAILABLE"
+    r"|Concurrent\w+Exception|REQUEST_LIMIT_EXCEEDED"
 )
 _REDEFINED = re.compile(r"DELTA_METADATA_CHANGED|MetadataChangedException")
 _REFUSED = re.compile(
@@ -65,7 +72,7 @@ class Session:
         is_read = sql.lstrip().startswith("select")
         retrying = Retrying(
             retry=retry_if_exception_type((_Passing, ConnectionLost) if is_read else _Passing),
-            stop=stop_after_attempt(_ATTEMPTS),
+            stop=stop_after_attempt(_ATTEMPTS) | stop_after_delay(_SECONDS_OF_ATTEMPTS),
             wait=wait_random_exponential(0.5, max=20),
             reraise=True,
         )
@@ -131,7 +138,7 @@ class Session:
             # That may have been a person's comment, so it has to be read again first.
             return WarehouseError(f"{message}. Someone changed the table meanwhile. Run again.")
         if _PASSING.search(message):
-            return _Passing(f"{message}. It failed {_ATTEMPTS} times. Run again.")
+            return _Passing(f"{message}. It was sent again, to no avail. Run again.")
         if lacking := _LACKING.search(message):
             privilege, kind, name = lacking.groups()
             on = f"{kind.upper()} {quote(*name.split('.'))}"
