@@ -314,8 +314,10 @@ def test_doctors_grants_are_enough_and_without_them_the_grant_is_named(site, pro
 
 def test_the_package_explains_a_target_in_hive_metastore(site, project):
     write_profile(project.folder, site.output | {"catalog": "hive_metastore"})
-    with pytest.raises(LineageError, match="`catalog` to one in Unity Catalog"):
+    with pytest.raises(LineageError):
         dbt(project.folder, "run-operation", "fivetran_lineage.create_store")
+    logged = (project.folder / "logs" / "dbt.log").read_text()
+    assert "set the target's `catalog` to one in Unity Catalog" in logged
 
 
 def test_a_store_that_lacks_a_column_of_times_gains_it(site, project):
