@@ -188,6 +188,9 @@ class Engine:
             table.set("catalog", None)
             table.meta.clear()
         fields = self._judge.check(sql, read)
+        if isinstance(tree, exp.Merge):  # DuckDB's INSERT ROW has no second word.
+            for insert in tree.find_all(exp.Insert):
+                insert.set("this", insert.this if insert.expression else None)
         if made:
             return self._make(sql, tree, _path(made, project), read), [], []
         rows = self._execute(self._translate(tree))
@@ -305,6 +308,10 @@ class Engine:
         return fields
 
     def _translate(self, tree):
+        for call in list(tree.find_all(exp.ParseJSON)):  # It drops SAFE.
+            if isinstance(call.parent, exp.SafeFunc):
+                is_valid = exp.Anonymous(this="json_valid", expressions=[call.this.copy()])
+                call.parent.replace(exp.If(this=is_valid, true=call.this, false=exp.null()))
         result = self._translator.translate(tree.sql("bigquery", comments=False))
         if hasattr(result, "error"):
             raise Refused("invalid", f"The emulator cannot translate it: {result.error}")
