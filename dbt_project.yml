@@ -33,6 +33,11 @@ models:
     intermediate:
       +access: protected
       +materialized: ephemeral
+      # BigQuery plans a CTE again for each use, and refuses a plan that is too large.
+      int_fivetran_lineage__destinations: &stored_on_bigquery
+        +materialized: "{{ 'table' if target.type == 'bigquery' else 'ephemeral' }}"
+      int_fivetran_lineage__table_locations: *stored_on_bigquery
+      int_fivetran_lineage__detected_changes: *stored_on_bigquery
 
 data_tests:
   fivetran_lineage:

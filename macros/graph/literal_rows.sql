@@ -46,6 +46,8 @@
 
 {# Lists of written rows, within both limits. A single row over the character limit goes alone. #}
 {% macro value_batches(rows, max_rows=5000, max_characters=900000) %}
+    {# BigQuery can refuse a long VALUES as too complex, well below its limit of 1 MB. #}
+    {% set max_rows, max_characters = (1000, 240000) if target.type == 'bigquery' else (max_rows, max_characters) %}
     {% set batches = [] %}
     {% set batch = namespace(rows=[], characters=0) %}
     {% for row in rows %}

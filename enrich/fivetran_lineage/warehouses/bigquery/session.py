@@ -42,7 +42,7 @@ class Refused(WarehouseError):
 
 
 class Denied(Refused):
-    pass
+    names_grant = True
 
 
 class NotFound(Refused):
