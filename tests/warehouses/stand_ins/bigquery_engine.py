@@ -57,6 +57,7 @@ class Engine:
         self._judge, self._translator, self._db = Judge(), SQLTranslator(), duckdb.connect()
         self._db.execute("set TimeZone = 'UTC'; set threads = 1")
         register_builtin_udfs(self._db)
+        self._db.execute("create macro elements_of(j) as cast(json_extract(j, '$[*]') as text[])")
         #: The API's resources, by project and dataset, and by those and a name.
         self.datasets, self.tables = {}, {}
         #: The permissions of whoever is asking, or None for all.
@@ -312,6 +313,8 @@ class Engine:
             if isinstance(call.parent, exp.SafeFunc):
                 is_valid = exp.Anonymous(this="json_valid", expressions=[call.this.copy()])
                 call.parent.replace(exp.If(this=is_valid, true=call.this, false=exp.null()))
+        for call in list(tree.find_all(exp.JSONExtractArray)):  # It fails on what is no array.
+            call.replace(exp.Anonymous(this="elements_of", expressions=[call.this]))
         result = self._translator.translate(tree.sql("bigquery", comments=False))
         if hasattr(result, "error"):
             raise Refused("invalid", f"The emulator cannot translate it: {result.error}")
