@@ -42,8 +42,8 @@ shares as (
         running.free_mar,
         {%- for bill in ['spend', 'credits'] %}
         {%- set billed = fivetran_lineage.as_type('bills.' ~ bill, 'double precision') %}
-        cast({{ billed }} * coalesce(paid_so_far / nullif(paid_in_month, 0), 0) as {{ money }})
-            - cast({{ billed }} * coalesce((paid_so_far - paid_mar) / nullif(paid_in_month, 0), 0) as {{ money }})
+        round(cast({{ billed }} * coalesce(paid_so_far / nullif(paid_in_month, 0), 0) as {{ money }}), 6)
+            - round(cast({{ billed }} * coalesce((paid_so_far - paid_mar) / nullif(paid_in_month, 0), 0) as {{ money }}), 6)
             as {{ bill }}{{ ',' if not loop.last }}
         {%- endfor %}
     from running

@@ -143,7 +143,8 @@ def test_bigquery_writes_to_a_destination(tmp_path):
     job = {"job_id": "1", "project_id": "p-1", "query": 'select a from p-1.s.u where b = "x"'}
     job["destination_table"] = {"project_id": "p-1", "dataset_id": "s", "table_id": "t"}
     failed = job | {"job_id": "2", "query": "select c from s.u", "error_result": {"reason": "x"}}
-    assert read(tmp_path, [job, failed]).edges == {
+    ours = job | {"job_id": "fivetran_lineage_0a", "query": "select d from p-1.s.u"}
+    assert read(tmp_path, [job, failed, ours]).edges == {
         ("p-1.s.u.a", "p-1.s.t.a", "identity"),
         ("p-1.s.u.b", "p-1.s.t", "filter"),
     }

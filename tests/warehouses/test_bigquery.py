@@ -66,7 +66,9 @@ def fields_in(site, schema, name):
 
 def policy_tags(site, schema, name):
     fields = fields_in(site, schema, name).items()
-    return {path: f.policy_tags.names[0] for path, f in fields if f.policy_tags and f.policy_tags.names}
+    return {
+        path: f.policy_tags.names[0] for path, f in fields if f.policy_tags and f.policy_tags.names
+    }
 
 
 def edit(site, schema, name, path=None, **changes):
@@ -90,6 +92,7 @@ def edit(site, schema, name, path=None, **changes):
         (900, {}, ["load"]),
         (900, {"reason": "rateLimitExceeded"}, ["load"] * 2),
         (900, {"lose_answer": True}, ["load"]),
+        (900, {"fail_answer": True}, ["load"]),
         (900, {"reason": "quotaExceeded"}, ["load", "insert", "insert"]),
     ],
 )
@@ -100,14 +103,16 @@ def test_rows_arrive_once_whatever_befalls_their_job(site, table, count, fault, 
         start = len(site.server.statements)
         warehouse.insert(table, ["id", "note", "seen"], rows, {})
         assert [sql.split()[0] for sql in site.server.statements[start:]] == sent
-        assert sorted(warehouse.query(f"select id, note, seen from {warehouse.name(table)}")) == rows
+        assert (
+            sorted(warehouse.query(f"select id, note, seen from {warehouse.name(table)}")) == rows
+        )
 
 
 def test_a_conflict_that_does_not_end_is_reported(site):
     site.server.control(faults=[{"on": "", "times": 99, "reason": "invalid", "message": CONFLICT}])
-    with site.connect(job_retry_deadline_seconds=1) as warehouse:
-        with pytest.raises(WarehouseError, match="concurrent update"):
-            warehouse.query("select 1")
+    refused = pytest.raises(WarehouseError, match="concurrent update")
+    with site.connect(job_retry_deadline_seconds=1) as warehouse, refused:
+        warehouse.query("select 1")
 
 
 def test_a_table_is_overwritten_in_one_statement(site, table):
@@ -139,12 +144,16 @@ def test_a_key_that_cannot_be_read_is_not_shown(site):
 
 @pytest.mark.parametrize(
     ("lacking", "role"),
-    [("jobs.create", "jobUser"), ("tables.getData", "dataViewer"), ("tables.updateData", "dataEditor")],
+    [
+        ("jobs.create", "jobUser"),
+        ("tables.getData", "dataViewer"),
+        ("tables.updateData", "dataEditor"),
+    ],
 )
 def test_a_missing_grant_is_named(site, table, lacking, role):
-    with site.connect(token=token(*set(EDITOR) - {lacking})) as warehouse:
-        with pytest.raises(WarehouseError, match=rf"{lacking}.*Grant roles/bigquery\.{role}"):
-            warehouse.execute(f"delete from {warehouse.name(table)} where true")
+    refused = pytest.raises(WarehouseError, match=rf"{lacking}.*Grant roles/bigquery\.{role}")
+    with site.connect(token=token(*set(EDITOR) - {lacking})) as warehouse, refused:
+        warehouse.execute(f"delete from {warehouse.name(table)} where true")
 
 
 def test_a_project_is_read_in_one_query_or_else_alike_by_the_api(site, table):
@@ -152,15 +161,18 @@ def test_a_project_is_read_in_one_query_or_else_alike_by_the_api(site, table):
     edit(site, *table[1:3], "home.doors.code", description="Four digits.")
     edit(site, *table[1:3], "note", policyTags={"names": [THEIRS]})
     found = []
-    for granted, queries in ((site.output["token"], 1), (token(*EDITOR), 1)):
+    for granted in (site.output["token"], token(*EDITOR)):  # The second is refused that query.
         with site.connect(token=granted) as warehouse:
             start = len(site.server.statements)
             found.append((warehouse.catalog(["demo"]), warehouse.foreign_column_tags(["demo"])))
-            assert len(site.server.statements) - start == queries
+            assert len(site.server.statements) - start == 1
     assert found[0] == found[1]
     relation = found[0][0][f"demo.{table.schema}.people"]
     assert relation[2:5] == ("People", "table", HOSTILE)
-    assert relation.columns[3][:2] == ("home", "STRUCT<city STRING, doors ARRAY<STRUCT<code STRING>>>")
+    assert relation.columns[3][:2] == (
+        "home",
+        "STRUCT<city STRING, doors ARRAY<STRUCT<code STRING>>>",
+    )
     assert relation.fields[-1] == ("home.doors.code", "STRING", "Four digits.")
     assert found[0][1][f"{relation.id}.note"].items() >= {("pii", "note"), ("policy_tag", THEIRS)}
 
@@ -177,7 +189,10 @@ def test_a_project_of_a_domain_and_names_that_differ_by_case(site):
         assert named == Relation("example.com:my-shop", "Sales", "Orders")
         for schemas in ([], ["sales"]):
             ((id, relation),) = warehouse.catalog([named.database], schemas).items()
-            assert (id, relation[1:3]) == ('"example.com:my-shop".sales.orders', ("Sales", "orders"))
+            assert (id, relation[1:3]) == (
+                '"example.com:my-shop".sales.orders',
+                ("Sales", "orders"),
+            )
 
 
 def test_a_patch_keeps_what_was_changed_meanwhile_and_gives_way_to_a_person(site, table):
@@ -198,7 +213,9 @@ def test_a_sixth_change_in_ten_seconds_waits(site, table):
         start = len(site.server.statements)
         for number in range(6):
             (now,) = warehouse.reread([table])
-            assert warehouse.run_each([warehouse.comment_statements(now, {"id": f"{number}"})]) == [None]
+            assert warehouse.run_each([warehouse.comment_statements(now, {"id": f"{number}"})]) == [
+                None
+            ]
     assert len(site.server.statements) - start > 6
     assert fields_in(site, *table[1:3])["id"].description == "5"
 
@@ -264,6 +281,12 @@ def test_peoples_policy_tags_and_labels_are_evidence(site, project):
     assert (found["code"], found["misc"], found["card.phone"]) == ("national_id", "health", "phone")
     assert not found.keys() & {"id", "card.size", "card.colour"}
     assert classes(project, "shown") == {"email": "email", "extra": "national_id"}
+
+
+def test_doctor_gives_the_grants(site, project):
+    printed = project.lineage("doctor").out
+    assert "grant `roles/bigquery.dataEditor` on schema `demo`.`Nested_lineage_store` " in printed
+    assert "grant `roles/bigquery.metadataViewer` on schema `demo`.`Raw` " in printed
 
 
 def test_a_nested_field_is_never_said_to_be_unread(site, project):
@@ -358,3 +381,14 @@ def test_labels_name_the_source_beside_other_peoples_and_survive_a_rebuild(site,
     site.server.control(skip_seconds=10)
     dbt(project.folder, "run", "--select", "contacts", "documented")
     assert ours("contacts") == ours("documented") == wanted and labels("contacts")["team"] == "crm"
+
+
+def test_a_renamed_model_keeps_the_texts_of_its_fields(site, project):
+    (project.folder / "models" / "documented.sql").rename(project.folder / "models" / "copied.sql")
+    (project.folder / "models" / "models.yml").write_text(
+        FILES["models/models.yml"].replace("documented", "copied")
+    )
+    project.lineage("review", "edit", project.text_id('documented."card.colour"'), "--text", "Hue.")
+    dbt(project.folder, "run", "--select", "copied")
+    project.lineage("run")
+    assert fields_in(site, "Nested", "copied")["card.colour"].description == "Hue."

@@ -19,6 +19,7 @@ from fivetran_lineage.pipeline.sync.fivetran import (
 )
 from fivetran_lineage.store.versions import FORMAT
 from fivetran_lineage.warehouses.base import Unsupported
+from fivetran_lineage.warehouses.bigquery import grants as bigquery_grants
 from fivetran_lineage.warehouses.databricks.grants import grant_script
 from fivetran_lineage.warehouses.snowflake.role import Used, role_script
 from fivetran_lineage.workspace.workspace import Workspace
@@ -52,7 +53,7 @@ def diagnose_setup(workspace: Workspace) -> Iterator[Check]:
 
 def least_privilege_role(workspace: Workspace) -> list[str]:
     """SQL that makes a role for `lineage`. It needs no connection, since that may be the fault."""
-    if _type(workspace) not in ("snowflake", "databricks"):
+    if _type(workspace) not in ("snowflake", "bigquery", "databricks"):
         return []
     try:
         manifest, home = workspace.manifest, workspace.layout.schema
@@ -76,6 +77,8 @@ def least_privilege_role(workspace: Workspace) -> list[str]:
         refilled=_names(refilled),
         described=_names(described),
     )
+    if _type(workspace) == "bigquery":
+        return bigquery_grants.grant_script(used)
     if _type(workspace) == "databricks":
         return grant_script(used)
     settings = workspace.target.settings

@@ -28,7 +28,7 @@ class Api:
         self.faults, self.policy_tags = [], {}
 
     def control(self, body):
-        """A fault has `on` (a pattern), `times`, and a `reason`, `lose_answer` or `patch_first`."""
+        """A fault has `on` (a pattern), `times`, and a `reason`, `lose_answer` or `fail_answer`."""
         self.faults = body.get("faults", self.faults)
         self.policy_tags |= body.get("policy_tags", {})
         self.engine.skipped_seconds += body.get("skip_seconds", 0)
@@ -81,8 +81,7 @@ class Api:
     def _table(self, method, path, body, etag):
         engine = self.engine
         if method == "PATCH":
-            if change := self._receive(f"patch {label(path)}").get("patch_first"):
-                engine.patch(path, change)
+            self._receive(f"patch {label(path)}")
             return engine.patch(path, body, etag)
         engine.need("tables.get" if method == "GET" else "tables.delete", path)
         table = engine.table(path)
@@ -118,7 +117,9 @@ class Api:
             job["status"] |= {"errorResult": refusal.error, "errors": [refusal.error]}
         if fault.get("lose_answer"):
             raise ConnectionAbortedError
-        return job
+        if fault.get("fail_answer"):
+            raise Refused("backendError", "The service is unavailable.")
+        return job | {"status": {"state": "RUNNING"}}  # Its outcome has to be asked for.
 
     def _load(self, path, load, data):
         fields = load.get("schema", {}).get("fields")

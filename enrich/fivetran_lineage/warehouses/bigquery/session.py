@@ -3,6 +3,7 @@
 import io
 import re
 import sys
+import time
 from collections.abc import Callable, Iterator
 from contextlib import chdir, contextmanager, redirect_stdout
 from pathlib import Path
@@ -99,7 +100,8 @@ class Session:
                 sql, config, id, location=location, job_retry=None, **self.options
             )
 
-        return self.retrying()(self._finish, start, location, job_retry=None)
+        job, rows = self.retrying()(self._finish, start, location, job_retry=None)
+        return job, rows
 
     def load(self, table: Any, lines: bytes) -> None:
         """Appends lines of JSON: all of them, or none."""
@@ -129,22 +131,28 @@ class Session:
             config.job_timeout_ms = seconds * 1000
         return config
 
-    def _finish(
-        self, start: Callable[[str], Any], location: str | None, **options: Any
-    ) -> tuple[Any, Any]:
+    def _finish(self, start: Callable[[str], Any], location: str | None, **options: Any) -> Any:
         """BigQuery runs one job of an id, so a request whose answer was lost is safe to repeat."""
         id, job = f"fivetran_lineage_{uuid4().hex}", None
-        try:
+
+        def started() -> Any:
             with self.explained():
                 try:
-                    job = start(id)
+                    return start(id)
                 except Conflict:
-                    job = self.client.get_job(id, location=location, **self.options)
+                    return self.client.get_job(id, location=location, **self.options)
+
+        try:
+            job, pause = self.retrying()(started), 0.1
+            with self.explained():
+                # Asking for its rows instead would not tell its own failure from the request's.
+                while not job.done(**self.options):
+                    time.sleep(pause := min(1.3 * pause, 2))
                 return job, job.result(retry=self.retry, **options)
         except TryAgain as error:
-            if job and not job.error_result:  # Only the wait has failed, and the job may not have.
-                raise ConnectionLost(f"Lost track of BigQuery's job {id}: {error}") from None
-            raise
+            if job and job.error_result:
+                raise
+            raise ConnectionLost(f"Lost track of BigQuery's job {id}: {error}") from None
 
     @contextmanager
     def explained(self) -> Iterator[None]:
@@ -165,6 +173,8 @@ class Session:
             return TryAgain(message)
         if reason == "quotaExceeded":
             return OverQuota(message)
+        if reason == "bytesBilledLimitExceeded":
+            return Refused(f"{message} The limit is the profile's maximum_bytes_billed.")
         if error.code == 401:
             return self._cannot_connect(message)
         if error.code == 403:

@@ -85,6 +85,7 @@ def _query(record: Record, log: str) -> Query:
         or (tag and _DBT_TAG.search(tag))
         or tag == QUERY_TAG
         or QUERY_MARK in text
+        or (system == "bigquery" and id.startswith(f"{QUERY_TAG}_"))
     )
     status = "" if is_skipped or status.lower() in _SUCCEEDED else status.lower()
     is_skipped = is_skipped or bool(status)
