@@ -28,6 +28,8 @@ _OF_ONE_MODEL = {
 }
 #: Only Snowflake has object tags to write.
 _ROWS_COMPARED = {"lineage__audit_log": """detail not like '{"to": "tags"%'"""}
+#: A finding ends so on a warehouse that has masks, and whose masks we do not read.
+_MASKS_UNREAD = " It is unknown whether a masking policy hides it."
 
 
 def demo_on_duckdb(tmp_path_factory):
@@ -94,4 +96,4 @@ def diagnosis(folder):
 def _plain(value):
     if isinstance(value, float | Decimal):
         return round(float(value), 4)
-    return value.lower() if isinstance(value, str) else value
+    return value.removesuffix(_MASKS_UNREAD).lower() if isinstance(value, str) else value

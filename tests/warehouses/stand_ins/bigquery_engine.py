@@ -58,6 +58,11 @@ class Engine:
         self._db.execute("set TimeZone = 'UTC'; set threads = 1")
         register_builtin_udfs(self._db)
         self._db.execute("create macro elements_of(j) as cast(json_extract(j, '$[*]') as text[])")
+        # ZetaSQL's own evaluator lowers these two as Unicode says, and DuckDB does not.
+        self._db.execute(
+            "create macro lower_in_context(t) as regexp_replace("
+            r"replace(t, 'İ', 'i' || chr(775)), '(\pL)Σ(\PL|$)', '\1ς\2', 'g')"
+        )
         #: The API's resources, by project and dataset, and by those and a name.
         self.datasets, self.tables = {}, {}
         #: The permissions of whoever is asking, or None for all.
@@ -315,6 +320,8 @@ class Engine:
                 call.parent.replace(exp.If(this=is_valid, true=call.this, false=exp.null()))
         for call in list(tree.find_all(exp.JSONExtractArray)):  # It fails on what is no array.
             call.replace(exp.Anonymous(this="elements_of", expressions=[call.this]))
+        for call in list(tree.find_all(exp.Lower)):
+            call.set("this", exp.Anonymous(this="lower_in_context", expressions=[call.this]))
         result = self._translator.translate(tree.sql("bigquery", comments=False))
         if hasattr(result, "error"):
             raise Refused("invalid", f"The emulator cannot translate it: {result.error}")
