@@ -364,6 +364,7 @@ def test_only_mapped_policy_tags_are_set_and_only_ours_are_removed(site, project
 
 def test_labels_name_the_source_beside_other_peoples_and_survive_a_rebuild(site, project):
     edge = {"from": "ledger://main/Clients (Old)/id", "to": "demo.raw.people.id", "author": "a"}
+    edge["reason"] = "A nightly copy."
     (project.folder / "edges.yml").write_text(yaml.safe_dump({"edges": [edge]}))
     edit(site, "Nested", "documented", labels={"source_system": "by_hand"})
     project.lineage("ingest", "manual", project.folder / "edges.yml")
