@@ -376,7 +376,7 @@ def test_labels_name_the_source_beside_other_peoples_and_survive_a_rebuild(site,
     def ours(name):
         return {key: labels(name)[key] for key in ("source_system", "source_table")}
 
-    wanted = {"source_system": "ledger", "source_table": "main_clients_old_"}
+    wanted = {"source_system": "ledger", "source_table": "clients_old_"}
     assert ours("contacts") == wanted and labels("documented")["source_system"] == "by_hand"
     assert project.apply()["statements"] == []
     site.server.control(skip_seconds=10)
