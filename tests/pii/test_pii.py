@@ -49,6 +49,15 @@ def test_a_things_own_name_is_not_personal(name, table, expected):
     assert classify(name, table) == expected
 
 
+def test_a_boolean_has_no_room_for_an_email_address():
+    index = index_of(
+        "a.email b.reachable transformation", "a.email b.lowered transformation",
+        "a.religion b.fasts transformation",
+        data_type={"b.reachable": "BOOLEAN", "b.lowered": "text", "b.fasts": "BOOLEAN"},
+    )  # fmt: skip
+    assert set(find_pii(index)) == {"a.email", "b.lowered", "a.religion", "b.fasts"}
+
+
 def test_values_spread_it_a_hash_changes_it_and_nothing_else_carries_it():
     index = index_of(
         "a.email b.renamed identity", "a.email b.newest aggregation",

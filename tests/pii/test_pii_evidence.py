@@ -1,5 +1,7 @@
 """What says that a column is personal, besides its name."""
 
+import json
+
 import pytest
 from fivetran_lineage.pii.evidence import class_in_tags
 from fivetran_lineage.pii.samples import classify_values, shape_of
@@ -45,6 +47,25 @@ def test_dbts_yaml_declares_it(shop, declared):
     shop.edit_manifest("stg_customers", lambda n: n["columns"].update(id={"name": "id"} | declared))
     shop.lineage("sync")
     assert classes(shop)[f"{PEOPLE}.order"] == "health"
+
+
+def test_a_description_alone_has_a_column_and_its_neighbour_judged_again(shop):
+    orders, path = "warehouse.shop.orders", shop.root / "target" / "manifest.json"
+    shop.execute("alter table shop.orders add column buyer text")
+    shop.execute("alter table shop.orders add column buyer_formatted text")
+    manifest = json.loads(path.read_text())
+    for text, expected in [
+        ("Who ordered.", None),
+        ("The buyer's phone number.", "phone"),
+        ("The buyer's email address.", "email"),
+        ("Who ordered.", None),
+    ]:
+        columns = manifest["sources"]["source.shop.app.orders"]["columns"]
+        columns["buyer"] = {"name": "buyer", "description": text}
+        path.write_text(json.dumps(manifest))
+        shop.lineage("sync")
+        found = classes(shop)
+        assert found.get(f"{orders}.buyer") == found.get(f"{orders}.buyer_formatted") == expected
 
 
 def test_a_gap_downstream_is_unknown_and_one_elsewhere_is_not(shop):

@@ -73,6 +73,12 @@ def test_a_name_says_what_a_condition_spells_out(tmp_path):
     assert of_model(tmp_path, sql) == {"faith": RELIGION}
 
 
+def test_a_flag_holds_no_email_address_and_can_give_away_a_religion(tmp_path):
+    sql = """select if(email like '%@x', 1, 0) as is_staff, if(religion = 1, 1, 0) as is_one,
+        lower(email) as has_been_lowered from {people}"""
+    assert of_model(tmp_path, sql) == {"is_one": RELIGION, "has_been_lowered": EMAIL}
+
+
 def test_a_null_test_stays_blind_through_a_later_condition(tmp_path):
     sql = """with a as (select email is null as lacks, religion = 1 as one from {people})
         select if(lacks, 'a', 'b') as email, if(one, 'a', 'b') as y from a"""

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from fivetran_lineage.graph.disclosures import Disclosure, disclosures_of
 from fivetran_lineage.graph.fields import SCHEMA
-from fivetran_lineage.graph.index import Index
+from fivetran_lineage.graph.index import Index, grouped
 from fivetran_lineage.graph.model import (
     COMPUTED,
     CONSUMERS,
@@ -23,14 +23,17 @@ from fivetran_lineage.pii.classes import (
     IDENTIFYING,
     NONE,
     PERSONAL,
+    SPECIAL,
     UNKNOWN,
     sensitivity,
 )
+from fivetran_lineage.pii.columns import classes_of
 from fivetran_lineage.pii.lookups import is_lookup
-from fivetran_lineage.pii.names import classify, classify_key, is_named_as_hash
+from fivetran_lineage.pii.names import classify_key, is_boolean, is_named_as_flag, is_named_as_hash
 
 #: From the least exposed to the most.
 HANDLINGS = ("hashed", "blocked", "unknown", "clear")
+_NO_FLAG_HOLDS = {*IDENTIFYING, "address"} - set(SPECIAL)
 _BOOKKEEPING = re.compile(r"_fivetran_|dbt_(updated_at|valid_|is_deleted)", re.IGNORECASE)
 
 #: The keys under which a document holds personal data, in lower case. Empty for a whole column.
@@ -63,6 +66,11 @@ class Search:
         #: What has been passed on from each column. A document holds several things apart.
         self._passed: dict[tuple[str, Path], Pii] = {}
         self._cleared: set[str] = set()
+        self._guesses = {
+            id: pii_class
+            for table_id, columns in grouped(self._columns.values(), lambda c: c.table_id).items()
+            for id, pii_class in classes_of(index.graph.tables[table_id], columns).items()
+        }
         self._gaps = {id for id, _ in index.graph.gaps}
         # SQL that no longer parses may well have been built, and may put anything anywhere.
         self._outdated = {
@@ -172,10 +180,10 @@ class Search:
 
     def _class_of(self, column: Column) -> str | None:
         """What the column says of itself."""
-        declared, table = column.declared_pii, self._index.graph.tables[column.table_id]
+        declared = column.declared_pii
         if declared and declared != PERSONAL:
             return declared
-        by_name = classify(column.name, table.name, column.data_type)
+        by_name = self._guesses.get(column.column_id)
         if declared or not by_name:
             return by_name or declared
         # Conditions can spell out a religion, but no one's own address.
@@ -295,7 +303,8 @@ class Search:
                 # `case when email like '%@%' then md5(email) end` leaves no address to read.
                 is_guard = each.tested and edge.masking and pii.pii_class in IDENTIFYING
                 is_to_a_column = edge.to_id in self._columns
-                targets = [edge.to_id] if is_to_a_column and not is_guard else []
+                is_held = is_to_a_column and not self._is_flag_about(edge, each, pii.pii_class)
+                targets = [edge.to_id] if is_held and not is_guard else []
             elif not after and is_lookup(self._index, edge.from_id, pii.pii_class, each.key):
                 columns = self._index.columns_of(edge.to_id)
                 targets = [c.column_id for c in columns if c.name.lower() in each.outputs]
@@ -304,6 +313,13 @@ class Search:
             for id in targets:
                 moved = pii._replace(column_id=id, pii_handling=handling)
                 yield moved, () if each.tested else after
+
+    def _is_flag_about(self, edge: Edge, how: Disclosure, pii_class: str) -> bool:
+        """A yes or no can give away a religion, and has no room for an email address."""
+        if pii_class not in _NO_FLAG_HOLDS or edge.role == Role.IDENTITY:
+            return False
+        column = self._columns[edge.to_id]
+        return is_boolean(column.data_type) or (how.tested and is_named_as_flag(column.name))
 
     def _handling_after(self, edge: Edge, how: Disclosure, before: str) -> str:
         if how.hashed or before == "hashed":

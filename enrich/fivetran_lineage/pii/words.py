@@ -64,6 +64,7 @@ _PIECES = {
         personal personnummer annual base household income salary blood type group
         insurance license member mother guardian emergency place photo
         preferred primary profile screen secret security ship shipping
+        alt alternate agent browser client sender recipient other secondary
         social ssn status tax token twitter url work year""",
     ),
 }

@@ -19,8 +19,8 @@ from fivetran_lineage.graph.inheritance import InheritedText, is_ours_to_describ
 from fivetran_lineage.graph.model import COMPUTED, EARLIER_SQL, Column, Edge, Graph, Status, Table
 from fivetran_lineage.pii import Pii, carries_data
 from fivetran_lineage.pii.classes import NONE
+from fivetran_lineage.pii.columns import classes_of
 from fivetran_lineage.pii.leftovers import Leftover, OldRows, columns_named_by, find_held_pii
-from fivetran_lineage.pii.names import classify
 from fivetran_lineage.pipeline.derive.stored import StoredGraph
 from fivetran_lineage.store.graph import load_columns, load_edges
 from fivetran_lineage.store.hashes import PII
@@ -42,8 +42,8 @@ def candidates_in(part: Graph) -> list[str]:
         or column.declared_pii
         or (reads and (is_outdated or id in gaps or column.status == Status.GAP))
         or "struct" in (column.data_type or "").lower()
-        or classify(column.name, table.name, column.data_type)
     }
+    found.update(classes_of(table, part.columns.values()))
     with_keys = (edge for edge in part.edges if edge.discloses)
     found.update(e.from_id for e in with_keys if any(each.path for each in disclosures_of(e)))
     return sorted(found)

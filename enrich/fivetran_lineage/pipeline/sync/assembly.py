@@ -33,6 +33,7 @@ from fivetran_lineage.graph.moves import FormerId, FormerNames, Moves, Renaming
 from fivetran_lineage.graph.parts import joined, parts_of, tables_read
 from fivetran_lineage.graph.relations import Catalog
 from fivetran_lineage.pii.classes import NONE
+from fivetran_lineage.pii.columns import classes_of
 from fivetran_lineage.pii.evidence import adopt_evidence
 from fivetran_lineage.pii.samples import SAMPLED, Sample, take_samples
 from fivetran_lineage.pipeline.apply.comments import Written, adopt_comments
@@ -497,6 +498,8 @@ def _hashes_of(part: Graph) -> tuple[str, str]:
                 description=None, glossary_term=None, is_from_comment=False, former_hash=None
             )
         columns.append(column)
+    # Words that make a column personal, or clear it, reach as far as lineage does.
+    personal = classes_of(table, part.columns.values()).items()
     return digest_of_rows(
-        (table, *columns, *part.edges, *part.dependencies, *part.gaps)
+        (table, *columns, *part.edges, *part.dependencies, *part.gaps, *personal)
     ), digest_of_rows(words)
