@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, fields
 from functools import partial
 
-from fivetran_lineage.analysis.texts.formula_words import formula_of
+from fivetran_lineage.analysis.texts.formula_words import Formula, formula_of
 from fivetran_lineage.analysis.texts.knowledge import Knowledge, Known, Said
 from fivetran_lineage.analysis.texts.narratives import flow_of
 from fivetran_lineage.graph.index import Index, grouped
@@ -27,7 +27,7 @@ _FORMULA_CHARACTERS = 2_000
 _SQL_CHARACTERS = 8_000
 _DOC_CHARACTERS = 400
 _LITERAL = re.compile(r"['$]|\b\d{3}")
-_MADE_UP = re.compile(r"\b(row_number|md5|sha\w*|\w*hash|farm_fingerprint)\(")
+_MADE_UP = re.compile(r"\b(row_number|md5|sha\w*|\w*hash|farm_fingerprint|\w+_surrogate_key)\(")
 #: The facts that differ between two columns of one meaning.
 _OF_ITS_PLACE = (
     "values_from",
@@ -148,6 +148,7 @@ class FactFinder:
         inputs = [each for each in index.inputs_of(id) if each in index.graph.tables]
         grain, key, declared = _keys_of(known) if known else (None, None, None)
         conditions = [each for each in known.own_conditions if marks_in(each)] if known else []
+        is_mixed = len(inputs) > 1 or bool(known and known.rows and known.rows.tables[1:])
         return TableFacts(
             table.name,
             table.kind,
@@ -158,7 +159,7 @@ class FactFinder:
             key or [],
             grain == [],
             declared or [],
-            [unmarked(each, lambda *_: len(inputs) > 1) for each in conditions],
+            [unmarked(each, lambda *_: is_mixed) for each in conditions],
             _cut(exposure.name for exposure in index.readers_of(id, Kind.EXPOSURE)),
             _short("\n".join(filter(None, lines)), _SQL_CHARACTERS),
         )
@@ -192,7 +193,7 @@ class FactFinder:
             column.status,
             _cut(name(edge.from_id) for edge in edges if edge.role in VALUE_ROLES),
             _cut(name(edge.from_id) for edge in edges if edge.role not in VALUE_ROLES),
-            _short(self.formula(id), _FORMULA_CHARACTERS),
+            _short(formula.text, _FORMULA_CHARACTERS) if (formula := self.formula(id)) else None,
             _cut(outcomes or (), _MOST_VALUES),
             _cut(each for each in expressions if not (is_personal and _LITERAL.search(each))),
             is_hashed,
@@ -204,7 +205,7 @@ class FactFinder:
             **self._notes(id),
         )
 
-    def formula(self, id: str, longest: int = _FORMULA_CHARACTERS) -> str | None:
+    def formula(self, id: str, longest: int = _FORMULA_CHARACTERS) -> Formula | None:
         """How a column is computed, through CTEs and models. None for a copy, or if not traced."""
         column = self.index.graph.columns[id]
         known = self._knowledge.tables.get(column.table_id)
@@ -323,7 +324,7 @@ class FactFinder:
 
 
 def _keys_of(known: Known) -> tuple[list[str] | None, list[str] | None, list[str] | None]:
-    """At most one: the best of its grains, of its other keys, or of those that are only declared."""
+    """The best of its grains, or else of its other keys, or else of those only declared."""
     places = {name: place for place, name in enumerate(known.values)}
     tested = {frozenset(key) for key, is_proved in known.declared_keys if is_proved}
 

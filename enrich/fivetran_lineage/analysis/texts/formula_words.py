@@ -1,56 +1,73 @@
 """A column's whole formula as sentences, with the conditions on its rows."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from fivetran_lineage.analysis.texts.knowledge import Known
-from fivetran_lineage.io.wording import in_words
-from fivetran_lineage.sql.inspection.formulas import Form, Step, Term, Value, marks_in, unmarked
+from fivetran_lineage.sql.inspection.formulas import (
+    Form,
+    Step,
+    Term,
+    Value,
+    length,
+    marked,
+    marks_in,
+    unmarked,
+)
 
 _COUNTS = ("count(*)", "count(1)")
+#: Longer ones would drown the formula, and the table's own text has them.
+_LONGEST_CONDITIONS = 250
 
 
-def formula_of(known: Known, column: str, longest: int = 2_000) -> str | None:
-    """None for a copy, or a column that is always null.
+class Formula(NamedTuple):
+    text: str
+    #: False if it is too long, or leaves a part to a model's SQL. The text then says which.
+    is_whole: bool
 
-    Steps are left out to keep it within `longest`, and it then says which model has them.
-    """
+
+def formula_of(known: Known, column: str, longest: int = 2_000) -> Formula | None:
+    """None for a copy, or a column that is always null. Steps are left out to fit `longest`."""
     value = known.values.get(column.lower())
     if not value or value.form == Form.COPY or value.outcomes == ():
         return None
     if value.form == Form.CONSTANT and value.outcomes and len(value.outcomes) == 1:
-        return f"The constant {value.outcomes[0]}."
-    for shown in range(len(value.steps), -1, -1):
-        text = _told(known, value, value.steps[:shown])
-        if len(text) <= longest:
-            break
-    return text
+        return Formula(f"The constant {value.outcomes[0]}.", True)
+    steps = list(value.steps)
+    rest_in = value.rest_in
+    while len(text := _told(known, value, steps, rest_in)) > longest and steps:
+        dropped = next((step for step in reversed(steps) if step.is_optional), steps[-1])
+        steps.remove(dropped)
+        rest_in = rest_in if dropped.is_optional else rest_in or known.name
+    return Formula(text, not rest_in and len(text) <= longest)
 
 
-def _told(known: Known, value: Value, steps: Sequence[Step]) -> str:
+def _told(known: Known, value: Value, steps: Sequence[Step], rest_in: str) -> str:
     first, *others = value.terms
-    if others:
-        text = f"Computed as {_either(value.terms)}."
-    elif first.sql in _COUNTS and first.over.startswith("over "):
-        text = f"Counts {first.over.removeprefix('over ')}."
+    if first.sql in _COUNTS and first.over.startswith("over ") and not others:
+        text = f"Counts {first.over.removeprefix('over ')}"
     else:
-        text = f"Computed as {_term(first)}."
+        text = f"Computed as {_either(value.terms)}"
     # The model's own conditions, unless they are told already, or it reads nothing.
     conditions = [each for each in known.rows.conditions if each not in text] if known.rows else []
-    if conditions and (first.over or steps or marks_in(text)):
-        text = f"{text[:-1]}{';' if first.over else ','} on rows where {' and '.join(conditions)}."
-    text += "".join(f" Here {step.name} is {_either(step.terms)}." for step in steps)
-    models = dict.fromkeys([value.rest_in, known.name * (len(steps) < len(value.steps))])
-    if missing := [name for name in models if name]:
-        text += f" The rest is in the SQL of {in_words(missing)}."
-    terms = [*value.terms, *(term for step in steps for term in step.terms)]
-    read = {mark for term in terms for mark in marks_in(term.sql)}
-    is_mixed = any(len({table for table, _ in marks_in(t.sql)} - {""}) > 1 for t in terms)
-    return unmarked(text, lambda *mark: is_mixed and mark in read)
+    if conditions and (first.over or marks_in(text)):
+        where = " and ".join(conditions)
+        is_short = length(where) <= _LONGEST_CONDITIONS
+        text += "; on " if first.over else ", on "
+        text += f"rows where {where}" if is_short else f"the rows that {known.name} keeps"
+    text += "."
+    terms = list(value.terms)
+    for step in steps:
+        if any(step.name in term.sql for term in terms):
+            text += f" Here {step.name} is {_either(step.terms)}."
+            terms += step.terms
+    text += f" The rest is in the SQL of {rest_in}." * bool(rest_in)
+    # A formula over several tables says which each column is from.
+    explained = {step.name for step in value.steps if not step.is_optional}
+    reads = [{m for m in marks_in(term.sql) if marked(*m) not in explained} for term in terms]
+    mixed = {m for read in reads if len({table for table, _ in read} - {""}) > 1 for m in read}
+    return unmarked(text, lambda *mark: mark in mixed)
 
 
 def _either(terms: Sequence[Term]) -> str:
-    return "; or ".join(map(_term, terms))
-
-
-def _term(term: Term) -> str:
-    return f"{term.sql} {term.over}".rstrip()
+    return "; or ".join(f"{term.sql} {term.over}".rstrip() for term in terms)

@@ -1,4 +1,4 @@
-"""What a project knows of a table: from its SQL, from dbt's tests, and from the tables before it."""
+"""What a project knows of a table: from its SQL, dbt's tests, and the tables before it."""
 
 import json
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
@@ -15,7 +15,7 @@ from fivetran_lineage.graph.walk import walk
 from fivetran_lineage.sql.inspection.formulas import Form, Step, Term, Value, is_address, marked
 from fivetran_lineage.sql.inspection.keys import Promises, Prover
 from fivetran_lineage.sql.inspection.qualified import Uninspectable, qualified
-from fivetran_lineage.sql.inspection.relations import Note, Reader, Relation, Rows
+from fivetran_lineage.sql.inspection.relations import Note, Reader, Relation, Rows, rows_of
 from fivetran_lineage.sql.schema import TableSchema
 
 #: Any other, such as an incremental model or a snapshot, also holds the rows of earlier runs.
@@ -116,7 +116,9 @@ def learn_all(
             own = Material(
                 tables[id], index.columns_of(id), sql.get(id), said.get(id, ()), personal
             )
-            inputs = {each: known[each] for each in reads[id] if each in known.keys() - group}
+            inputs = {
+                each: known[each] for each in reads[id] if each in known and each not in group
+            }
             known[id], found = learn(own, inputs, dialect)
             notes += found
     return Knowledge(known, notes_by_column(notes))
@@ -175,7 +177,7 @@ def _frozen(item: Any) -> Any:
 
 
 def _value(terms: Any, form: int = Form.COPY, steps: Any = (), *rest: Any) -> Value:
-    told = tuple(Step(name, tuple(map(Term._make, each))) for name, each in steps)
+    told = tuple(Step(name, tuple(map(Term._make, each)), flag) for name, each, flag in steps)
     return Value(tuple(map(Term._make, terms)), form, told, *rest)
 
 
@@ -194,7 +196,9 @@ def _as_read(known: Known) -> Relation:
         if value.form == Form.COPY:
             value = value._replace(terms=(Term(own),), steps=(), rest_in="", may_expand=True)
         columns.append((name, value._replace(name=own)))
-    return Relation(columns, known.rows if known.rows and known.rows.is_plain else Rows(known.name))
+    return Relation(
+        columns, known.rows if known.rows and known.rows.is_plain else rows_of(known.name)
+    )
 
 
 def _values(

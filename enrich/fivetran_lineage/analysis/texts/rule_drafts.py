@@ -13,7 +13,7 @@ from fivetran_lineage.graph.reach import ARROW
 from fivetran_lineage.io.wording import in_words
 
 _SHOWN = 4
-#: Nobody checks a longer formula in a review.
+#: Nobody checks a longer formula in a review, and a part of one is not worth approving.
 _LONGEST_FORMULA = 700
 
 _HANDLING = {
@@ -28,7 +28,9 @@ def draft_by_rule(finder: FactFinder, subject: Subject) -> str | None:
     """None if the facts say nothing beyond the subject's name and address."""
     id = subject.subject_id
     if subject.kind == TextKind.COLUMN:
-        return _describe_column(finder.column(id), finder.formula(id, _LONGEST_FORMULA)) or None
+        formula = finder.formula(id, _LONGEST_FORMULA)
+        whole = formula.text if formula and formula.is_whole else None
+        return _describe_column(finder.column(id), whole) or None
     if subject.kind == TextKind.PII_NARRATIVE:
         return _narrate(finder.pii(id))
     if subject.kind == TextKind.STORY:
@@ -60,8 +62,8 @@ def _grain(facts: TableFacts) -> str:
     if facts.has_one_row_at_most:
         return "It has one row at most."
     if key := facts.unique_unless_null:
-        nulls = "it is" if len(key) == 1 else "one of them is"
-        return f"{in_words(key)} {'is' if len(key) == 1 else 'together are'} unique, unless {nulls} null."
+        said = "is unique, unless it is" if len(key) == 1 else "together are unique, unless one is"
+        return f"Its {in_words(key)} {said} null."
     return _all("One row per", facts.one_row_per) or _all("Its declared key is", facts.declared_key)
 
 
@@ -78,8 +80,6 @@ def tell_story(facts: StoryFacts) -> str:
 
 def _describe_column(facts: ColumnFacts, formula: str | None) -> str:
     """It names neither the column's table nor its connection, so that its twins get the same."""
-    if formula and len(formula) > _LONGEST_FORMULA:
-        formula = None
     is_constant = facts.lineage == Status.CONSTANT and len(facts.takes_values) == 1
     if is_constant and not facts.takes_values[0].strip("' "):
         formula = None

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from sqlglot import exp
 
-from fivetran_lineage.sql.inspection.date_differences import with_date_differences
+from fivetran_lineage.sql.inspection.idioms import with_idioms
 from fivetran_lineage.sql.recasts import without_recasts
 
 #: A longer formula is named where it is used, so that none doubles with each step.
@@ -20,6 +20,8 @@ _LONGEST_EXPANDED = 400
 _LONGEST_STEPS = 1_200
 _MARK = re.compile("\x01([^\x01-\x03]*)\x02([^\x01-\x03]*)\x03")
 _ADDRESS = re.compile(r"\w@\w")
+#: Before a table's name in a mark, it keeps the name from being left out.
+KEPT = "\x04"
 _WITHHELD = "'…'"
 #: Their literals are results, and are not tested against the other arguments.
 _BUILDERS = (exp.Coalesce, exp.Concat, exp.ConcatWs, exp.DPipe, exp.Connector, exp.GroupConcat)
@@ -43,6 +45,8 @@ class Term(NamedTuple):
 class Step(NamedTuple):
     name: str
     terms: tuple[Term, ...]
+    #: True if the name is a table's column, which needs no explaining.
+    is_optional: bool = False
 
 
 class Value(NamedTuple):
@@ -90,9 +94,10 @@ def unmarked(text: str, qualified: Callable[[str, str], bool] = lambda *_: False
 
     def spelt(found: re.Match[str]) -> str:
         table, name = found.groups()
-        is_needed = table and (len(tables[name] - {""}) > 1 or qualified(table, name))
+        is_open = len(tables[name] - {""}) > 1 or table.startswith(KEPT)
+        is_needed = table and (is_open or qualified(table, name))
         name = name if re.fullmatch(r"[\w$]+", name) else '"' + name.replace('"', '""') + '"'
-        return f"{table}.{name}" if is_needed else name
+        return f"{table.removeprefix(KEPT)}.{name}" if is_needed else name
 
     return _MARK.sub(spelt, text)
 
@@ -115,97 +120,97 @@ class Composer(NamedTuple):
 
     def compose(self, node: exp.Expr, over: str = "") -> Value:
         """`over` tells of the rows, if the expression takes in more than one."""
-        node = node.unnest() if isinstance(node, exp.Paren) else node
+        node = self._without_nulls(node)
         if _is_operand(node):
             return self.resolve(node)[0]
         operands = [self.resolve(each) for each in _operands(node)]
         overs = {value.terms[0].over for value, _ in operands if _fits_within(value)} - {""}
         shared = overs.pop() if len(overs) == 1 and not over else ""
-        sql, steps, rest_in = self._expand(
-            node, operands, lambda v: v.terms[0].over in ("", shared)
-        )
-        if length(sql) > _LONGEST_EXPANDED:
-            (sql, steps, rest_in), shared = self._expand(node, operands, _is_plain), ""
-        if any(window.alias for window in node.find_all(exp.Window)):
-            rest_in = self.model
+        value = self._expand(node, operands, lambda v: v.terms[0].over in ("", shared))
+        if length(value.terms[0].sql) > _LONGEST_EXPANDED:
+            value, shared = self._expand(node, operands, _is_plain), ""
         is_fixed = not (over or operands) and isinstance(without_recasts(node), _LITERALS)
-        value = Value(
-            (Term(sql, over or shared, _needs_brackets(node)),),
-            Form.CONSTANT if is_fixed else Form.COMPUTED,
-            steps,
-            rest_in,
-            self._outcomes(node),
-            self._is_personal(node),
+        value = value._replace(
+            terms=(value.terms[0]._replace(over=over or shared),),
+            form=Form.CONSTANT if is_fixed else Form.COMPUTED,
+            outcomes=self._outcomes(node),
+            is_personal=self._is_personal(node),
         )
         if not _is_operand(without_recasts(node)):
             return value
         (first, _), *_ = operands
-        roots = {"roots": first.roots, "root_name": first.root_name, "is_key": first.is_key}
         form = Form.COPY if first.form == Form.COPY else Form.COMPUTED
-        return value._replace(form=form, **roots)  # type: ignore[arg-type]
+        return value._replace(
+            form=form, roots=first.roots, root_name=first.root_name, is_key=first.is_key
+        )
+
+    def condition(self, node: exp.Expr) -> tuple[str, bool]:
+        """Its text, and whether that tells all. A table's column keeps its name."""
+
+        def is_shown(value: Value) -> bool:
+            term = value.terms[0]
+            return not value.name and (not term.over or " OVER " in term.sql.upper())
+
+        operands = [self.resolve(each) for each in _operands(node)]
+        value = self._expand(exp.Paren(this=node.copy()), operands, is_shown)
+        text, is_loose = value.terms[0].sql, isinstance(node, exp.Or | exp.Column)
+        is_told = not value.rest_in and all(step.is_optional for step in value.steps)
+        return text if is_loose and " OR " in text else text[1:-1], is_told
+
+    def _without_nulls(self, node: exp.Expr) -> exp.Expr:
+        """Fivetran's packages put a null in a `coalesce` for each column that a source lacks."""
+        node = node.unnest() if isinstance(node, exp.Paren) else node
+        if type(node) is not exp.Coalesce:
+            return node
+        kept = [each for each in node.iter_expressions() if self._outcomes(each) != ()]
+        if len(kept) in (0, 1 + len(node.expressions)) or node.find(exp.Query):
+            return node
+        first, *rest = (each.copy() for each in kept)
+        return exp.Coalesce(this=first, expressions=rest) if rest else kept[0]
 
     def _expand(
         self, node: exp.Expr, operands: Sequence[tuple[Value, str]], wanted: Callable[[Value], bool]
-    ) -> tuple[str, tuple[Step, ...], str]:
-        tree, steps, rest_in = exp.Paren(this=node.copy()), dict[str, Step](), ""
-        places = list(_operands(tree))
-        for place, (value, name) in zip(places, operands, strict=True):
-            is_tested = self._is_tested_against_personal(place, places, operands)
-            if _fits_within(value) and wanted(value):
-                (term,), needed = value.terms, value.steps
-                is_loose = isinstance(place.parent, (*_BRACKETED, exp.Bracket))
-                text = f"({term.sql})" if term.needs_brackets and is_loose else term.sql
-                missing = value.rest_in
-            else:
-                text, missing = value.name or name, "" if value.name else value.rest_in
-                is_told = not value.name or not (value.rest_in or value.form == Form.CONSTANT)
-                needed = (Step(text, value.terms), *value.steps) if is_told else ()
-            new = [step for step in needed if steps.get(step.name) != step]
-            if is_tested and value.outcomes:
-                text = _WITHHELD
-            elif (
-                any(step.name in steps for step in new)
-                or size_of([*steps.values(), *new]) > _LONGEST_STEPS
-            ):
-                missing = missing if text == value.name else self.model
-            else:
-                steps |= {step.name: step for step in new}
-            rest_in = rest_in or missing
-            place.meta["text"] = text
-        for literal in list(tree.find_all(exp.Literal, exp.RawString, exp.National)):
-            is_tested = self._is_tested_against_personal(literal, places, operands)
-            if is_tested or _ADDRESS.search(literal.name):
-                literal.replace(exp.var(_WITHHELD))
-        for place in places:
-            place.replace(exp.Var(this=place.meta["text"]))
-        shown = with_date_differences(tree).this
-        sql = shown.sql(self.dialect, normalize_functions="lower", comments=False)
-        return sql, tuple(steps.values()), rest_in
-
-    @staticmethod
-    def _is_tested_against_personal(
-        node: exp.Expr, places: Sequence[exp.Expr], operands: Sequence[tuple[Value, str]]
-    ) -> bool:
-        """What personal data is compared with is personal data too."""
+    ) -> Value:
+        """Each operand is written out if it is short and wanted, and else is named."""
+        tree, steps = exp.Paren(this=node.copy()), dict[str, Step]()
+        rest_in = self.model * any(window.alias for window in node.find_all(exp.Window))
+        places, texts = list(_operands(tree)), []
         personal = [p for p, (value, _) in zip(places, operands, strict=True) if value.is_personal]
-        is_literal = not _is_operand(node)
-        if not personal or (is_literal and not any(map(str.isalnum, node.name))):
-            return False
-        shown = [place for place in personal if not place.find_ancestor(exp.Count, exp.Length)]
-        holders = {id(each) for place in shown for each in _holders(place)}
-        side = node
-        while side.parent and id(side.parent) not in holders:
-            side = side.parent
-        test = side.parent
-        if isinstance(test, exp.Case):  # As in `case email when 'a' then …`.
-            is_simple = id(test.this) in holders or any(test.this is place for place in shown)
-            inside = side.this.walk() if isinstance(side, exp.If) and is_simple else ()
-            return any(each is node for each in inside)
-        if isinstance(test, exp.Predicate | exp.Nullif | exp.DecodeCase):
-            return True
-        is_text = not (isinstance(node, exp.Literal) and node.is_number)
-        is_search = isinstance(test, exp.Func) and not isinstance(test, (*_BUILDERS, exp.If))
-        return is_text and is_search and not isinstance(test, exp.DateDiff | exp.TimeToStr)
+        for place, (value, name) in zip(places, operands, strict=True):
+            if value.outcomes and _is_tested_against(place, personal):
+                texts.append(_WITHHELD)
+                continue
+            if not (value.name or name) or (_fits_within(value) and wanted(value)):
+                term, needed, missing = value.terms[0], value.steps, value.rest_in
+                is_loose = term.needs_brackets and isinstance(
+                    place.parent, (*_BRACKETED, exp.Bracket)
+                )
+                is_loose = is_loose and not isinstance(place.parent, exp.Paren)
+                texts.append(f"({term.sql})" if is_loose else term.sql)
+            elif value.name:
+                is_told = value.form == Form.COMPUTED and _needs_nothing(value)
+                needed = (Step(value.name, value.terms, True), *value.steps) if is_told else ()
+                missing = ""
+                texts.append(value.name)
+            else:
+                needed, missing = (Step(name, value.terms), *value.steps), value.rest_in
+                texts.append(name)
+            for step in (step for step in needed if steps.get(step.name) != step):
+                most = _LONGEST_STEPS // 2 if step.is_optional else _LONGEST_STEPS
+                if step.name not in steps and size_of([*steps.values(), step]) <= most:
+                    steps[step.name] = step
+                elif not step.is_optional:
+                    missing = self.model
+            rest_in = rest_in or missing
+        for literal in list(tree.find_all(exp.Literal, exp.RawString, exp.National)):
+            if _is_tested_against(literal, personal) or is_address(literal.name):
+                literal.replace(exp.var(_WITHHELD))
+        for place, text in zip(places, texts, strict=True):
+            place.replace(exp.Var(this=text))
+        shown = with_idioms(tree)
+        sql = shown.sql(self.dialect, normalize_functions="lower", comments=False)
+        term = Term(sql, "", _needs_brackets(shown))
+        return Value((term,), Form.COMPUTED, tuple(steps.values()), rest_in)
 
     def _is_personal(self, node: exp.Expr) -> bool:
         shown = node.walk(prune=lambda each: _is_operand(each) or _hides(each))
@@ -262,9 +267,14 @@ def _fits_within(value: Value) -> bool:
     (term, *others), is_named = value.terms, bool(value.name)
     if others or not value.may_expand or (is_named and value.form == Form.CONSTANT):
         return False
-    if is_named and (value.steps or value.rest_in):
+    if is_named and not _needs_nothing(value):
         return False
     return length(term.sql) <= _LONGEST_WITHIN or bool(_MARK.fullmatch(term.sql))
+
+
+def _needs_nothing(value: Value) -> bool:
+    """Whether it names nothing that only its own model's SQL knows."""
+    return not value.rest_in and all(step.is_optional for step in value.steps)
 
 
 def _is_plain(value: Value) -> bool:
@@ -283,9 +293,28 @@ def _hides(node: exp.Expr) -> bool:
     return isinstance(node, exp.Count | exp.Predicate | exp.Length)
 
 
+def _is_tested_against(node: exp.Expr, personal: Sequence[exp.Expr]) -> bool:
+    """What personal data is compared with is personal data too."""
+    if not personal or not (_is_operand(node) or any(map(str.isalnum, node.name))):
+        return False
+    holders = {id(each) for place in personal for each in _holders(place)}
+    side = node
+    while side.parent and id(side.parent) not in holders:
+        side = side.parent
+    test = side.parent
+    if isinstance(test, exp.Case):  # As in `case email when 'a' then …`.
+        is_simple = id(test.this) in holders or any(test.this is place for place in personal)
+        inside = side.this.walk() if isinstance(side, exp.If) and is_simple else ()
+        return any(each is node for each in inside)
+    if isinstance(test, exp.Predicate | exp.Nullif | exp.DecodeCase):
+        return True
+    is_search = isinstance(test, exp.Func) and not isinstance(test, (*_BUILDERS, exp.If))
+    return is_search and not node.is_number and not isinstance(test, exp.DateDiff | exp.TimeToStr)
+
+
 def _holders(place: exp.Expr) -> Iterator[exp.Expr]:
     """What is around a column, as far out as its value shows."""
-    while (parent := place.parent) is not None:
+    while (parent := place.parent) and not isinstance(parent, exp.Count | exp.Length):
         yield parent
         is_condition = isinstance(parent, exp.If | exp.Case) and place.arg_key == "this"
         if is_condition or isinstance(parent, exp.Predicate):

@@ -1,6 +1,6 @@
 """What a query gives, and what it tells of the columns that it reads."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from enum import StrEnum
 from functools import cache, partial
 from typing import NamedTuple
@@ -10,6 +10,7 @@ from sqlglot.optimizer.scope import Scope
 
 from fivetran_lineage.io.wording import in_words
 from fivetran_lineage.sql.inspection.formulas import (
+    KEPT,
     Composer,
     Form,
     Term,
@@ -47,12 +48,18 @@ class Rows(NamedTuple):
     conditions: tuple[str, ...] = ()
     #: True if they are rows of one table, no more than filtered.
     is_plain: bool = True
+    #: The names of the tables that each of them has a part of.
+    tables: tuple[str, ...] = ()
 
     def in_words(self) -> str:
         return self.label + (f" where {' and '.join(self.conditions)}" if self.conditions else "")
 
     def within(self) -> str:
         return self.label + (f" (where {' and '.join(self.conditions)})" if self.conditions else "")
+
+
+def rows_of(table: str) -> Rows:
+    return Rows(table, (), True, (table,))
 
 
 class Relation(NamedTuple):
@@ -104,18 +111,24 @@ class Reader:
             return self._of_query(node.unnest()) if isinstance(node, exp.Subquery) else self._opaque
         if _is_limited(node):
             whole = [(name, value._replace(is_whole=False)) for name, value in found.columns]
-            found = Relation(whole, self._rows(found.rows.label, [*found.rows[1], self._further]))
+            found = Relation(whole, self._with_more(found.rows))
         return _renamed(found, scope.outer_columns)
 
     def _of_query(self, node: exp.Expr) -> Relation:
         return self._known.get(id(node), self._opaque)
 
-    def _rows(self, label: str, conditions: Sequence[str], is_plain: bool = False) -> Rows:
+    def _with_more(self, rows: Rows) -> Rows:
+        return self._rows(rows.label, [*rows.conditions, self._further], rows.tables)
+
+    def _rows(
+        self, label: str, conditions: Sequence[str], tables: Iterable[str], is_plain: bool = False
+    ) -> Rows:
         told = [each for each in dict.fromkeys(conditions) if length(each) <= _LONGEST_CONDITION]
         is_cut = len(told[:_MOST_CONDITIONS]) < len(set(conditions))
         kept = dict.fromkeys([*told[:_MOST_CONDITIONS], *[self._further] * is_cut])
         label = label if length(label) <= _LONGEST_LABEL else self._opaque.rows.label
-        return Rows(label, tuple(sorted(kept, key=lambda c: c.startswith(FURTHER))), is_plain)
+        in_order = tuple(sorted(kept, key=lambda each: each.startswith(FURTHER)))
+        return Rows(label, in_order, is_plain, tuple(sorted(set(tables))))
 
     def _of_set(self, node: exp.SetOperation) -> Relation:
         left, right = (self._of_query(side.unnest()) for side in (node.left, node.right))
@@ -126,7 +139,7 @@ class Reader:
             return self._opaque
         if not isinstance(node, exp.Union):
             columns = [(name, value._replace(is_whole=False)) for name, value in left.columns]
-            return Relation(columns, self._rows(left.rows.label, [*left.rows[1], self._further]))
+            return Relation(columns, self._with_more(left.rows))
         shared = [each for each in left.rows.conditions if each in right.rows.conditions]
         own = (
             rows._replace(conditions=tuple(c for c in rows.conditions if c not in shared)).within()
@@ -138,7 +151,7 @@ class Reader:
             (name, self._either(name, (one, left.rows), (other, right.rows)))
             for (name, one), (_, other) in zip(left.columns, right.columns, strict=True)
         ]
-        return Relation(columns, self._rows(label, shared))
+        return Relation(columns, self._rows(label, shared, (*left.rows.tables, *right.rows.tables)))
 
     def _either(self, name: str, *branches: tuple[Value, Rows]) -> Value:
         (one, _), (other, _) = branches
@@ -176,13 +189,13 @@ class Reader:
         items = [each.this for each in (node.args.get("from_"), *joins) if each]
         optional = _optional(items, joins)
         _unfold_using(node, joins, optional)
-        sources = self._sources(scope, items)
+        sources = self._sources(scope, items, optional)
         columns = {alias: _by_name(each.columns) for alias, each in sources.items()}
         names = {item.alias_or_name: _source_name(item) for item in items}
 
         @cache
         def of_column(alias: str, name: str) -> tuple[Value, str]:
-            label = f"{names.get(alias) or alias.lower()}.{name}"
+            label = marked(names.get(alias) or alias.lower(), name)
             if not (value := columns.get(alias, {}).get(name)):
                 unknown = Value((Term(marked("", name)),), rest_in=self._model)
                 return unknown._replace(is_personal=self._may_be_personal), label
@@ -203,13 +216,16 @@ class Reader:
             label = (
                 f"the groups by {keys} of {read.label}" if keys else f"the total of {read.label}"
             )
-            groups = self._rows(label, [*read[1], *self._tests(node.args.get("having"), composer)])
+            groups = self._rows(
+                label, [*read[1], *self._tests(node.args.get("having"), composer)], read.tables
+            )
         is_whole = not any(node.args.get(key) for key in ("where", "having", "qualify"))
         is_whole &= all(join.side for join in joins) and not any(map(_is_limited, items))
         rows = self._selected(node, groups, composer)
         is_whole &= self._further not in rows.conditions and not any(
             j.kind in _TESTS for j in joins
         )
+        is_whole &= not node.args.get("laterals") and not any(map(makes_rows, node.selects))
         outputs = []
         for item in node.selects:
             inner, over = item.unalias(), ""
@@ -222,15 +238,20 @@ class Reader:
             outputs.append((item.alias_or_name.lower(), value))
         return Relation(() if any(item.is_star for item in node.selects) else outputs, rows)
 
-    def _sources(self, scope: Scope, items: Sequence[exp.Expr]) -> dict[str, Relation]:
-        """A table that is read twice goes by its alias the second time."""
-        found, taken = {}, set[str]()
-        for item in items:
-            relation, alias = self._of_source(scope, item), item.alias_or_name
-            texts = (t.sql for _, value in relation.columns for t in value.terms if not t.over)
-            own = {table for text in (*texts, *relation.rows[1]) for table, _ in marks_in(text)}
-            again = dict.fromkeys(own & taken, alias.lower()) if len(items) > 1 else {}
-            found[alias], taken = _relabelled(relation, again) if again else relation, taken | own
+    def _sources(
+        self, scope: Scope, items: Sequence[exp.Expr], optional: set[str]
+    ) -> dict[str, Relation]:
+        """A table that is read twice goes by its aliases, but for what only looks it up again."""
+        found = {item.alias_or_name: self._of_source(scope, item) for item in items}
+        marks = {alias: _tables_marked(each) for alias, each in found.items() if len(found) > 1}
+        for alias, own in marks.items():
+            rivals = (
+                tables
+                for other, tables in marks.items()
+                if other != alias and (alias in optional or other not in optional)
+            )
+            if again := own & set[str]().union(*rivals):
+                found[alias] = _relabelled(found[alias], dict.fromkeys(again, KEPT + alias.lower()))
         return found
 
     def _of_source(self, scope: Scope, item: exp.Expr) -> Relation:
@@ -240,10 +261,10 @@ class Reader:
         if isinstance(source, Scope):
             found = self._of_query(source.expression)
         elif isinstance(source, exp.Table) and (table := self._query.table_of(source)):
-            found = self._of_table(table) or Relation((), Rows(table.id.rpartition(".")[2]))
+            found = self._of_table(table) or Relation((), rows_of(table.id.rpartition(".")[2]))
         found = found or self._opaque
         if _is_limited(item):
-            found = found._replace(rows=self._rows(found.rows[0], [*found.rows[1], self._further]))
+            found = found._replace(rows=self._with_more(found.rows))
         return _renamed(found, item.alias_column_names) if isinstance(item, exp.Table) else found
 
     def _of_subquery(self, node: exp.Expr) -> Value:
@@ -277,15 +298,20 @@ class Reader:
     ) -> Rows:
         """The rows that FROM and WHERE give."""
         labels, conditions = [], list[str]()
+        needed = [t for a, each in sources.items() if a not in optional for t in each.rows.tables]
         for item, join in zip(items, [None, *(node.args.get("joins") or [])], strict=False):
             rows, alias = sources[item.alias_or_name].rows, item.alias_or_name
             on = join.args.get("on") if join else None
             tests = self._texts([t for t in conjuncts(on) if not _pair(t)], composer)
+            is_twice = any(needed.count(table) > 1 for table in rows.tables)
             if join and join.kind in _TESTS:
                 conditions.append(self._further)
             elif alias in optional or (join and join.side):
                 labels.append(rows._replace(conditions=(*rows.conditions, *tests)).within())
-                conditions += () if alias in optional else rows.conditions
+                conditions += () if alias in optional or is_twice else rows.conditions
+            elif is_twice:  # Its conditions do not hold for the other rows of the same table.
+                labels.append(rows.within())
+                conditions += tests
             else:
                 labels.append(rows.label)
                 conditions += [*rows.conditions, *tests]
@@ -295,7 +321,7 @@ class Reader:
             label = self._opaque.rows.label
         is_plain = len(items) == 1 and label == first and sources[items[0].alias_or_name].rows[2]
         conditions += self._tests(node.args.get("where"), composer)
-        return self._rows(label, conditions, is_plain)
+        return self._rows(label, conditions, needed, is_plain)
 
     def _selected(self, node: exp.Select, rows: Rows, composer: Composer) -> Rows:
         label, distinct = rows.label, node.args.get("distinct")
@@ -307,7 +333,7 @@ class Reader:
         elif distinct:
             names = [marked("", item.alias_or_name.lower()) for item in node.selects]
             label = f"the distinct {_few(names)} of {label}"
-        return self._rows(label, conditions, rows.is_plain and label == rows.label)
+        return self._rows(label, conditions, rows.tables, rows.is_plain and label == rows.label)
 
     def _tests(self, clause: exp.Expr | None, composer: Composer) -> list[str]:
         return self._texts(list(conjuncts(clause.this if clause else None)), composer)
@@ -315,15 +341,9 @@ class Reader:
     def _texts(self, tests: Sequence[exp.Expr], composer: Composer) -> list[str]:
         texts = []
         for test in tests:
-            if test == exp.true() or (isinstance(test, exp.EQ) and test.left == test.right == _ONE):
-                continue
-            value, name = composer.compose(test), ""
-            (term, *others), is_column = value.terms, isinstance(test, exp.Column)
-            if is_column and (others or not value.may_expand or length(term.sql) > 160):
-                name = value.name or composer.resolve(test)[1]
-            is_loose = (is_column and " OR " in term.sql) or isinstance(test, exp.Or)
-            texts.append(name or (f"({term.sql})" if is_loose else term.sql))
-            texts += [self._further] if value.rest_in and not is_column else []
+            if test != exp.true() and test != _ALWAYS:
+                text, is_told = composer.condition(test)
+                texts += [text] if is_told else [text, self._further]
         return texts
 
     def _group_keys(self, node: exp.Select, composer: Composer) -> str:
@@ -371,7 +391,7 @@ class Reader:
 
 
 _TESTS = ("SEMI", "ANTI")
-_ONE = exp.Literal.number(1)
+_ALWAYS = exp.Literal.number(1).eq(1)
 
 
 def _own_nodes(node: exp.Expr) -> Iterator[exp.Expr]:
@@ -482,6 +502,13 @@ def _shared_name(one: Value, other: Value, name: str) -> str:
     """Columns of the same name in several tables go by that name."""
     names = {column for value in (one, other) for _, column in marks_in(value.name) or [("", "")]}
     return marked("", name) if names == {name} else ""
+
+
+def _tables_marked(relation: Relation) -> set[str]:
+    texts = (term.sql for _, value in relation.columns for term in value.terms if not term.over)
+    names = (value.name for _, value in relation.columns)
+    marks = (m for text in (*texts, *names, *relation.rows.conditions) for m in marks_in(text))
+    return {table for table, _ in marks} - {""}
 
 
 def _relabelled(relation: Relation, tables: dict[str, str]) -> Relation:
