@@ -4,7 +4,6 @@ import argparse
 from collections import Counter
 from pathlib import Path
 
-from fivetran_lineage.analysis.texts.rule_drafts import is_boilerplate
 from fivetran_lineage.analysis.texts.subjects import TextKind
 from fivetran_lineage.dbt.reader import read_artifacts
 from fivetran_lineage.graph.index import Index
@@ -15,8 +14,6 @@ from fivetran_lineage.store.history import History
 
 def why_written(index: Index, id: str) -> str:
     column, edges = index.graph.columns[id], index.edges_into(id)
-    if is_boilerplate(column.name):
-        return "none: a fixed text"
     if not edges:
         return f"written: {column.status}"
     return "written: " + ("a union" if all(e.role == "identity" for e in edges) else "computed")
@@ -33,7 +30,9 @@ def main() -> None:
     subjects = (subject for id in graph.tables for subject in deriver.subjects(id))
     heads = {subject.subject_id for subject in subjects if subject.kind == TextKind.COLUMN}
     ids = [id for id in graph.columns if is_ours_to_describe(index.table_of(id))]
-    counts = Counter(why_written(index, id) if id in heads else "none: inherited" for id in ids)
+    counts = Counter(
+        why_written(index, id) if id in heads else "none: inherited or built in" for id in ids
+    )
     written = sum(number for why, number in counts.items() if why.startswith("written"))
     print(*(f"{why}: {number:,}" for why, number in sorted(counts.items())), sep="\n")
     print(f"{len(ids):,} columns, {written:,} written: {len(ids) / written:.1f} times fewer")

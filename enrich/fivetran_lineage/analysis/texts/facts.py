@@ -85,7 +85,7 @@ class ColumnFacts(_Facts):
     formula: str | None
     #: The literals that its SQL can give.
     takes_values: list[str]
-    #: The last step alone, if the whole formula is not known.
+    #: Single steps of it, if the whole formula is not known.
     expressions: list[str]
     is_hashed_by_fivetran: bool
     origins: list[str]

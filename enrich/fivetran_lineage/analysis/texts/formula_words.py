@@ -53,7 +53,7 @@ def _told(known: Known, value: Value, steps: Sequence[Step], rest_in: str) -> st
     if conditions and (first.over or marks_in(text)):
         where = " and ".join(conditions)
         is_short = length(where) <= _LONGEST_CONDITIONS
-        text += "; on " if first.over else ", on "
+        text += ". The result is kept on " if first.over else ", on "
         text += f"rows where {where}" if is_short else f"the rows that {known.name} keeps"
     text += "."
     terms = list(value.terms)

@@ -91,7 +91,7 @@ def _describe_column(facts: ColumnFacts, formula: str | None) -> str:
     said = _joined(
         facts.upstream_description.rstrip(".") + "." if facts.upstream_description else "",
         "Fivetran hashes it on the way in." * facts.is_hashed_by_fivetran,
-        formula or _sentence("Its last step is", facts.expressions),
+        formula or _sentence("Part of its formula is", facts.expressions),
         _all("Its SQL gives it the values", given),
         *allowed,
         _sentence("Refers to", facts.refers_to),

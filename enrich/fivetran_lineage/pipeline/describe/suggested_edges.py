@@ -39,7 +39,11 @@ def candidates(
     found, index = {}, Index(part)
     for column in gaps:
         id = column.column_id
-        ids = [each.candidate_id for each in meant[id]] if id in meant else _inputs(index, column)
+        ids = (
+            [each.candidate_id for each in meant[id]]
+            if id in meant
+            else likely_inputs(index, column)
+        )
         rejected = history.rejections(id, TextKind.EDGE)
         ids = [
             each
@@ -51,7 +55,7 @@ def candidates(
     return found
 
 
-def _inputs(index: Index, column: Column) -> list[str]:
+def likely_inputs(index: Index, column: Column) -> list[str]:
     """Of the tables that its own reads, the columns of the same name, or else of a like one."""
     tables = index.graph.tables
     if index.edges_into(column.column_id) or tables[column.table_id].kind not in _COMPUTED:

@@ -157,6 +157,12 @@ class Composer(NamedTuple):
         is_told = not value.rest_in and all(step.is_optional for step in value.steps)
         return text if is_loose and " OR " in text else text[1:-1], is_told
 
+    def always_holds(self, test: exp.Expr) -> bool:
+        """As `not coalesce(is_deleted, false)` does, where a source lacks that column."""
+        if isinstance(test, exp.Not):
+            return self._without_nulls(test.this) == exp.false()
+        return self._without_nulls(test) in (exp.true(), exp.Literal.number(1).eq(1))
+
     def _without_nulls(self, node: exp.Expr) -> exp.Expr:
         """Fivetran's packages put a null in a `coalesce` for each column that a source lacks."""
         node = node.unnest() if isinstance(node, exp.Paren) else node
@@ -223,8 +229,9 @@ class Composer(NamedTuple):
             return (_WITHHELD if _ADDRESS.search(node.name) else literal_sql(node),)
         if _is_operand(node):
             return self.resolve(node)[0].outcomes
-        if isinstance(node, exp.Paren) or (type(node) is exp.Cast and _keeps_text(node)):
-            return self._outcomes(node.this)
+        if isinstance(node, exp.Paren | exp.Cast):
+            inner = self._outcomes(node.this)
+            return None if inner and isinstance(node, exp.Cast) and not _is_text(node.to) else inner
         if isinstance(node, exp.Case):
             results = [*(each.args["true"] for each in node.args["ifs"]), node.args.get("default")]
         elif isinstance(node, exp.If):
@@ -253,9 +260,8 @@ def all_of(outcomes: Iterable[tuple[str, ...] | None]) -> tuple[str, ...] | None
     return None if None in found or len(merged) > 100 else merged
 
 
-def _keeps_text(cast: exp.Cast) -> bool:
-    is_text = cast.to.is_type(exp.DataType.Type.TEXT, exp.DataType.Type.VARCHAR)
-    return isinstance(cast.this, exp.Null) or (is_text and not cast.to.expressions)
+def _is_text(to: exp.DataType) -> bool:
+    return to.is_type(exp.DataType.Type.TEXT, exp.DataType.Type.VARCHAR) and not to.expressions
 
 
 def _needs_brackets(node: exp.Expr) -> bool:

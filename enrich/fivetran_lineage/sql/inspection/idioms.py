@@ -28,9 +28,9 @@ def _call(name: str, *arguments: exp.Expr) -> exp.Expr:
 
 
 def _datediff(node: exp.Expr) -> exp.Expr | None:
-    """dbt's, on Postgres. A difference of days is short, and stays."""
+    """dbt's, on Postgres."""
     found = _difference(node)
-    return _call("datediff", exp.var(found[0]), *found[1:]) if found and found[0] != "day" else None
+    return _call("datediff", exp.var(found[0]), *found[1:]) if found else None
 
 
 def _surrogate_key(node: exp.Expr) -> exp.Expr | None:

@@ -126,9 +126,11 @@ class Reader:
         told = [each for each in dict.fromkeys(conditions) if length(each) <= _LONGEST_CONDITION]
         is_cut = len(told[:_MOST_CONDITIONS]) < len(set(conditions))
         kept = dict.fromkeys([*told[:_MOST_CONDITIONS], *[self._further] * is_cut])
-        label = label if length(label) <= _LONGEST_LABEL else self._opaque.rows.label
+        names = tuple(sorted(set(tables)))
+        if length(label) > _LONGEST_LABEL or not names:
+            label = self._opaque.rows.label + f" (over {in_words(names)})" * (0 < len(names) < 4)
         in_order = tuple(sorted(kept, key=lambda each: each.startswith(FURTHER)))
-        return Rows(label, in_order, is_plain, tuple(sorted(set(tables))))
+        return Rows(label, in_order, is_plain, names)
 
     def _of_set(self, node: exp.SetOperation) -> Relation:
         left, right = (self._of_query(side.unnest()) for side in (node.left, node.right))
@@ -226,6 +228,10 @@ class Reader:
             j.kind in _TESTS for j in joins
         )
         is_whole &= not node.args.get("laterals") and not any(map(makes_rows, node.selects))
+        # The arithmetic that generates a series, such as a spine of dates, explains nothing.
+        is_made_up = bool(items) and not any(each.rows.tables for each in sources.values())
+        if is_made_up and rows.conditions:
+            rows = rows._replace(conditions=(self._further,))
         outputs = []
         for item in node.selects:
             inner, over = item.unalias(), ""
@@ -235,6 +241,8 @@ class Reader:
                 over = f"over the rows from {groups.in_words()}"
             value = composer.compose(inner, over)
             value = value._replace(is_whole=False) if value.is_whole and not is_whole else value
+            if is_made_up and value.form == Form.COMPUTED:
+                value = value._replace(rest_in=self._model, may_expand=False)
             outputs.append((item.alias_or_name.lower(), value))
         return Relation(() if any(item.is_star for item in node.selects) else outputs, rows)
 
@@ -315,7 +323,7 @@ class Reader:
             else:
                 labels.append(rows.label)
                 conditions += [*rows.conditions, *tests]
-        first, *others = labels or ["no table"]
+        first, *others = labels or [""]
         label = f"{first} joined with {in_words(others)}" if others else first
         if node.args.get("laterals"):
             label = self._opaque.rows.label
@@ -341,7 +349,7 @@ class Reader:
     def _texts(self, tests: Sequence[exp.Expr], composer: Composer) -> list[str]:
         texts = []
         for test in tests:
-            if test != exp.true() and test != _ALWAYS:
+            if not composer.always_holds(test):
                 text, is_told = composer.condition(test)
                 texts += [text] if is_told else [text, self._further]
         return texts
@@ -391,7 +399,6 @@ class Reader:
 
 
 _TESTS = ("SEMI", "ANTI")
-_ALWAYS = exp.Literal.number(1).eq(1)
 
 
 def _own_nodes(node: exp.Expr) -> Iterator[exp.Expr]:
