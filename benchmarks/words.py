@@ -157,8 +157,8 @@ class Project:
             "with": FactFinder(index, origins, pii, sql, {}, known),
         }
         sources = (t for t in graph.tables.values() if t.kind in (Kind.SOURCE, Kind.SEED))
-        self.tables = {table.name.lower().removesuffix("_data") for table in sources}
-        self.tables |= {n.name.lower() for n in manifest.users_nodes("source")}
+        names = (each.name.lower() for each in (*sources, *manifest.users_nodes("source")))
+        self.tables = {name.removesuffix("_data").removesuffix("s") for name in names}
         #: By the column that is drafted, what the authors say of it or of any of its copies.
         self.expected: dict[str, dict[Fact, str]] = {}
         for id, text in sorted(authors.items()):

@@ -34,8 +34,8 @@ def asks_about_key(request):
 def test_without_an_llm_the_drafts_say_what_the_graph_knows(drafted):
     key = drafted.text(KEY)
     assert (key["author"], key["status"]) == ("rules", "pending")
-    assert "md5(email)" in key["text"] and "Customer.EmailAddress in postgres" in key["text"]
-    assert "Aggregated by customer_id" in drafted.text(TOTALS, "table")["text"]
+    assert key["text"] == "Computed as md5(email)."
+    assert "One row per customer_id" in drafted.text(TOTALS, "table")["text"]
     narrative = drafted.text(f"{STAGING}.email", "pii_narrative")["text"]
     for fact in ("(email)", "Customer.EmailAddress", "readable", "people.key (hashed)", "mailer"):
         assert fact in narrative
@@ -49,8 +49,8 @@ def test_a_key_alone_sends_nothing(synced, llm, monkeypatch):
 
 def test_each_table_is_one_request_and_its_personal_data_another(synced, llm):
     report = describe(synced).json
-    # Six tables, of which customers, stg_customers and people hold personal data.
-    assert report["llm_requests"] == len(llm.requests) == 9
+    # Six tables, and the personal data enters in one of them.
+    assert report["llm_requests"] == len(llm.requests) == 7
     text = synced.text(KEY)
     assert (text["text"], text["author"], text["status"]) == (
         "About key.",
@@ -137,7 +137,7 @@ def test_a_busy_server_is_asked_again(synced, llm, status):
 def test_a_request_that_keeps_failing_is_made_again_by_the_next_run(synced, llm, fault):
     llm.script = lambda r: fault if r.facts["context"]["table"] == "totals" else good_reply(r)
     describe(synced)
-    assert by_rules(synced) == {(TOTALS, "table"), (TOTALS, "story")}
+    assert by_rules(synced) == {(TOTALS, "table")}
     llm.script = good_reply
     assert describe(synced).json["llm_requests"] == 1
 

@@ -333,6 +333,10 @@ def _keys_of(known: Known) -> tuple[list[str] | None, list[str] | None, list[str
         value = known.values[name]
         return value.form == Form.COMPUTED and any(_MADE_UP.search(t.sql) for t in value.terms)
 
+    def rank(key: frozenset[str]) -> tuple[object, ...]:
+        is_looked_up = not all(known.values[name].is_whole for name in key)
+        return any(map(is_made_up, key)), len(key), key not in tested, is_looked_up, sorted(key)
+
     def best(keys: Iterable[frozenset[str]]) -> list[str] | None:
         told = (key for key in keys if key <= places.keys())
         fit = [
@@ -340,10 +344,7 @@ def _keys_of(known: Known) -> tuple[list[str] | None, list[str] | None, list[str
             for key in told
             if key in tested or (len(key) <= _WIDEST_GRAIN and not any(map(is_made_up, key)))
         ]
-        fit.sort(
-            key=lambda key: (any(map(is_made_up, key)), len(key), key not in tested, sorted(key))
-        )
-        return sorted(fit[0], key=places.__getitem__) if fit else None
+        return sorted(min(fit, key=rank), key=places.__getitem__) if fit else None
 
     grain, key = best(known.promises.grains), best(known.promises.keys)
     if grain is not None:

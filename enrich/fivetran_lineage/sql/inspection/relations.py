@@ -514,7 +514,7 @@ def _shared_name(one: Value, other: Value, name: str) -> str:
 def _tables_marked(relation: Relation) -> set[str]:
     texts = (term.sql for _, value in relation.columns for term in value.terms if not term.over)
     names = (value.name for _, value in relation.columns)
-    marks = (m for text in (*texts, *names, *relation.rows.conditions) for m in marks_in(text))
+    marks = (m for text in (*texts, *names) for m in marks_in(text))
     return {table for table, _ in marks} - {""}
 
 
@@ -523,9 +523,8 @@ def _relabelled(relation: Relation, tables: dict[str, str]) -> Relation:
         terms = (t if t.over else t._replace(sql=relabelled(t.sql, tables)) for t in value.terms)
         return value._replace(terms=tuple(terms), name=relabelled(value.name, tables))
 
-    conditions = tuple(relabelled(each, tables) for each in relation.rows.conditions)
     columns = [(name, of_value(value)) for name, value in relation.columns]
-    return Relation(columns, relation.rows._replace(conditions=conditions))
+    return Relation(columns, relation.rows)
 
 
 def _renamed(relation: Relation, names: Sequence[str]) -> Relation:
