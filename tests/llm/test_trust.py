@@ -148,7 +148,7 @@ def test_an_interrupted_run_keeps_what_it_paid_for(synced, llm, monkeypatch):
     assert len(prompts) == whole
 
 
-def test_a_selector_is_dbts_and_brings_the_columns_that_it_copies(synced):
+def test_a_selector_is_dbts_and_brings_the_columns_that_it_copies(synced, llm):
     describe(synced, "--select", "+exposure:mailer", "--exclude", "source:app", "--exclude", "stg*")
     subjects = {row["subject_id"] for row in synced.rows("lineage__review_queue")}
     assert {PEOPLE, KEY, f"{CUSTOMERS}.id"} <= subjects

@@ -181,7 +181,10 @@ def test_a_formula_that_doubles_with_each_step_stays_short(project):
         project.model(f"m{n}", f"select x * x + {n} as x from {{m{n - 1}}}")
     steps = ", ".join(f"c{n} as (select x * x + 1 as x from c{n - 1})" for n in range(1, 40))
     project.model("deep", f"with c0 as (select x from {{m0}}), {steps} select x from c39")
+    aliases = ", ".join(f"a{n} * a{n} as a{n + 1}" for n in range(40))
+    project.model("wide", f"select amount as a0, {aliases} from {{orders}}")
     drafts = Drafts(project)
+    assert drafts.finder.formula(drafts.ids["wide.a40"]) is None
     assert drafts("m2.x") == "Computed as (x * x + 1) * (x * x + 1) + 2."
     assert "+ 24" in drafts("m24.x") and len(drafts("m24.x")) <= 700
     formula = drafts.finder.formula(drafts.ids["deep.x"])
@@ -215,6 +218,18 @@ def test_a_left_joined_cte_gives_neither_grain_nor_filter(project):
     assert Drafts(project)("people").startswith("Its id is unique, unless it is null. Built")
     project.generic_test("not_null", "customers", "id")
     assert Drafts(project)("people") == "One row per id. Built from customers and orders."
+
+
+def test_a_recursive_cte_is_not_taken_for_its_first_step(project):
+    project.model(
+        "counted",
+        """with recursive up as (
+            select id, 1 as depth from {orders} where cents > 5
+            union all select id, depth + 1 from up where depth < 3
+        ) select id, depth * 2 as twice from up""",
+    )
+    drafts = Drafts(project)
+    assert drafts("counted.twice") is None and drafts("counted") is None
 
 
 def test_an_incremental_models_sql_proves_nothing_of_its_rows(project):

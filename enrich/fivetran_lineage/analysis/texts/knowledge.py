@@ -220,6 +220,8 @@ def _values(
             value = value._replace(is_whole=False)
         elif rows.is_plain and name in single:
             value = value._replace(is_key=True)
+        if value.name and all(step.is_optional for step in value.steps):
+            value = value._replace(steps=())  # The column that it copies has them.
         is_personal = any(each.column_id in own.personal for each in (column, *namesakes))
         yield name, value._replace(is_personal=is_personal, name="")
 

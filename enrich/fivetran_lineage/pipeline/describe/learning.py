@@ -49,7 +49,7 @@ class Learner:
 
     def update(self, everything: bool, save: bool) -> None:
         """Each table of which it learns something new is due to be drafted again."""
-        graph, hashes = self._graph, self._graph.hashes
+        graph = self._graph
         sources = _Sources(graph, self._dialect)
         groups = circles_in_order(sources.reads)
         due = set[str]()
@@ -59,12 +59,21 @@ class Learner:
                 if is_due or self._hashes(id)[0] != self._input_hash(sources, id, group):
                     due.add(id)
         circles = {id: group for group in groups for id in group if id in due}
-        for ids in graph.batches(circles):
-            self._keep(dict(self._learn(sources, ids, circles, everything)), save)
-        if hashes[_FACTS].get(_FACTS) != (listed := digest(*sorted(sources.reads))):
-            stored = self._store.select("table_facts", ["distinct table_id"])
-            hashes.update(_FACTS, {_FACTS: listed})
-            self._keep({id: [] for (id,) in stored if id not in sources.reads}, save)
+        gone = self._gone(sources.reads)
+        for ids in list(graph.batches(circles)) or [[]]:
+            learnt = dict(self._learn(sources, ids, circles, everything)) if ids else {}
+            if learnt or gone is not None:
+                self._keep({id: [] for id in gone or ()} | learnt, save)
+            gone = None
+
+    def _gone(self, ids: Collection[str]) -> list[str] | None:
+        """Those that have rows and are no longer tables. None if the tables are as they were."""
+        hashes = self._graph.hashes
+        had_any = _FACTS in hashes[_FACTS]
+        if not hashes.update(_FACTS, {_FACTS: digest(*sorted(ids))}):
+            return None
+        stored = self._store.select("table_facts", ["distinct table_id"]) if had_any else []
+        return [id for (id,) in stored if id not in ids]
 
     def about(self, table_ids: Collection[str]) -> Knowledge:
         rows = self._rows("about_id", table_ids)

@@ -18,10 +18,11 @@ from fivetran_lineage.sql.recasts import without_recasts
 _LONGEST_WITHIN = 160
 _LONGEST_EXPANDED = 400
 _LONGEST_STEPS = 1_200
-_MARK = re.compile("\x01([^\x01-\x03]*)\x02([^\x01-\x03]*)\x03")
+#: Its signs are from Unicode's private use area.
+_MARK = re.compile("\ue001([^\ue001-\ue003]*)\ue002([^\ue001-\ue003]*)\ue003")
 _ADDRESS = re.compile(r"\w@\w")
 #: Before a table's name in a mark, it keeps the name from being left out.
-KEPT = "\x04"
+KEPT = "\ue004"
 _WITHHELD = "'…'"
 #: Their literals are results, and are not tested against the other arguments.
 _BUILDERS = (exp.Coalesce, exp.Concat, exp.ConcatWs, exp.DPipe, exp.Connector, exp.GroupConcat)
@@ -74,7 +75,7 @@ class Value(NamedTuple):
 
 
 def marked(table: str, column: str) -> str:
-    return f"\x01{table}\x02{column}\x03"
+    return f"\ue001{table}\ue002{column}\ue003"
 
 
 def marks_in(text: str) -> list[tuple[str, str]]:
@@ -179,7 +180,7 @@ class Composer(NamedTuple):
     ) -> Value:
         """Each operand is written out if it is short and wanted, and else is named."""
         tree, steps = exp.Paren(this=node.copy()), dict[str, Step]()
-        rest_in = self.model * any(window.alias for window in node.find_all(exp.Window))
+        rest_in = self.model * any(map(_refers_elsewhere, node.walk(prune=_is_operand)))
         places, texts = list(_operands(tree)), []
         personal = [p for p, (value, _) in zip(places, operands, strict=True) if value.is_personal]
         for place, (value, name) in zip(places, operands, strict=True):
@@ -276,6 +277,12 @@ def _fits_within(value: Value) -> bool:
     if is_named and not _needs_nothing(value):
         return False
     return length(term.sql) <= _LONGEST_WITHIN or bool(_MARK.fullmatch(term.sql))
+
+
+def _refers_elsewhere(node: exp.Expr) -> bool:
+    """A named window does, and so does a whole row."""
+    is_row = isinstance(node, exp.TableColumn | exp.Star) and not isinstance(node.parent, exp.Count)
+    return is_row or (isinstance(node, exp.Window) and bool(node.alias))
 
 
 def _needs_nothing(value: Value) -> bool:

@@ -191,11 +191,15 @@ def _keys_after(select: exp.Select, before: Iterable[frozenset[str]]) -> Iterato
 
 
 def makes_rows(item: exp.Expr) -> bool:
+    if isinstance(item.unalias(), exp.Column):  # Most are, and a walk is slow.
+        return False
     names = (call.name.lower() for call in item.find_all(exp.Anonymous))
     is_called = any(name in SET_RETURNING or _LIKE_A_SET.search(name) for name in names)
     return is_called or bool(item.find(exp.Explode, exp.Unnest, exp.GenerateSeries, exp.Inline))
 
 
 def aggregates(item: exp.Expr) -> bool:
+    if isinstance(item.unalias(), exp.Column):
+        return False
     inside = item.walk(prune=lambda node: isinstance(node, exp.Window | exp.Subquery))
     return any(isinstance(node, exp.AggFunc) for node in inside)

@@ -15,6 +15,8 @@ from sqlglot.schema import MappingSchema
 from fivetran_lineage.graph.ids import table_id
 from fivetran_lineage.sql.schema import Lookup, TableSchema
 
+_MOST_COLUMNS = 50_000
+
 
 class Uninspectable(Exception):
     """Nothing can be said about this query."""
@@ -76,6 +78,8 @@ def qualified(sql: str | exp.Expr, dialect: str, lookup: Lookup) -> Qualified:
         for name in tree.find_all(exp.Identifier):
             name.set("this", name.name.lower())
             name.set("quoted", False)
+        if any(map(_outgrows, tree.find_all(exp.Select))):
+            raise Uninspectable("its aliases build on one another too often")
         query = Qualified(tree, dialect, _shorten_tables(tree, lookup))
         options = {"validate_qualify_columns": False, "quote_identifiers": False}
         tree = qualify(tree, dialect=dialect, schema=query.schema(), **options)  # type: ignore[arg-type]
@@ -94,6 +98,15 @@ def source_of(column: exp.Column, scope: Scope | None) -> tuple[Scope, exp.Table
             return scope, scope.sources[column.table]
         scope = scope.parent
     return None
+
+
+def _outgrows(select: exp.Select) -> bool:
+    """Qualifying writes out each alias where a later item names it, which can double each time."""
+    sizes: dict[str, int] = {}
+    for item in (each for each in select.expressions if isinstance(each, exp.Alias)):
+        named = (column for column in item.find_all(exp.Column) if not column.table)
+        sizes[item.alias] = sum(sizes.get(column.name, 1) for column in named) or 1
+    return sum(sizes.values()) > _MOST_COLUMNS
 
 
 def _shorten_tables(tree: exp.Expr, lookup: Lookup) -> dict[str, TableSchema]:

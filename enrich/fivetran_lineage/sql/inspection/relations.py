@@ -237,7 +237,9 @@ class Reader:
             inner, over = item.unalias(), ""
             if is_grouped and _is_aggregate(inner, node):
                 over = f"over the rows from {read.in_words()}" + f", for each {keys}" * bool(keys)
-            elif any(isinstance(each, exp.Window) for each in _own_nodes(inner)):
+            elif type(inner) is not exp.Column and any(
+                isinstance(each, exp.Window) for each in _own_nodes(inner)
+            ):
                 over = f"over the rows from {groups.in_words()}"
             value = composer.compose(inner, over)
             value = value._replace(is_whole=False) if value.is_whole and not is_whole else value
@@ -380,11 +382,11 @@ class Reader:
         def note(value: Value | None, kind: str, text: str) -> None:
             self.notes |= {Note(id, kind, text): None for id in (value.roots if value else ())}
 
-        for each in _own_nodes(node):
+        for each in (each for each in _own_nodes(node) if isinstance(each, _USES)):
             for side, literal in _comparisons(each):
                 if (value := copied(side)) and not value.is_personal and not is_address(literal):
                     note(value, NoteKind.COMPARED, literal)
-            if isinstance(each, exp.Sum):
+            if type(each) is exp.Sum:
                 note(copied(each.this), NoteKind.SUMMED, self._model)
         for key in node.args["group"].expressions if node.args.get("group") else ():
             note(copied(key), NoteKind.GROUPED, self._model)
@@ -398,12 +400,14 @@ class Reader:
                         note(own, NoteKind.POINTS if points else NoteKind.JOINED, far.root_name)
 
 
+_USES = (exp.Predicate, exp.Case, exp.Sum)
+_ENDS = (exp.Query, exp.With, exp.Column)
 _TESTS = ("SEMI", "ANTI")
 
 
 def _own_nodes(node: exp.Expr) -> Iterator[exp.Expr]:
     """Without those of the queries within it."""
-    return node.walk(prune=lambda each: each is not node and isinstance(each, exp.Query | exp.With))
+    return node.walk(prune=lambda each: isinstance(each, _ENDS) and each is not node)
 
 
 def _plain(node: exp.Expr) -> exp.Expr:
@@ -552,8 +556,10 @@ def _is_limited(node: exp.Expr) -> bool:
 
 
 def _is_recursive(node: exp.Expr) -> bool:
-    cte = node.find_ancestor(exp.CTE)
-    return bool(cte and any(table.name == cte.alias for table in cte.find_all(exp.Table)))
+    """Asked of the whole of a CTE only, since a long union has a node for each branch."""
+    cte = node.find_ancestor(exp.CTE, exp.SetOperation, exp.Select)
+    tables = cte.find_all(exp.Table) if isinstance(cte, exp.CTE) else ()
+    return any(cte and table.name == cte.alias for table in tables)
 
 
 def _few(names: Sequence[str]) -> str:
