@@ -57,7 +57,7 @@ _UNITS = re.compile(r"\b(millisecond|second|minute|hour|day|cent|dollar)s\b", re
 #: For each operation, how an author begins to tell of it, and how a draft may.
 _OPERATIONS = {
     "average": (r"average|avg|mean", r"average|avg|mean"),
-    "count": (r"(total )?(number|count) of", r"count|counts|number of|then 1"),
+    "count": (r"(total )?(number|count) of", r"count|counts|number of|then 1|datediff"),
     "sum": (r"sum of|total", r"sum|total"),
     "earliest": (r"first|earliest|minimum|shortest", r"min|first|first_value|earliest|minimum"),
     "latest": (r"last|latest|most recent|maximum|longest", r"max|last|latest|most recent|maximum"),

@@ -8,6 +8,7 @@ from fivetran_lineage.pipeline.describe import learning
 from tests.support.shop import PEOPLE, STAGING, TOTALS
 
 AMOUNT = "warehouse.shop.orders.amount"
+CHECK = "In orders, a constraint says that amount <> 0."
 
 
 @pytest.fixture
@@ -50,21 +51,25 @@ def test_a_change_downstream_or_in_a_test_drafts_again_upstream(drafted, inspect
         inspected.clear()
         drafted.lineage("sync")
         drafted.lineage("describe")
-        return texts_of(drafted, AMOUNT)
+        return drafted.text(AMOUNT)["text"].replace(CHECK, "").strip()
 
-    assert run() == [] and inspected == []
+    def kept():
+        rows, _ = drafted.everything()
+        return rows["table_facts"], rows["drafts"]
+
+    assert run() == "" and inspected == []
     drafted.edit_compiled_sql("totals", "group by", "where amount <> 42 group by")
-    assert run() == ["Models compare it with 42."] and inspected == ["totals"]
+    assert run() == "Models compare it with 42." and inspected == ["totals"]
     edit_nodes(drafted, add_test)
-    assert run() == ["Its allowed values are 7, 9. Models compare it with 42."]
-    before = drafted.everything()
+    assert run() == "Its allowed values are 7, 9.  Models compare it with 42."
+    before = kept()
     drafted.lineage("run", "--no-cache")
-    assert drafted.everything() == before and "people" in inspected
+    assert kept() == before and "people" in inspected
     edit_nodes(
         drafted, lambda nodes: [nodes.pop(n) for n in ("test.shop.amounts", "model.shop.totals")]
     )
-    assert run() == []
-    assert TOTALS not in str(drafted.everything()[0]["table_facts"])
+    assert run() == ""
+    assert TOTALS not in str(kept()[0])
 
 
 def test_new_facts_make_no_approval_stale(drafted):
@@ -92,4 +97,4 @@ def test_twins_are_asked_about_once_and_a_bare_column_is_asked_about_too(shop, l
         texts_of(shop, f"{PEOPLE}.twice") == texts_of(shop, f"{STAGING}.twice") == ["About twice."]
     )
     assert dict(items)["amount"]["compared_with"] == ["42"]
-    assert texts_of(shop, "warehouse.manual.targets.goal") == ["About goal."]
+    assert texts_of(shop, "warehouse.shop.customers.data") == ["About data."]

@@ -1,11 +1,8 @@
 """Text that is code in one language or another, and a project that is named with it."""
 
-from fivetran_lineage.web.principal import Principal, Role
-
 from tests.support.dbt_project import DbtProject
 from tests.support.platform import Platform
-from tests.support.portal import app_of, client_of
-from tests.support.shop import Shop
+from tests.support.shop import Shop, stored
 
 SQL = "a'b\"c\\'; drop table t; -- $$ /* %s ? :x \\"
 JINJA = "{{ 7 * 7 }} {% endraw %} {# ${x} $(x) `x`"
@@ -52,10 +49,7 @@ def build(folder):
     shop.execute(*platform.statements())
     shop.dbt("run")
     shop.lineage("run")
-    client = client_of(app_of(shop.root), Principal(REVIEWER, Role.STEWARD))
-    decisions = [
-        {"description_id": row["description_id"], "decision": "approve", "text": TEXT}
-        for row in shop.rows("lineage__review_queue")
-        if row["kind"] in ("table", "column")
-    ]
-    client.post("/api/decisions", json={"decisions": decisions}).raise_for_status()
+    # The rules have nothing to say of these, so a steward describes them.
+    subjects = "select subject_id from " + stored("subjects") + " where kind in ('table', 'column')"
+    for (id,) in shop.values(subjects):
+        shop.lineage("review", "edit", id, f"--text={TEXT}", f"--reviewer={REVIEWER}")

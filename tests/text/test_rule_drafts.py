@@ -165,6 +165,20 @@ def test_each_aggregate_keeps_its_own_rows(project):
     assert "flag is 1 on a matching row from orders where cents > 5" in drafts("balance.is_big")
 
 
+def test_two_rows_of_one_table_are_told_apart(project):
+    project.model(
+        "growth",
+        """with m as (select cents, sum(amount) as total from {orders} group by 1)
+        select now.total - was.total as change from m now join m was on was.cents = now.cents - 1""",
+    )
+    project.model(
+        "gap", "select a.amount - b.amount as gap from {orders} a join {orders} b on a.cents = b.id"
+    )
+    drafts = Drafts(project)
+    assert drafts("growth.change").startswith("Computed as now.total - was.total, on rows where was.cents = now.cents - 1. Here now")
+    assert drafts("gap.gap") == "Computed as a.amount - b.amount."
+
+
 def test_twins_get_the_same_words_unless_their_rows_differ(project):
     project.source("refunds", "amount status")
     for name, table, where in (("a", "orders", ""), ("b", "refunds", ""), ("c", "orders", "1")):

@@ -126,7 +126,10 @@ class Composer(NamedTuple):
             return self.resolve(node)[0]
         operands = [self.resolve(each) for each in _operands(node)]
         overs = {value.terms[0].over for value, _ in operands if _fits_within(value)} - {""}
-        shared = overs.pop() if len(overs) == 1 and not over else ""
+        # Two sources may be joined on other rows of the same, as this month is with the last.
+        pairs = zip(_operands(node), operands, strict=True)
+        sources = {place.text("table") for place, (value, _) in pairs if value.terms[0].over}
+        shared = overs.pop() if len(overs) == len(sources) == 1 and not over else ""
         value = self._expand(node, operands, lambda v: v.terms[0].over in ("", shared))
         if length(value.terms[0].sql) > _LONGEST_EXPANDED:
             value, shared = self._expand(node, operands, _is_plain), ""

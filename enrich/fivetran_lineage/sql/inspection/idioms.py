@@ -19,6 +19,9 @@ def with_idioms(tree: exp.Paren) -> exp.Expr:
     for case in tree.find_all(exp.Case):
         if isinstance(case.args.get("default"), exp.Null):
             case.set("default", None)
+    for outer in list(tree.find_all(exp.Coalesce)):  # A default for what has one already.
+        if isinstance(first := outer.this, exp.Coalesce) and first.expressions == outer.expressions:
+            outer.set("this", first.this)
     for negation in list(tree.find_all(exp.Not)):  # sqlglot would write `not x is null`.
         if isinstance(test := negation.this, exp.Is) and not test.args.get("negate"):
             negation.replace(exp.Is(this=test.this, expression=exp.Not(this=test.expression)))

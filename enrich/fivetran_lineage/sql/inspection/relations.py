@@ -38,7 +38,7 @@ _LONGEST_CONDITION = 300
 _MOST_CONDITIONS = _MOST_BRANCHES = 8
 _MOST_KEYS = 5
 #: Begins the condition that stands for those that are not told.
-FURTHER = "further conditions in "
+_FURTHER = "further conditions in "
 
 
 class Rows(NamedTuple):
@@ -55,7 +55,8 @@ class Rows(NamedTuple):
         return self.label + (f" where {' and '.join(self.conditions)}" if self.conditions else "")
 
     def within(self) -> str:
-        return self.label + (f" (where {' and '.join(self.conditions)})" if self.conditions else "")
+        where = " and ".join(sorted(self.conditions, key=_is_further))
+        return f"{self.label} (where {where})" if where else self.label
 
 
 def rows_of(table: str) -> Rows:
@@ -91,7 +92,7 @@ class Reader:
         self._query, self._model, self._of_table = query, model, of_table
         self._known: dict[int, Relation] = {}
         self._opaque = Relation((), Rows(f"a step of {model}", (), False))
-        self._further = f"{FURTHER}{model} hold"
+        self._further = f"{_FURTHER}{model} hold"
         self.notes: dict[Note, None] = {}
         inputs = filter(None, map(of_table, query.tables.values()))
         self._may_be_personal = any(v.is_personal for each in inputs for _, v in each.columns)
@@ -129,7 +130,7 @@ class Reader:
         names = tuple(sorted(set(tables)))
         if length(label) > _LONGEST_LABEL or not names:
             label = self._opaque.rows.label + f" (over {in_words(names)})" * (0 < len(names) < 4)
-        in_order = tuple(sorted(kept, key=lambda each: each.startswith(FURTHER)))
+        in_order = tuple(sorted(kept, key=_is_further))
         return Rows(label, in_order, is_plain, names)
 
     def _of_set(self, node: exp.SetOperation) -> Relation:
@@ -168,7 +169,8 @@ class Reader:
             )
         )
         alike = {tuple(_bare(term) for term in value.terms) for value in (one, other)}
-        if len(alike) == 1 and (one.terms == other.terms or not any(t.over for t in one.terms)):
+        is_plain = not steps and not any(term.over for term in one.terms)
+        if len(alike) == 1 and (one.terms == other.terms or is_plain):
             terms = one.terms if one.terms == other.terms else alike.pop()
         is_cut = not is_clear or len(terms) > _MOST_BRANCHES
         return Value(
@@ -197,7 +199,8 @@ class Reader:
 
         @cache
         def of_column(alias: str, name: str) -> tuple[Value, str]:
-            label = marked(names.get(alias) or alias.lower(), name)
+            is_twice = list(names.values()).count(cte := names.get(alias, "")) > 1 and cte
+            label = marked(KEPT + alias.lower() if is_twice else cte or alias.lower(), name)
             if not (value := columns.get(alias, {}).get(name)):
                 unknown = Value((Term(marked("", name)),), rest_in=self._model)
                 return unknown._replace(is_personal=self._may_be_personal), label
@@ -405,6 +408,10 @@ _ENDS = (exp.Query, exp.With, exp.Column)
 _TESTS = ("SEMI", "ANTI")
 
 
+def _is_further(condition: str) -> bool:
+    return condition.startswith(_FURTHER)
+
+
 def _own_nodes(node: exp.Expr) -> Iterator[exp.Expr]:
     """Without those of the queries within it."""
     return node.walk(prune=lambda each: isinstance(each, _ENDS) and each is not node)
@@ -524,6 +531,8 @@ def _tables_marked(relation: Relation) -> set[str]:
 
 def _relabelled(relation: Relation, tables: dict[str, str]) -> Relation:
     def of_value(value: Value) -> Value:
+        if value.steps:  # Their names must stay, so it is itself named, by the alias.
+            return value._replace(may_expand=False, name=relabelled(value.name, tables))
         terms = (t if t.over else t._replace(sql=relabelled(t.sql, tables)) for t in value.terms)
         return value._replace(terms=tuple(terms), name=relabelled(value.name, tables))
 
