@@ -102,12 +102,14 @@ def test_a_review_sheet_holds_no_formula_and_comes_back_as_it_went(hostile, suff
             header, *rows = csv.reader(file)
         assert not [cell for row in rows for cell in row if cell.startswith(tuple("=+-@"))]
         with path.open("w", encoding="utf-8-sig", newline="") as file:
-            csv.writer(file).writerows([header, *([*r[:-2], "approve", FORMULA] for r in rows)])
+            csv.writer(file).writerows(
+                [header, *([*r[:-3], "approve", FORMULA, r[-1]] for r in rows)]
+            )
     else:
         book = openpyxl.load_workbook(path)
         for row in list(book.active)[1:]:
             assert "f" not in {cell.data_type for cell in row}
-            row[-2].value = "approve"
+            row[-3].value = "approve"
         book.save(path)
     hostile.lineage("review", "import", path, f"--reviewer={REVIEWER}")
     now = {row["description_id"]: row for row in hostile.rows("lineage__descriptions")}
@@ -199,6 +201,9 @@ def test_the_api_and_the_agents_tools(hostile):
 
 
 def test_a_prompt_holds_names_as_data_and_never_in_its_instructions(hostile, llm):
+    rows = hostile.rows("lineage__descriptions")
+    own = (r["description_id"] for r in rows if r["kind"] == "column" and not r["inherited_from"])
+    hostile.lineage("review", "reject", *own)
     hostile.lineage("describe")
     facts = [request.facts for request in llm.requests]
     assert all(holds(facts, name) for name in NAMES)

@@ -175,7 +175,9 @@ def test_two_rows_of_one_table_are_told_apart(project):
         "gap", "select a.amount - b.amount as gap from {orders} a join {orders} b on a.cents = b.id"
     )
     drafts = Drafts(project)
-    assert drafts("growth.change").startswith("Computed as now.total - was.total, on rows where was.cents = now.cents - 1. Here now")
+    assert drafts("growth.change").startswith(
+        "Computed as now.total - was.total, on rows where was.cents = now.cents - 1. Here now"
+    )
     assert drafts("gap.gap") == "Computed as a.amount - b.amount."
 
 
