@@ -53,7 +53,7 @@ _POINTS = re.compile(
     r" (?:the |an? )?(?:[\w` ]+'s )?(.*)",
     re.I,
 )
-_UNITS = re.compile(r"\b(millisecond|second|minute|hour|day|cent|dollar)s\b", re.I)
+_UNITS = re.compile(r"(?<!business )\b(millisecond|second|minute|hour|day|cent|dollar)s\b", re.I)
 #: For each operation, how an author begins to tell of it, and how a draft may.
 _OPERATIONS = {
     "average": (r"average|avg|mean", r"average|avg|mean"),

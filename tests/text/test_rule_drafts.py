@@ -1,6 +1,8 @@
 """What the rules say of a column or a table, and when they say nothing."""
 
 import pytest
+from fivetran_lineage.graph.index import Index
+from fivetran_lineage.graph.model import Dependency, Table
 
 from benchmarks.words import Fact, Project, by_rules, facts_in, judge, score
 from tests.support.manifests import Artifacts
@@ -169,7 +171,8 @@ def test_two_rows_of_one_table_are_told_apart(project):
     project.model(
         "growth",
         """with m as (select cents, sum(amount) as total from {orders} group by 1)
-        select now.total - was.total as change from m now join m was on was.cents = now.cents - 1""",
+        select now.total - was.total as change
+        from m now join m was on was.cents = now.cents - 1""",
     )
     project.model(
         "gap", "select a.amount - b.amount as gap from {orders} a join {orders} b on a.cents = b.id"
@@ -265,6 +268,20 @@ def test_a_narrative_covers_a_long_flow(project):
     text = Drafts(project)("customers.email", "pii_narrative")
     assert all(f"list{n}" in text for n in range(20))
     assert "list19 (hashed)" in text and text.count("(hashed)") == 1
+
+
+def test_the_same_field_from_two_connections_has_one_meaning(project):
+    for schema in ("eu", "us", "hr"):
+        project.source(schema, "status", schema=schema, identifier="tickets")["name"] = "tickets"
+    drafts = Drafts(project)
+    graph, finder = drafts.finder.index.graph, drafts.finder
+    for schema, system in (("eu", "zendesk"), ("us", "zendesk"), ("hr", "jira")):
+        id = f"{system}://{schema}/tickets"
+        graph.tables[id] = Table(id, "upstream", "tickets", None, None, None, None, system, schema)
+        graph.dependencies.append(Dependency(id, f"db.{schema}.tickets"))
+    finder.index = Index(graph)
+    eu, us, hr = (finder.meaning(f"db.{schema}.tickets.status") for schema in ("eu", "us", "hr"))
+    assert eu and eu == us != hr
 
 
 def test_the_benchmark_scores_drafts_against_the_authors(project):

@@ -19,6 +19,7 @@ from fivetran_lineage.pipeline.sync.fivetran import (
 )
 from fivetran_lineage.store.versions import FORMAT
 from fivetran_lineage.warehouses.base import Unsupported
+from fivetran_lineage.warehouses.bigquery import grants as bigquery_grants
 from fivetran_lineage.warehouses.databricks.grants import grant_script
 from fivetran_lineage.warehouses.snowflake.role import Used, role_script
 from fivetran_lineage.workspace.workspace import Workspace
@@ -27,6 +28,17 @@ OK, WARNING, FAULT, SKIPPED = "ok", "warning", "fault", "skipped"
 Verdict = tuple[str, str]
 #: A name, the checks that must pass first, and the check.
 _Step = tuple[str, tuple[str, ...], Callable[[Workspace], Verdict]]
+
+
+#: It goes with the real prompt and schema, and holds nothing of the project.
+_TRIAL: dict[str, dict[str, object]] = {
+    "context": {
+        "table": "orders",
+        "kind": "model",
+        "sql": "select price * count as total from items",
+    },
+    "items": {"the-table": {"columns": ["total"]}, "total": {"column": "total"}},
+}
 
 
 class Check(NamedTuple):
@@ -52,7 +64,7 @@ def diagnose_setup(workspace: Workspace) -> Iterator[Check]:
 
 def least_privilege_role(workspace: Workspace) -> list[str]:
     """SQL that makes a role for `lineage`. It needs no connection, since that may be the fault."""
-    if _type(workspace) not in ("snowflake", "databricks"):
+    if _type(workspace) not in ("snowflake", "bigquery", "databricks"):
         return []
     try:
         manifest, home = workspace.manifest, workspace.layout.schema
@@ -76,6 +88,8 @@ def least_privilege_role(workspace: Workspace) -> list[str]:
         refilled=_names(refilled),
         described=_names(described),
     )
+    if _type(workspace) == "bigquery":
+        return bigquery_grants.grant_script(used)
     if _type(workspace) == "databricks":
         return grant_script(used)
     settings = workspace.target.settings
@@ -196,12 +210,17 @@ def _llm(workspace: Workspace) -> Verdict:
 
     client = Client(llm.endpoint, llm.settings.model_copy(update={"retries": 0}))
     try:
-        client.ping([])
+        reply = client.ask(llm.prompts["describe"].text, _TRIAL, list(_TRIAL["items"]), [])
     except Unavailable as fault:
         return FAULT, f"{llm.endpoint.model} did not answer: {fault}. Check OPENAI_BASE_URL."
     except BadReply as fault:
         return WARNING, f"{llm.endpoint.model} answered, but {fault}. Try another LINEAGE_MODEL."
-    return OK, f"{llm.endpoint.model} answered."
+    if not all(isinstance(reply.get(key), str) and reply[key] for key in _TRIAL["items"]):
+        return (
+            WARNING,
+            f"{llm.endpoint.model} answered, but gave no texts. Try another LINEAGE_MODEL.",
+        )
+    return OK, f"{llm.endpoint.model} answered, and described a made-up table."
 
 
 _CHECKS: list[_Step] = [

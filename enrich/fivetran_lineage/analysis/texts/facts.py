@@ -333,7 +333,7 @@ def _keys_of(known: Known) -> tuple[list[str] | None, list[str] | None, list[str
         value = known.values[name]
         return value.form == Form.COMPUTED and any(_MADE_UP.search(t.sql) for t in value.terms)
 
-    def rank(key: frozenset[str]) -> tuple[object, ...]:
+    def rank(key: frozenset[str]) -> tuple[bool, int, bool, bool, list[str]]:
         is_looked_up = not all(known.values[name].is_whole for name in key)
         return any(map(is_made_up, key)), len(key), key not in tested, is_looked_up, sorted(key)
 
@@ -344,7 +344,8 @@ def _keys_of(known: Known) -> tuple[list[str] | None, list[str] | None, list[str
             for key in told
             if key in tested or (len(key) <= _WIDEST_GRAIN and not any(map(is_made_up, key)))
         ]
-        return sorted(min(fit, key=rank), key=places.__getitem__) if fit else None
+        fit.sort(key=rank)
+        return sorted(fit[0], key=places.__getitem__) if fit else None
 
     grain, key = best(known.promises.grains), best(known.promises.keys)
     if grain is not None:
