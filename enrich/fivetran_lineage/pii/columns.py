@@ -52,13 +52,9 @@ def _class_of(column: Column, table: str) -> str | None:
         return by_name
     if by_name:
         return None if _is_denied(column, by_name) else by_name
-    said = descriptions.read(column.description).pii_class
-    if (
-        not said
-        or is_only_about(column.name, column.data_type)
-        or not may_hold_text(column.data_type)
-    ):
+    if not may_hold_text(column.data_type) or is_only_about(column.name):
         return None
+    said = descriptions.read(column.description).pii_class
     is_a_things = said in (*ALSO_OF_THINGS, "name") and (
         is_of_things(table) or names_a_thing(column.name)
     )

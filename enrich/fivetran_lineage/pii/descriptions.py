@@ -32,6 +32,7 @@ _KEY = re.compile(
 )
 _BUSINESS = re.compile(rf"(?:^|\b(?:of|for) (?:the |this |an? )?){v.BUSINESS}(?:'s\b|$)")
 _OWNER = re.compile(r" (?:of|for) ((?:the |this |an? )?.*)")
+_PLAINLY = re.compile(rf"\b{v.PLAIN_IN_PROSE}(?:e?s)?$")
 _MOST_WORDS = 6
 
 
@@ -44,11 +45,14 @@ class Said(NamedTuple):
     is_of_a_business: bool = False
 
 
-@lru_cache(maxsize=100_000)
 def read(description: str) -> Said:
     """Only the first sentence's subject counts: "When the email was sent" is no address."""
-    sentence = _ASIDE.sub("", _SENTENCE_END.split(description[:300], maxsplit=1)[0])
-    sentence = " ".join(sentence.lower().replace("\u2019", "'").split())
+    return _read(_SENTENCE_END.split(description[:300], maxsplit=1)[0])
+
+
+@lru_cache(maxsize=100_000)
+def _read(sentence: str) -> Said:
+    sentence = " ".join(_ASIDE.sub("", sentence).lower().replace("\u2019", "'").split())
     sentence = _OPENING.sub("", sentence, count=1)
     if _YES_OR_NO.match(sentence) or _COUNT_OR_TIME.match(sentence):
         return Said(is_measure=True)
@@ -73,6 +77,3 @@ def _class_of(subject: str, owner: str) -> str | None:
         return classify(subject, "person")
     # In prose, "the email" is as often a message, and "the address" a URL.
     return classify(subject, owner) if _PLAINLY.search(subject) else None
-
-
-_PLAINLY = re.compile(rf"\b{v.PLAIN_IN_PROSE}(?:e?s)?$")

@@ -1,7 +1,7 @@
 """Tells from a column's name, table and type whether it holds personal data, and of which class."""
 
 import re
-from functools import cache
+from functools import cache, lru_cache
 
 from fivetran_lineage.pii import vocabulary as v
 from fivetran_lineage.pii.words import words_of
@@ -58,6 +58,7 @@ _DOCUMENT = re.compile(
 ALSO_OF_THINGS = ("phone", "address", "location", "demographic", "financial", "ip_address")
 
 
+@lru_cache(maxsize=100_000)
 def classify(name: str, table: str = "", data_type: str | None = None) -> str | None:
     words, entity = _plain(name), _entity(table)
     if holds_people(table):  # Here a location is where someone is, and no shop.
@@ -100,10 +101,11 @@ def is_named_as_flag(name: str) -> bool:
     return bool(re.search(r"\b(has|is|was|can) | flag$", words_of(name)))
 
 
-def is_only_about(name: str, data_type: str | None) -> bool:
+@cache
+def is_only_about(name: str) -> bool:
     """Whether it is a flag, a count, a time, a key or a kind."""
     words = words_of(name)
-    return is_boolean(data_type) or bool(_FLAG_OR_SUM.search(words) or _ABOUT.search(words))
+    return bool(_FLAG_OR_SUM.search(words) or _ABOUT.search(words))
 
 
 def names_a_person(phrase: str) -> bool:
