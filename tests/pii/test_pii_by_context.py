@@ -55,6 +55,9 @@ def judged(table, names, kind=Kind.SOURCE):
         ("user.number_of_children", "demographic"),
         ("payment.credit_card_amount", None),
         ("order.ship_from_address", "address"),
+        ("payment_method.bank_account_number_mask", "payment"),
+        ("payment_method.bank_city", None),
+        ("problem.rfc", None),
         ("sms.to", "phone"),
         ("exchange_rate.to", None),
     ],
@@ -67,6 +70,7 @@ def test_a_name_in_its_table(where, expected):
 def test_a_type_tells_a_flag_or_a_count_from_the_data():
     assert classify("verified_email", "user", "BOOLEAN") is None
     assert classify("sent_emails", "user", "bigint") is None
+    assert classify("email_id", "activity", "integer") is None
     assert classify("cc_emails", "user", "text") == "email"
     assert classify("phone", "user", "struct<digits string, ok boolean>") == "phone"
 
@@ -77,6 +81,7 @@ def test_a_type_tells_a_flag_or_a_count_from_the_data():
         ("target", "text", "The email address of the recipient.", "email"),
         ("target", None, "The phone number or client identifier that was called.", "phone"),
         ("label", "text", "The name of the customer who ordered.", "name"),
+        ("label", "text", "Contact full name.", "name"),
         ("q_7", "text", "The applicant's religion (optional).", "religion"),
         ("label", "text", "The name of the customer's plan.", None),
         ("target", "text", "The email that was sent.", None),

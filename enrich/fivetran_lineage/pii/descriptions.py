@@ -27,9 +27,7 @@ _COUNT_OR_TIME = re.compile(
     r"(?:total )?(?:number|count) of\b|how many\b|when\b"
     r"|(?:date|time|timestamp|datetime|date and time) (?:of )?(?:when|at which|on which|that|the)\b"
 )
-_KEY = re.compile(
-    r"(?:foreign|primary|surrogate) key\b|(?:unique )?(?:s?id|identifier) (?:of|for)\b"
-)
+_KEY = re.compile(r"(?:foreign|primary|surrogate) key\b|(?:\w+ )?(?:s?id|identifier) (?:of|for)\b")
 _BUSINESS = re.compile(rf"(?:^|\b(?:of|for) (?:the |this |an? )?){v.BUSINESS}(?:'s\b|$)")
 _OWNER = re.compile(r" (?:of|for) ((?:the |this |an? )?.*)")
 _PLAINLY = re.compile(rf"\b{v.PLAIN_IN_PROSE}(?:e?s)?$")
@@ -64,8 +62,11 @@ def _read(sentence: str) -> Said:
     owner, _, held = subject.rpartition("'s ")
     if not owner and (of := _OWNER.match(sentence, len(subject))):
         owner = _LINK.split(_OPENING.sub("", of[1], count=1), maxsplit=1)[0]
-    # "Phone number or client identifier" may be either.
-    found = (_class_of(each, owner) for each in held.split(" or "))
+    if not owner and names_a_person(first := held.partition(" ")[0]) and held.endswith(" name"):
+        owner = first  # As in "Contact full name".
+    # "Phone number or client identifier" may be either. "Name or id" is how a reference is told.
+    either = [each for each in held.split(" or ") if each != "name" or each == held]
+    found = (_class_of(each, owner) for each in either)
     return Said(next(filter(None, found), None))
 
 

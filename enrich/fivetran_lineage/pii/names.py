@@ -50,6 +50,7 @@ _AROUND_A_HASH = re.compile(
     r"|hash (input|source))$"
 )
 _OWN_PHONE = re.compile(r"\b(mobile|cell|home|personal) phone")
+_COUNT_OR_KEY = re.compile(r"((^|ed_|sent_)(emails|logins)|(email|visitor|caller)_?id)$")
 _BANK_CARD = re.compile(r"\b(credit|debit|payment) cards?$")
 _DOCUMENT = re.compile(
     r"\b(payload|data|json|properties|attributes|raw|doc|document|body|record|traits|info|details)$"
@@ -66,7 +67,7 @@ def classify(name: str, table: str = "", data_type: str | None = None) -> str | 
     special, by_last_words, of_people = _matches(words)
     if special:
         return special
-    if is_boolean(data_type) or _FLAG_OR_SUM.search(words) or _counts(name, data_type):
+    if is_boolean(data_type) or _FLAG_OR_SUM.search(words) or _is_count_or_key(name, data_type):
         return None
     found = (
         by_last_words
@@ -160,9 +161,10 @@ def _plain(name: str) -> str:
     return _CODE_OF.sub(r"\1", _PROFILE_OF_A_THING.sub("company", words))
 
 
-def _counts(name: str, data_type: str | None) -> bool:
+def _is_count_or_key(name: str, data_type: str | None) -> bool:
+    """A number alone says little, since an empty column of a seed is one too."""
     is_number = re.match("(big|small)?int|num|dec|float|double", (data_type or "").lower())
-    return bool(is_number and re.search("(emails|phones|addresses|logins)$", name.lower()))
+    return bool(is_number and _COUNT_OR_KEY.search(name.lower()))
 
 
 def _lists(table: str, words: str) -> bool:

@@ -12,6 +12,7 @@ _SPELLINGS = """
     account: acct acc accnt
     address: addr addrs adr addresses adresse anschrift direccion endereco adres
     amount: amt
+    bill to: billto
     birth: brth bth geburts nacimiento naissance nascimento
     birth date: dob birthday bday bdate geburtsdatum geburtstag geboortedatum
     birth year: yob
@@ -42,6 +43,7 @@ _SPELLINGS = """
     phone: tel ph phn phones telephone telefon telefono telefone telefoon
     postal code: postcode zip zipcode plz postleitzahl cep pincode
     security: sec
+    ship to: shipto
     social: soc
     street: strasse rue calle straat
     user: usr
@@ -55,7 +57,7 @@ _PLAIN = {
 _PIECES = {
     *(piece for piece in _PLAIN if len(piece) > 2),
     "dt",
-    *(piece for word in _PLAIN.values() for piece in word.split()),
+    *(piece for word in _PLAIN.values() for piece in word.split() if piece != "to"),
     *re.findall(
         r"\w+",
         """api bank bill billing bio business card cell company contact credit debit device display
