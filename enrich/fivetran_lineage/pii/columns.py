@@ -19,11 +19,16 @@ from fivetran_lineage.pii.words import words_of
 
 #: A row that has one of these, with no word before it, is a person.
 _OF_THE_ROW = re.compile(r"(first|last) name|birth date|date of birth|gender\b.*|ssn")
-_PART_OF_AN_ADDRESS = re.compile(r"(.*?) ?\b(city|town|suburb|locality|line \d)")
+_PART_OF_AN_ADDRESS = re.compile(
+    r"(.*?) ?\b(city|town|suburb|locality|district|municipality|line \d)"
+)
 _NAME = re.compile(r"(.*?) ?\b(?:display )?name")
 _NAMED_BY = re.compile(r"(.*?) ?\b(e ?mail(?: address)?|address|(?:first|last) name)")
-_ADDRESSED_BY = re.compile(r"(.*?) ?\b(?:address|street|postal|post code)\b.*")
+_ADDRESSED_BY = re.compile(
+    r"(.*?) ?\b(?:address|street|postal|post code)\b(?! address| city| postal).*"
+)
 _ANOTHER_FORM = re.compile(r" (formatted|normali[sz]ed|raw|display|international|national)$")
+_MAY_BE_A_KEY = re.compile(r"\b(e ?mail|caller|visitor) id$")
 _HAS_A_HOLDER = re.compile(r"\b(cards?|(billing|shipping|customer) address)$")
 _NO_ONES_NAME = re.compile(rf"\b{v.NAMED_FOR_ITSELF}s?$")
 
@@ -70,7 +75,7 @@ def _is_denied(column: Column, pii_class: str) -> bool:
         is_text = bool(column.data_type) and may_hold_text(column.data_type)
         return not is_text and pii_class in ("email", "phone", "address", "online_id", "credential")
     if said.is_key:
-        return pii_class in ("email", "phone") and words_of(column.name).endswith(" id")
+        return bool(_MAY_BE_A_KEY.search(words_of(column.name)))
     return said.is_of_a_business and pii_class in ("phone", "address", "location")
 
 
@@ -82,6 +87,8 @@ class _Neighbours:
         self._is_a_person = not is_of_things(table) and any(map(_OF_THE_ROW.fullmatch, classes))
         #: The words before a name that make it a person's, as "from" does beside `from_email`.
         self._named = _prefixes(_NAMED_BY, classes, "email", "name")
+        if any(words.startswith("reply") for words in classes):
+            self._named.add("from")
         self._addressed = _prefixes(_ADDRESSED_BY, classes, "address")
         # Whose card it is, or who lives there.
         if _HAS_A_HOLDER.search(words_of(table)) and "" in self._addressed:

@@ -27,7 +27,9 @@ _COUNT_OR_TIME = re.compile(
     r"(?:total )?(?:number|count) of\b|how many\b|when\b"
     r"|(?:date|time|timestamp|datetime|date and time) (?:of )?(?:when|at which|on which|that|the)\b"
 )
-_KEY = re.compile(r"(?:foreign|primary|surrogate) key\b|(?:\w+ )?(?:s?id|identifier) (?:of|for)\b")
+_KEY = re.compile(
+    r"(?:(?:foreign|primary) key|reference to)\b|(?:\w+ )?(?:s?id|identifier) (?:of|for)\b"
+)
 _BUSINESS = re.compile(rf"(?:^|\b(?:of|for) (?:the |this |an? )?){v.BUSINESS}(?:'s\b|$)")
 _OWNER = re.compile(r" (?:of|for) ((?:the |this |an? )?.*)")
 _PLAINLY = re.compile(rf"\b{v.PLAIN_IN_PROSE}(?:e?s)?$")

@@ -33,7 +33,7 @@ MEANS_OF_PAYMENT = _any("card, bank account, payment method, payment source, man
 OF_PAYMENT = _any("""fingerprint, ^number, token( id)?, expiry, expiration( date| month| year)?,
     ^bin, (first|last) (6|six|2|two)""")
 #: In these an account is a customer or a line of the books, and no bank account.
-BOOKS = _any("^account, ^accounts, gl, ledger, journal, chart of, (expense|income) account")
+BOOKS = _any("^accounts?, gl, ap, ar, ledger, journal, chart of, (expense|income) account")
 #: What has an address or a telephone, and is no person.
 NOT_A_PERSON = _any("""compan(y|ie), subsidiar(y|ie), store, shop, warehouse, depot, clinic,
     hospital, facilit(y|ie), branch, venue, hotel, restaurant, organi[sz]ation, org, supplier,
@@ -104,7 +104,7 @@ LAST_WORDS = {
         (authenticity|csrf|security|password) token,
         (confirmation|unlock|verification|magic link|invite|invitation|login) token, t?otp( seed)?,
         (backup|recovery|otp|mfa) code, jwt, (seed|recovery) phrase, session cookie"""),
-    "online_id": _any("""user name, (?<!last )(?<!first )(?<!failed )login( name)?$,
+    "online_id": _any("""user name, (?<!last )(?<!first )(?<!failed )login( name| id)?$,
         (user|community) nick name, gamer ?tag,
         (linkedin|twitter|facebook|instagram|github|slack|discord|skype|telegram|tiktok|wechat|social),
                (linkedin|twitter|facebook|instagram|github|slack|discord|skype|telegram|tiktok|wechat|social)\

@@ -7,6 +7,10 @@ from anyascii import anyascii
 
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
 
+_PLAIN_ENDING = re.compile(
+    r"((first|last|middle|contact)name|emailaddress|phonenumber|postalcode|zipcode|useragent)$"
+)
+
 #: Each plain word, then its abbreviations and its German, French, Spanish, Portuguese and Dutch.
 _SPELLINGS = """
     account: acct acc accnt
@@ -66,7 +70,7 @@ _PIECES = {
         personal personnummer annual base household income salary blood type group
         insurance license member mother guardian emergency place photo
         preferred primary profile screen secret security ship shipping
-        alt alternate agent browser client sender recipient other secondary
+        login alt alternate agent browser client sender recipient other secondary
         social ssn status tax token twitter url work year""",
     ),
 }
@@ -75,9 +79,15 @@ _PIECES = {
 @cache
 def words_of(name: str) -> str:
     found = _WORD.findall(anyascii(re.sub(r"_+p?[cC]$", "", name)))
-    pieces = (piece for word in found for piece in _split(word.lower()) or [word.lower()])
+    pieces = (piece for word in found for piece in _split(word.lower()) or _ending(word.lower()))
     words = " ".join(_PLAIN.get(piece, piece) for piece in pieces)
     return words.replace("code code", "code").replace("linked in", "linkedin")
+
+
+def _ending(word: str) -> list[str]:
+    """`payeefirstname` ends in words that are plain, whatever comes before them."""
+    found = _PLAIN_ENDING.search(word)
+    return [word[: found.start()], *_split(found[0])] if found else [word]
 
 
 @cache
