@@ -3,8 +3,10 @@
 import csv
 
 import pytest
+from fivetran_lineage.web.principal import Principal, Role
 
 from tests.support.once import built_once
+from tests.support.portal import app_of, client_of
 from tests.support.shop import CUSTOMERS, PEOPLE, STAGING, Shop
 
 MAIN = "warehouse.main"
@@ -106,6 +108,21 @@ def test_one_field_from_two_connections_is_one_text_and_one_decision(regions):
     regions.lineage("review", "edit", item["description_id"], "--text", "In euros.")
     ids = (*GOALS, f"{MAIN}.all_goals.aim")
     assert {regions.text(id)["text"] for id in ids} == {"In euros."}
+
+
+def test_a_limited_steward_sees_and_decides_only_their_own_twin(regions):
+    def items(client):
+        queue = client.get("/api/reviews").json()["descriptions"]
+        return [each for each in queue if each["subject_id"] in GOALS]
+
+    app = app_of(regions.root)
+    assert [each["also_for"] for each in items(client_of(app))] == [[GOALS[1]]]
+    limited = client_of(app, Principal("lim", Role.STEWARD, ("shop_eu",)))
+    (item,) = items(limited)
+    assert (item["subject_id"], item["also_for"]) == (GOALS[1], [])
+    decision = {"description_id": item["description_id"], "decision": "approve"}
+    assert limited.post("/api/decisions", json={"decisions": [decision]}).json() == {"recorded": 1}
+    assert statuses(regions, *GOALS) == ["pending", "approved"]
 
 
 def test_the_same_formula_under_the_same_name_is_one_decision(regions, tmp_path):

@@ -344,7 +344,7 @@ def _decide_many(
         if flagged:
             drafts = count(flagged, "draft")
             warn(f"Left out as stale or flagged: {drafts}. Read each, and decide by its id.")
-        decisions = [Decision(id, approve, note=note, covers_twins=bool(ids)) for id in chosen]
+        decisions = [Decision(id, approve, note=note, among=None if ids else ()) for id in chosen]
         _report(decide(workspace.store, decisions, reviewer), as_json)
 
 

@@ -136,7 +136,11 @@ def reviews(
     """The drafts that await a decision, with the widest reach first."""
     queue = live.snapshot(principal).queue
     shown = queue[offset : offset + limit]
-    drafts = [text._asdict() | {"needs_reading": text.needs_reading} for text in shown]
+    drafts = [
+        text._asdict()
+        | {"needs_reading": text.needs_reading, "also_for": [twin.subject_id for twin in twins]}
+        for text, twins in shown
+    ]
     return {"total": len(queue), "descriptions": drafts}
 
 

@@ -18,10 +18,11 @@ from fivetran_lineage.io.errors import InputError, LineageError
 from fivetran_lineage.llm.endpoint import chosen_llm
 from fivetran_lineage.pipeline.review import remarks
 from fivetran_lineage.pipeline.review.decisions import Decision, ReviewSession
+from fivetran_lineage.pipeline.review.queue import Choice, Queue
 from fivetran_lineage.pipeline.review.remarks import Remark
 from fivetran_lineage.store.audit_log import Event, record
 from fivetran_lineage.store.store import Store
-from fivetran_lineage.store.texts import AWAITING, read_queue, read_texts
+from fivetran_lineage.store.texts import AWAITING, read_texts
 from fivetran_lineage.web.principal import Principal, Role, require
 from fivetran_lineage.web.scope import limited, veiled_id
 from fivetran_lineage.web.snapshot import Snapshot, read_snapshot
@@ -194,17 +195,15 @@ class Live:
 
     def whole_text(self, principal: Principal, description_id: str) -> str | None:
         """Of a draft that they may decide on. It has the hidden names, so it is not for showing."""
-        if not any(t.description_id == description_id for t in self.snapshot(principal).queue):
-            return None
-        queue = self._by_scope[None].queue
-        return next((t.text for t in queue if t.description_id == description_id), None)
+        is_shown = description_id in self.snapshot(principal).awaiting
+        draft = self._by_scope[None].awaiting.get(description_id)
+        return draft.text if draft and is_shown else None
 
     def _unveiled(self, snapshot: Snapshot, verdicts: Sequence[Verdict]) -> list[Verdict]:
         """A limited steward sees a draft with some names hidden, and the store keeps the names."""
         if not (veil := snapshot.veil):
             return list(verdicts)
-        shown = {text.description_id: text.text for text in snapshot.queue}
-        whole = {text.description_id: text for text in self._by_scope[None].queue}
+        shown, whole = snapshot.awaiting, self._by_scope[None].awaiting
         columns, unveiled = snapshot.metadata.view.outline.columns, []
         for decision, seen in verdicts:
             id, edit = decision.description_id, decision.text
@@ -221,7 +220,8 @@ class Live:
                 # If both look alike, the suggestion has today's names.
                 originals = [text for text in (draft.suggestion, draft.text) if text]
                 decision = decision._replace(text=veil.restored(edit, originals))
-            unveiled.append(Verdict(decision, draft.text if seen in (None, shown[id]) else seen))
+            seen = draft.text if seen in (None, shown[id].text) else seen
+            unveiled.append(Verdict(decision._replace(among=shown), seen))
         return unveiled
 
     def _log_prompts(self) -> None:
@@ -261,7 +261,7 @@ class Live:
         fresh = replace(
             snapshot,
             metadata=metadata,
-            queue=read_queue(store),
+            queue=Queue(store, Choice()).items,
             remarks=remarks.all_remarks(store),
         )
         self._by_scope = {None: fresh}

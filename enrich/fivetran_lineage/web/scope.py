@@ -10,6 +10,7 @@ from fivetran_lineage.graph.fingerprint import digest
 from fivetran_lineage.graph.ids import split_name, split_outside_id
 from fivetran_lineage.graph.index import Index
 from fivetran_lineage.graph.model import CONSUMERS, CUT_OFF, Gap, Graph, Kind
+from fivetran_lineage.pipeline.review.queue import Item
 from fivetran_lineage.pipeline.review.remarks import Remark
 from fivetran_lineage.policies.scopes import matches
 from fivetran_lineage.store.texts import Text
@@ -39,7 +40,7 @@ def limited(snapshot: Snapshot, schemas: Sequence[str]) -> Snapshot:
     connections = {index.graph.tables[id].connection_name for id in tables} - {None}
     failures = (each for each in snapshot.failures if each.connection_name in connections)
     remarks = (each for each in snapshot.remarks if {each.to_id, each.from_id or each.to_id} <= ids)
-    queue = (text for text in snapshot.queue if text.subject_id in ids)
+    queue = (_drafts(item, ids, veil) for item in snapshot.queue)
     return replace(
         snapshot,
         metadata=_metadata(snapshot.metadata, ids, veil),
@@ -50,11 +51,16 @@ def limited(snapshot: Snapshot, schemas: Sequence[str]) -> Snapshot:
         ],
         failures=[each._replace(reason=veil.over_any(each.reason)) for each in failures],
         remarks=[_remark(each, veil) for each in remarks],
-        # An edge's text is the column at its other end.
-        queue=[_draft(t, veil) for t in queue if t.kind != TextKind.EDGE or t.text in ids],
+        queue=[Item(drafts[0], drafts[1:]) for drafts in queue if drafts],
         former_ids=[],
         veil=veil,
     )
+
+
+def _drafts(item: Item, ids: set[str], veil: Veil) -> list[Text]:
+    own = (text for text in (item.text, *item.twins) if text.subject_id in ids)
+    # An edge's text is the column at its other end.
+    return [_draft(text, veil) for text in own if text.kind != TextKind.EDGE or text.text in ids]
 
 
 def _metadata(whole: ProjectMetadata, ids: set[str], veil: Veil) -> ProjectMetadata:

@@ -16,9 +16,10 @@ from fivetran_lineage.fivetran.spending import totals
 from fivetran_lineage.graph.ids import split_column_id
 from fivetran_lineage.graph.model import Column, Table
 from fivetran_lineage.io.responses import Json
+from fivetran_lineage.pipeline.review.queue import Choice, Item, Queue
 from fivetran_lineage.pipeline.review.remarks import Remark, all_remarks
 from fivetran_lineage.store.graph import last_sync
-from fivetran_lineage.store.texts import Text, read_queue
+from fivetran_lineage.store.texts import Text
 from fivetran_lineage.web.veil import Veil
 from fivetran_lineage.workspace.records import Records
 
@@ -61,7 +62,7 @@ class Snapshot:
     changes: list[SchemaChange] = field(default_factory=list)
     failures: list[FailedSync] = field(default_factory=list)
     remarks: list[Remark] = field(default_factory=list)
-    queue: list[Text] = field(default_factory=list)
+    queue: list[Item] = field(default_factory=list)
     #: The columns and tables that edges once had, and the graph has no longer.
     former_ids: list[str] = field(default_factory=list)
     #: Set if it was cut down to some schemas.
@@ -70,6 +71,11 @@ class Snapshot:
     @cached_property
     def tools(self) -> Tools:
         return _VeiledTools(self.metadata, self.veil) if self.veil else Tools(self.metadata)
+
+    @cached_property
+    def awaiting(self) -> dict[str, Text]:
+        """The queue's drafts by their ids, twins and all."""
+        return {text[0]: text for item in self.queue for text in (item.text, *item.twins)}
 
     @cached_property
     def packed(self) -> bytes:
@@ -92,7 +98,7 @@ def read_snapshot(project: str, records: Records, with_queue: bool) -> Snapshot:
         sorted(changes, key=lambda each: each.detected_at, reverse=True)[:_MOST_EVENTS],
         [each._replace(reason=redact(each.reason)) for each in latest],
         all_remarks(store),
-        read_queue(store) if with_queue else [],
+        Queue(store, Choice()).items if with_queue else [],
         _former_ids(records) if with_queue else [],
     )
 

@@ -14,11 +14,12 @@ from fivetran_lineage.graph.index import Index, grouped
 from fivetran_lineage.graph.model import Kind
 from fivetran_lineage.integrations.notifiers.messages import Notice
 from fivetran_lineage.integrations.publisher import PublishContext
+from fivetran_lineage.pipeline.review.queue import Choice, Queue
 from fivetran_lineage.policies.findings import OPEN, Finding
 from fivetran_lineage.policies.gaps import open_gaps, read_accepted
 from fivetran_lineage.settings.notifications import Topic
 from fivetran_lineage.store.store import Store, now
-from fivetran_lineage.store.texts import Text, read_queue
+from fivetran_lineage.store.texts import Text
 
 _GAP_RULE = "no_new_gaps"
 _NAMES_SHOWN = 5
@@ -53,19 +54,21 @@ def gaps(context: PublishContext) -> Iterator[Notice]:
 
 def reviews(store: Store, index: Index) -> Iterator[Notice]:
     lineage = {each[:2]: each.lineage_hash for each in store.read("subjects", Subject)}
-    for text in read_queue(store):
+    for text, twins in Queue(store, Choice()).items:
         # With the lineage, since a stale text keeps its id however often its column changes.
         id = digest(text.description_id, text.text, lineage.get((text.subject_id, text.kind)))
         heading = f"{text.subject_id} ({text.kind.replace('_', ' ')})"
-        concerns = (index.table_id_of(text.subject_id),)
-        yield Notice(id, heading, _review_body(text), concerns, text.description_id, text.text)
+        concerns = tuple(index.table_id_of(each.subject_id) for each in (text, *twins))
+        body = _review_body(text, len(twins))
+        yield Notice(id, heading, body, concerns, text.description_id, text.text)
 
 
-def _review_body(text: Text) -> str:
+def _review_body(text: Text, twins: int) -> str:
     lines = (
         text.status == "stale" and "Its lineage has changed since this was approved.",
         text.flag and f"Take care: {text.flag}",
         f"Text: {text.text}",
+        twins and f"Other tables with this name and text, which it decides too: {twins}",
         f"Id: {text.description_id}",
     )
     return "\n".join(line for line in lines if line)

@@ -1,6 +1,6 @@
 """Records stewards' decisions: all that were given, or none."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from datetime import timedelta
 from typing import NamedTuple
 
@@ -44,8 +44,8 @@ class Decision(NamedTuple):
     note: str | None = None
     #: Where it was given, such as "Row 7: ", for messages.
     place: str = ""
-    #: False to leave its twins waiting.
-    covers_twins: bool = True
+    #: The ids of the only twins that it may decide too. None stands for all.
+    among: Container[str] | None = None
 
 
 def decide(store: Store, decisions: Sequence[Decision], reviewer: str) -> int:
@@ -144,8 +144,12 @@ class ReviewSession:
             draft = self._new_draft(text.subject_id, text.kind, text.text, text.author)
             self._review(draft, decision, reviewer, draft.lineage_hash)
             return
-        twins = self._twins.get(text.description_id, ()) if decision.covers_twins else ()
-        for each in (text, *(twin for twin in twins if twin.description_id not in self._named)):
+        twins = [
+            twin
+            for twin in self._twins.get(text.description_id, ())
+            if twin[0] not in self._named and (decision.among is None or twin[0] in decision.among)
+        ]
+        for each in (text, *twins):
             draft = self.history.drafts[each.description_id]
             # A pending draft describes the lineage of its own day, which may have passed.
             is_as_drafted = each.status == "pending" and wording == each.text
@@ -163,7 +167,7 @@ class ReviewSession:
             place = "a comment or a package" if subject.is_from_comment else "dbt's YAML"
             raise InputError(f"A person has described {id} in {place}. Edit the text there.")
         kind = TextKind.TABLE if id == table_id else TextKind.COLUMN
-        decision = Decision("", True, text, note, covers_twins=False)
+        decision = Decision("", True, text, note, among=())
         if current := self._by_subject.get((id, kind)):
             self.add(decision._replace(description_id=current.description_id), reviewer)
         else:
