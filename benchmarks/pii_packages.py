@@ -19,7 +19,7 @@ DATA = Path(__file__).with_name("data")
 def source_columns(package: Path, with_docs: bool) -> Iterator[Column]:
     """Those that its YAML describes, and those that its catalog lists."""
     manifest, catalog = (
-        json.loads((package / "docs" / name).read_bytes())["sources"]
+        json.loads((package / name).read_bytes())["sources"]
         for name in ("manifest.json", "catalog.json")
     )
     for id, source in manifest.items():
@@ -72,7 +72,7 @@ def measure(part: str, folder: Path, with_docs: bool, show_errors: bool) -> None
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", type=Path, help="holds a checkout of each package, by its name")
+    parser.add_argument("folder", type=Path, help="has a folder of artifacts for each package")
     parser.add_argument("parts", nargs="*", default=["tuning", "held_out"])
     parser.add_argument("--no-docs", action="store_true", help="leave out the descriptions")
     parser.add_argument("--errors", action="store_true", help="list each wrong answer")
