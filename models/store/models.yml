@@ -91,7 +91,8 @@ models:
       - name: is_used
         description: >
           Whether it reaches a mart, a snapshot, an exposure, a metric, a test, a filter, a join, a
-          logged query or another system. Null if a gap may hide such a use.
+          logged query or another system. Null if a gap may hide such a use, and for a nested field
+          of a column that is used.
 
   - name: lineage__descriptions
     description: One row per current text for a table or a column.
@@ -323,7 +324,7 @@ models:
       - name: fix
         description: What to do about it.
       - name: masking_sql
-        description: Snowflake's SQL that masks the column, for `no_clear_pii`.
+        description: On Snowflake, the SQL that masks the column, for `no_clear_pii`.
       - name: owner
         description: The owner of the subject, or else of the exposure.
       - name: waiver_reason

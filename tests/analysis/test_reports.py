@@ -199,6 +199,18 @@ def test_dsar_follows_keys_through_any_number_of_tables_and_casts(shop):
     assert shop.values(sql.replace(":email", "'A@x.io'")) == [("mine", "100")]
 
 
+def test_dsar_says_where_an_identifier_is_inside_a_larger_value(shop):
+    shop.execute("create table shop.cards as select {'email': 'a@x.io', 'size': 1} as holder")
+    shop.write("models/cards.yml", {"sources": [{"name": "shop", "tables": [{"name": "cards"}]}]})
+    shop.write("models/sizes.sql", "select holder.size from {{ source('shop', 'cards') }}")
+    shop.dbt("run", "--select", "sizes")
+    shop.lineage("sync")
+    found = sections(shop.root, "dsar")
+    place = rows(found["Places"])["warehouse.shop.cards"]
+    assert (place["Take care"], place["Found by"]) == ("search holder by hand", "a search by hand")
+    assert "cards" not in found["Queries"]["code"]
+
+
 def test_the_story_of_a_dashboard(demo):
     found = sections(demo, "lineage", "Revenue dashboard")
     assert "in postgres" in found["Revenue dashboard"]["text"]

@@ -19,7 +19,7 @@ def test_it_exits_1_with_the_path_and_the_view_agrees(shop):
     shop.write("lineage.yml", NO_PII)
     (finding,) = check(shop, code=1)["findings"]
     assert finding["path"] == f"{EMAIL} -> {CUSTOMERS}.email_address -> {STAGING}.email -> {MAIL}"
-    assert 'modify column "Mail ""To"" .x" set' in finding["masking_sql"]
+    assert finding["masking_sql"] is None  # It is Snowflake's, and this is DuckDB.
     assert shop.rows("lineage__findings") == [finding]
 
     before = shop.everything()

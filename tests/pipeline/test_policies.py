@@ -252,6 +252,8 @@ def test_a_masking_policy_that_is_in_force_ends_the_finding():
     relation = Relation("db", "x_marts", "people", columns=(RelationColumn("email", "TEXT"),))
     made = context(relation={MART: relation}.get, masked=lambda d: masked_columns(Snowflake(), d))
     rows = [("x_marts", "people", "other"), ("x_marts", "others", "email")]
+    assert run("no_clear_pii: {schemas: marts}", made)[0][0].masking_sql is None
+    made.is_snowflake = True
     (finding,), _ = run("no_clear_pii: {schemas: marts}", made)
     assert 'modify column "email" set masking policy' in finding.masking_sql
     assert "unknown" not in finding.message
@@ -260,3 +262,14 @@ def test_a_masking_policy_that_is_in_force_ends_the_finding():
     made.masked = lambda _: None
     (finding,), _ = run("no_clear_pii: {schemas: marts}", made)
     assert "unknown whether a masking policy" in finding.message
+
+
+def test_the_sql_that_empties_a_blocked_column_is_the_warehouses_own():
+    made = context(
+        blocked_with_values=[f"{RAW}.email"],
+        relation={RAW: Relation("my-shop", "Raw", "users")}.get,
+        quote="`{}`".format,
+    )
+    (finding,), _ = run("no_blocked_values: {}", made)
+    sql = "update `my-shop`.`Raw`.`users` set `email` = null where `email` is not null;"
+    assert finding.fix.endswith(sql)

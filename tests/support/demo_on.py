@@ -24,6 +24,7 @@ LINEAGE = Path(sys.executable).with_name("lineage")
 _NOT_COMPARED = {"first_seen", "last_seen", "created_at", "description_id", "expression", "text"}
 _OF_ONE_MODEL = {
     "lineage__columns": {"data_type"},
+    "lineage__findings": {"masking_sql"},
     "lineage__audit_log": {"logged_at", "previous_hash", "entry_hash"},
 }
 #: Only Snowflake has object tags to write.
@@ -96,4 +97,6 @@ def diagnosis(folder):
 def _plain(value):
     if isinstance(value, float | Decimal):
         return round(float(value), 4)
-    return value.removesuffix(_MASKS_UNREAD).lower() if isinstance(value, str) else value
+    if isinstance(value, str):  # The SQL in a finding quotes names as its warehouse does.
+        return value.removesuffix(_MASKS_UNREAD).lower().replace("`", '"')
+    return value

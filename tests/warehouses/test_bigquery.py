@@ -8,6 +8,7 @@ import pytest
 import yaml
 from fivetran_lineage.graph.relations import Relation
 from fivetran_lineage.io.errors import InputError
+from fivetran_lineage.pii.samples import Sample
 from fivetran_lineage.warehouses.base import WarehouseError
 from google.cloud import bigquery
 
@@ -289,11 +290,13 @@ def test_doctor_gives_the_grants(site, project):
     assert "grant `roles/bigquery.metadataViewer` on schema `demo`.`Raw` " in printed
 
 
-def test_a_nested_field_is_never_said_to_be_unread(site, project):
+def test_a_nested_field_is_said_to_be_unread_only_if_its_column_is(site, project):
     with project.store() as store:
-        unused = {id for (id,) in store.select("unused_columns", ["column_id"])}
+        unused = dict(store.select("unused_columns", ["column_id", "is_certain"]))
         loops = store.select("lineage__table_edges", ["from_id"], "from_id = to_id")
-    assert {id for id in unused if ".people." in id} == {"demo.raw.people.spare"}
+    certain = {id for id in unused if ".people." in id and unused[id]}
+    assert certain == {"demo.raw.people.spare", 'demo.raw.people."spare.a"'}
+    assert unused['demo.raw.people."card.colour"'] is False
     assert loops == []
     assert "contacts.card." in project.lineage("impact", "contacts.card.size", code=2).err
     assert "shown" in project.lineage("impact", "contacts.card").out
@@ -393,3 +396,11 @@ def test_a_renamed_model_keeps_the_texts_of_its_fields(site, project):
     dbt(project.folder, "run", "--select", "copied")
     project.lineage("run")
     assert fields_in(site, "Nested", "copied")["card.colour"].description == "Hue."
+
+
+def test_a_table_with_a_struct_is_sampled(site, project):
+    site.run("insert into demo.Raw.People (misc) values ('ann@example.com')")
+    (project.folder / "lineage.yml").write_text("pii: {sample_rows: 10}")
+    assert "could not be sampled" not in project.lineage("sync").err
+    with project.store() as store:
+        assert ("demo.raw.people.misc", "email") in store.select("samples", Sample._fields[:2])

@@ -25,7 +25,6 @@ def check(where: Where, as_json: bool, no_sync: bool, accept_gaps: bool) -> None
 
     with where.open(read_only=no_sync) as workspace:
         outcome = gate(workspace, not no_sync, accept_gaps)
-        is_snowflake = workspace.target.type == "snowflake"
     report = outcome.checked
     if accept_gaps:
         say(f"Accepted {count(outcome.accepted_gaps, 'gap')} in lineage_gaps.yml.", err=True)
@@ -33,7 +32,7 @@ def check(where: Where, as_json: bool, no_sync: bool, accept_gaps: bool) -> None
         findings = [dict(zip(each._fields[:-1], each, strict=False)) for each in report.findings]
         print_json({"rules": report.rules, "findings": findings, "warnings": report.warnings})
     else:
-        _print(report, is_snowflake)
+        _print(report)
     for warning in report.warnings:
         warn(warning)
     if outcome.error:
@@ -42,12 +41,12 @@ def check(where: Where, as_json: bool, no_sync: bool, accept_gaps: bool) -> None
         sys.exit(1)
 
 
-def _print(report: "CheckReport", is_snowflake: bool) -> None:
+def _print(report: "CheckReport") -> None:
     for finding in report.open:
         _print_finding(finding)
     scripts = (finding.masking_sql for finding in report.open if finding.masking_sql)
     statements = dict.fromkeys(line for script in scripts for line in script.split(";\n"))
-    if statements and is_snowflake:
+    if statements:
         say("-- Or mask those columns. Grant PII_READER to dbt's role first.")
         say("".join(f"{statement.removesuffix(';')};\n" for statement in statements))
     for finding in report.findings:

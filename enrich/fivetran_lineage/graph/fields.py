@@ -4,6 +4,7 @@ Each is a column named by its path, with one edge from the column that holds it.
 field is traced to that column, so no edge leaves a field.
 """
 
+import re
 from collections.abc import Collection, Iterator
 
 from fivetran_lineage.graph.disclosures import Disclosure, encoded
@@ -14,6 +15,12 @@ from fivetran_lineage.graph.roles import Role
 
 #: The evidence of the edge into a field.
 SCHEMA = "schema"
+_CONTAINER = re.compile(r"(struct|array|map|jsonb?|variant|object|super)\b|.*\[\d*]$", re.I)
+
+
+def is_container(data_type: str | None) -> bool:
+    """Whether a type holds other values, on any warehouse."""
+    return bool(_CONTAINER.match(data_type or ""))
 
 
 def fields_of(graph: Graph, relation: Relation) -> Iterator[tuple[Column, Edge]]:

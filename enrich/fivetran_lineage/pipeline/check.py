@@ -158,7 +158,9 @@ def _fill(
     context.old_rows = {id for (id,) in store.stream("old_rows", ["column_id"])}
     context.never_refreshed = never_refreshed(workspace)
     context.relation = lambda id: workspace.catalog.get(id)
-    if workspace.target.type == "snowflake":
+    context.quote = store.warehouse.quote
+    context.is_snowflake = workspace.target.type == "snowflake"
+    if context.is_snowflake:
         context.masked = cache(lambda database: _masked(workspace, database, report.warnings))
     elif workspace.target.type not in ("duckdb", "postgres"):  # Their masks are not read.
         context.masked = lambda database: None

@@ -42,6 +42,9 @@ class PolicyContext:
     never_refreshed: Collection[str] = ()
     #: A table as the warehouse spells it. Asked only about tables at fault, as is `masked`.
     relation: Callable[[str], Relation | None] = lambda table_id: None
+    #: Writes a name as the warehouse takes it, for the SQL that a finding offers.
+    quote: Callable[[str], str] = lambda name: '"' + name.replace('"', '""') + '"'
+    is_snowflake: bool = False
     #: The schema, table and name of a database's masked columns. None if they cannot be read.
     masked: Callable[[str], Collection[tuple[str, ...]] | None] = lambda database: ()
 

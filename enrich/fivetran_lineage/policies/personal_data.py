@@ -13,7 +13,6 @@ from fivetran_lineage.policies.findings import Finding
 from fivetran_lineage.policies.scopes import Covered, matches
 from fivetran_lineage.settings.policies import AllowedRegions, Scope
 from fivetran_lineage.warehouses.snowflake.masking import masking_statements
-from fivetran_lineage.warehouses.snowflake.sql import quote
 
 _BUILT = (Kind.MODEL, Kind.SNAPSHOT, Kind.SEED)
 _RETENTION_KEYS = ("retention", "retention_days")
@@ -86,7 +85,7 @@ def _remedy(table: Table, pii: Pii) -> str:
 
 
 def _masking_sql(context: PolicyContext, table: Table, column_id: str) -> str | None:
-    relation = context.relation(table.table_id)
+    relation = context.relation(table.table_id) if context.is_snowflake else None
     column = relation.columns_by_id().get(column_id) if relation else None
     statements = masking_statements(relation, column) if relation and column else []
     return "\n".join(f"{statement};" for statement in statements) or None
@@ -171,8 +170,10 @@ def no_blocked_values(_: Scope, covered: Covered, context: PolicyContext) -> Ite
             continue
         fix = "Empty or drop the column, and rebuild the snapshots and incremental models after it."
         if relation := context.relation(context.table_id_of(id)):
-            name = quote(relation.database, relation.schema, relation.name)
-            fix += f" To empty it: update {name} set {quote(index.graph.columns[id].name)} = null;"
+            name = ".".join(map(context.quote, relation[:3]))
+            column = context.quote(index.graph.columns[id].name)
+            # BigQuery takes no UPDATE without a WHERE.
+            fix += f" To empty it: update {name} set {column} = null where {column} is not null;"
         origins = [edge.from_id for edge in index.edges_into(id)]
         message = (
             "Fivetran blocks this column, but the values that it synced before are still here."

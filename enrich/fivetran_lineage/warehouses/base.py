@@ -262,6 +262,9 @@ class Warehouse(ABC):
     def cast(self, sql: str, declared_type: str = "text") -> str:
         return f"cast({sql} as {self.types.get(declared_type, declared_type)})"
 
+    def casts_to_text(self, data_type: str | None) -> bool:
+        return True
+
     def timestamp(self, moment: date | str) -> str:
         """A moment in UTC, as the store keeps one: without a zone."""
         return self.cast(f"'{moment}'", "timestamp")

@@ -55,6 +55,8 @@ class Tools:
         index, id = self.index, self.find(id)
         if id in index.graph.tables:
             return self._about(id) | self._trace_table(id, down)
+        if down:
+            self.metadata.view.require_known_readers(id)
         steps = list(walk(index, id, down))
         edges = [edge for step in steps for edge in step.edges]
         hops = [
@@ -88,6 +90,7 @@ class Tools:
         ):
             raise InputError(f"There is no class '{pii_class}'. There are: {', '.join(CLASSES)}.")
         index, id = self.index, id and self.find(id)
+        self.metadata.view.require_known_readers(id)
         among = self._columns_at(id) if id else self.metadata.pii
         # Where classes meet, a column has one of them, and holds the others too.
         entries = (p.origin_id for p in self.metadata.pii.values() if p.pii_class == pii_class)

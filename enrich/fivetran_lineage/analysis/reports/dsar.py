@@ -26,7 +26,8 @@ def report(records: Records, request: Request) -> Body:
             p.pii_class for c in records.index.columns_of(id) if (p := records.pii.get(c[0]))
         )
         how = "the query below" if conditions and id in records.catalog else "a search by hand"
-        rows.append((id, classes or "linked by a key", joined(_traps(records, table)), how))
+        traps = [*_traps(records, table), *(f"search {c.name} by hand" for c in finder.nested(id))]
+        rows.append((id, classes or "linked by a key", joined(traps), how))
         if conditions and id in records.catalog:
             where = "\n   or ".join(conditions)
             queries.append(f"select * from {finder.name(id)}\nwhere {where};")

@@ -6,6 +6,7 @@ from itertools import product
 from typing import NamedTuple
 
 from fivetran_lineage.glossary.words import table_words
+from fivetran_lineage.graph.fields import is_container, without_fields
 from fivetran_lineage.graph.ids import split_column_id
 from fivetran_lineage.graph.index import Index, grouped
 from fivetran_lineage.graph.model import BUILT_BY_DBT, Column, Edge, Kind, Table
@@ -86,12 +87,18 @@ class PersonFinder:
         return conditions
 
     def _direct(self, table_id: str) -> list[str]:
-        pii = self._records.pii
+        pii, nested = self._records.pii, self.nested(table_id)
         return [
             f"lower(trim({self._as_text(column)})) = lower(:{pii[id].pii_class})"
             for column in self._identifiers(table_id)
-            if pii[id := column.column_id].pii_handling != "hashed"
+            if pii[id := column.column_id].pii_handling != "hashed" and column not in nested
         ]
+
+    def nested(self, table_id: str) -> list[Column]:
+        """Those that have an identifier inside a larger value, which never equals it."""
+        whole = without_fields(self._records.index.columns_of(table_id))
+        found = self._identifiers(table_id)
+        return [each for each in found if is_container(each.data_type) or each not in whole]
 
     def _as_text(self, column: Column) -> str:
         warehouse = self._records.store.warehouse

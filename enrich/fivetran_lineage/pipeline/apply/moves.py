@@ -4,7 +4,7 @@ The same words alone prove nothing, since a person may have chosen them too.
 """
 
 from collections.abc import Iterable
-from functools import cache
+from functools import cache, cached_property
 
 from fivetran_lineage.graph.ids import split_column_id, split_name
 from fivetran_lineage.graph.relations import Catalog, Relation
@@ -29,16 +29,26 @@ class Moves:
 
     def brought(self, relation: Relation, id: str, value: object) -> bool:
         """Whether a value on a relation, or on its column of this id, came from where we put it."""
+        return any(self._may_be(relation, id, place) for place in self._places.get(value, ()))
+
+    def former_ids(self, relation: Relation, id: str, value: object) -> list[str]:
+        """The places that it may have come from by a rename, since they are no longer there."""
         places = self._places.get(value, ())
-        if id == relation.id:
-            return any(self._was(relation, place) for place in places if _is_table(place))
-        for table, column in (split_column_id(p) for p in places if not _is_table(p)):
-            is_namesake = column.lower() == split_column_id(id)[1].lower()
-            if (is_namesake or column.lower() not in _names(relation)) and (
-                table == relation.id or self._was(relation, table, is_namesake)
-            ):
-                return True
-        return False
+        return [p for p in places if p not in self._present and self._may_be(relation, id, p)]
+
+    @cached_property
+    def _present(self) -> set[str]:
+        marked = (self._catalog[id] for id in self._marked.keys() & self._catalog.keys())
+        return {*self._catalog, *(id for each in marked for id in each.subjects_by_id())}
+
+    def _may_be(self, relation: Relation, id: str, place: str) -> bool:
+        if id == relation.id or _is_table(place):
+            return id == relation.id and _is_table(place) and self._was(relation, place)
+        table, column = split_column_id(place)
+        is_namesake = column.lower() == split_column_id(id)[1].lower()
+        return (is_namesake or column.lower() not in _names(relation)) and (
+            table == relation.id or self._was(relation, table, is_namesake)
+        )
 
     def _was(self, relation: Relation, table: str, is_namesake: bool = True) -> bool:
         """Whether the relation may be that table under a new name, or a clone of it."""

@@ -90,14 +90,12 @@ class TagWriter:
         moves: Moves,
     ) -> _Plan:
         plan = _Plan(relation, _ids(relation), present, [], set(), set())
-        found = (Tag(plan.ids[c], name, v) for (c, name), v in present.items() if c in plan.ids)
-        plan.claimed.update(
-            tag
-            for tag in found
-            if self._tags.has_own_names
-            and tag not in written.get(tag.subject_id, ())
-            and moves.brought(relation, tag.subject_id, tag[1:])
-        )
+        for id, found in _by_subject(_tags_in(plan)).items():
+            if self._tags.has_own_names:
+                new = found - written.get(id, set())
+                plan.claimed.update(tag for tag in new if moves.brought(relation, id, tag[1:]))
+            elif id not in written:
+                plan.claimed.update(_renamed(relation, found, written, moves))
         moved = _by_subject(plan.claimed)
         for column, id in plan.ids.items():
             ours = written.get(id, set()) | moved.get(id, set())
@@ -185,6 +183,17 @@ def peoples_tags(store: Store, found: Mapping[str, dict[str, str]]) -> dict[str,
         for id, tags in found.items()
     }
     return {id: tags for id, tags in kept.items() if tags}
+
+
+def _renamed(relation: Relation, found: set[Tag], written: _BySubject, moves: Moves) -> set[Tag]:
+    """Those of one subject's tags that we set under its former name, where people use our names.
+
+    A person may well choose one of our values, but not two. And their class on a source is ours on
+    its copies, so a value must be ours at every place that the subject may have been.
+    """
+    places = {p for tag in found for p in moves.former_ids(relation, tag.subject_id, tag[1:])}
+    ours = {tag for tag in found if all(Tag(place, *tag[1:]) in written[place] for place in places)}
+    return ours if places and len(ours) > 1 else set()
 
 
 def _ids(relation: Relation) -> dict[str | None, str]:

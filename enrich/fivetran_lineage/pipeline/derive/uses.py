@@ -131,7 +131,7 @@ class _Uses:
         }
         edges = store.read_matching("graph_edges", _Edge, "from_id", columns, LIVE)
         # A nested field is no use of its column, and which fields are read is not known.
-        fields = {edge.to_id for edge in edges if edge.evidence == SCHEMA}
+        fields = {edge.to_id: edge.from_id for edge in edges if edge.evidence == SCHEMA}
         columns = {id: column for id, column in columns.items() if id not in fields}
         edges = [edge for edge in edges if edge.evidence != SCHEMA]
         readers = set(map(self.index.table_id_of, {edge.to_id for edge in edges} - columns.keys()))
@@ -157,6 +157,10 @@ class _Uses:
         used, unsure = (set(walk(ids, lambda id: feeders.get(id, ()))) for ids in (used, unsure))
 
         found = {Unused(id, columns[id].table_id, id not in unsure) for id in columns.keys() - used}
+        found |= {
+            Unused(id, columns[holder].table_id, holder not in used and holder not in unsure)
+            for id, holder in fields.items()
+        }
         changed = {row.table_id for row in found ^ set(rows)} & table_ids
         new = sorted(row for row in found if row.table_id in changed)
         if changed:

@@ -446,7 +446,13 @@ class Assembly:
         if rows:
             known = store.read_matching("samples", Sample, "column_id", before.columns)
             own = replace(graph, tables={id: t for id, t in graph.tables.items() if id in ids})
-            catalog = workspace.catalog
+            # One column that cannot be read as text would fail its table's query.
+            is_read = workspace.warehouse.casts_to_text
+            catalog = {
+                id: found._replace(columns=tuple(c for c in found.columns if is_read(c.data_type)))
+                for id in own.tables
+                if (found := workspace.catalog.get(id))
+            }
             samples = take_samples(workspace.warehouse, own, catalog, rows, known, self.warnings)
         sampled = [
             id for id in before.columns if before.tables[before.columns[id][1]].kind in SAMPLED

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from more_itertools import chunked
 
+from fivetran_lineage.graph.fields import is_container
 from fivetran_lineage.graph.relations import Catalog, Relation
 from fivetran_lineage.warehouses.base import ObjectTags, Row, Warehouse, WarehouseError, lists
 from fivetran_lineage.warehouses.bigquery.session import OverQuota, Session
@@ -166,6 +167,9 @@ class BigQuery(Warehouse):
 
     def literal(self, text: str | None) -> str:
         return "null" if text is None else f"'{text.translate(_ESCAPES)}'"
+
+    def casts_to_text(self, data_type: str | None) -> bool:
+        return not is_container(data_type)
 
     def md5(self, text: str) -> str:
         return f"to_hex(md5({text}))"

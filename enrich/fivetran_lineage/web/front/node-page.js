@@ -47,6 +47,9 @@ function piiCard(column) {
 }
 
 function impactCard(node) {
+  // No edge leaves a nested field, which must not pass for "nothing reads it".
+  const holder = node.into.find((edge) => edge.evidence === "schema")?.from;
+  if (holder) return card("Impact", h("p", null, "What reads this field is traced to its whole column. See ", nodeLink(holder), "."));
   const { columns, tables, consumers, namers, doubtful } = effectsOf(node);
   const reach = `${node.table ? `${counted(columns, "column")} and ` : ""}${counted(tables.length, "table")}`;
   const owners = [...new Set([...tables, ...consumers].map((table) => table.owner).filter(Boolean))];
