@@ -157,10 +157,11 @@ def test_a_run_asks_nothing_again_and_loses_nothing(upgraded, number, llm):
     )
     asked = {id for (ids,) in calls for id in json.loads(ids)}
     assert not asked & {f"{REVENUE}.total", f"{REVENUE}.largest", f"{ORDERS}.amount", SIZE}
-    # Each rejected text has made way for another, which the scripted model never gives.
-    for subject in (f"{REVENUE}.smallest", f"{CUSTOMERS}.nickname"):
-        row = upgraded.text(subject)
-        assert row["status"] == "pending" and not row["text"].startswith("About ")
+    # A rejected text has made way for another, which the scripted model never gives.
+    row = upgraded.text(f"{REVENUE}.smallest")
+    assert row["status"] == "pending" and not row["text"].startswith("About ")
+    # The rules know nothing of this one but its name.
+    assert upgraded.text(f"{CUSTOMERS}.nickname")["status"] == "rejected"
     # The decision that waited in SQL through the upgrade.
     assert upgraded.text(f"{PEOPLE}.email_key")["reviewer"] == "steward-2"
     assert (report["apply"]["comments_written"], report["apply"]["comments_removed"]) == (1, 0)

@@ -77,7 +77,8 @@ def until_it_waits(server, child):
 
 def a_draft(server):
     queue = "analytics_lineage.lineage__review_queue"
-    return server.run(f"select min(description_id) from {queue} where kind = 'column'")[0][0]
+    alone = "kind = 'column' and twins = 0"
+    return server.run(f"select min(description_id) from {queue} where {alone}")[0][0]
 
 
 def reviews(server):

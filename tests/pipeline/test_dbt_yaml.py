@@ -60,8 +60,7 @@ models:
 
 def approve(shop, texts):
     for id, text in texts.items():
-        kind = "table" if id in (CUSTOMERS, PEOPLE, STAGING) else "column"
-        shop.lineage("review", "edit", shop.text(id, kind)["description_id"], "--text", text)
+        shop.describe(id, text)
 
 
 @pytest.mark.parametrize("newline", ["\n", "\r\n"])

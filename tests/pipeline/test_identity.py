@@ -329,7 +329,7 @@ def test_a_column_goes_in_one_sync_and_is_back_under_a_new_name_in_another(decid
     expected = texts(decided, {f"{PEOPLE}.key": f"{PEOPLE}.hashed"})
     decided.edit_compiled_sql("people", "md5(email) as key, ", "")
     decided.execute("alter table people drop key")
-    assert sync(decided)["orphaned"] == 2  # Its text and its narrative.
+    assert sync(decided)["orphaned"] == 1  # Its text. The narrative is its origin's.
     decided.edit_compiled_sql("people", "tax_id", "md5(email) as hashed, tax_id")
     assert sync(decided)["orphaned"] == 0
     assert texts(decided) == expected
@@ -406,7 +406,7 @@ def orphaned(decided):
     """Renamed and edited at once."""
     rename_risk(decided)
     decided.edit_compiled_sql("scores", "id * 7", "id * 8")
-    assert sync(decided)["orphaned"] == 4  # Its mark, its text, and a narrative in two models.
+    assert sync(decided)["orphaned"] == 3  # Its mark, its text and its narrative.
     return decided
 
 
@@ -453,6 +453,7 @@ def test_two_heirs_are_no_match(decided):
 
 def test_a_renamed_and_edited_model_is_attached_with_its_columns(decided):
     grades = "warehouse.main.grades"
+    decided.describe(SCORES, "How each customer stands.")
     decided.edit_compiled_sql("scores", "as tag", "as tag, 1 as more")
     move(decided, "scores", "grades", unique_id="grades", keeps_old=True)
     decided.lineage("check", code=1)

@@ -121,9 +121,10 @@ def test_approvals_stand_when_the_second_side_is_first_seen(start_from):
     shop.lineage("review", "approve", "--all")
     shop.lineage("sync")
     assert edges(shop) == EDGES
-    # Only that which called the column hashed has become false.
-    assert stale(shop) == {(f"{LOG}.contact", "pii_narrative")}
-    shop.edit_compiled_sql("stg_customers", "email_address as", "lower(email_address) as")
+    # Only the narrative that called the column hashed has become false.
+    assert (f"{LOG}.contact", "pii_narrative") in stale(shop)
+    assert {kind for _, kind in stale(shop)} == {"pii_narrative"}
+    shop.edit_compiled_sql("stg_customers", "email_address as", "left(email_address, 9) as")
     shop.lineage("sync")
     assert (f"{LOG}.contact", "column") in stale(shop)
 

@@ -144,7 +144,7 @@ def test_other_sql_for_another_of_dbts_commands_is_no_edit(team):
     node["compiled_code"] += " where true"
     path.write_text(json.dumps(manifest))
     team.shop.lineage("run")
-    team.decide("approve", KEY)
+    team.shop.describe(KEY, "A key.")
     team.ci("sync")
     assert team.texts("ci")[KEY, "column"][0] == "approved"
 

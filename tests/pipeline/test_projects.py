@@ -56,7 +56,7 @@ def test_a_change_in_one_project_reaches_the_other_without_its_sync(shop, tmp_pa
     core, mail = teams(shop, tmp_path)
     for team in (core, mail):
         team.lineage("run")
-    mail.lineage("review", "approve", "--all")
+    mail.lineage("review", "edit", f"{LETTERS}.sent_to", "--text", "Where it went.")
     core.models[0].columns["reach"] = ("{}", "data")
     core.lineage("sync")
     assert shop.text(f"{LETTERS}.sent_to")["status"] == "stale"
@@ -120,6 +120,8 @@ def test_each_project_has_its_own_findings_comments_and_listed_files(shop, tmp_p
         team.shop.write("lineage.yml", settings | {"policies": {"owner_present": True}})
         team.lineage("run")
     core.lineage("review", "approve", "--all")
+    for team, table in ((core, CONTACTS), (mail, LETTERS)):
+        team.lineage("review", "edit", table, "--text", "Ours.")
     mail.lineage("run")
     assert "letters" in shop.comments() and "contacts" not in shop.comments()
     feeds = {edge[0] for edge in shop.edges() if edge[1] == "warehouse.manual.targets.goal"}

@@ -63,9 +63,13 @@ def test_a_runner_with_only_the_manifest_skips_all_and_reports_as_a_whole_run(se
 
 
 def test_an_edited_leaf_costs_only_itself(settled, work):
-    settled.edit_compiled_sql("totals", "sum(amount)", "max(amount)")
+    settled.edit_compiled_sql("totals", "* 1", "* 2")
     settled.lineage("run")
     assert work == {step: {TOTALS} for step in ("trace", "derive", "describe", "apply")}
+    # How a column is used is a fact about it.
+    settled.edit_compiled_sql("totals", "sum(amount)", "max(amount)")
+    settled.lineage("run")
+    assert work["describe"] == {TOTALS, "warehouse.shop.orders"} and work["trace"] == {TOTALS}
 
 
 def test_a_comment_in_sql_costs_at_most_forty_statements(settled, work):

@@ -22,7 +22,11 @@ NOTE = (
     'See Salaries, salaries_backup, "payroll"."bonus plan", the old layoffs, `perk`, '
     "is_fired, the boardroom and postgres://shop/public/Customer/EmailAddress. The total is right."
 )
-_TABLES = [{"name": "salaries"}, {"name": "Bonus Plan", "quoting": {"identifier": True}}]
+_KEY = {"name": "customer_id", "constraints": [{"type": "primary_key"}]}
+_TABLES = [
+    {"name": "salaries", "columns": [_KEY]},
+    {"name": "Bonus Plan", "quoting": {"identifier": True}},
+]
 _PAY = """select t.customer_id, t.total + wage as cost, t.total * perk as extra
     from {{ ref('totals') }} t
     join {{ source('payroll', 'salaries') }} s on s.customer_id = t.customer_id
@@ -56,7 +60,7 @@ def shop(drafted_shop, tmp_path_factory, tmp_path, monkeypatch):
         }
         shop.write("models/payroll.yml", schema)
         shop.write("models/pay.sql", _PAY)
-        shop.write("models/leavers.sql", "select severance + 1 as owed from payroll.layoffs")
+        shop.write("models/leavers.sql", "select sum(severance) as owed from payroll.layoffs")
         shop.dbt("run", "-s", "pay", "leavers")
         shop.lineage("run")
         approved = (shop.text("warehouse.main.leavers", "table"), shop.text(f"{PAY}.extra"))
@@ -166,7 +170,9 @@ def test_an_edit_keeps_the_real_names_or_is_refused(shop):
     assert shop.text(PAY, "table")["text"] == (
         "Rows are filtered on is_fired. Net. Built from salaries, Bonus Plan and totals."
     )
-    assert shop.text("warehouse.main.leavers", "table")["text"] == "Built from salaries."
+    assert shop.text("warehouse.main.leavers", "table")["text"] == (
+        "It has one row at most. Built from salaries."
+    )
     assert save(approval(pay, text=moved)).status_code == 409
     assert "[hidden]" not in str(shop.everything())
 

@@ -273,7 +273,7 @@ def _note(completion: Any, exchange: Exchange) -> None:
 
 def _hidden_tokens(usage: Any) -> int:
     """Gemini bills its reasoning, and counts that in the total alone."""
-    return max(0, int(usage.total_tokens) - usage.prompt_tokens - usage.completion_tokens)
+    return max(0, int(usage.total_tokens - usage.prompt_tokens - usage.completion_tokens))
 
 
 def _has_reasoned(completion: Any, text: str) -> bool:

@@ -109,7 +109,7 @@ def _narrate(facts: PiiFacts) -> str:
         f"Personal data ({facts.pii_class.replace('_', ' ')}).",
         f"It enters at {facts.entered_at}.",
         _HANDLING[facts.handling],
-        _all("It flows to", facts.flows_to) or "No traced column takes its value.",
+        _all("It flows to", facts.flows_to),
         _sentence("Its tables feed", facts.feeds_exposures),
     )
 

@@ -5,7 +5,9 @@ from datetime import timedelta
 from typing import NamedTuple
 
 from fivetran_lineage.analysis.texts.subjects import Subject, TextKind, basis_of
+from fivetran_lineage.graph.ids import parent_id
 from fivetran_lineage.graph.inheritance import is_ours_to_describe
+from fivetran_lineage.graph.model import Kind
 from fivetran_lineage.io.errors import InputError
 from fivetran_lineage.pii.classes import NONE, VERDICTS
 from fivetran_lineage.pipeline.derive.frontier import derive_decided
@@ -130,6 +132,10 @@ class ReviewSession:
 
     def add(self, decision: Decision, reviewer: str) -> None:
         """Raises an InputError, and keeps nothing, if the decision cannot be taken."""
+        if passed := self.passed_over(decision.description_id):
+            if decision.approve:
+                self.add_text(passed[1], decision.text or passed.text, decision.note, reviewer)
+            return
         text = self.texts.get(decision.description_id) or self._refuse_unknown(decision)
         wording = _checked(decision, text.kind) or text.text
         if ("approved" if decision.approve else "rejected", wording) == (text.status, text.text):
@@ -147,7 +153,9 @@ class ReviewSession:
         twins = [
             twin
             for twin in self._twins.get(text.description_id, ())
-            if twin[0] not in self._named and (decision.among is None or twin[0] in decision.among)
+            if twin[0] not in self._named
+            and (decision.among is None or twin[0] in decision.among)
+            and (wording == text.text or self._mean_the_same(text, twin))
         ]
         for each in (text, *twins):
             draft = self.history.drafts[each.description_id]
@@ -156,6 +164,24 @@ class ReviewSession:
             lineage = draft.lineage_hash if is_as_drafted else self._lineage[draft[1:3]]
             self._review(draft, decision, reviewer, lineage)
         self._named.add(text.description_id)
+
+    def passed_over(self, id: str) -> Draft | None:
+        """A waiting draft of a column that has the same lineage still, and now counts as a copy."""
+        draft = self.history.drafts.get(id)
+        if not draft or id in self.texts or draft.kind != TextKind.COLUMN:
+            return None
+        key = (draft.subject_id, draft.kind)
+        current = self._by_subject.get(key)
+        is_last = self.history.latest.get(key) == draft and not self.history.review(draft)
+        is_free = is_last and (not current or current.inherited_from)
+        return draft if is_free and self._basis(*key) == draft.lineage_hash else None
+
+    def _mean_the_same(self, one: Text, other: Text) -> bool:
+        """`orders.id` and `users.id` can have the same draft. A steward's words fit only one."""
+        tables = self._graph.outline.tables
+        own = [tables[id] for id in self._graph.table_ids_of([one[1], other[1]])]
+        are_computed = all(table.kind == Kind.MODEL for table in own)
+        return are_computed or len({table.name.lower() for table in own}) == 1
 
     def add_text(self, id: str, text: str, note: str | None, reviewer: str) -> None:
         (table_id,) = self._graph.table_ids_of([id])
@@ -219,13 +245,18 @@ class ReviewSession:
             self._moment,
         )
 
-    def _new_draft(self, id: str, kind: str, text: str, author: str) -> Draft:
-        (table_id,) = self._graph.table_ids_of([id])
-        own = self._graph.lineage([table_id])[id]
-        lineage = own.fingerprint
+    def _basis(self, id: str, kind: str) -> str:
+        """The lineage hash that a draft would get today. It is empty for a subject that is gone."""
+        tables = self._graph.outline.tables
+        table_id = id if id in tables else parent_id(id)
+        if table_id not in tables or not (own := self._graph.lineage([table_id]).get(id)):
+            return ""
         if kind in (TextKind.COLUMN, TextKind.TABLE):
-            lineage = basis_of(self._graph.outline.tables[table_id], lineage, own.documentation)
-        suggestion = Suggestion(id, kind, lineage, text, author)
+            return basis_of(tables[table_id], own.fingerprint, own.documentation)
+        return own.fingerprint
+
+    def _new_draft(self, id: str, kind: str, text: str, author: str) -> Draft:
+        suggestion = Suggestion(id, kind, self._basis(id, kind), text, author)
         draft = new_draft(suggestion, self.history.next_version(id, kind))
         self._drafts[draft.description_id] = draft
         return draft

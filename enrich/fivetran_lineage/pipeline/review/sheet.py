@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 from fivetran_lineage.io.errors import InputError
 from fivetran_lineage.io.sheets import read_sheet, write_sheet
-from fivetran_lineage.pipeline.review.decisions import Decision, decide
+from fivetran_lineage.pipeline.review.decisions import Decision, ReviewSession, decide
 from fivetran_lineage.pipeline.review.queue import Choice, Queue
 from fivetran_lineage.store.store import Store
-from fivetran_lineage.store.texts import AWAITING, Review, Text, read_texts
+from fivetran_lineage.store.texts import AWAITING, Review, Text
 
 _APPROVE = ("approve", "approved", "edit", "edited", "yes", "y")
 _REJECT = ("reject", "rejected", "no", "n")
@@ -70,7 +70,7 @@ class _Sheet:
 
     def __init__(self, store: Store, path: Path) -> None:
         rows = read_sheet(path, _REQUIRED)
-        self._current = {text.description_id: text for text in read_texts(store)}
+        self._session = ReviewSession(store)
         self._drafted: dict[str, str] = dict(store.select("drafts", ["description_id", "text"]))
         self._recorded: dict[tuple[str, bool], list[list[str]]] = {}
         for review in store.read("reviews", Review):
@@ -84,7 +84,9 @@ class _Sheet:
 
     def _add(self, row: dict[str, str], number: int, place: str) -> None:
         id, status = row["description_id"].lower(), row.get("status", "").lower()
-        text = self._current.get(id)
+        text = self._session.texts.get(id)
+        if draft := self._session.passed_over(id):
+            text = Text(id, *draft[1:3], "pending", draft.author, draft.text, None, None, None)
         exported_as = (status,) if status in AWAITING else AWAITING
         is_as_exported = bool(text and text.status in exported_as)
         is_edited = bool(text and "text" in row and row["text"].split() != text.text.split())
