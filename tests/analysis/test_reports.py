@@ -109,10 +109,10 @@ def test_coverage_keeps_a_day_only_if_it_differs(drafted):
     drafted.lineage("review", "approve", "--all")
     drafted.lineage("run")
     # Of 17 columns, totals.total and _fivetran_synced are described at first. Nothing is known of
-    # `data` and of the three `tax_id`.
+    # customers.data but its name.
     assert [row[1::3] for row in sections(drafted.root, "coverage")["Over time"]["rows"]] == [
         [17, 2],
-        [17, 13],
+        [17, 16],
     ]
 
 

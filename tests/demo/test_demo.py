@@ -190,7 +190,7 @@ def test_it_ends_with_a_trace_the_personal_data_and_commands_that_work(demo, mon
         "select comment from duckdb_columns() "
         "where table_name = 'ad_audience' and column_name = 'audience_key'",
     )
-    assert "md5(email)" in comment and "still counts as personal data" in comment
+    assert "md5(email)" in comment and "ad_audience.audience_key (hashed)" in comment
 
 
 def test_a_folder_with_other_files_is_refused(tmp_path):

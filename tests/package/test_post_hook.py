@@ -14,8 +14,8 @@ def test_approved_comments_survive_a_rebuild_and_persist_docs(drafted):
         (f"{PEOPLE}.key", "column"): "123",
         (f"{STAGING}.id", "column"): "Of a view.",
     }
-    for subject, text in texts.items():
-        drafted.lineage("review", "edit", drafted.text(*subject)["description_id"], "--text", text)
+    for (id, _), text in texts.items():
+        drafted.describe(id, text)
     drafted.lineage("apply")
 
     # Left to itself, `persist_docs` blanks a column that is listed without a description.

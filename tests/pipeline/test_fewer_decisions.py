@@ -1,7 +1,6 @@
 """What needs no decision, what is one decision, and how a steward narrows the queue."""
 
 import csv
-import json
 
 import pytest
 from fivetran_lineage.web.principal import Principal, Role
@@ -112,20 +111,15 @@ def test_one_field_from_two_connections_is_one_text_and_one_decision(regions):
 
 
 def test_a_stewards_words_for_one_source_field_do_not_reach_its_namesake(regions):
-    namesake = f"{CUSTOMERS}.goal"
-    regions.execute("alter table shop.customers add goal int")
-    path = regions.root / "target/manifest.json"
-    manifest = json.loads(path.read_text())
-    sources = manifest["sources"]
-    sources["source.shop.app.clients"]["columns"] |= sources["source.shop.manual.targets"][
-        "columns"
-    ]
-    path.write_text(json.dumps(manifest))
+    ids = (f"{CUSTOMERS}.state", f"{ORDERS}.state")
+    regions.execute(*(f"alter table shop.{t} add state text" for t in ("customers", "orders")))
+    regions.edit_compiled_sql("totals", "group by", "where state = 'open' group by")
+    regions.edit_compiled_sql("stg_customers", '"Customers"', "\"Customers\" where state = 'open'")
     regions.lineage("run")
-    item = next(i for i in listed(regions).values() if i["subject_id"] in (*GOALS, namesake))
-    assert {item["subject_id"], *item["also_for"]} == {*GOALS, namesake}
-    regions.lineage("review", "edit", regions.text(GOALS[0])["description_id"], "--text", "Ours.")
-    assert statuses(regions, *GOALS, namesake) == ["approved", "approved", "pending"]
+    (item,) = (each for each in listed(regions).values() if each["subject_id"] in ids)
+    assert {item["subject_id"], *item["also_for"]} == set(ids)
+    regions.lineage("review", "edit", regions.text(ids[1])["description_id"], "--text", "Paid?")
+    assert statuses(regions, *ids) == ["pending", "approved"]
 
 
 def test_a_limited_steward_sees_and_decides_only_their_own_twin(regions):

@@ -51,11 +51,6 @@ def comment(server, table, column):
     return text
 
 
-def draft_id(subject):
-    texts = lineage("review", "list", "--format", "json").json["descriptions"]
-    return next(t["description_id"] for t in texts if t["subject_id"] == f"demo.{subject}")
-
-
 def as_user(server, demo, tmp_path, **changes):
     outputs = {"prod": {"schema": "analytics"} | server.output() | changes}
     (tmp_path / "profiles.yml").write_text(
@@ -76,7 +71,7 @@ def test_the_public_models_equal_duckdbs(demo, tmp_path_factory):
 
 def test_comments_are_written_once_and_restored_after_a_rebuild(server, demo):
     lineage("run")
-    lineage("review", "edit", draft_id("shop_public.orders.order_id"), "--text", HOSTILE)
+    lineage("review", "edit", "shop_public.orders.order_id", "--text", HOSTILE)
     lineage("review", "approve", "--all")
     lineage("run")
     assert comment(server, "analytics.fct_orders", "order_id") == HOSTILE
@@ -130,6 +125,7 @@ def test_a_connection_that_is_cut_mid_write_changes_nothing(server, demo, monkey
 
 def test_a_table_of_another_owner_costs_only_itself(server, demo, tmp_path):
     lineage("run")
+    lineage("review", "edit", "fct_orders.order_id", "--text", "The order's number.")
     lineage("review", "approve", "--all")
     server.run(
         f"create role steward login password '{PASSWORD}'",

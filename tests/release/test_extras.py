@@ -16,7 +16,8 @@ from tests.support.dbt_project import REPOSITORY
 PROJECT = tomllib.loads((REPOSITORY / "pyproject.toml").read_text())["project"]
 MODULES = ["authlib", "fastapi", "joserfc", "starlette", "uvicorn", "mcp", "neo4j"]
 MODULES += ["pinecone", "weaviate", "psycopg2", "snowflake"]
-MODULES += ["dbt.adapters.postgres", "dbt.adapters.snowflake"]
+WAREHOUSES = ("postgres", "snowflake", "redshift", "bigquery", "databricks")
+MODULES += [f"dbt.adapters.{name}" for name in WAREHOUSES]
 BARE = f"""
 import sys
 sys.modules.update(dict.fromkeys({MODULES}))
@@ -33,8 +34,7 @@ USES = {
     "web": ["serve", "--port", "0"],
     "mcp": ["mcp"],
     "neo4j": ["publish", "neo4j"],
-    "postgres": ["sync"],
-    "snowflake": ["sync"],
+    **{name: ["sync"] for name in WAREHOUSES},
     "pinecone": ["describe"],
     "weaviate": ["describe"],
 }
@@ -52,7 +52,7 @@ def address():
 def test_a_missing_extra_gives_the_line_that_installs_it(extra, drafted, address, llm, monkeypatch):
     monkeypatch.setenv("NEO4J_URI", f"bolt://{address}")
     monkeypatch.setenv("NEO4J_PASSWORD", "unused")
-    if extra in ("postgres", "snowflake"):
+    if extra in WAREHOUSES:
         outputs = {"dev": {"type": extra}}
         drafted.write("profiles.yml", {"shop": {"target": "dev", "outputs": outputs}})
     if extra in ("pinecone", "weaviate"):

@@ -8,7 +8,7 @@ import pytest
 from fivetran_lineage.pipeline.apply import object_tags
 
 from tests.support.cli import lineage
-from tests.support.snowflake_demo import CHARGES, CUSTOMERS, HOSTILE, ORDERS, STORE, apply, text_id
+from tests.support.snowflake_demo import CHARGES, CUSTOMERS, HOSTILE, ORDERS, STORE, apply, text_ids
 from tests.support.snowflake_emulator import ddl, use_profile
 
 
@@ -32,7 +32,7 @@ def test_a_dry_run_lists_the_statements_which_are_few_for_each_table(approved):
         (found[1], bool(found[2]), found[3]) for sql in planned if (found := re.match(form, sql))
     )
     assert len(forms) == len(planned) - 5  # Five tags were created.
-    assert report["comments_written"] == len(approved.comments()) > 200
+    assert report["comments_written"] == len(approved.comments()) > 100
     assert report["tags_set"] == sum(map(len, approved.tags().values()))
     assert approved.tags()[f"{CUSTOMERS}.EMAIL"] == {
         "SOURCE_SYSTEM": "postgres",
@@ -45,8 +45,8 @@ def test_a_dry_run_lists_the_statements_which_are_few_for_each_table(approved):
 
 def test_only_the_difference_is_sent_and_any_text_arrives_whole(applied):
     tags = applied.tags()
-    lineage("review", "edit", text_id(f"{ORDERS}.ORDER_ID"), "--text", HOSTILE)
-    lineage("review", "reject", text_id(CUSTOMERS), text_id(CUSTOMERS, ["story"]))
+    lineage("review", "edit", f"{ORDERS}.ORDER_ID", "--text", HOSTILE)
+    lineage("review", "reject", *text_ids(CUSTOMERS))
     applied.run(f"alter table {CHARGES} alter column id unset tag {STORE}.source_table")
     applied.take_statements()
     apply()

@@ -9,7 +9,7 @@ import yaml
 
 from tests.support.cli import lineage
 from tests.support.demo_on import dbt
-from tests.support.snowflake_demo import CUSTOMERS, HOSTILE, ORDERS, STORE, apply, text_id
+from tests.support.snowflake_demo import CUSTOMERS, HOSTILE, ORDERS, STORE, apply
 from tests.support.snowflake_emulator import ddl
 
 VIEW = "DEMO.ANALYTICS.STG_SHOP__CUSTOMERS"
@@ -42,7 +42,7 @@ def test_a_rebuild_leaves_apply_nothing_to_do_with_or_without_persist_docs(appli
     document_email("Where we write to.")
     lineage("run")
     for column in (f"{ORDERS}.ORDER_ID", f"{CUSTOMERS}.REGION"):
-        lineage("review", "edit", text_id(column), "--text", HOSTILE)
+        lineage("review", "edit", column, "--text", HOSTILE)
     lineage("review", "approve", "--all")
     apply()
     comments, tags = applied.comments(), applied.tags()

@@ -12,7 +12,8 @@ def apply(*flags, code=0):
     return lineage("apply", *flags, "--format", "json", code=code).json
 
 
-def text_id(subject, kinds=("column", "table", "logic")):
+def text_ids(subject):
     texts = lineage("review", "list", "--status", "approved", "--format", "json").json
-    wanted = [t for t in texts["descriptions"] if t["subject_id"] == subject.lower()]
-    return next(t["description_id"] for t in wanted if t["kind"] in kinds)
+    return [
+        t["description_id"] for t in texts["descriptions"] if t["subject_id"] == subject.lower()
+    ]

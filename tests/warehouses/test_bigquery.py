@@ -303,7 +303,7 @@ def test_a_nested_field_is_said_to_be_unread_only_if_its_column_is(site, project
 
 
 def test_approved_text_reaches_a_nested_field_and_survives_a_rebuild(site, project):
-    project.lineage("review", "edit", project.text_id('contacts."card.size"'), "--text", "How big.")
+    project.lineage("review", "edit", project.id('contacts."card.size"'), "--text", "How big.")
     project.lineage("review", "approve", "--all")
     start = len(site.server.statements)
     assert '--   card.size: description = "How big."' in project.lineage("apply", "--dry-run").out
@@ -392,7 +392,7 @@ def test_a_renamed_model_keeps_the_texts_of_its_fields(site, project):
     (project.folder / "models" / "models.yml").write_text(
         FILES["models/models.yml"].replace("documented", "copied")
     )
-    project.lineage("review", "edit", project.text_id('documented."card.colour"'), "--text", "Hue.")
+    project.lineage("review", "edit", project.id('documented."card.colour"'), "--text", "Hue.")
     dbt(project.folder, "run", "--select", "copied")
     project.lineage("run")
     assert fields_in(site, "Nested", "copied")["card.colour"].description == "Hue."

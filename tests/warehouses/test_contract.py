@@ -30,7 +30,7 @@ FILES = {
         {name: people, columns: [{name: id, description: The person's number.}]}]}]""",
     "models/stg_people.sql": "select id, email, note from {{ source('app', 'people') }}",
     "models/contacts.sql": """{{ config(materialized='table') }}
-        select id, email, upper(note) as shout, length(note) as size
+        select id, email, note || '!' as shout, length(note) as size
         from {{ ref('stg_people') }}""",
     "models/documented.sql": """{{ config(materialized='table',
         persist_docs={'relation': true, 'columns': true}) }}
@@ -241,7 +241,7 @@ def test_a_steward_decides_in_sql(project):
 
 def test_comments_and_tags_are_written_once_and_survive_a_rebuild(project):
     project.comment("contacts", "size", "A person's own words.")
-    project.lineage("review", "edit", project.text_id("stg_people"), "--text", HOSTILE)
+    project.lineage("review", "edit", project.id("stg_people"), "--text", HOSTILE)
     project.lineage("review", "approve", "--all")
     assert project.apply()["failures"] == {}
     tables = ("stg_people", "contacts", "documented")
