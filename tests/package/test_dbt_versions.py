@@ -138,7 +138,9 @@ def test_snowflakes_statements_on_v2(for_v2):
                 {'database': 'D', 'schema': 'L', 'tag_names': ['PII_CLASS', 'SOURCE_SYSTEM']}
             ) %}
             {% set tags = {'source_system': 's', 'pii_class': 'email'} %}
-            {% do fivetran_lineage.snowflake__restore_tags(built, {'a': 'id', 'A': 'id'}, {'id': tags}) %}
+            {% do fivetran_lineage.snowflake__restore_tags(
+                built, {'a': 'id', 'A': 'id'}, {'id': tags}
+            ) %}
         {% endmacro %}""")
     printed = dbt_of("2")(for_v2, "run-operation", "check")
     table, first, second, tags = (json.loads(x[1:]) for x in printed.splitlines() if x[:1] == ">")

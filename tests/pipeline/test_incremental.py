@@ -118,6 +118,7 @@ def test_approvals_stand_when_the_second_side_is_first_seen(start_from):
         patch.setattr("fivetran_lineage.dbt.templates.Templates.two_sided", lambda _: ())
         shop.lineage("run")
     shop.execute(emptying("incremental_sql"))
+    shop.describe(f"{LOG}.contact", "How to reach them.")
     shop.lineage("review", "approve", "--all")
     shop.lineage("sync")
     assert edges(shop) == EDGES

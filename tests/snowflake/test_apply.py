@@ -46,13 +46,13 @@ def test_a_dry_run_lists_the_statements_which_are_few_for_each_table(approved):
 def test_only_the_difference_is_sent_and_any_text_arrives_whole(applied):
     tags = applied.tags()
     lineage("review", "edit", f"{ORDERS}.ORDER_ID", "--text", HOSTILE)
-    lineage("review", "reject", *text_ids(CUSTOMERS))
+    lineage("review", "reject", *text_ids(ORDERS))
     applied.run(f"alter table {CHARGES} alter column id unset tag {STORE}.source_table")
     applied.take_statements()
     apply()
     assert len(ddl(applied.take_statements())) == 3
     assert applied.comments()[f"{ORDERS}.ORDER_ID"] == HOSTILE
-    assert CUSTOMERS not in applied.comments() and applied.tags() == tags
+    assert ORDERS not in applied.comments() and applied.tags() == tags
     assert apply()["statements"] == []
 
 
@@ -103,7 +103,7 @@ def test_an_account_that_refuses_tags_still_gets_comments(approved):
     approved.configure(has_tags=False)
     (warning,) = apply()["warnings"]
     assert "refuses tags" in warning and "lineage__tags" in warning
-    assert f"{ORDERS}.ORDER_ID" in approved.comments() and approved.tags() == {}
+    assert f"{CUSTOMERS}.EMAIL" in approved.comments() and approved.tags() == {}
     assert approved.run("select count(*) from demo.analytics_lineage.lineage__tags") != [(0,)]
     checks = lineage("doctor", "--format", "json").json["checks"]
     assert [check["status"] for check in checks if check["name"] == "tags"] == ["warning"]
@@ -154,7 +154,7 @@ def test_a_role_that_cannot_create_tags_is_given_the_grant(approved):
     assert message.endswith(
         'GRANT CREATE TAG ON SCHEMA "DEMO"."ANALYTICS_LINEAGE_STORE" TO ROLE "TRANSFORMER";'
     )
-    assert f"{ORDERS}.ORDER_ID" in approved.comments()
+    assert f"{CUSTOMERS}.EMAIL" in approved.comments()
 
 
 def test_a_tag_that_a_person_sets_during_a_run_is_kept(applied, monkeypatch):

@@ -249,7 +249,7 @@ def test_comments_and_tags_are_written_once_and_survive_a_rebuild(project):
     tags = {table: project.tags(table) for table in tables}
 
     assert comments["stg_people"][None] == HOSTILE.replace("\r\n", "\n")
-    assert comments["stg_people"]["id"] == comments["contacts"]["id"] == "The person's number."
+    assert comments["documented"]["id"] == comments["contacts"]["id"] == "The person's number."
     assert comments["contacts"]["size"] == "A person's own words."
     assert comments["documented"]["email"].startswith("Where we write to.\n\nPersonal data")
     if project.site.type in ("snowflake", "databricks"):
