@@ -163,7 +163,7 @@ def test_a_decision_in_bulk_stays_within_its_selection(regions):
 
 def test_the_list_says_how_much_of_the_marts_the_next_decisions_cover(regions):
     said = regions.lineage("review", "list", "--owner", "North").err
-    assert "Of the 2 columns in marts, 0 are described." in said
+    assert "Described so far: 0 of 2 columns in marts." in said
     assert "would cover 2 more, which makes 100%" in said
 
 

@@ -127,7 +127,7 @@ def list_drafts(where: Where, as_json: bool, statuses: tuple[str, ...], **narrow
     say(f"{count(len(items), 'text')} {' or '.join(statuses)}.", err=True)
     if marts and marts.columns:
         say(
-            f"Of the {count(marts.columns, 'column')} in marts, {marts.described:,} are described. "
+            f"Described so far: {marts.described:,} of {count(marts.columns, 'column')} in marts. "
             f"The next {count(marts.next_decisions, 'decision')} would cover {marts.next_cover:,} "
             f"more, which makes {(marts.described + marts.next_cover) / marts.columns:.0%}.",
             err=True,
