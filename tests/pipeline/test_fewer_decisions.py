@@ -97,9 +97,10 @@ def test_a_steward_describes_what_has_no_draft_by_its_name(regions):
 
 def test_a_persons_text_passes_a_cast_but_no_change_of_the_zone_that_it_names(regions):
     assert regions.text(f"{MAIN}.stg_notes.note")["text"] == "What was said."
-    assert regions.text(f"{MAIN}.stg_notes.written_on")["text"] == "When it was said, in UTC."
     texts = {row["subject_id"]: row["text"] for row in regions.rows("lineage__descriptions")}
     assert "UTC" not in texts.get(f"{MAIN}.stg_notes.local_at", "")
+    # A day is not the moment that the text tells of.
+    assert "When it was said" not in texts.get(f"{MAIN}.stg_notes.written_on", "")
 
 
 def test_one_field_from_two_connections_is_one_text_and_one_decision(regions):
@@ -150,6 +151,23 @@ def test_the_same_formula_under_the_same_name_is_one_decision(regions, tmp_path)
     regions.edit_compiled_sql("fct_south", "* 100", "* 1000")
     regions.lineage("sync")
     assert statuses(regions, NORTH, SOUTH) == ["approved", "stale"]
+
+
+def test_a_row_of_a_sheet_decides_only_the_twins_that_it_names(regions, tmp_path):
+    id = regions.text(SOUTH)["description_id"]
+    (tmp_path / "q.csv").write_text(f"description_id,decision,also_for\n{id},approve,\n")
+    regions.lineage("review", "import", tmp_path / "q.csv")
+    assert statuses(regions, NORTH, SOUTH) == ["pending", "approved"]
+
+
+@pytest.mark.parametrize(("table", "status"), [("orders", "approved"), ("refunds", "pending")])
+def test_an_edit_reaches_the_same_formula_only_over_the_same_origins(regions, table, status):
+    regions.execute("create table shop.refunds as select * from shop.orders")
+    regions.edit_compiled_sql("fct_south", '"main"."orders_tmp"', f'"shop"."{table}"')
+    regions.lineage("run")
+    assert regions.text(NORTH)["text"] == regions.text(SOUTH)["text"]
+    regions.lineage("review", "edit", regions.text(NORTH)["description_id"], "--text", "Ordered.")
+    assert statuses(regions, NORTH, SOUTH) == ["approved", status]
 
 
 def test_a_decision_in_bulk_stays_within_its_selection(regions):

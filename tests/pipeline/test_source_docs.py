@@ -43,6 +43,29 @@ def test_each_databases_dump_gives_the_same_comments(connector):
     }
 
 
+@pytest.mark.parametrize("connector", DUMPS)
+def test_windows_line_ends_change_no_comment(connector):
+    saved = DUMPS[connector].replace("\n", "\r\n")
+    assert SAID in {each.text for each in comments_in(saved, connector)}
+
+
+def test_only_the_calls_that_sql_server_would_run_give_comments():
+    call = "EXEC sp_addextendedproperty 'MS_Description', '{}', 'SCHEMA', dbo, 'TABLE', {}"
+    script = [
+        "-- Don't edit.",
+        call.format("Kept -- whole.", "a"),
+        "CREATE TABLE [Bob's] (id int)",
+        "-- " + call.format("No.", "b"),
+        f"/* {call.format('No.', 'c')} */",
+        call.format("Kept.", "[exec_log]") + ";",
+        "ALTER TABLE a ADD b int",
+    ]
+    assert list(comments_in("\n".join(script), "sql_server")) == [
+        ("dbo", "a", None, "Kept -- whole."),
+        ("dbo", "exec_log", None, "Kept."),
+    ]
+
+
 def test_a_comment_at_the_source_describes_the_landed_column_and_its_copies(drafted):
     drafted.write("lineage.yml", {"fivetran": {"source_comments": {"shop": "shop.sql"}}})
     assert "which is no file" in drafted.lineage("sync", code=2).err

@@ -1,4 +1,9 @@
 import pytest
+from fivetran_lineage.graph.index import Index
+from fivetran_lineage.graph.inheritance import copied_by
+from fivetran_lineage.graph.model import Column, Edge, Graph
+from fivetran_lineage.sql.inspection.qualified import qualified
+from fivetran_lineage.sql.inspection.signatures import signature
 from fivetran_lineage.sql.schema import TableSchema
 from fivetran_lineage.sql.tracer import trace
 
@@ -49,3 +54,43 @@ def test_every_step_and_every_branch_must_keep_it():
     assert is_recast("select cast(a as int) from t union all select cast(null as int)")
     assert not is_recast(outer.format("select a || b as x from t"))
     assert not is_recast("select cast(a as int) from t union all select -b from t")
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "is_copy"),
+    [
+        ("TIMESTAMP_NTZ", "DATE", False),
+        ("timestamp with time zone", "time without time zone", False),
+        ("NUMBER(12,2)", "BOOLEAN", False),
+        ("INT64", "BOOL", False),
+        ("TIMESTAMP", "DATETIME", True),
+        ("DATETIME", "TIMESTAMP", True),
+        ("VARCHAR", "DATE", True),
+        ("VARCHAR", "BOOLEAN", True),
+    ],
+)
+def test_a_cast_that_keeps_a_part_of_a_value_is_no_copy(before, after, is_copy):
+    columns = {
+        "t.a": Column("t.a", "t", "a", 1, "origin", before),
+        "m.a": Column("m.a", "m", "a", 1, "traced", after, is_recast=True),
+    }
+    graph = Graph({}, columns, [Edge("t.a", "m.a", "transformation")], [], [])
+    assert copied_by(Index(graph), "m.a") == ["t.a"] * is_copy
+
+
+@pytest.mark.parametrize(
+    ("key", "is_same"),
+    [
+        ("a::timestamp", True),
+        ("a::date", False),
+        ("try_cast(trim(a) as boolean)", False),
+        ("to_date(a)", False),
+        ("a::time::text", False),
+    ],
+)
+def test_grouping_by_a_part_of_a_value_is_an_edit(key, is_same):
+    def meaning(key):
+        sql = f"select count(*) as n from t group by {key}"
+        return signature(qualified(sql, "snowflake", {"t": TABLE}.get), True, sees_recasts=False)
+
+    assert (meaning(key) == meaning("a")) == is_same

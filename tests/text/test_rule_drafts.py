@@ -307,3 +307,23 @@ def test_the_benchmark_scores_drafts_against_the_authors(project):
     assert found["without"]["stated"] == 0
     assert facts_in("The wait, in minutes.", "wait", False, ()) == [Fact("units", "minute")]
     assert judge(Fact("units", "minute"), "The wait in hours.", "wait", ()) == "contradicted"
+
+
+def test_a_constant_that_is_null_in_some_rows_is_not_called_one(project):
+    project.model("both", "select 'a' as k from {orders} union all select null from {customers}")
+    project.model("sums", "select k from (select 'a' as k from {orders}) group by rollup (k)")
+    drafts = Drafts(project)
+    assert "NULL for the rows from customers" in drafts("both.k")
+    assert drafts("sums.k") is None
+
+
+def test_a_window_over_groups_takes_only_those_that_having_keeps(project):
+    total = "select sum(sum(amount)) over () as total from {orders}"
+    project.model("big", f"{total} group by kind having count(*) > 1")
+    said = Drafts(project)("big.total")
+    assert said.endswith("over the rows from the groups by kind of orders where count(*) > 1.")
+
+
+def test_a_default_for_null_is_no_value_of_the_column(project):
+    project.model("open", "select id from {orders} where coalesce(kind, 'none') in ('none', 'web')")
+    assert Drafts(project)("orders.kind") == "Models compare it with 'web'."

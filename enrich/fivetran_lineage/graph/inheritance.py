@@ -23,6 +23,14 @@ SYSTEM_COLUMNS = {
 #: The kind of an inherited text whose source is one of those names, and no column.
 BUILT_IN = "built_in"
 _MOVES_ZONE = re.compile(r"time ?_?zone|utc_timestamp|(?:date|datetime|timestamp)\([^()]*,", re.I)
+#: The types before and after a cast that keeps only a part of what a value says.
+_NARROWING = [
+    (re.compile(before, re.I), re.compile(after, re.I))
+    for before, after in (
+        ("timestamp|datetime", r"(date|time|timetz)\b"),
+        (r"u?(tiny|small|big|huge)?int|num|dec|float|double|real|bignum", "bool"),
+    )
+]
 _NAMES_ZONE = re.compile(r"\b(UTC|GMT|[ECMP][SD]T)\b|[Tt]ime ?[Zz]one|[Ll]ocal time")
 
 
@@ -64,7 +72,17 @@ def copied_by(index: Index, column_id: str) -> list[str]:
         for edge in edges
     )
     is_traced = column.status == Status.TRACED and not index.gaps_of(column_id)
-    return [edge.from_id for edge in edges] if is_copy and is_traced else []
+    inputs = (index.graph.columns.get(edge.from_id) for edge in edges if column.is_recast)
+    is_narrowed = any(
+        after.match(column.data_type or "") and before.match(each.data_type or "")
+        for each in filter(None, inputs)
+        for before, after in _NARROWING
+    )
+    return [edge.from_id for edge in edges] if is_copy and is_traced and not is_narrowed else []
+
+
+def moves_zone(index: Index, column_id: str) -> bool:
+    return any(_MOVES_ZONE.search(edge.expression or "") for edge in index.edges_into(column_id))
 
 
 def agreed(values: Iterable[str | None]) -> str | None:
@@ -100,8 +118,7 @@ def documentation_of(
         return None
     text = agreed(columns[id].description or upstream.get(id) for id in copied)
     # "In UTC" is false of a time that was moved to another zone.
-    edges = index.edges_into(column_id) if text and _NAMES_ZONE.search(text) else ()
-    return None if any(_MOVES_ZONE.search(edge.expression or "") for edge in edges) else text
+    return None if text and _NAMES_ZONE.search(text) and moves_zone(index, column_id) else text
 
 
 def all_documentation(index: Index) -> dict[str, str]:

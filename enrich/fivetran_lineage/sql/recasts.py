@@ -13,11 +13,20 @@ RECASTS: dict[type[exp.Expr], str] = {
 _FIXED = (exp.Literal, exp.DataType, exp.Var, exp.Identifier)
 
 
-def without_recasts(node: exp.Expr) -> exp.Expr:
+def without_recasts(node: exp.Expr, *, keeps_narrowing: bool = False) -> exp.Expr:
     """The expression within any number of them, and of brackets."""
     while inner := node.this if type(node) is exp.Paren else _recast_value(node):
+        if keeps_narrowing and _may_narrow(node):
+            break
         node = inner
     return node
+
+
+def _may_narrow(node: exp.Expr) -> bool:
+    """A moment's day or hour, or whether a number is zero, is another fact."""
+    if isinstance(node, exp.Cast):
+        return node.to.is_type("date", "time", "timetz", "boolean")
+    return isinstance(node, exp.Date | exp.TsOrDsToDate)
 
 
 def _recast_value(node: exp.Expr) -> exp.Expr | None:

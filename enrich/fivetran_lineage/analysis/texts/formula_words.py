@@ -15,6 +15,7 @@ from fivetran_lineage.sql.inspection.formulas import (
     unmarked,
 )
 
+FORMULA_OPENINGS = ("Computed as ", "Counts ", "The constant ")
 _COUNTS = ("count(*)", "count(1)")
 #: Longer ones would drown the formula, and the table's own text has them.
 _LONGEST_CONDITIONS = 250
@@ -31,7 +32,9 @@ def formula_of(known: Known, column: str, longest: int = 2_000) -> Formula | Non
     value = known.values.get(column.lower())
     if not value or value.form == Form.COPY or value.outcomes == ():
         return None
-    if value.form == Form.CONSTANT and value.outcomes and len(value.outcomes) == 1:
+    # The outcomes leave out null, which another branch of a union may give.
+    is_fixed = value.form == Form.CONSTANT and len({term.sql for term in value.terms}) == 1
+    if is_fixed and value.outcomes and len(value.outcomes) == 1:
         return Formula(f"The constant {value.outcomes[0]}.", True)
     steps = list(value.steps)
     rest_in = value.rest_in

@@ -23,6 +23,7 @@ from fivetran_lineage.graph.inheritance import (
     documentation_of,
     is_ours_to_describe,
     is_step,
+    moves_zone,
     one_field,
 )
 from fivetran_lineage.graph.model import Column, Graph, Status, Table
@@ -194,10 +195,11 @@ class Deriver:
         sources = [self.lineage.get(each, _UNKNOWN) for each in copied]
         heads = (None if each.is_documented else each.text_source for each in sources)
         is_untrue = not said and any(each.documentation for each in sources)
-        if not is_untrue and (head := one_field(self.index, heads)):
-            return head, False
-        if name in SYSTEM_COLUMNS:
-            return name, False
+        head = None if is_untrue else one_field(self.index, heads)
+        source = head or (name if name in SYSTEM_COLUMNS else None)
+        # Its built-in text says "in UTC".
+        if source and not (source == "_fivetran_synced" and moves_zone(self.index, id)):
+            return source, False
         if not own or not self._is_step(column.table_id):
             return own, False
         # A step shows a person's text as it is, and leaves the rest to the first model after it.

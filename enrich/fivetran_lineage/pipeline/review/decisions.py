@@ -4,6 +4,7 @@ from collections.abc import Container, Sequence
 from datetime import timedelta
 from typing import NamedTuple
 
+from fivetran_lineage.analysis.texts.formula_words import FORMULA_OPENINGS
 from fivetran_lineage.analysis.texts.subjects import Subject, TextKind, basis_of
 from fivetran_lineage.graph.ids import parent_id
 from fivetran_lineage.graph.inheritance import is_ours_to_describe
@@ -24,6 +25,7 @@ from fivetran_lineage.store.history import History
 from fivetran_lineage.store.orphans import read_orphans
 from fivetran_lineage.store.store import Store, now
 from fivetran_lineage.store.texts import (
+    RULES,
     STEWARD,
     Draft,
     Review,
@@ -33,6 +35,7 @@ from fivetran_lineage.store.texts import (
     new_draft,
     read_texts,
 )
+from fivetran_lineage.workspace.synced import read_origins
 
 MAX_TEXT_LENGTH = 10_000
 _NARRATIVE = TextKind.PII_NARRATIVE
@@ -119,7 +122,7 @@ class ReviewSession:
         self._by_subject = {(text.subject_id, text.kind): text for text in self.texts.values()}
         self.history = History.read(store)
         keys = {id: draft.twin_key for id, draft in self.history.drafts.items()}
-        self._twins = twins_among(self.texts.values(), keys)
+        self.twins = twins_among(self.texts.values(), keys)
         self._lineage = {s[:2]: s.lineage_hash for s in store.read("subjects", Subject)}
         self._graph = StoredGraph(store)
         # The latest decision wins, even if an earlier reviewer's clock was ahead of this one.
@@ -152,7 +155,7 @@ class ReviewSession:
             return
         twins = [
             twin
-            for twin in self._twins.get(text.description_id, ())
+            for twin in self.twins.get(text.description_id, ())
             if twin[0] not in self._named
             and (decision.among is None or twin[0] in decision.among)
             and (wording == text.text or self._mean_the_same(text, twin))
@@ -180,8 +183,19 @@ class ReviewSession:
         """`orders.id` and `users.id` can have the same draft. A steward's words fit only one."""
         tables = self._graph.outline.tables
         own = [tables[id] for id in self._graph.table_ids_of([one[1], other[1]])]
-        are_computed = all(table.kind == Kind.MODEL for table in own)
-        return are_computed or len({table.name.lower() for table in own}) == 1
+        if len({table.name.lower() for table in own}) == 1:
+            return True
+        if any(table.kind != Kind.MODEL for table in own):
+            return False
+        if one.author == RULES and not one.text.startswith(FORMULA_OPENINGS):
+            return False
+        # `amount * 100` is another thing over orders than over refunds, in whichever connection.
+        origins = read_origins(self._store, {one.subject_id, other.subject_id})
+        ours, theirs = (
+            {tuple(id.split(".")[-2:]) for id in origins.get(each.subject_id, ())}
+            for each in (one, other)
+        )
+        return ours == theirs
 
     def add_text(self, id: str, text: str, note: str | None, reviewer: str) -> None:
         (table_id,) = self._graph.table_ids_of([id])

@@ -179,7 +179,7 @@ def attach_orphans(store: Store, typed: str, heir: str, note: str | None, review
         for each in drafts:
             text = session.texts.get(each.description_id)
             if text and text.status == "stale" and (each.subject_id == subject or each.has_pii):
-                session.add(Decision(text.description_id, True, note=note), reviewer)
+                session.add(Decision(text.description_id, True, note=note, among=()), reviewer)
         session.save()
         _update_findings(store)
     return len(ids)

@@ -16,6 +16,7 @@ _APPROVE = ("approve", "approved", "edit", "edited", "yes", "y")
 _REJECT = ("reject", "rejected", "no", "n")
 _SHOWN = ("description_id", "subject_id", "kind", "status", "author", "text", "suggestion", "flag")
 _TWINS_SHOWN = 20
+_MORE = re.compile(r", and \d+ more$")
 _REQUIRED = ("description_id", "decision")
 
 #: A spreadsheet writes `?` for each letter that its code page lacks, and the rest may be ASCII.
@@ -101,11 +102,19 @@ class _Sheet:
                     f"{place}Some letters of the text have become '?', as happens in a code page "
                     'that lacks them. Type them again, and save the file as "CSV UTF-8" or .xlsx.'
                 )
-            decision = Decision(id, approve, wording, row.get("note") or None, place)
+            among = self._twins_named(id, row.get("also_for"))
+            decision = Decision(id, approve, wording, row.get("note") or None, place, among)
             if self.decisions.setdefault(id, decision)[:3] != decision[:3]:
                 raise InputError(f"{place}An earlier row decides {id} otherwise. Keep one of them.")
         elif not self._was_imported(id, approve, row.get("text")):
             self.changed_rows.append(number)
+
+    def _twins_named(self, id: str, cell: str | None) -> set[str] | None:
+        """A twin that was drafted since the export is not the row's to decide."""
+        if cell is None or _MORE.search(cell):
+            return None
+        twins = self._session.twins.get(id, ())
+        return {twin.description_id for twin in twins if f", {twin.subject_id}, " in f", {cell}, "}
 
     def _was_imported(self, id: str, approve: bool, text: str | None) -> bool:
         texts = self._recorded.get((id, approve), [])

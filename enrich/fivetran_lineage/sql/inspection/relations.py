@@ -235,16 +235,20 @@ class Reader:
         is_made_up = bool(items) and not any(each.rows.tables for each in sources.values())
         if is_made_up and rows.conditions:
             rows = rows._replace(conditions=(self._further,))
-        outputs = []
+        outputs, has_subtotals = [], _has_subtotals(node)
         for item in node.selects:
             inner, over = item.unalias(), ""
-            if is_grouped and _is_aggregate(inner, node):
-                over = f"over the rows from {read.in_words()}" + f", for each {keys}" * bool(keys)
-            elif type(inner) is not exp.Column and any(
+            # A window sees only the groups that HAVING keeps, even if it holds an aggregate.
+            if type(inner) is not exp.Column and any(
                 isinstance(each, exp.Window) for each in _own_nodes(inner)
             ):
                 over = f"over the rows from {groups.in_words()}"
+            elif is_grouped and _is_aggregate(inner, node):
+                over = f"over the rows from {read.in_words()}" + f", for each {keys}" * bool(keys)
             value = composer.compose(inner, over)
+            if has_subtotals and not over and value.form != Form.COPY and inner.find(exp.Column):
+                # A key is null in the rows of the subtotals.
+                value = value._replace(form=Form.COMPUTED, rest_in=self._model, may_expand=False)
             value = value._replace(is_whole=False) if value.is_whole and not is_whole else value
             if is_made_up and value.form == Form.COMPUTED:
                 value = value._replace(rest_in=self._model, may_expand=False)
@@ -362,7 +366,7 @@ class Reader:
     def _group_keys(self, node: exp.Select, composer: Composer) -> str:
         if not (group := node.args.get("group")):
             return ""
-        if group.find(exp.Rollup, exp.Cube, exp.GroupingSets) or group.args.get("totals"):
+        if _has_subtotals(node):
             return f"grouping set in {self._model}"
         aliases = {item.unalias(): item.alias_or_name.lower() for item in node.selects}
         keys = []
@@ -450,6 +454,9 @@ def _comparisons(node: exp.Expr) -> Iterator[tuple[exp.Expr, str]]:
         pairs = [(node.this, each.this) for each in node.args["ifs"]]
     for side, other in pairs:
         literal = without_recasts(other)
+        # In `coalesce(status, 'none') = 'none'`, the literal stands for null.
+        if any(literal in each.expressions for each in side.find_all(exp.Coalesce)):
+            continue
         if isinstance(literal, exp.Neg) and literal.this.is_number:
             yield side, f"-{literal.this.name}"
         elif isinstance(literal, exp.Literal):
@@ -501,6 +508,13 @@ def _is_aggregate(node: exp.Expr, select: exp.Select) -> bool:
         ):
             return True
     return False
+
+
+def _has_subtotals(select: exp.Select) -> bool:
+    group = select.args.get("group")
+    return bool(
+        group and (group.find(exp.Rollup, exp.Cube, exp.GroupingSets) or group.args.get("totals"))
+    )
 
 
 def _is_set(value: Value) -> bool:

@@ -127,7 +127,7 @@ class _Signer:
             return digest(*(key + self._shape(node[key], scope) for key in sorted(node)))
         if not isinstance(node, exp.Expr):
             return "" if _OF_THE_RUN.fullmatch(str(node)) else str(node)
-        node = node if self._sees_recasts else without_recasts(node)
+        node = node if self._sees_recasts else without_recasts(node, keeps_narrowing=True)
         if isinstance(node, exp.Paren | exp.Alias):
             return self._shape(node.this, scope)
         if isinstance(node, exp.Column):

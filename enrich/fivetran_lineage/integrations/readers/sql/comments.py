@@ -17,10 +17,14 @@ _DIALECTS = {"postgres": "postgres", "oracle": "oracle", "sql_server": "tsql", "
 _DIALECTS |= dict.fromkeys(("mysql", "maria", "aurora"), "mysql")
 _TEXT = r"N?'((?:[^']|'')*)'"
 _COMMENT_ON = re.compile(rf"comment\s+on\s+(table|view|column)\s+({NAME})\s+is\s+(.*)", re.I | re.S)
-_PROPERTY = re.compile(
-    r"\bsp_addextendedproperty\b(.*?)(?=\bexec|\bsp_add|^\s*go\b|\Z)", re.I | re.S | re.M
-)
+_TEXT_OR_REMARK = re.compile(rf"{_TEXT}|\[[^\]]*\]|(?P<remark>--[^\n]*|/\*.*?\*/)", re.S)
 _ARGUMENT = re.compile(rf"(?:@(\w+)\s*=\s*)?(?:{_TEXT}|\[([^\]]*)\]|(\w+))", re.I)
+#: A call ends with the first argument that no comma follows. Texts are matched to be passed over.
+_PROPERTY = re.compile(
+    rf"\bsp_addextendedproperty\b\]?\s*(?P<all>(?:{_ARGUMENT.pattern}\s*,\s*)*{_ARGUMENT.pattern})"
+    rf"|{_TEXT}|\[(?!sp_add)[^\]]*\]",
+    re.I,
+)
 _PARAMETERS = "name value level0type level0name level1type level1name level2type level2name"
 
 
@@ -36,6 +40,7 @@ class SourceComment(NamedTuple):
 
 
 def comments_in(sql: str, connector: str) -> Iterator[SourceComment]:
+    sql = sql.replace("\r\n", "\n")
     dialect = next((d for name, d in _DIALECTS.items() if name in connector), "postgres")
     if dialect == "tsql":
         yield from _properties(sql)
@@ -74,9 +79,9 @@ def _inline(create: exp.Expr | None, used: str | None) -> Iterator[SourceComment
 
 def _properties(sql: str) -> Iterator[SourceComment]:
     """SQL Server keeps a comment as the extended property MS_Description."""
-    texts = re.sub(_TEXT, lambda found: "x" * len(found[0]), sql)
-    for call in _PROPERTY.finditer(texts):
-        arguments = _ARGUMENT.findall(sql[call.start(1) : call.end(1)])
+    code = _TEXT_OR_REMARK.sub(lambda found: " " if found["remark"] else found[0], sql)
+    for call in _PROPERTY.finditer(code):
+        arguments = _ARGUMENT.findall(call["all"] or "")
         given = {
             (name or place).lower(): text.replace("''", "'") or bracketed or word
             for place, (name, text, bracketed, word) in zip(
