@@ -248,6 +248,7 @@ def test_a_decision_needs_a_reviewer(drafted):
 def test_an_edit_that_no_edge_shows_makes_text_stale_until_it_is_undone(shop, key):
     shop.edit_compiled_sql("people", "md5(email)", key)
     shop.lineage("run")
+    shop.describe(KEY, "A key.")
     shop.lineage("review", "approve", "--all")
     for old, new, status in (("OLD", "NEW", "stale"), ("NEW", "OLD", "approved")):
         shop.edit_compiled_sql("people", old, new)

@@ -72,6 +72,14 @@ def test_an_edited_leaf_costs_only_itself(settled, work):
     assert work["describe"] == {TOTALS, "warehouse.shop.orders"} and work["trace"] == {TOTALS}
 
 
+def test_a_new_release_derives_everything_once(settled, work, monkeypatch):
+    monkeypatch.setattr("fivetran_lineage.pipeline.sync.assembly.code_version", lambda: "next")
+    settled.lineage("sync")
+    assert {PEOPLE, TOTALS} <= work.pop("derive")
+    settled.lineage("sync")
+    assert "derive" not in work
+
+
 def test_a_comment_in_sql_costs_at_most_forty_statements(settled, work):
     settled.edit_compiled_sql("people", "select", "-- Who they are.\nselect")
     sent = []

@@ -89,7 +89,7 @@ def test_other_sql_for_another_of_dbts_commands_is_no_edit(clinic):
     clinic.lineage("sync", "--no-cache")
     clinic.edit_compiled_sql("days", "where false", "where true")
     clinic.lineage("sync")
-    assert ("warehouse.main.days.n", "column") in stale(clinic)
+    assert ("warehouse.main.days", "table") in stale(clinic)
 
 
 def test_layout_and_a_new_column_make_nothing_stale(clinic):

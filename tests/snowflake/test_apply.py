@@ -44,7 +44,7 @@ def test_a_dry_run_lists_the_statements_which_are_few_for_each_table(approved):
 
 
 def test_only_the_difference_is_sent_and_any_text_arrives_whole(applied):
-    tags = applied.tags()
+    tags, with_logic = applied.tags(), applied.comments()[ORDERS]
     lineage("review", "edit", f"{ORDERS}.ORDER_ID", "--text", HOSTILE)
     lineage("review", "reject", *text_ids(ORDERS))
     applied.run(f"alter table {CHARGES} alter column id unset tag {STORE}.source_table")
@@ -52,7 +52,8 @@ def test_only_the_difference_is_sent_and_any_text_arrives_whole(applied):
     apply()
     assert len(ddl(applied.take_statements())) == 3
     assert applied.comments()[f"{ORDERS}.ORDER_ID"] == HOSTILE
-    assert ORDERS not in applied.comments() and applied.tags() == tags
+    assert applied.comments()[ORDERS] == with_logic.partition("\n")[0] != with_logic
+    assert applied.tags() == tags
     assert apply()["statements"] == []
 
 
