@@ -111,8 +111,6 @@ class Assembly:
         #: The tables that read one in which something has a new id.
         self._readers_of_moved: set[str] = set()
         self._only_batch: tuple[set[str], _Read] | None = None
-        #: After an upgrade, other things may follow from the same graph.
-        self.has_new_rules = False
         self._read_remarks()
 
     def _read_remarks(self) -> None:
@@ -128,8 +126,10 @@ class Assembly:
     def update(self, landed: Collection[str], everything: bool, is_first: bool) -> None:
         """`landed` are the tables whose landings have changed."""
         also = set(landed)
-        self.has_new_rules = bool(self.graph.hashes.update(_OF_ALL, {_OF_ALL: self._of_all}))
-        if self.has_new_rules or everything:
+        hashes = self.graph.hashes
+        # After an upgrade, other things may follow from the same graph.
+        self.changes.is_everything = hashes[_OF_ALL].get(_OF_ALL, self._of_all) != self._of_all
+        if hashes.update(_OF_ALL, {_OF_ALL: self._of_all}) or everything:
             # Those that only Fivetran speaks of, and any that are stored without a hash.
             also.update(self.graph.outline.tables)
             also.update(self._landings.tables() if self.uses_fivetran else ())

@@ -203,7 +203,7 @@ class _Sync:
 
     def _derive(self, assembly: Assembly) -> None:
         changes, assembly.changes = assembly.changes, Changes()
-        changes.is_everything = self._everything or assembly.has_new_rules
+        changes.is_everything |= self._everything
         self._has_changed |= bool(changes.tables or changes.gone)
         derive(assembly.graph, changes)
 
