@@ -133,6 +133,7 @@ def test_approvals_stand_when_the_second_side_is_first_seen(start_from):
 @pytest.mark.slow
 def test_an_edited_filter_makes_texts_stale_though_the_manifest_lacks_it(start_from):
     shop = start_from("approved")
+    shop.describe(LOG, "Each customer, once.")
     for sql, is_stale in ((MODEL.replace("id >", "id <"), True), (MODEL, False)):
         shop.write("models/log.sql", sql)
         shop.execute("drop table log cascade")

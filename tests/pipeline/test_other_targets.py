@@ -152,6 +152,7 @@ def test_other_sql_for_another_of_dbts_commands_is_no_edit(team):
 @pytest.mark.slow
 def test_an_edit_that_the_first_run_finds_makes_stale_what_it_reaches(team):
     team.shop.lineage("run")
+    team.shop.describe(STAGING, "All customers.")
     team.shop.lineage("review", "approve", "--all")
     team.edit("stg_customers", '"Customers"', '"Customers" where id > 0')
     team.ci("run")

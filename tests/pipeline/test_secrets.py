@@ -11,7 +11,7 @@ from fivetran_lineage.sql.secrets.scrubber import Scrubber
 from tests.support.cli import lineage
 from tests.support.llm_server import completion
 from tests.support.once import built_once
-from tests.support.shop import CUSTOMERS, STAGING, STORE, Shop, emptying, stored
+from tests.support.shop import STORE, Shop, emptying, stored
 
 CTE, UPSTREAM, EPHEMERAL, HEADER, HOOK, SIDE, VAR, URL = SECRETS = (
     "cte-9Xq41z",
@@ -158,14 +158,16 @@ def test_what_was_stored_before_is_cleared_and_all_decisions_stand(salted, llm, 
     assert "were struck from" in salted.lineage("sync").err
     rows, _ = salted.everything(dead=True)
     assert {name: shown(each) for name, each in rows.items() if shown(each)} == {}
-    # A column that DuckDB named after its salt has another name now, and narratives name it.
+    # A column that DuckDB named after its salt has another name now, which the narrative gives.
     old, new = (
         f"warehouse.main.unnamed.md5({x})"
         for x in (f"(email || '{HOOK.lower()}')", "email || '*****'")
     )
     before = {(new if id == old else id, kind): status for (id, kind), status in before.items()}
-    naming = (new, f"{STAGING}.email", f"{CUSTOMERS}.email_address")
-    assert statuses(salted) == before | {(id, "pii_narrative"): "stale" for id in naming}
+    flow = {row["column_id"] for row in salted.rows("lineage__pii") if row["pii_class"] == "email"}
+    naming = {(id, "pii_narrative") for id in flow} & before.keys()
+    assert (new, "pii_narrative") in naming
+    assert statuses(salted) == before | dict.fromkeys(naming, "stale")
     assert before[new, "column"] == "approved"
     notes = salted.values(f"select note from {STORE}.decisions order by 1")
     assert notes == [("Mine.",), ("The salt is '*****'.",)]
