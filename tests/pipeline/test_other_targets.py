@@ -156,7 +156,8 @@ def test_an_edit_that_the_first_run_finds_makes_stale_what_it_reaches(team):
     team.shop.lineage("review", "approve", "--all")
     team.edit("stg_customers", '"Customers"', '"Customers" where id > 0')
     team.ci("run")
-    status = {id: each[0] for (id, kind), each in team.texts("ci").items() if kind != "story"}
+    texts = team.texts("ci").items()
+    status = {id: each[0] for (id, kind), each in texts if kind in ("table", "column")}
     assert status[STAGING] == status[KEY] == "stale"
     assert status[AMOUNT] == status[f"{TOTALS}.customer_id"] == "approved"
 
