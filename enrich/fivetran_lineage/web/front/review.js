@@ -143,7 +143,7 @@ class ReviewDesk {
         this.alert,
         draft.flag && h("p", { class: "warning" }, draft.flag),
         draft.status === "stale" && h("p", { class: "warning" }, "Its lineage has changed since this was approved."),
-        draft.also_for.length > 0 && h("p", { class: "muted" }, "This decision is also for ", ...draft.also_for.flatMap((twin, n) => [n ? ", " : "", idLink(twin)]), "."),
+        draft.also_for.length > 0 && h("p", { class: "muted" }, `This decision is also for ${draft.also_for.join(", ")}.`),
         h("div", { class: "form" }, this.editor, this.note),
         draft.suggestion && h("p", null, `Suggested now: ${draft.suggestion} `, h("button", { onclick: () => this.edits.set(id, (this.editor.value = draft.suggestion)) }, "Use it")),
         h("div", { class: "tools" },
