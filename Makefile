@@ -21,7 +21,9 @@ pytest: environments
 test-slow: environments .venv-dbt-1.12/installed
 	$(BIN)/pytest -q -n 2 --dist loadfile -m slow
 
-lint: .venv/installed
+lint: .venv/installed node_modules/installed
+	node_modules/.bin/biome ci --error-on-warnings
+	node_modules/.bin/tsc
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
@@ -49,6 +51,10 @@ test-sqlglot:
 	done
 
 environments: .venv/installed .venv-fakesnow/installed .venv-dbt-2/installed
+
+node_modules/installed: package.json
+	npm install --silent --no-package-lock --no-audit --no-fund --no-update-notifier --ignore-scripts
+	touch $@
 
 .venv/installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv

@@ -31,7 +31,7 @@ def test_it_answers_and_describes_itself(app):
     assert (len(cut["edges"]), cut["not_shown"]) == (1, {"edges": 2})
     assert "Did you mean" in client.get("/api/impact", params={"id": "people.kye"}).json()["error"]
     assert "/api/decisions" in client.get("/api/openapi.json").json()["paths"]
-    assert "script-src 'sha256-" in client.get("/").headers["content-security-policy"]
+    assert "script-src 'nonce-" in client.get("/").headers["content-security-policy"]
 
 
 def test_decisions_are_all_or_none_and_logged_under_the_real_user(app, drafted):

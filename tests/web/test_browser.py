@@ -15,7 +15,7 @@ from tests.support.portal import app_of, entrance, serving
 from tests.support.shop import CUSTOMERS, PEOPLE
 
 pytestmark = pytest.mark.skipif(not CHROMIUM and not os.environ.get("CI"), reason="needs Chromium")
-HOSTILE = "</script><img src=x onerror=alert(1)> {{script}} <!-- 第二"
+HOSTILE = "</script><img src=x onerror=alert(1)> $nonce <!-- 第二"
 expect.set_options(timeout=30_000)
 
 

@@ -64,8 +64,9 @@ async def front_page(request: Request, gate: TheGate, _: Viewer) -> Response:
         onward = RedirectResponse("/", 303)
         gate.exchange_token(request, onward)
         return onward
-    policy = f"{page.policy(is_live=True)}; frame-ancestors 'none'"
-    return HTMLResponse(page.page(None), headers={"Content-Security-Policy": policy})
+    html, policy = page.page()
+    headers = {"Content-Security-Policy": f"{policy}; frame-ancestors 'none'"}
+    return HTMLResponse(html, headers=headers)
 
 
 @router.get("/api/graph", include_in_schema=False)

@@ -1,59 +1,65 @@
-"""Makes one self-contained page of the modules in front/, with no build tool.
+"""Makes one self-contained page of the files in front/, with no build step.
 
-The modules are joined in the order of their imports, and share one scope. So each imports by plain
-name, and no two may define the same name.
+An import map gives the browser each module as it is written, in a `data:` address.
 """
 
-import re
+import json
+import secrets
+from base64 import b64encode
 from functools import cache
-from graphlib import TopologicalSorter
+from hashlib import sha256
 from pathlib import Path
+from string import Template
+from typing import NamedTuple
 
 from fivetran_lineage.io.files import read_text
 from fivetran_lineage.web.access.headers import hash_source
 
 _FRONT = Path(__file__).with_name("front")
-_IMPORT = re.compile(r'^import \{[^}]*\} from "\./([\w-]+\.js)";\n', re.MULTILINE)
 
 
-def page(data: str | None) -> str:
+class Page(NamedTuple):
+    html: str
+    #: Its content security policy.
+    policy: str
+
+
+def page(data: str = "") -> Page:
     """With no data, the page asks its server for it."""
-    parts = {
-        "policy": policy(is_live=data is None),
-        "style": _style(),
-        # Within a script element, only a < can end it or start a comment.
-        "data": (data or "").replace("<", "\\u003c"),
-        "script": _script(),
-    }
-    return re.sub(r"\{\{(\w+)\}\}", lambda found: parts[found[1]], _read("index.html"))
-
-
-def policy(is_live: bool) -> str:
+    # Imported modules run under the nonce. A text in the data cannot hold the data's own hash.
+    nonce = sha256(data.encode()).hexdigest() if data else secrets.token_hex()
     rules = [
         "default-src 'none'",
-        f"script-src {hash_source(_script())}",
-        f"style-src {hash_source(_style())}",
+        f"script-src 'nonce-{nonce}'",
+        f"style-src {hash_source(_read('style.css'))}",
         "img-src data: blob:",
         "base-uri 'none'",
         "form-action 'none'",
         "require-trusted-types-for 'script'",
     ]
-    return "; ".join([*rules, *(["connect-src 'self'"] if is_live else [])])
+    policy = "; ".join(rules if data else [*rules, "connect-src 'self'"])
+    html = Template(_read("index.html")).substitute(
+        policy=policy,
+        nonce=nonce,
+        style=_read("style.css"),
+        modules=_import_map(),
+        # Within a script element, only a < can end it or start a comment.
+        data=data.replace("<", "\\u003c"),
+    )
+    return Page(html, policy)
 
 
 @cache
-def _script() -> str:
-    sources = {path.name: _read(path.name) for path in sorted(_FRONT.glob("*.js"))}
-    order = TopologicalSorter({name: _IMPORT.findall(text) for name, text in sources.items()})
-    joined = "\n".join(_IMPORT.sub("", sources[name]) for name in order.static_order())
-    return re.sub("^export ", "", joined, flags=re.MULTILINE)
-
-
-def _style() -> str:
-    return _read("style.css")
+def _import_map() -> str:
+    encoded = {path.name: b64encode(path.read_bytes()) for path in sorted(_FRONT.glob("*.js"))}
+    addresses = {
+        f"portal/{name}": f"data:text/javascript;base64,{source.decode()}"
+        for name, source in encoded.items()
+    }
+    return json.dumps({"imports": addresses})
 
 
 @cache
 def _read(name: str) -> str:
-    """A browser hashes a script after it has made its line ends uniform."""
+    """A browser hashes a style after it has made its line ends uniform."""
     return read_text(_FRONT / name).replace("\r\n", "\n")

@@ -37,4 +37,4 @@ def write_site(snapshot: Snapshot, path: Path) -> None:
         path.parent.mkdir(parents=True, exist_ok=True)
     except OSError as error:
         raise InputError(f"Cannot write {path}: {error.strerror}.") from None
-    write_text(path, page(payload(snapshot)))
+    write_text(path, page(payload(snapshot)).html)

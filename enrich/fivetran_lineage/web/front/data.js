@@ -1,28 +1,50 @@
 // Unpacks what web/payload.py packs. A node is a table or a column, and a column has a `table`.
 
-export const data = {};
+export const data = /** @type {Graph} */ ({});
 
 export const VALUE_ROLES = new Set(["identity", "transformation", "aggregation"]);
 const CONSUMER_KINDS = new Set(["test", "exposure", "metric"]);
-const NOTHING = Object.freeze([]);
+/** Most lists stay empty, so they share this one. @type {never[]} */
+const NOTHING = [];
 
+/**
+ * @template T
+ * @param {T[]} list
+ * @param {T} item
+ */
 function added(list, item) {
   if (list === NOTHING) return [item];
   list.push(item);
   return list;
 }
 
+/**
+ * @param {Payload} packed
+ * @param {Table[]} tables
+ */
 function unpackColumns(packed, tables) {
+  /** @type {Column[]} */
   const columns = [];
   let position = 0;
   const next = () => packed.strings[packed.columns[position++]];
   for (const table of tables) {
     for (let left = table.columnCount ?? 0; left > 0; left--) {
       const column = {
-        table, id: table.id + next(), name: next() ?? "", type: next(), status: next(),
-        description: next(), term: next(),
-        piiClass: next(), piiHandling: next(), piiOrigin: next(), narrative: next(),
-        into: NOTHING, out: NOTHING, readers: NOTHING, gaps: NOTHING,
+        table,
+        id: table.id + next(),
+        name: next() ?? "",
+        type: next(),
+        status: next(),
+        description: next(),
+        term: next(),
+        piiClass: next(),
+        piiHandling: next(),
+        piiOrigin: next(),
+        narrative: next(),
+        into: NOTHING,
+        out: NOTHING,
+        readers: NOTHING,
+        gaps: NOTHING,
       };
       table.columns.push(column);
       columns.push(column);
@@ -31,18 +53,32 @@ function unpackColumns(packed, tables) {
   return columns;
 }
 
+/**
+ * @param {Payload} packed
+ * @param {Subject[]} nodes
+ */
 function link(packed, nodes) {
   const { edgeEnds, reads, strings } = packed;
   let position = 0;
   const next = () => strings[packed.edges[position++]];
   for (let n = 0; n < edgeEnds.length; n += 2) {
-    const from = nodes[edgeEnds[n]], to = nodes[edgeEnds[n + 1]];
-    const edge = { from, to, role: next(), expression: next(), evidence: next(), confidence: next(), flags: next() ?? "" };
+    const from = nodes[edgeEnds[n]],
+      to = nodes[edgeEnds[n + 1]];
+    const edge = {
+      from,
+      to,
+      role: next(),
+      expression: next(),
+      evidence: next(),
+      confidence: next(),
+      flags: next() ?? "",
+    };
     from.out = added(from.out, edge);
     to.into = added(to.into, edge);
   }
   for (let n = 0; n < reads.length; n += 2) {
-    const read = nodes[reads[n]], reader = nodes[reads[n + 1]];
+    const read = nodes[reads[n]],
+      reader = tableOf(nodes[reads[n + 1]]);
     if (read === reader) continue;
     read.readers = added(read.readers, reader);
     reader.inputs.push(read);
@@ -50,9 +86,17 @@ function link(packed, nodes) {
   for (const [n, reason] of packed.gaps) nodes[n].gaps = added(nodes[n].gaps, reason);
 }
 
+/** @param {Payload} packed */
 export function loadData(packed) {
-  const blank = () => ({ columns: [], inputs: [], into: NOTHING, out: NOTHING, readers: NOTHING, gaps: NOTHING });
-  const tables = packed.tables.map((table) => ({ name: "", ...table, ...blank() }));
+  const blank = () => ({
+    columns: [],
+    inputs: [],
+    into: NOTHING,
+    out: NOTHING,
+    readers: NOTHING,
+    gaps: NOTHING,
+  });
+  const tables = packed.tables.map((table) => ({ ...table, name: table.name ?? "", ...blank() }));
   const columns = unpackColumns(packed, tables);
   const nodes = [...tables, ...columns];
   link(packed, nodes);
@@ -60,40 +104,89 @@ export function loadData(packed) {
   for (const node of nodes) byId.set(node.id, node);
   const costs = new Map(packed.costs.map(([id, rows, spend]) => [id, { rows, spend }]));
   const { project, isLimited, syncedOn, costMonth, changes, failures, remarks } = packed;
-  Object.assign(data, { project, isLimited, syncedOn, costMonth, changes, failures, remarks, tables, columns, nodes, byId, costs });
+  Object.assign(data, {
+    project,
+    isLimited,
+    syncedOn,
+    costMonth,
+    changes,
+    failures,
+    remarks,
+    tables,
+    columns,
+    nodes,
+    byId,
+    costs,
+  });
 }
 
-// Where a user's view was cut down to some schemas, and not where tracing failed.
+/**
+ * Where a user's view was cut down to some schemas, and not where tracing failed.
+ * @param {string} reason
+ */
 export function isCut(reason) {
   return reason.endsWith("you may not see");
 }
 
+/**
+ * @param {Subject} node
+ * @returns {Table}
+ */
 export function tableOf(node) {
   return node.table ?? node;
 }
 
+/** @param {Subject} node */
 export function fullName(node) {
   return node.table ? `${node.table.name}.${node.name}` : node.name;
 }
 
+/** @param {Table} table */
 export function isConsumer(table) {
   return CONSUMER_KINDS.has(table.kind);
 }
 
+/** @param {Table} table */
 export function isInWarehouse(table) {
   return !table.id.includes("://");
 }
 
-// A BI tool says which columns a dashboard uses, and dbt does not.
+/**
+ * A BI tool says which columns a dashboard uses, and dbt does not.
+ * @param {Subject} node
+ */
 export function exposuresOf(node) {
-  const isExact = (each) => !each.id.startsWith("exposure://") && !each.gaps.length && each.inputs.some((input) => input.table);
+  const isExact = (/** @type {Table} */ each) =>
+    !each.id.startsWith("exposure://") &&
+    !each.gaps.length &&
+    each.inputs.some((input) => input.table);
   const exposures = tableOf(node).readers.filter((reader) => reader.kind === "exposure");
   return exposures.filter((each) => !isExact(each) || node.readers.includes(each));
 }
 
-// The starts, and then all that they lead to, nearest first.
+/**
+ * The starts, and then all that they lead to, nearest first.
+ * @template T
+ * @param {T[]} starts
+ * @param {(node: T) => T[]} neighbours
+ */
 export function reached(starts, neighbours) {
   const found = new Set(starts);
   for (const node of found) for (const next of neighbours(node)) found.add(next);
   return [...found];
+}
+
+/**
+ * @template T, K
+ * @param {Iterable<T>} items
+ * @param {(item: T) => K} keyOf
+ */
+export function groupedBy(items, keyOf) {
+  /** @type {Map<K, T[]>} */
+  const groups = new Map();
+  for (const item of items) {
+    const key = keyOf(item);
+    groups.set(key, added(groups.get(key) ?? NOTHING, item));
+  }
+  return groups;
 }

@@ -1,5 +1,6 @@
+// @ts-nocheck
 // What a node reaches, and what it costs. `lineage impact` has the exact verdict for a given change.
-import { data, exposuresOf, isConsumer, isCut, reached, tableOf } from "./data.js";
+import { data, exposuresOf, isConsumer, isCut, reached, tableOf } from "portal/data.js";
 
 function readersOf(table) {
   return table.readers.filter((reader) => reader.kind !== "test");
@@ -12,17 +13,27 @@ function hasGap(table) {
 // The SQL that names a column, also after a star has passed it on.
 function namers(column) {
   if (column.table.kind === "upstream") return [];
-  const passed = reached([column], (each) => each.out.filter((edge) => edge.flags.includes("s") && edge.to.table).map((edge) => edge.to));
+  const passed = reached([column], (each) =>
+    each.out.filter((edge) => edge.flags.includes("s") && edge.to.table).map((edge) => edge.to),
+  );
   const naming = passed.flatMap((each) => each.out.filter((edge) => !edge.flags.includes("s")));
   return [...new Set(naming.map((edge) => tableOf(edge.to)))];
 }
 
 export function effectsOf(node) {
-  const next = (each) => (each.table
-    ? [...each.out.filter((edge) => edge.role !== "unused").map((edge) => edge.to), ...readersOf(each), ...exposuresOf(each)]
-    : readersOf(each));
-  const all = reached([node], next), tables = new Set(all.map(tableOf));
-  const doubtful = new Set([...tables].flatMap(readersOf).filter((reader) => !isConsumer(reader) && hasGap(reader)));
+  const next = (each) =>
+    each.table
+      ? [
+          ...each.out.filter((edge) => edge.role !== "unused").map((edge) => edge.to),
+          ...readersOf(each),
+          ...exposuresOf(each),
+        ]
+      : readersOf(each);
+  const all = reached([node], next),
+    tables = new Set(all.map(tableOf));
+  const doubtful = new Set(
+    [...tables].flatMap(readersOf).filter((reader) => !isConsumer(reader) && hasGap(reader)),
+  );
   for (const each of all) if (each.gaps.some(isCut)) doubtful.add(tableOf(each));
   tables.delete(tableOf(node));
   return {
@@ -35,7 +46,10 @@ export function effectsOf(node) {
 }
 
 export function costOf(table) {
-  const behind = table.kind === "upstream" ? table.readers : reached([table], (each) => each.inputs.filter((input) => !input.table));
+  const behind =
+    table.kind === "upstream"
+      ? table.readers
+      : reached([table], (each) => each.inputs.filter((input) => !input.table));
   const costs = behind.map((each) => data.costs.get(each.id)).filter(Boolean);
   const sum = (key) => costs.reduce((total, cost) => total + (cost[key] ?? 0), 0);
   const spend = costs.some((cost) => cost.spend != null) ? sum("spend") : null;

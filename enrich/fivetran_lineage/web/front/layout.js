@@ -1,29 +1,63 @@
 // Places a path's tables in layers from left to right. A box is a table, with a row for each column.
-import { fullName, tableOf } from "./data.js";
-import { kindOf } from "./parts.js";
+import { fullName, groupedBy, tableOf } from "portal/data.js";
+import { kindOf } from "portal/parts.js";
 
-export const HEAD = 42, ROW = 24;
-const GAP_X = 58, GAP_Y = 18, LANE = 8, MARGIN = 28, CHARACTER = 7, LONGEST = 34;
+/** @import { Path } from "portal/path.js" */
 
+/**
+ * A box, or the room that is kept for a line.
+ * @typedef {object} Item
+ * @property {number} layer
+ * @property {number} x
+ * @property {number} y
+ * @property {number} width
+ * @property {number} height
+ * @property {Item[]} before
+ * @property {Item[]} after
+ */
+/** @typedef {Item & { table: Table, rows: Column[], caption: string }} Box */
+/** @typedef {{ step: Step, start: Box, end: Box, lanes: Item[] }} Link */
+
+export const HEAD = 42,
+  ROW = 24;
+const GAP_X = 58,
+  GAP_Y = 18,
+  LANE = 8,
+  MARGIN = 28,
+  CHARACTER = 7,
+  LONGEST = 34;
+
+/** @param {string} text */
 export function clipped(text) {
   return text.length > LONGEST ? `${text.slice(0, LONGEST - 1)}…` : text;
 }
 
+/** @param {Table} table */
 function captionOf(table) {
   const place = ["upstream", "dataset", "job"].includes(table.kind) ? table.place : kindOf(table);
   return clipped(place.toUpperCase()) + (table.staleReason ? " · STALE" : "");
 }
 
+/**
+ * @param {number} layer
+ * @returns {Item}
+ */
+function blankItem(layer) {
+  return { layer, x: 0, y: 0, width: 0, height: LANE, before: [], after: [] };
+}
+
+/** @param {Path} path */
 function boxesOf(path) {
+  /** @type {Map<Table, Box>} */
   const boxes = new Map();
   for (const node of path.nodes) {
     const table = tableOf(node);
-    if (!boxes.has(table)) boxes.set(table, { table, rows: [], before: [], after: [], layer: 0 });
-    if (node.table) boxes.get(table).rows.push(node);
+    const box = boxes.get(table) ?? { ...blankItem(0), table, rows: [], caption: captionOf(table) };
+    boxes.set(table, box);
+    if (node.table) box.rows.push(node);
   }
   for (const box of boxes.values()) {
     box.rows.sort((a, b) => fullName(a).localeCompare(fullName(b)));
-    box.caption = captionOf(box.table);
     const names = [box.table, ...box.rows].map((node) => clipped(node.name).length);
     const longest = Math.max(12, box.caption.length - 2, ...names);
     box.width = 44 + CHARACTER * longest;
@@ -32,7 +66,11 @@ function boxesOf(path) {
   return boxes;
 }
 
-// The longest way to each, and then each first box moves up to those that it feeds.
+/**
+ * The longest way to each, and then each first box moves up to those that it feeds.
+ * @param {Box[]} boxes
+ * @param {Link[]} links
+ */
 function assignLayers(boxes, links) {
   for (let pass = 0, moved = true; moved && pass < boxes.length; pass++) {
     moved = false;
@@ -47,15 +85,19 @@ function assignLayers(boxes, links) {
   }
 }
 
-// A line gets a lane in each layer that it crosses, so that it never runs behind a box.
+/**
+ * A line gets a lane in each layer that it crosses, so that it never runs behind a box.
+ * @param {Link[]} links
+ */
 function addLanes(links) {
+  /** @type {Map<string, Item>} */
   const lanes = new Map();
   for (const link of links) {
-    link.lanes = [];
     for (let layer = link.start.layer + 1; layer < link.end.layer; layer++) {
       const key = `${layer} ${link.step.from.id}`;
-      if (!lanes.has(key)) lanes.set(key, { layer, width: 0, height: LANE, before: [], after: [] });
-      link.lanes.push(lanes.get(key));
+      const lane = lanes.get(key) ?? blankItem(layer);
+      lanes.set(key, lane);
+      link.lanes.push(lane);
     }
     [link.start, ...link.lanes].forEach((item, n) => {
       const next = link.lanes[n] ?? link.end;
@@ -66,44 +108,70 @@ function addLanes(links) {
   return [...lanes.values()];
 }
 
-// Each item goes as near as it can to the middle of its neighbours.
+/**
+ * Each item goes as near as it can to the middle of its neighbours.
+ * @param {Item[]} layer
+ * @param {"before" | "after"} side
+ */
 function stack(layer, side) {
-  const middle = (item) => item.y + item.height / 2;
-  for (const item of layer) {
-    const others = item[side];
-    item.wish = others.length ? others.reduce((sum, each) => sum + middle(each), 0) / others.length : middle(item);
-  }
-  layer.sort((a, b) => a.wish - b.wish);
-  let floor = -Infinity, drift = 0;
-  for (const item of layer) {
-    item.y = Math.max(item.wish - item.height / 2, floor);
-    floor = item.y + item.height + (item.table ? GAP_Y : LANE);
-    drift += (middle(item) - item.wish) / layer.length;
+  const middle = (/** @type {Item} */ item) => item.y + item.height / 2;
+  const wishes = layer.map((item) => {
+    const others = item[side].length ? item[side] : [item];
+    return { item, wish: others.reduce((sum, each) => sum + middle(each), 0) / others.length };
+  });
+  wishes.sort((a, b) => a.wish - b.wish);
+  let floor = -Infinity,
+    drift = 0;
+  for (const [n, { item, wish }] of wishes.entries()) {
+    layer[n] = item;
+    item.y = Math.max(wish - item.height / 2, floor);
+    floor = item.y + item.height + ("table" in item ? GAP_Y : LANE);
+    drift += (middle(item) - wish) / layer.length;
   }
   for (const item of layer) item.y -= drift;
 }
 
-// In the order in which their lines arrive.
+/**
+ * In the order in which their lines arrive.
+ * @param {Box} box
+ * @param {Link[]} links
+ */
 function sortRows(box, links) {
   const arriving = links.filter((link) => link.end === box);
-  const heights = new Map(arriving.map((link) => [link.step.to, link.lanes.at(-1)?.y ?? portOf(link.start, link.step.from)]));
+  const heights = new Map(
+    arriving.map((link) => [
+      link.step.to,
+      link.lanes.at(-1)?.y ?? portOf(link.start, link.step.from),
+    ]),
+  );
   box.rows.sort((a, b) => (heights.get(a) ?? 0) - (heights.get(b) ?? 0));
 }
 
+/** @param {Path} path */
 export function layOut(path) {
-  const byTable = boxesOf(path), boxes = [...byTable.values()];
-  const ends = [...path.steps].map((step) => ({ step, start: byTable.get(tableOf(step.from)), end: byTable.get(tableOf(step.to)) }));
+  const byTable = boxesOf(path),
+    boxes = [...byTable.values()];
+  const boxOf = (/** @type {Subject} */ node) => /** @type {Box} */ (byTable.get(tableOf(node)));
+  /** @type {Link[]} */
+  const ends = [...path.steps].map((step) => ({
+    step,
+    start: boxOf(step.from),
+    end: boxOf(step.to),
+    lanes: [],
+  }));
   const links = ends.filter((link) => link.start !== link.end);
   const loops = ends.filter(({ step, start, end }) => start === end && step.from !== step.to);
   assignLayers(boxes, links);
-  const items = [...boxes, ...addLanes(links)], sparse = [];
-  for (const item of items) (sparse[item.layer] ??= []).push(Object.assign(item, { y: 0 }));
-  const layers = sparse.filter(Boolean);
-  for (const side of ["before", "after", "before"]) {
+  const items = [...boxes, ...addLanes(links)];
+  const layers = [...groupedBy(items, (item) => item.layer)]
+    .sort(([a], [b]) => a - b)
+    .map(([, layer]) => layer);
+  for (const side of /** @type {const} */ (["before", "after", "before"])) {
     for (const layer of side === "before" ? layers : [...layers].reverse()) stack(layer, side);
   }
   const top = items.reduce((least, item) => Math.min(least, item.y), Infinity) - MARGIN;
-  let x = MARGIN, height = 0;
+  let x = MARGIN,
+    height = 0;
   for (const layer of layers) {
     const width = layer.reduce((most, item) => Math.max(most, item.width), 0);
     for (const item of layer) {
@@ -112,10 +180,14 @@ export function layOut(path) {
     }
     x += width + GAP_X;
   }
-  boxes.sort((a, b) => a.x - b.x || a.y - b.y).forEach((box) => sortRows(box, links));
+  for (const box of boxes.sort((a, b) => a.x - b.x || a.y - b.y)) sortRows(box, links);
   return { boxes, links: [...links, ...loops], width: x - GAP_X + MARGIN, height };
 }
 
+/**
+ * @param {Box} box
+ * @param {Subject} node
+ */
 export function portOf(box, node) {
   return box.y + (node.table ? HEAD + ROW * (box.rows.indexOf(node) + 0.5) : HEAD / 2);
 }
