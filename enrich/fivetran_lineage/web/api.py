@@ -1,8 +1,7 @@
 """The page, and the JSON API behind it. Every route works from the caller's own snapshot."""
 
 import gzip
-import logging
-from typing import Annotated, Literal
+from typing import Annotated
 
 from fastapi import APIRouter, Query, Request, Response
 from fastapi.responses import HTMLResponse, RedirectResponse
@@ -10,17 +9,13 @@ from pydantic import BaseModel, Field
 
 from fivetran_lineage.analysis.questions.answers import Answer
 from fivetran_lineage.analysis.questions.tools import Tools
-from fivetran_lineage.io.errors import LineageError
 from fivetran_lineage.io.responses import Json
-from fivetran_lineage.pipeline.review.decisions import Decision
-from fivetran_lineage.pipeline.review.remarks import Action, Remark
 from fivetran_lineage.web import page
-from fivetran_lineage.web.access.guards import Served, Steward, TheGate, Viewer
-from fivetran_lineage.web.live import Live, Verdict
+from fivetran_lineage.web.access.guards import Served, TheGate, Viewer
+from fivetran_lineage.web.live import Live
 from fivetran_lineage.web.principal import Principal
 
 router = APIRouter()
-log = logging.getLogger(__name__)
 
 Id = Annotated[str, Query(max_length=1_000, description="An id, or any ending of one.")]
 Limit = Annotated[int, Query(ge=1, le=10_000, description="The most items in each list.")]
@@ -35,26 +30,6 @@ class Turn(BaseModel):
 class Question(BaseModel):
     question: str
     earlier: list[Turn] = Field(default=[], max_length=6, description="For a follow-up.")
-
-
-class OneDecision(BaseModel):
-    description_id: str
-    decision: Literal["approve", "reject"]
-    text: str | None = Field(default=None, description="Approve this instead of the draft.")
-    note: str | None = None
-    seen_text: str | None = Field(default=None, description="If it is other now, that conflicts.")
-
-
-class Decisions(BaseModel):
-    decisions: list[OneDecision] = Field(min_length=1, max_length=500)
-
-
-class NewRemark(BaseModel):
-    action: Action
-    to_id: str = Field(description="What a note is on, or where an edge ends.")
-    from_id: str | None = None
-    role: str | None = None
-    reason: str = Field(description="The note, or why.")
 
 
 @router.get("/", include_in_schema=False)
@@ -127,62 +102,3 @@ def ask(live: Served, principal: Viewer, body: Question) -> Json:
     earlier = [Answer(turn.question, turn.answer, [], turn.subject, "") for turn in body.earlier]
     _, text, citations, subject, author = live.ask(principal, body.question, earlier)
     return {"answer": text, "citations": citations, "subject": subject, "author": author}
-
-
-@router.get("/api/reviews")
-def reviews(
-    live: Served, principal: Steward, offset: Annotated[int, Query(ge=0)] = 0, limit: Limit = 100
-) -> Json:
-    """The drafts that await a decision, with the widest reach first."""
-    queue = live.snapshot(principal).queue
-    shown = queue[offset : offset + limit]
-    drafts = [
-        text._asdict()
-        | {"needs_reading": text.needs_reading, "also_for": [twin.subject_id for twin in twins]}
-        for text, twins in shown
-    ]
-    return {"total": len(queue), "descriptions": drafts}
-
-
-@router.post("/api/decisions", responses={409: {"description": "Someone else has decided."}})
-def decisions(live: Served, principal: Steward, body: Decisions) -> Json:
-    """Records all of them, or none."""
-    return {"recorded": live.decide(principal, list(map(_verdict, body.decisions)))}
-
-
-def _verdict(given: OneDecision) -> Verdict:
-    approves = given.decision == "approve"
-    decision = Decision(
-        given.description_id, approves, given.text if approves else None, given.note
-    )
-    return Verdict(decision, given.seen_text)
-
-
-@router.get("/api/remarks")
-def remarks(live: Served, principal: Viewer) -> Json:
-    """The notes and manual edges."""
-    return {
-        "remarks": [each._asdict() | {"id": each.id} for each in live.snapshot(principal).remarks]
-    }
-
-
-@router.post("/api/remarks")
-def add_remark(request: Request, live: Served, principal: Steward, body: NewRemark) -> Json:
-    """Adds a note or an edge, or marks an edge as wrong. An edge queues a run."""
-    given = Remark(body.action, body.to_id, body.from_id, body.role, body.reason, principal.name)
-    return _after(request, live.remark(principal, given))
-
-
-@router.delete("/api/remarks/{id}")
-def withdraw_remark(request: Request, live: Served, principal: Steward, id: str) -> Json:
-    """A steward may withdraw their own, and an admin any."""
-    return _after(request, live.withdraw(principal, id))
-
-
-def _after(request: Request, remark: Remark) -> Json:
-    if remark.action != Action.NOTE:
-        try:
-            request.app.state.runs.request("a manual edge")
-        except LineageError as error:  # The edge is saved, and any later run takes it.
-            log.error("No run was queued for a manual edge. %s", error)
-    return {"id": remark.id}

@@ -10,7 +10,7 @@ from fastapi import APIRouter, Depends, FastAPI, Request
 
 from fivetran_lineage import __version__
 from fivetran_lineage.io.errors import InputError
-from fivetran_lineage.web import api, run_routes
+from fivetran_lineage.web import api, run_routes, steward_routes
 from fivetran_lineage.web.access import routes as access
 from fivetran_lineage.web.access.gate import Gate
 from fivetran_lineage.web.access.guards import Viewer, public
@@ -23,7 +23,15 @@ from fivetran_lineage.web.slack import routes as slack
 from fivetran_lineage.web.slack.bot import Bot
 
 _own = APIRouter()
-ROUTERS = [_own, api.router, access.router, run_routes.router, hooks.router, slack.router]
+ROUTERS = [
+    _own,
+    api.router,
+    steward_routes.router,
+    access.router,
+    run_routes.router,
+    hooks.router,
+    slack.router,
+]
 
 
 def create_app(live: Live, host: str = "127.0.0.1") -> FastAPI:
