@@ -1,7 +1,9 @@
 """All that questions and the portal need, in memory, so that the warehouse can be closed."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 
+from fivetran_lineage.analysis.formulas import Formulas
 from fivetran_lineage.analysis.views import LoadedView
 from fivetran_lineage.fivetran.freshness import Freshness
 from fivetran_lineage.fivetran.spending import Cost
@@ -19,6 +21,12 @@ class ProjectMetadata:
     costs: list[Cost] = field(default_factory=list)
     #: True if it was cut down to some schemas, so that "nothing" may mean "nothing that you see".
     is_limited: bool = False
+    #: Set where more is known than the view tells: dbt's hooks, and each first build.
+    given_formulas: Formulas | None = None
+
+    @cached_property
+    def formulas(self) -> Formulas:
+        return self.given_formulas or Formulas(self.view, self.pii)
 
     def description(self, id: str) -> str | None:
         graph = self.view.outline
@@ -29,4 +37,8 @@ class ProjectMetadata:
 def read_metadata(records: Records) -> ProjectMetadata:
     view = LoadedView(records.index, records.sql, records.manifest.dialect)
     texts = {key: text.text for key, text in records.texts.items()}
-    return ProjectMetadata(view, records.pii, texts, records.freshness, records.costs)
+    first_sql = dict(records.store.select("incremental_sql", ["table_id", "first_sql"]))
+    formulas = Formulas(view, records.pii, records.claims, first_sql)
+    return ProjectMetadata(
+        view, records.pii, texts, records.freshness, records.costs, given_formulas=formulas
+    )

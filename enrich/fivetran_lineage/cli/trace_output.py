@@ -1,5 +1,6 @@
 """The output of `lineage trace`."""
 
+import re
 from collections.abc import Iterator
 
 from fivetran_lineage.analysis.trace import Step, walk
@@ -9,6 +10,7 @@ from fivetran_lineage.cli.output import print_json, say
 from fivetran_lineage.graph.model import LOADED, Edge, Graph, Status
 from fivetran_lineage.graph.roles import Role
 
+_OVER_ROWS = re.compile(r"\b(count\w*|sum|over|exists)\s*\(", re.IGNORECASE)
 _EXPRESSION_WIDTH = 70
 _WORTH_NOTING = ("inferred", "hashed", "blocked")
 
@@ -20,7 +22,8 @@ def print_trace(view: View, typed: str, down: bool, as_json: bool) -> None:
     index = view.around([column], down)
     graph, steps = index.graph, list(walk(index, column, down))
     if not as_json:
-        say("\n".join(_tree(graph, steps, down)))
+        constants = {} if down else _constants(view, graph, steps)
+        say("\n".join(_tree(graph, steps, down, constants)))
         return
     exposures = sorted({exposure.table_id for step in steps for exposure in step.exposures})
     print_json(
@@ -33,8 +36,23 @@ def print_trace(view: View, typed: str, down: bool, as_json: bool) -> None:
     )
 
 
-def _tree(graph: Graph, steps: list[Step], down: bool) -> Iterator[str]:
-    lines = [line for step in steps for line in _lines(graph, step, down)]
+def _constants(view: View, graph: Graph, steps: list[Step]) -> dict[str, str]:
+    """A note on each column that reads no other. It may still be taken over rows."""
+    columns = (graph.columns[step.id] for step in steps if step.id in graph.columns)
+    tables = {c.column_id: c.table_id for c in columns if c.status == Status.CONSTANT}
+    notes = dict.fromkeys(tables, "constant")
+    if over_rows := [id for id in tables if _OVER_ROWS.search(view.sql_of(tables[id]) or "")]:
+        from fivetran_lineage.analysis.formulas import Formulas
+
+        formulas = Formulas(view)
+        for id in over_rows:
+            found = formulas.of(id)
+            notes[id] = found.formula.removesuffix(".") if found else "it reads no column"
+    return notes
+
+
+def _tree(graph: Graph, steps: list[Step], down: bool, constants: dict[str, str]) -> Iterator[str]:
+    lines = [line for step in steps for line in _lines(graph, step, down, constants.get(step.id))]
     # From the bottom up, since a line's branch depends on whether a sibling follows it.
     open_depths: set[int] = set()
     drawn = []
@@ -46,11 +64,10 @@ def _tree(graph: Graph, steps: list[Step], down: bool) -> Iterator[str]:
     return reversed(drawn)
 
 
-def _lines(graph: Graph, step: Step, down: bool) -> Iterator[tuple[int, str]]:
+def _lines(graph: Graph, step: Step, down: bool, constant: str | None) -> Iterator[tuple[int, str]]:
     notes = [note for edge in step.edges if (note := _note(graph, edge))]
-    column = graph.columns.get(step.id)
-    if column and column.status == Status.CONSTANT and not down:
-        notes.append("constant")
+    if constant:
+        notes.append(constant)
     if step.is_repeat:
         notes.append("see above")
     yield step.depth, step.id + (f"  [{'; '.join(notes)}]" if notes else "")

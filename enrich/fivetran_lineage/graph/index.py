@@ -58,14 +58,14 @@ class Index:
         return [
             exposure
             for exposure in self.readers_of(table, Kind.EXPOSURE)
-            if id == table or not self._is_exact(exposure) or exposure in self.all_readers(id)
+            if id == table or not self.is_exact(exposure) or exposure in self.all_readers(id)
         ]
 
     def columns_used_by(self, exposure: Table) -> list[Column]:
         columns = (c for id in self.inputs_of(exposure.table_id) for c in self.columns_of(id))
         return [column for column in columns if exposure in self.exposures_of(column.column_id)]
 
-    def _is_exact(self, exposure: Table) -> bool:
+    def is_exact(self, exposure: Table) -> bool:
         """A BI tool says which columns a dashboard uses, and dbt does not."""
         if exposure.node_id:
             return False

@@ -91,6 +91,12 @@ class Table(NamedTuple):
     first_id: str | None = None
 
 
+def dbt_name(table: Table) -> str | None:
+    """What `ref` or `source` calls it, which may not be its name in the warehouse."""
+    kind, *parts = (table.node_id or "").split(".")
+    return ".".join(parts[1:]) if kind in (*BUILT_BY_DBT, Kind.SEED, Kind.SOURCE) else None
+
+
 class Column(NamedTuple):
     column_id: str
     table_id: str

@@ -47,10 +47,28 @@ async def front_page(request: Request, gate: TheGate, _: Viewer) -> Response:
 @router.get("/api/graph", include_in_schema=False)
 def graph(request: Request, live: Served, principal: Viewer) -> Response:
     """The page's own format, which may change with any release."""
-    packed, headers = live.snapshot(principal).packed, {"Vary": "Accept-Encoding"}
+    packed, headers = live.snapshot(principal).packed.body, {"Vary": "Accept-Encoding"}
     if "gzip" not in request.headers.get("accept-encoding", ""):
         return Response(gzip.decompress(packed), headers=headers, media_type="application/json")
     return Response(packed, 200, headers | {"Content-Encoding": "gzip"}, "application/json")
+
+
+@router.get("/api/version", include_in_schema=False)
+def version(live: Served, principal: Viewer) -> Json:
+    """For an open page, which loads the graph again when this changes."""
+    return {"version": live.snapshot(principal).packed.version}
+
+
+@router.get("/api/affected", include_in_schema=False)
+def affected(live: Served, principal: Viewer, id: Id, change: str) -> Json:
+    """For the page: all that `lineage impact` lists."""
+    return {"affected": [each._asdict() for each in live.snapshot(principal).impact(id, change)]}
+
+
+@router.get("/api/computations", include_in_schema=False)
+def computations(live: Served, principal: Viewer, id: Id) -> Json:
+    """For the page: the formulas of a table's columns, and its rows."""
+    return live.snapshot(principal).computations(id)
 
 
 def _tools(live: Live, principal: Principal, limit: int) -> Tools:
@@ -58,9 +76,11 @@ def _tools(live: Live, principal: Principal, limit: int) -> Tools:
 
 
 @router.get("/api/search")
-def search(live: Served, principal: Viewer, q: Annotated[str, Query(max_length=200)]) -> Json:
+def search(
+    live: Served, principal: Viewer, q: Annotated[str, Query(max_length=200)], limit: Limit = 200
+) -> Json:
     """Columns, tables and exposures, by name, glossary term or description."""
-    return live.snapshot(principal).tools.search(q)
+    return _tools(live, principal, limit).search(q)
 
 
 @router.get("/api/trace")

@@ -69,13 +69,15 @@ def _metadata(whole: ProjectMetadata, ids: set[str], veil: Veil) -> ProjectMetad
     pii = (each for id, each in whole.pii.items() if id in ids)
     texts = ((id, kind, text) for (id, kind), text in whole.texts.items() if id in ids)
     fresh = ((id, each) for id, each in whole.freshness.items() if id in ids)
+    part = LoadedView(Index(_graph(view.index, ids, veil)), sql, view.dialect)
     return ProjectMetadata(
-        LoadedView(Index(_graph(view.index, ids, veil)), sql, view.dialect),
+        part,
         {p[0]: p if p.origin_id in ids else p._replace(origin_id=_HIDDEN_ORIGIN) for p in pii},
         {(id, kind): veil.over(text) for id, kind, text in texts},
         {id: each._replace(reason=veil.over_any(each.reason)) for id, each in fresh},
         [cost for cost in whole.costs if cost.table_id in ids],
         is_limited=True,
+        given_formulas=whole.formulas.within(part, veil.over),
     )
 
 

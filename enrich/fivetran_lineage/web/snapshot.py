@@ -6,16 +6,20 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from datetime import date, datetime
 from functools import cached_property
+from hashlib import sha256
 from typing import NamedTuple
 
 from fivetran_lineage.analysis.diagnosis.redaction import redact
+from fivetran_lineage.analysis.impact.model import Affected
+from fivetran_lineage.analysis.impact.of_named_change import impact_of
 from fivetran_lineage.analysis.metadata import ProjectMetadata, read_metadata
 from fivetran_lineage.analysis.questions.tools import Tools
 from fivetran_lineage.fivetran.freshness import Freshness
 from fivetran_lineage.fivetran.spending import totals
 from fivetran_lineage.graph.ids import split_column_id
-from fivetran_lineage.graph.model import Column, Table
+from fivetran_lineage.graph.model import Column, Kind, Table, dbt_name
 from fivetran_lineage.io.responses import Json
+from fivetran_lineage.pii import carries_data
 from fivetran_lineage.pipeline.review.queue import Choice, Item, Queue
 from fivetran_lineage.pipeline.review.remarks import Remark, all_remarks
 from fivetran_lineage.store.graph import last_sync
@@ -38,6 +42,11 @@ class FailedSync(NamedTuple):
     ended_at: datetime
     connection_name: str | None
     reason: str | None
+
+
+class Packed(NamedTuple):
+    version: str
+    body: bytes
 
 
 class _VeiledTools(Tools):
@@ -78,9 +87,21 @@ class Snapshot:
         return {text[0]: text for item in self.queue for text in (item.text, *item.twins)}
 
     @cached_property
-    def packed(self) -> bytes:
+    def packed(self) -> Packed:
         """Its payload, compressed once for all who ask."""
-        return gzip.compress(payload(self).encode(), compresslevel=3)
+        text = payload(self)
+        version = sha256(text.encode()).hexdigest()
+        stamped = f'{{"version":"{version}",{text.removeprefix("{")}'
+        return Packed(version, gzip.compress(stamped.encode(), compresslevel=3))
+
+    def impact(self, id: str, change: str) -> list[Affected]:
+        affected = impact_of(self.metadata.view, id, change).affected
+        veil = self.veil
+        return [a._replace(reason=veil.over(a.reason)) for a in affected] if veil else affected
+
+    def computations(self, table_id: str) -> Json:
+        formulas = self.metadata.formulas
+        return {"columns": formulas.of_table(table_id), "rows": formulas.rows_of(table_id)}
 
 
 def read_snapshot(project: str, records: Records, with_queue: bool) -> Snapshot:
@@ -121,7 +142,8 @@ class _Strings(dict[object, int]):
         return [self[value or None] for row in rows for value in row]
 
 
-def payload(snapshot: Snapshot) -> str:
+def payload(snapshot: Snapshot, answers: Json | None = None) -> str:
+    """`answers` stands in for the server, in a page that has none."""
     metadata, graph = snapshot.metadata, snapshot.metadata.view.outline
     index, strings = metadata.view.index, _Strings({None: 0})
     tables = sorted(graph.tables)
@@ -143,7 +165,7 @@ def payload(snapshot: Snapshot) -> str:
                 e.expression,
                 e.evidence,
                 f"{e.confidence:g}",
-                "m" * e.masking + "c" * e.counted + "s" * e.via_star,
+                "m" * e.masking + "p" * (e.to_id in metadata.pii and carries_data(e)),
             )
             for e in edges
         ),
@@ -154,6 +176,7 @@ def payload(snapshot: Snapshot) -> str:
         "changes": [change._asdict() for change in snapshot.changes],
         "failures": [failure._asdict() for failure in snapshot.failures],
         "remarks": [remark._asdict() | {"id": remark.id} for remark in snapshot.remarks],
+        "answers": answers,
         "strings": list(strings),
     }
     return json.dumps(document, default=str, separators=(",", ":"))
@@ -166,6 +189,7 @@ def _table(metadata: ProjectMetadata, table: Table) -> dict[str, object]:
         "id": id,
         "kind": table.kind,
         "name": table.name,
+        "dbtName": name if (name := dbt_name(table)) != table.name else None,
         "place": table.source_system if "://" in id else split_column_id(id)[0],
         "connection": table.connection_name,
         "materialization": table.materialization,
@@ -176,6 +200,7 @@ def _table(metadata: ProjectMetadata, table: Table) -> dict[str, object]:
         "lastSynced": fresh.last_synced_at,
         "staleSince": fresh.stale_since,
         "staleReason": fresh.reason,
+        "namesColumns": table.kind == Kind.EXPOSURE and metadata.view.index.is_exact(table),
         "columnCount": len(metadata.view.index.columns_of(id)),
     }
     return {key: value for key, value in fields.items() if value}

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+from fivetran_lineage.dbt.claims import Claim, claims_from_json
 from fivetran_lineage.dbt.layout import platform_source
 from fivetran_lineage.dbt.manifest import Manifest, Node
 from fivetran_lineage.fivetran.freshness import Freshness, freshness
@@ -44,6 +45,11 @@ class Records:
     @cached_property
     def sql(self) -> dict[str, str]:
         return read_sql(self.store)
+
+    @cached_property
+    def claims(self) -> list[Claim]:
+        said = self.store.select("dbt_tables", ["claims"], "claims is not null")
+        return [claim for (text,) in said for claim in claims_from_json(text)]
 
     @cached_property
     def texts(self) -> dict[tuple[str, str], Text]:

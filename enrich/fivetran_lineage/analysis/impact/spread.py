@@ -2,8 +2,9 @@
 
 import re
 from collections import deque
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from enum import IntEnum
+from functools import partial
 from typing import NamedTuple
 
 from fivetran_lineage.analysis.impact.model import Affected, Change, ChangeType, Effect
@@ -13,7 +14,7 @@ from fivetran_lineage.graph.model import CONSUMERS, ColumnPolicy, Edge, Kind, Ta
 from fivetran_lineage.graph.roles import VALUE_ROLES, Role
 
 
-class _State(IntEnum):
+class State(IntEnum):
     """A higher one replaces a lower."""
 
     #: A gap hides whether it changes.
@@ -33,21 +34,21 @@ class _State(IntEnum):
 
 
 _EFFECTS = {
-    _State.IN_DOUBT: Effect.UNKNOWN,
-    _State.AT_RISK: Effect.UNKNOWN,
-    _State.BLOCKED: Effect.BREAKS,
-    _State.FAILS: Effect.BREAKS,
+    State.IN_DOUBT: Effect.UNKNOWN,
+    State.AT_RISK: Effect.UNKNOWN,
+    State.BLOCKED: Effect.BREAKS,
+    State.FAILS: Effect.BREAKS,
 }
-_STARTS: dict[str, _State] = {
-    ChangeType.DROP: _State.GONE,
-    ChangeType.RENAME: _State.RENAMED,
-    ChangeType.RETYPE: _State.RETYPED,
+_STARTS: dict[str, State] = {
+    ChangeType.DROP: State.GONE,
+    ChangeType.RENAME: State.RENAMED,
+    ChangeType.RETYPE: State.RETYPED,
 }
-_FATES = {_State.GONE: "is dropped", _State.RENAMED: "is renamed", _State.BLOCKED: "breaks"}
+_FATES = {State.GONE: "is dropped", State.RENAMED: "is renamed", State.BLOCKED: "breaks"}
 _RESHAPED = {
-    _State.GONE: "is dropped",
-    _State.RENAMED: "is renamed",
-    _State.RETYPED: "has another type",
+    State.GONE: "is dropped",
+    State.RENAMED: "is renamed",
+    State.RETYPED: "has another type",
 }
 _STRICT: dict[str | None, str] = {
     ColumnPolicy.CONTRACT: "its contract lists",
@@ -55,10 +56,14 @@ _STRICT: dict[str | None, str] = {
 }
 
 
-class _Mark(NamedTuple):
-    state: _State
+class Mark(NamedTuple):
+    state: State
     reason: str
     path: tuple[str, ...]
+
+
+def effect_of(state: State) -> Effect:
+    return _EFFECTS.get(state, Effect.CHANGES)
 
 
 class Spread:
@@ -78,11 +83,11 @@ class Spread:
         within = [column.column_id for id in whole for column in view.columns_of(id)]
         self._index = view.around([c.id for c in changes if c.id not in tables] + within, True)
         self._retypes = Retypes(view, self._index)
-        self._marks: dict[str, _Mark] = {}
+        self._marks: dict[str, Mark] = {}
         self._queue: deque[str] = deque()
         self._new_names: dict[str, str] = {}
         #: Tables all of whose readers are affected as well, with the state that they pass on.
-        self._passed: dict[str, _State] = {}
+        self._passed: dict[str, State] = {}
         #: Those of the changes that turned out to be effects.
         self.followed: set[Change] = set()
         for change in changes:
@@ -91,7 +96,7 @@ class Spread:
         self._drain()
         self._follow_macros(dict(causes or {}))
         for id, reason in (doubts or {}).items():
-            self._mark(id, _State.AT_RISK, reason, None, passes_on=True)
+            self._mark(id, State.AT_RISK, reason, None, passes_on=True)
         self._drain()
 
     def _follow_macros(self, waiting: dict[Change, Sequence[str]]) -> None:
@@ -118,14 +123,14 @@ class Spread:
         id, state, name = change.id, self._marks[cause].state, self._index.name_of(cause)
         edge, reason = Edge(cause, id, Role.IDENTITY), f"{name} {_RESHAPED[state]}"
         if id in self._index.graph.tables:
-            self._mark(id, _State.ROWS, f"a macro writes other SQL, since {reason}", cause, True)
+            self._mark(id, State.ROWS, f"a macro writes other SQL, since {reason}", cause, True)
         elif change.type in (ChangeType.DROP, ChangeType.RENAME):
-            self._pass_on(edge, state if state in _FATES else _State.GONE, "a macro")
-        elif change.type == ChangeType.RETYPE and state == _State.RETYPED:
+            self._pass_on(edge, state if state in _FATES else State.GONE, "a macro")
+        elif change.type == ChangeType.RETYPE and state == State.RETYPED:
             self._retypes.start(id, change.to)
-            self._on_column(edge, _State.RETYPED, f"it becomes {change.to}")
+            self._on_column(edge, State.RETYPED, f"it becomes {change.to}")
         else:
-            self._on_column(edge, _State.CHANGED, f"a macro writes other SQL, since {reason}")
+            self._on_column(edge, State.CHANGED, f"a macro writes other SQL, since {reason}")
 
     def _drain(self) -> None:
         while self._queue:
@@ -143,49 +148,49 @@ class Spread:
         ]
         return sorted(found, key=lambda a: (list(Effect).index(Effect(a.effect)), a.hops, a.id))
 
-    def _describe(self, id: str, mark: _Mark) -> Affected:
+    def _describe(self, id: str, mark: Mark) -> Affected:
         column = self._index.graph.columns.get(id)
         table = self._index.graph.tables[self._index.table_id_of(id)]
         return Affected(
             id,
             "column" if column else table.kind if table.kind in CONSUMERS else "table",
-            _EFFECTS.get(mark.state, Effect.CHANGES),
+            effect_of(mark.state),
             len(mark.path) - 1,
             mark.reason,
             list(mark.path),
             table.owner,
             self._index.name_of(id),
-            mark.state == _State.FAILS,
+            mark.state == State.FAILS,
         )
 
     def _start(self, change: Change) -> None:
-        id, state = change.id, _STARTS.get(change.type, _State.CHANGED)
+        id, state = change.id, _STARTS.get(change.type, State.CHANGED)
         if change.type in (ChangeType.ADD, ChangeType.CONFIG):
             return
         if id in self._index.graph.columns:
-            self._retypes.start(id, change.to if state == _State.RETYPED else None)
+            self._retypes.start(id, change.to if state == State.RETYPED else None)
             self._mark(id, state, f"it {_FATES.get(state, 'is edited')}", None)
-            if state == _State.RENAMED and change.to:
+            if state == State.RENAMED and change.to:
                 self._new_names[id] = change.to
-        elif state == _State.CHANGED or self._index.graph.tables[id].kind == Kind.UPSTREAM:
-            self._mark(id, _State.ROWS, "it is edited", None, passes_on=True)
+        elif state == State.CHANGED or self._index.graph.tables[id].kind == Kind.UPSTREAM:
+            self._mark(id, State.ROWS, "it is edited", None, passes_on=True)
         else:
-            self._mark(id, _State.GONE, f"it {_FATES[state]}", None)
+            self._mark(id, State.GONE, f"it {_FATES[state]}", None)
             for reader in self._index.all_readers(id):
                 reason = f"it reads {self._index.name_of(id)}, which {_FATES[state]}"
-                self._mark(reader.table_id, _State.FAILS, reason, id, passes_on=True)
+                self._mark(reader.table_id, State.FAILS, reason, id, passes_on=True)
             for column in self._index.columns_of(id):
-                self._mark(column.column_id, _State.BLOCKED, "its table is gone", None)
+                self._mark(column.column_id, State.BLOCKED, "its table is gone", None)
 
     def _mark(
-        self, id: str, state: _State, reason: str, cause: str | None, passes_on: bool = False
+        self, id: str, state: State, reason: str, cause: str | None, passes_on: bool = False
     ) -> None:
         known = self._marks.get(id)
         is_worse = not known or state > known.state
         if is_worse:
             is_start = known and not known.path[1:]
             path = (id,) if is_start or not cause else (*self._marks[cause].path, id)
-            self._marks[id] = _Mark(state, reason, path)
+            self._marks[id] = Mark(state, reason, path)
         if passes_on and state > self._passed.get(id, 0):
             self._passed[id] = state
             self._queue.append(id)
@@ -194,15 +199,15 @@ class Spread:
 
     def _from_table(self, id: str) -> None:
         state, name = self._passed[id], self._index.name_of(id)
-        if state >= _State.BLOCKED:
-            state, reason = _State.BLOCKED, f"it reads {name}, which is not built"
-        elif state == _State.ROWS:
+        if state >= State.BLOCKED:
+            state, reason = State.BLOCKED, f"it reads {name}, which is not built"
+        elif state == State.ROWS:
             reason = f"it reads {name}, whose rows change"
         else:
             reason = f"it reads {name}, on which the effect is unknown"
         for reader in self._index.all_readers(id):
             # dbt skips the tests of a model that fails, which tells no one anything.
-            if reader.kind != Kind.TEST or state == _State.ROWS:
+            if reader.kind != Kind.TEST or state == State.ROWS:
                 self._mark(reader.table_id, state, reason, id, passes_on=True)
 
     def _from_column(self, id: str) -> None:
@@ -210,7 +215,7 @@ class Spread:
         for edge in self._index.edges_from(id):
             if state in _FATES:
                 self._without(edge, state)
-            elif state == _State.RETYPED:
+            elif state == State.RETYPED:
                 self._retyped(edge)
             else:
                 self._altered(edge, state)
@@ -219,9 +224,9 @@ class Spread:
         for exposure in self._index.exposures_of(id):
             self._for_exposure(id, exposure, state)
         for reader in self._index.all_readers(self._index.table_id_of(id)):
-            if reader.kind != Kind.EXPOSURE and state < _State.BLOCKED:
+            if reader.kind != Kind.EXPOSURE and state < State.BLOCKED:
                 self._doubt(id, reader, state)
-                if state == _State.RENAMED and (
+                if state == State.RENAMED and (
                     name := self._new_names.get(self._marks[id].path[0])
                 ):
                     self._collision(id, reader, name)
@@ -235,55 +240,80 @@ class Spread:
             sql = self._view.sql_of(reader.table_id) or ""
             if re.search(rf"(?<![\w.]){re.escape(name)}\b", sql, re.IGNORECASE):
                 reason = f"another of its tables has a column {name}, so that name may be ambiguous"
-                self._mark(reader.table_id, _State.AT_RISK, reason, id, passes_on=True)
+                self._mark(reader.table_id, State.AT_RISK, reason, id, passes_on=True)
 
-    def _without(self, edge: Edge, state: _State) -> None:
+    def _without(self, edge: Edge, state: State) -> None:
         """The edge's source is dropped, renamed or broken."""
         source, to, name = edge.from_id, edge.to_id, self._index.name_of(edge.from_id)
         table = self._index.graph.tables[self._index.table_id_of(to)]
         if self._index.is_loaded(edge):
             loader = "Fivetran" if self._index.graph.columns[source].pii_handling else "its loader"
-            self._on_column(edge, _State.CHANGED, f"{loader} keeps it, and new rows get NULL")
+            self._on_column(edge, State.CHANGED, f"{loader} keeps it, and new rows get NULL")
         elif table.kind == Kind.DATASET and not edge.via_star:
             self._in_dataset(edge, state)
-        elif state != _State.BLOCKED and self._is_filled(edge, table):
+        elif state != State.BLOCKED and self._is_filled(edge, table):
             filled = f"`fill_staging_columns` writes NULL for {name}, which {_FATES[state]}"
             if to == table.table_id:
-                self._altered(edge, _State.CHANGED, filled)
+                self._altered(edge, State.CHANGED, filled)
             else:
-                self._on_column(edge, _State.CHANGED, filled)
-        elif state == _State.BLOCKED or self._is_named(edge, state):
+                self._on_column(edge, State.CHANGED, filled)
+        elif state == State.BLOCKED or self._is_named(edge, state):
             reason = f"it {'takes' if edge.via_star else 'names'} {name}, which {_FATES[state]}"
-            failure = _State.BLOCKED if state == _State.BLOCKED else _State.FAILS
+            failure = State.BLOCKED if state == State.BLOCKED else State.FAILS
             self._mark(table.table_id, failure, reason, source, passes_on=True)
-            self._mark(to, _State.BLOCKED, f"it is made from {name}, which {_FATES[state]}", source)
-        elif to == table.table_id or edge.role != Role.IDENTITY or not self._is_lost(to):
-            if state == _State.GONE:
-                self._altered(edge, _State.CHANGED)
+            self._mark(to, State.BLOCKED, f"it is made from {name}, which {_FATES[state]}", source)
+        elif to == table.table_id or edge.role != Role.IDENTITY:
+            self._outlive(edge, state)
         else:
-            self._pass_on(edge, state, "a star")
+            self._through_star(edge, state)
 
-    def _pass_on(self, edge: Edge, state: _State, by: str) -> None:
+    def _outlive(self, edge: Edge, state: State) -> None:
+        if state == State.GONE:
+            self._altered(edge, State.CHANGED)
+
+    def _through_star(self, edge: Edge, state: State) -> None:
+        """A union by name keeps a column for as long as one of its branches has it."""
+        edges = (e for e in self._index.edges_into(edge.to_id) if e.role in VALUE_ROLES)
+        table = self._index.table_id_of(edge.to_id)
+        sources = [e.from_id for e in edges if self._index.table_id_of(e.from_id) != table]
+        lose = partial(self._pass_on, edge, state, "a star")
+        if any(self._marks[id].state == State.RENAMED for id in self._marks.keys() & sources):
+            lose()
+        else:
+            self._if_all_in(sources, [*_FATES], lose, partial(self._outlive, edge, state))
+
+    def _if_all_in(
+        self,
+        ids: list[str],
+        states: list[State],
+        then: Callable[[], None],
+        otherwise: Callable[[], None],
+    ) -> None:
+        """The one way in which a rule may look at other columns, so that it can be recorded."""
+        holds = all(id in self._marks and self._marks[id].state in states for id in ids)
+        (then if holds else otherwise)()
+
+    def _pass_on(self, edge: Edge, state: State, by: str) -> None:
         """The edge's target goes with its source, since no author named it."""
         source, to, table = edge.from_id, edge.to_id, self._index.table_of(edge.to_id)
         if strict := _STRICT.get(table.column_policy):
             reason = f"{strict} {self._index.name_of(to)}, which {by} no longer brings"
-            self._mark(table.table_id, _State.FAILS, reason, source, passes_on=True)
-            self._mark(to, _State.BLOCKED, reason, source)
+            self._mark(table.table_id, State.FAILS, reason, source, passes_on=True)
+            self._mark(to, State.BLOCKED, reason, source)
         elif table.column_policy == ColumnPolicy.KEPT:
-            self._on_column(edge, _State.CHANGED, "the table keeps it, and new rows get NULL")
+            self._on_column(edge, State.CHANGED, "the table keeps it, and new rows get NULL")
         else:
             self._on_column(edge, state, f"{by} passes it on, and it {_FATES[state]} too")
 
-    def _in_dataset(self, edge: Edge, state: _State) -> None:
+    def _in_dataset(self, edge: Edge, state: State) -> None:
         """In a BI tool a field that breaks leaves the others whole. A query or a job does not."""
         source, to = edge.from_id, edge.to_id
         reason = f"it is made from {self._index.name_of(source)}, which {_FATES[state]}"
         table_id = self._index.table_id_of(to)
-        failure = _State.BLOCKED if state == _State.BLOCKED else _State.FAILS
+        failure = State.BLOCKED if state == State.BLOCKED else State.FAILS
         stops_all = to == table_id or edge.evidence != "bi"
         self._mark(table_id, failure, reason, source, passes_on=stops_all)
-        self._mark(to, _State.BLOCKED, reason, source)
+        self._mark(to, State.BLOCKED, reason, source)
 
     def _is_filled(self, edge: Edge, table: Table) -> bool:
         """The macro ends a line with each name of its own. A pass-through column is not one."""
@@ -294,9 +324,9 @@ class Spread:
         sql = self._view.sql_of(table.table_id) or ""
         return bool(re.search(written, sql, re.IGNORECASE | re.MULTILINE))
 
-    def _is_named(self, edge: Edge, state: _State) -> bool:
+    def _is_named(self, edge: Edge, state: State) -> bool:
         """A union needs the columns of a star to be there, but cares nothing for their names."""
-        if edge.via_star or state != _State.RENAMED:
+        if edge.via_star or state != State.RENAMED:
             return not edge.via_star
         sql = self._view.sql_of(self._index.table_id_of(edge.to_id))
         name = self._index.graph.columns[edge.from_id].name
@@ -307,69 +337,61 @@ class Spread:
             return True
         return bool(re.search(rf"\b{name}\b", sql, re.IGNORECASE))
 
-    def _is_lost(self, column_id: str) -> bool:
-        """A union by name keeps a column for as long as one of its branches has it."""
-        edges = (e for e in self._index.edges_into(column_id) if e.role in VALUE_ROLES)
-        table = self._index.table_id_of(column_id)
-        sources = [e.from_id for e in edges if self._index.table_id_of(e.from_id) != table]
-        states = [self._marks[id].state if id in self._marks else None for id in sources]
-        return _State.RENAMED in states or all(state in _FATES for state in states)
-
     def _retyped(self, edge: Edge) -> None:
         source, to = edge.from_id, edge.to_id
         table_id = self._index.table_id_of(to)
         verdict = self._retypes.judge(edge)
         if verdict.failure:
-            self._mark(table_id, _State.FAILS, verdict.failure, source, passes_on=True)
+            self._mark(table_id, State.FAILS, verdict.failure, source, passes_on=True)
             if edge.role != Role.IDENTITY:
-                self._mark(to, _State.BLOCKED, verdict.failure, source)
+                self._mark(to, State.BLOCKED, verdict.failure, source)
         elif verdict.doubt:
-            self._mark(table_id, _State.AT_RISK, verdict.doubt, source, passes_on=True)
+            self._mark(table_id, State.AT_RISK, verdict.doubt, source, passes_on=True)
         if verdict.new_type:
-            self._on_column(edge, _State.RETYPED, f"it becomes {verdict.new_type}", verdict.risk)
+            self._on_column(edge, State.RETYPED, f"it becomes {verdict.new_type}", verdict.risk)
         else:
-            self._altered(edge, _State.CHANGED, verdict.risk)
+            self._altered(edge, State.CHANGED, verdict.risk)
 
-    def _altered(self, edge: Edge, state: _State, risk: str | None = None) -> None:
+    def _altered(self, edge: Edge, state: State, risk: str | None = None) -> None:
         """The edge's source has, or may have, other values."""
-        name, is_sure = self._index.name_of(edge.from_id), state == _State.CHANGED
+        name, is_sure = self._index.name_of(edge.from_id), state == State.CHANGED
         if edge.to_id in self._index.graph.columns:
             self._on_column(edge, state, f"it is made from {name}", risk)
         elif edge.role != Role.UNUSED:
             does = "is written to it" if edge.role in VALUE_ROLES else "decides its rows"
             reason = f"{name} {does} ({edge.role})" + (f"; {risk}" if risk else "")
-            rows = _State.ROWS if is_sure else state
+            rows = State.ROWS if is_sure else state
             self._mark(edge.to_id, rows, reason, edge.from_id, passes_on=True)
 
-    def _on_column(self, edge: Edge, state: _State, reason: str, risk: str | None = None) -> None:
+    def _on_column(self, edge: Edge, state: State, reason: str, risk: str | None = None) -> None:
         self._mark(edge.to_id, state, reason, edge.from_id)
         column = self._index.graph.columns[edge.to_id].name
-        of_table = state if state in _EFFECTS else _State.CHANGED
+        of_table = state if state in _EFFECTS else State.CHANGED
         about = f"{column}: {reason}" + (f"; {risk}" if risk else "")
         self._mark(self._index.table_id_of(edge.to_id), of_table, about, edge.from_id)
 
-    def _for_consumer(self, id: str, reader: Table, state: _State) -> None:
+    def _for_consumer(self, id: str, reader: Table, state: State) -> None:
         reason = f"it reads {self._index.name_of(id)}"
         if state in _FATES:
-            failure = _State.BLOCKED if state == _State.BLOCKED else _State.FAILS
+            failure = State.BLOCKED if state == State.BLOCKED else State.FAILS
             self._mark(reader.table_id, failure, f"{reason}, which {_FATES[state]}", id)
         else:
-            self._mark(reader.table_id, state if state in _EFFECTS else _State.CHANGED, reason, id)
+            self._mark(reader.table_id, state if state in _EFFECTS else State.CHANGED, reason, id)
 
-    def _for_exposure(self, id: str, exposure: Table, state: _State) -> None:
+    def _for_exposure(self, id: str, exposure: Table, state: State) -> None:
         """dbt does not say which columns an exposure uses."""
         name = self._index.name_of(id)
-        if state in (_State.GONE, _State.RENAMED):
+        if state in (State.GONE, State.RENAMED):
             reason = f"it breaks if it uses {name}, which {_FATES[state]}"
-            self._mark(exposure.table_id, _State.GONE, reason, id)
+            self._mark(exposure.table_id, State.GONE, reason, id)
         else:
-            passed = state if state in _EFFECTS else _State.CHANGED
+            passed = state if state in _EFFECTS else State.CHANGED
             self._mark(exposure.table_id, passed, f"it reads the table of {name}", id)
 
-    def _doubt(self, id: str, reader: Table, state: _State) -> None:
+    def _doubt(self, id: str, reader: Table, state: State) -> None:
         """A reader with a gap may use the column in a way that no edge shows."""
-        can_break = state >= _State.RETYPED and self._index.table_of(id).kind != Kind.UPSTREAM
-        doubt = _State.AT_RISK if can_break else _State.IN_DOUBT
+        can_break = state >= State.RETYPED and self._index.table_of(id).kind != Kind.UPSTREAM
+        doubt = State.AT_RISK if can_break else State.IN_DOUBT
         for subject, why in self._index.gaps_within(reader.table_id):
             reason = f"a gap may hide a use of {self._index.name_of(id)}: {why}"
             self._mark(reader.table_id, doubt, reason, id, passes_on=subject == reader.table_id)

@@ -5,7 +5,7 @@ from heapq import nlargest
 
 from fivetran_lineage.analysis.metadata import ProjectMetadata
 from fivetran_lineage.glossary.words import without_stop_words, words_in
-from fivetran_lineage.graph.model import Kind
+from fivetran_lineage.graph.model import Kind, dbt_name
 
 #: What a word is worth, by where it stands.
 _IN_NAME, _IN_TERM, _IN_TABLE, _IN_TEXT = 10, 8, 4, 2
@@ -22,11 +22,12 @@ class Search:
         self._names, known = names, dict[str, list[str]]()
         self._words = known
         for id, name in names.items():
-            table = graph.tables[self._index.table_id_of(id)].name
+            table = graph.tables[self._index.table_id_of(id)]
             term = metadata.texts.get((id, "glossary_term"))
             texts = (
                 (metadata.description(id), _IN_TEXT),
-                (table, _IN_TABLE),
+                (table.name, _IN_TABLE),
+                (dbt_name(table), _IN_NAME if id in graph.tables else _IN_TABLE),
                 (term, _IN_TERM),
                 (name, _IN_NAME),
             )
@@ -37,7 +38,13 @@ class Search:
                     self._postings.setdefault(word, {})[id] = worth
 
     def find(self, query: str, most: int) -> list[str]:
-        """The best first: most words found, then the closest name, then nearest to an exposure."""
+        return self.counted(query, most)[0]
+
+    def counted(self, query: str, most: int) -> tuple[list[str], int]:
+        """The best matches, and how many there are in all.
+
+        The best has most of the words, then the closest name, and then is nearest to an exposure.
+        """
         words = set(without_stop_words(words_in(query)))
         postings = sorted(
             (self._postings[word] for word in words if word in self._postings), key=len
@@ -46,9 +53,9 @@ class Search:
         found: Set[str] = postings[0].keys() if postings else set()
         for each in postings[1:]:
             found = each.keys() & found or found
-        best = nlargest(_WEIGHED, found, key=postings[0].__getitem__) if postings else []
+        best = nlargest(max(most, _WEIGHED), found, key=lambda id: (postings[0][id], id))
         scores = {id: sum(each.get(id, 0) for each in postings) for id in best}
-        return sorted(best, key=lambda id: (-scores[id], *self._tie(id, words)))[:most]
+        return sorted(best, key=lambda id: (-scores[id], *self._tie(id, words)))[:most], len(found)
 
     def _tie(self, id: str, words: set[str]) -> tuple[int, bool, bool, str]:
         table = self._index.graph.tables[self._index.table_id_of(id)]

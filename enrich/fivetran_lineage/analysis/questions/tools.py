@@ -48,7 +48,9 @@ class Tools:
 
     def search(self, words: str) -> Json:
         """Find the ids of columns, tables and dashboards by name, glossary term or description."""
-        return {"found": [self._about(id) for id in self.finder.find(words, 12)]}
+        ids, count = self.finder.counted(words, self._most)
+        more = {"found": count - len(ids)} if count > len(ids) else {}
+        return self._lists(found=[self._about(id) for id in ids]) | {"not_shown": more}
 
     def trace(self, id: str, down: bool = False) -> Json:
         """Where a column, table or dashboard comes from. With `down`, all that it feeds."""

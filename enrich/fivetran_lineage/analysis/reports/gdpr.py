@@ -24,9 +24,11 @@ def report(records: Records, request: Request) -> Body:
     )
     edges = (e for id in records.pii for e in index.edges_from(id) if carries_data(e))
     flows = [edge[:2] for edge in edges if edge.to_id in records.pii]
+    inside = sum("://" not in id for id in records.pii)
     overview = Section(
         "Flows",
-        f"{sum(map(len, held.values())):,} columns in {len(held):,} tables hold personal data. "
+        f"{len(records.pii):,} columns hold personal data: {inside:,} in the warehouse, and "
+        f"{len(records.pii) - inside:,} in other systems. "
         "Hashed data is still personal data. Unknown means that nothing shows it to be safe.",
         diagram=diagram_of(index, [*flows, *readers], [exposure for _, exposure in readers]),
     )

@@ -9,7 +9,6 @@ from fivetran_lineage.analysis.texts.facts import FactFinder
 from fivetran_lineage.analysis.texts.knowledge import learn_all
 from fivetran_lineage.analysis.texts.rule_drafts import tell_story, tell_table
 from fivetran_lineage.analysis.texts.subjects import TextKind
-from fivetran_lineage.dbt.claims import claims_from_json
 from fivetran_lineage.graph.model import Kind
 from fivetran_lineage.graph.order import tables_in_order
 from fivetran_lineage.io.errors import InputError
@@ -25,10 +24,8 @@ def report(records: Records, request: Request) -> Body:
         raise InputError("Name a table, as in `lineage report lineage orders`.")
     origins = read_origins(records.store)
     passed = {each for id in ids for each in index.upstream_tables(id)}
-    said = records.store.select("dbt_tables", ["claims"], "claims is not null")
-    claims = (claim for (text,) in said for claim in claims_from_json(text))
     sql, dialect = read_sql(records.store, passed), records.manifest.dialect
-    knowledge = learn_all(index, passed, sql, claims, records.pii, dialect)
+    knowledge = learn_all(index, passed, sql, records.claims, records.pii, dialect)
     finder = FactFinder(index, origins, records.pii, {}, {}, knowledge)
     return Body(
         f"The lineage of {joined(tables[id].name for id in ids)}",

@@ -4,11 +4,12 @@ A table has one row of its own, and one for each table before it whose columns i
 """
 
 import json
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from typing import NamedTuple
 
 from fivetran_lineage.analysis.texts.knowledge import (
     Knowledge,
+    Known,
     Material,
     known_as_json,
     known_from_json,
@@ -51,20 +52,28 @@ class Learner:
         """Each table of which it learns something new is due to be drafted again."""
         graph = self._graph
         sources = _Sources(graph, self._dialect)
-        groups = circles_in_order(sources.reads)
-        due = set[str]()
-        for group in groups:
-            for id in group:
-                is_due = everything or not due.isdisjoint(sources.reads[id])
-                if is_due or self._hashes(id)[0] != self._input_hash(sources, id, group):
-                    due.add(id)
-        circles = {id: group for group in groups for id in group if id in due}
+        circles = self._due(sources, everything)
         gone = self._gone(sources.reads)
         for ids in list(graph.batches(circles)) or [[]]:
             learnt = dict(self._learn(sources, ids, circles, everything)) if ids else {}
             if learnt or gone is not None:
                 self._keep({id: [] for id in gone or ()} | learnt, save)
             gone = None
+
+    def up_to_date(self) -> Mapping[str, Known]:
+        """What is stored of the tables that have not changed since."""
+        sources = _Sources(self._graph, self._dialect)
+        return self.about(sources.reads.keys() - self._due(sources, False).keys()).tables
+
+    def _due(self, sources: "_Sources", everything: bool) -> dict[str, list[str]]:
+        """In order, each with the tables that it is in a circle with."""
+        due: dict[str, list[str]] = {}
+        for group in circles_in_order(sources.reads):
+            for id in group:
+                is_due = everything or not due.keys().isdisjoint(sources.reads[id])
+                if is_due or self._hashes(id)[0] != self._input_hash(sources, id, group):
+                    due[id] = group
+        return due
 
     def _gone(self, ids: Collection[str]) -> list[str] | None:
         """Those that have rows and are no longer tables. None if the tables are as they were."""

@@ -1,8 +1,9 @@
-// Unpacks what web/payload.py packs. A node is a table or a column, and a column has a `table`.
+// Unpacks what web/snapshot.py packs. A node is a table or a column, and a column has a `table`.
 
 export const data = /** @type {Graph} */ ({});
 
 export const VALUE_ROLES = new Set(["identity", "transformation", "aggregation"]);
+export const ROW_ROLES = new Set(["join", "filter", "group_by", "sort"]);
 const CONSUMER_KINDS = new Set(["test", "exposure", "metric"]);
 /** Most lists stay empty, so they share this one. @type {never[]} */
 const NOTHING = [];
@@ -103,21 +104,8 @@ export function loadData(packed) {
   const byId = new Map();
   for (const node of nodes) byId.set(node.id, node);
   const costs = new Map(packed.costs.map(([id, rows, spend]) => [id, { rows, spend }]));
-  const { project, isLimited, syncedOn, costMonth, changes, failures, remarks } = packed;
-  Object.assign(data, {
-    project,
-    isLimited,
-    syncedOn,
-    costMonth,
-    changes,
-    failures,
-    remarks,
-    tables,
-    columns,
-    nodes,
-    byId,
-    costs,
-  });
+  const { edgeEnds, edges, reads, gaps, strings, ...summary } = packed;
+  Object.assign(data, summary, { tables, columns, nodes, byId, costs });
 }
 
 /**
@@ -156,12 +144,16 @@ export function isInWarehouse(table) {
  * @param {Subject} node
  */
 export function exposuresOf(node) {
-  const isExact = (/** @type {Table} */ each) =>
-    !each.id.startsWith("exposure://") &&
-    !each.gaps.length &&
-    each.inputs.some((input) => input.table);
   const exposures = tableOf(node).readers.filter((reader) => reader.kind === "exposure");
-  return exposures.filter((each) => !isExact(each) || node.readers.includes(each));
+  return exposures.filter((each) => !each.namesColumns || node.readers.includes(each));
+}
+
+/**
+ * A table, and then all that it is built from, nearest first.
+ * @param {Table} table
+ */
+export function upstreamTables(table) {
+  return reached([table], (each) => each.inputs.filter((input) => !input.table));
 }
 
 /**

@@ -11,7 +11,7 @@
  * @param {Child[]} children
  */
 export function fill(element, ...children) {
-  const pieces = /** @type {Piece[]} */ (children.flat(4));
+  const pieces = /** @type {Piece[]} */ (children.flat(8));
   element.replaceChildren();
   for (const piece of pieces) if (piece) element.append(piece);
 }

@@ -1,4 +1,4 @@
-// The graph as the page holds it. web/payload.py packs it, and data.js unpacks it.
+// The graph as the page holds it. web/snapshot.py packs it, and data.js unpacks it.
 
 interface Linked {
   id: string;
@@ -15,6 +15,10 @@ interface Table extends Linked {
   table?: undefined;
   kind: string;
   place: string;
+  /** What `ref` or `source` calls it, if that is not its name. */
+  dbtName?: string;
+  /** True for a dashboard whose tool says which columns it uses. */
+  namesColumns?: boolean;
   connection?: string;
   materialization?: string;
   owner?: string;
@@ -49,7 +53,7 @@ interface Edge {
   expression?: string;
   evidence: string;
   confidence: string;
-  /** m if it masks, c if it counts, and s if a star brings it. */
+  /** m if it masks, and p if personal data can be read through it. */
   flags: string;
 }
 
@@ -80,7 +84,17 @@ interface Remark {
   created_at: string | null;
 }
 
+/** What a page from a file has in place of a server. */
+interface Answers {
+  /** By a state's number, its effect and whether what is in it needs an edit. */
+  states: Record<number, [string, boolean]>;
+  /** By a table's id, JSON in gzip and Base64. */
+  tables: Record<string, string>;
+}
+
 interface Summary {
+  version?: string;
+  answers: Answers | null;
   project: string;
   isLimited: boolean;
   syncedOn: string | null;

@@ -3,12 +3,14 @@
 import { askPage } from "portal/ask.js";
 import { data, fullName, loadData } from "portal/data.js";
 import { capitalized, element, fill, h, isTyping, toast } from "portal/dom.js";
+import { LISTS, tablesPage } from "portal/lists.js";
 import { nodePage } from "portal/node-page.js";
-import { overviewPage, tablesPage } from "portal/overview.js";
+import { overviewPage } from "portal/overview.js";
 import { reviewPage } from "portal/review.js";
 import { currentRoute, hrefOf } from "portal/route.js";
 import { searchBox } from "portal/search.js";
 import { callServer, isSteward, reloadData, session } from "portal/server.js";
+import { watchForUpdates } from "portal/updates.js";
 
 /** @import { Child } from "portal/dom.js" */
 /** @typedef {(leaving: AbortSignal) => Child} Page */
@@ -66,7 +68,7 @@ function showHeader() {
       ),
     ),
     search,
-    user && h("span", { class: "muted" }, `${user.name} · ${user.role}`),
+    user && h("span", { class: "muted who" }, `${user.name} · ${user.role}`),
     user?.can_sign_out && h("button", { onclick: signOut }, "Sign out"),
     h(
       "button",
@@ -93,7 +95,8 @@ async function showView() {
   const route = currentRoute(),
     node = data.byId.get(route.id ?? ""),
     focused = document.activeElement?.id ?? "";
-  const page = route.id ? null : pages().has(route.page ?? "") ? route.page : "overview";
+  const known = new Map([...pages(), ...Object.entries(LISTS)]);
+  const page = route.id ? null : known.has(route.page ?? "") ? route.page : "overview";
   leaving.abort();
   leaving = new AbortController();
   const missing = () =>
@@ -102,7 +105,7 @@ async function showView() {
       { class: "empty" },
       `There is no ${route.id} here. It may have been renamed, so try the search.`,
     );
-  fill(view, node ? nodePage(node, route) : page ? pages().get(page)?.(leaving.signal) : missing());
+  fill(view, node ? nodePage(node, route) : page ? known.get(page)?.(leaving.signal) : missing());
   document.title = `${node ? fullName(node) : capitalized(page ?? "not found")} · Lineage`;
   for (const link of document.querySelectorAll("nav a"))
     link.ariaCurrent = link.getAttribute("data-page") === page ? "page" : null;
@@ -114,6 +117,15 @@ async function showView() {
   shownId = node?.id;
 }
 
+/** A page that has a state of its own, such as a conversation or a queue, is left as it is. */
+function redraw() {
+  const { id, page = "overview" } = currentRoute();
+  if (!id && !["overview", "tables", ...Object.keys(LISTS)].includes(page)) return false;
+  const top = scrollY;
+  showView().then(() => scrollTo(0, top));
+  return true;
+}
+
 async function start() {
   const prefersDark = matchMedia("(prefers-color-scheme: dark)").matches;
   document.documentElement.dataset.theme = rememberedTheme() ?? (prefersDark ? "dark" : "light");
@@ -123,6 +135,7 @@ async function start() {
   showHeader();
   addEventListener("hashchange", showView);
   await showView();
+  if (!embedded) watchForUpdates(redraw);
 }
 
 start().catch((error) => view.replaceChildren(h("p", { class: "empty" }, error.message)));

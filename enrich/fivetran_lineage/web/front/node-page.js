@@ -1,11 +1,14 @@
 // The page of one table or column.
 
-import { data, isConsumer, tableOf } from "portal/data.js";
-import { counted, h, moment, number, toast } from "portal/dom.js";
-import { costOf, effectsOf } from "portal/effects.js";
+import { findsRows } from "portal/computations.js";
+import { data, isConsumer, tableOf, upstreamTables } from "portal/data.js";
+import { counted, fill, h, moment, number, toast } from "portal/dom.js";
+import { formulaCard } from "portal/formula-card.js";
+import { impactCard } from "portal/impact-card.js";
 import {
   badge,
   card,
+  factList,
   grid,
   hopsGrid,
   idLink,
@@ -18,33 +21,31 @@ import { edgesOf } from "portal/path.js";
 import { remarksCard } from "portal/remarks.js";
 import { pathFor, viewerOf } from "portal/viewer.js";
 
-/** @import { Child } from "portal/dom.js" */
 /** @import { Path } from "portal/path.js" */
 /** @import { Route } from "portal/route.js" */
 
-/** @param {[string, Child][]} pairs */
-function factList(pairs) {
-  const given = pairs.filter(([, value]) => value);
-  return h(
-    "dl",
-    null,
-    given.map(([name, value]) => [h("dt", null, name), h("dd", null, value)]),
-  );
-}
-
 /** @param {Table} table */
 function freshnessText(table) {
-  if (!table.staleReason) return table.lastSynced && `Synced ${moment(table.lastSynced)}`;
+  if (!table.staleReason) {
+    return table.lastSynced
+      ? `Synced ${moment(table.lastSynced)}`
+      : h("span", { class: "muted" }, "Unknown: no sync of Fivetran's is on record behind it");
+  }
   const since = table.staleSince ? ` since ${moment(table.staleSince)}` : "";
   return h("span", { class: "bad" }, `Stale${since}: ${table.staleReason}.`);
 }
 
 /** @param {Table} table */
 function costText(table) {
-  const cost = costOf(table);
-  if (!cost) return null;
-  const spend = cost.spend == null ? "" : `, about $${cost.spend.toFixed(2)}`;
-  return `${number(cost.rows)} paid rows${spend}, for ${counted(cost.tables, "synced table")} (${data.costMonth})`;
+  const behind = table.kind === "upstream" ? table.readers : upstreamTables(table);
+  const costs = behind.flatMap((each) => data.costs.get(each.id) ?? []);
+  if (!costs.length) return null;
+  const sum = (/** @type {"rows" | "spend"} */ key) =>
+    costs.reduce((total, cost) => total + (cost[key] ?? 0), 0);
+  const spend = costs.some((cost) => cost.spend != null)
+    ? `, about $${sum("spend").toFixed(2)}`
+    : "";
+  return `${number(sum("rows"))} paid rows${spend}, for ${counted(costs.length, "synced table")} (${data.costMonth})`;
 }
 
 /** @param {Subject} node */
@@ -70,6 +71,7 @@ function aboutCard(node) {
       ],
       ["Logic", !node.table && node.logic],
       ["Story", !node.table && node.story],
+      ["In dbt", table.dbtName],
       ["Id", h("code", null, node.id)],
     ]),
   );
@@ -88,39 +90,6 @@ function piiCard(column) {
         ["Entered at", idLink(column.piiOrigin ?? "")],
       ]),
     )
-  );
-}
-
-/** @param {Subject} node */
-function impactCard(node) {
-  // No edge leaves a nested field, which must not pass for "nothing reads it".
-  const holder = node.into.find((edge) => edge.evidence === "schema")?.from;
-  if (holder)
-    return card(
-      "Impact",
-      h(
-        "p",
-        null,
-        "What reads this field is traced to its whole column. See ",
-        nodeLink(holder),
-        ".",
-      ),
-    );
-  const { columns, tables, consumers, namers, doubtful } = effectsOf(node);
-  const reach = `${node.table ? `${counted(columns, "column")} and ` : ""}${counted(tables.length, "table")}`;
-  const owners = [
-    ...new Set([...tables, ...consumers].map((table) => table.owner).filter(Boolean)),
-  ];
-  const some = (/** @type {Subject[]} */ nodes) => nodes.length > 0 && linkList(nodes);
-  return card(
-    "Impact",
-    factList([
-      ["Reaches", tables.length ? reach : "No other table"],
-      ["Read by", some(consumers)],
-      ["A drop breaks", namers.length > 0 && [...linkList(namers), ", and what is built on that"]],
-      ["Unknown", doubtful.length > 0 && [...linkList(doubtful), ": a gap may hide more"]],
-      ["Tell", owners.join(", ")],
-    ]),
   );
 }
 
@@ -171,14 +140,17 @@ function copyLink() {
  * @param {Route} route
  */
 export function nodePage(node, route) {
-  const table = tableOf(node),
-    path = pathFor(node, route);
-  const hops = edgesOf(path);
-  const listed = node.table
-    ? card("Hops", hopsGrid(hops))
-    : isConsumer(node) && !node.columns.length
-      ? card("Reads", h("p", null, linkList(node.inputs, 50)))
-      : columnsCard(node);
+  const table = tableOf(node);
+  const isRead = isConsumer(table) && !table.columns.length;
+  const [viewer, hops, gaps] = [h("div"), h("div"), h("div")];
+  async function draw() {
+    const path = pathFor(node, route);
+    fill(viewer, viewerOf(path, route));
+    fill(hops, node.table && card("Hops", hopsGrid(edgesOf(path))));
+    fill(gaps, gapsCard(path));
+    if (await findsRows(path.nodes).catch(toast)) draw();
+  }
+  draw();
   return [
     h(
       "div",
@@ -198,7 +170,6 @@ export function nodePage(node, route) {
           node.name,
           badge(node.table ? (node.type?.toLowerCase() ?? "column") : kindOf(node)),
           piiBadge(node),
-          node.table && node.status === "constant" && badge("constant"),
         ),
         h(
           "p",
@@ -208,19 +179,21 @@ export function nodePage(node, route) {
       ),
       h("button", { onclick: copyLink }, "Copy link"),
     ),
-    viewerOf(path, route),
+    viewer,
     h(
       "div",
       { class: "split" },
-      h("div", null, listed, gapsCard(path)),
       h(
         "div",
         null,
-        aboutCard(node),
-        node.table && piiCard(node),
+        !node.table &&
+          (isRead ? card("Reads", h("p", null, linkList(table.inputs, 50))) : columnsCard(table)),
+        !isRead && (node.table || table.inputs.length > 0) && formulaCard(node),
         !isConsumer(table) && impactCard(node),
-        remarksCard(node),
+        hops,
+        gaps,
       ),
+      h("div", null, aboutCard(node), node.table && piiCard(node), remarksCard(node)),
     ),
   ];
 }

@@ -32,10 +32,26 @@ export function idLink(id) {
   return node ? nodeLink(node) : id;
 }
 
-/** @param {Subject[]} nodes */
-export function linkList(nodes, most = 8) {
-  const links = nodes.slice(0, most).map((node, n) => [n ? ", " : "", nodeLink(node)]);
+/**
+ * @param {Subject[]} nodes
+ * @param {number} most
+ * @param {(node: Subject) => string} labelOf
+ */
+export function linkList(nodes, most = 8, labelOf = fullName) {
+  const links = nodes
+    .slice(0, most)
+    .map((node, n) => [n ? ", " : "", nodeLink(node, labelOf(node))]);
   return [...links.flat(), nodes.length > most ? ` and ${number(nodes.length - most)} more` : ""];
+}
+
+/** @param {[string, Child][]} pairs */
+export function factList(pairs) {
+  const given = pairs.filter(([, value]) => value);
+  return h(
+    "dl",
+    null,
+    given.map(([name, value]) => [h("dt", null, name), h("dd", null, value)]),
+  );
 }
 
 /** @param {string} text */
@@ -80,7 +96,7 @@ export function grid(headings, items, cellsOf, whenEmpty, atOnce = ROWS_AT_ONCE)
         h(
           "tr",
           null,
-          cellsOf(item).map((cell) => h("td", null, cell)),
+          cellsOf(item).map((cell, n) => h("td", { "data-label": headings[n] }, cell)),
         ),
       );
     }

@@ -1,5 +1,6 @@
 // Chooses what the picture shows: one node's own path, so many hops each way.
-import { exposuresOf, isConsumer, VALUE_ROLES } from "portal/data.js";
+import { takenOver } from "portal/computations.js";
+import { exposuresOf, isConsumer, ROW_ROLES } from "portal/data.js";
 
 // With no number of hops given, the picture stops growing here. No number takes it past the other.
 const COMFORTABLE = 45;
@@ -32,11 +33,12 @@ function stepsFrom(node, isDown, isRoot, indirect) {
     return node.inputs.filter((from) => !from.table).map((from) => ({ from, to: node }));
   }
   const counts = (/** @type {Edge} */ edge) =>
-    edge.role !== "unused" && (indirect || VALUE_ROLES.has(edge.role));
-  if (!isDown)
-    return [...node.into, ...node.table.into.filter((edge) => edge.from.table || isRoot)].filter(
-      counts,
-    );
+    edge.role !== "unused" && (indirect || !ROW_ROLES.has(edge.role));
+  if (!isDown) {
+    const ofRows = node.table.into.filter((edge) => edge.from.table || isRoot);
+    const edges = [...node.into, ...ofRows].filter(counts);
+    return [...edges, ...takenOver(node).map((from) => ({ from, to: node }))];
+  }
   const readers = [
     ...exposuresOf(node),
     ...node.readers.filter((reader) => reader.kind !== "test"),

@@ -46,7 +46,9 @@ function loop({ step, end }) {
 function drawLink(link) {
   const { step, start, end } = link,
     d = start === end ? loop(link) : curve(link);
-  const isIndirect = step.role ? !VALUE_ROLES.has(step.role) : Boolean(step.from.table);
+  const isIndirect = step.role
+    ? !VALUE_ROLES.has(step.role)
+    : Boolean(step.from.table || step.to.table);
   const tone =
     piiTone(step.from) && step.from.table && step.to.table && !isIndirect ? piiTone(step.to) : "";
   const about =
@@ -56,12 +58,14 @@ function drawLink(link) {
           step.expression,
           `evidence: ${step.evidence}, confidence ${step.confidence}`,
         ]
-      : [`${step.to.name} reads ${(step.from.table ?? step.from).name}`];
+      : [
+          `${step.to.name} reads ${step.to.table ? "the rows of " : ""}${(step.from.table ?? step.from).name}`,
+        ];
   const isComputed = step.role && !isIndirect && step.role !== "identity";
   const y = portOf(end, step.to);
   return svg(
     "g",
-    { class: `link ${tone} ${isIndirect ? "indirect" : ""}` },
+    { class: `link ${tone} ${isIndirect ? "indirect" : ""} ${isComputed ? "computed" : ""}` },
     svg("title", null, about.filter(Boolean).join("\n")),
     svg("path", { class: "reach", d }),
     svg("path", { class: "line", d }),
@@ -154,7 +158,7 @@ function drawBox(path, box, expand) {
   const state = `${path.root.table ? "" : piiTone(table)} ${table === path.root ? "is-root" : ""}`;
   return svg(
     "g",
-    { class: `box kind-${table.kind} ${state}` },
+    { class: `box kind-${table.kind} ${state} ${table.staleReason ? "is-stale" : ""}` },
     svg("rect", { class: "frame", x, y, width, height, rx: 7 }),
     svg(
       "a",

@@ -24,6 +24,14 @@ export function hrefOfNode(node) {
   return hrefOf({ id: node.id, indirect, colour });
 }
 
+/**
+ * For a control that has redrawn its own part of the page.
+ * @param {RouteParts} changes
+ */
+export function noteInRoute(changes) {
+  history.replaceState(null, "", hrefOf({ ...currentRoute(), ...changes }));
+}
+
 /** @param {RouteParts} changes */
 export function changeRoute(changes) {
   location.replace(hrefOf({ ...currentRoute(), ...changes }));

@@ -1,4 +1,4 @@
-// Saves a picture as a file that needs none of the page's styles.
+// Saves a list as CSV, or a picture as a file that needs none of the page's styles.
 import { h, svg } from "portal/dom.js";
 
 const PAINT = [
@@ -63,6 +63,21 @@ export async function savePicture(picture, name, format) {
  * @param {Blob} blob
  * @param {string} name
  */
-export function download(blob, name) {
+function download(blob, name) {
   h("a", { href: URL.createObjectURL(blob), download: name }).click();
+}
+
+/**
+ * @template T
+ * @param {string} name
+ * @param {(keyof T & string)[]} headings
+ * @param {T[]} items
+ */
+export function saveTable(name, headings, items) {
+  const rows = [headings, ...items.map((item) => headings.map((key) => String(item[key] ?? "")))];
+  // A spreadsheet would run a cell that starts as a formula does.
+  const guarded = (/** @type {string} */ cell) => cell.replace(/^(?='*\s*[=+\-@]|'*[\t\r])/, "'");
+  const lines = rows.map((row) => row.map((cell) => `"${guarded(cell).replaceAll('"', '""')}"`));
+  // Without the byte-order mark, Excel reads UTF-8 as the system's code page.
+  download(new Blob([`\ufeff${lines.join("\r\n")}\r\n`], { type: "text/csv" }), `${name}.csv`);
 }

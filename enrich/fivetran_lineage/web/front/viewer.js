@@ -12,6 +12,20 @@ import { savePicture } from "portal/saving.js";
 
 // Text smaller than this cannot be read, so a larger picture scrolls instead.
 const SMALLEST_FIT = 0.62;
+// For each mark: how to find it in a picture, how it looks in the legend, and what it means.
+const MARKS = [
+  [".is-root", "box root", "what you selected"],
+  [".link:not(.indirect, .computed)", "solid", "copied or read as it is"],
+  [".link.computed", "solid dot", "computed from it"],
+  [".link.indirect", "dashed", "a condition, a count or a reader uses it"],
+  [".kind-upstream", "box source", "another system"],
+  [".kind-exposure, .kind-metric", "box reader", "a dashboard or a metric"],
+  [".is-stale", "stale", "its data is late"],
+  [".gap-mark", "round gap", "not traced; the reason is listed below"],
+  [".expander", "round more", "click for the next hop"],
+  [".by-pii .is-pii", "box pii", "personal data that may be readable"],
+  [".by-pii .is-hashed", "box hashed", "hashed personal data"],
+];
 
 /** @param {string | undefined} text */
 function hopsIn(text) {
@@ -79,21 +93,33 @@ function toggle(label, key, value, route) {
 }
 
 /**
- * A frame that fits the picture in, and can be dragged about.
+ * @param {string} text
+ * @param {string} label
+ * @param {() => unknown} onclick
+ */
+function toolButton(text, label, onclick) {
+  return h("button", { "aria-label": label, title: label, onclick }, text);
+}
+
+/**
+ * The picture in a frame that can be zoomed and dragged about, over its legend.
  * @param {SVGSVGElement} picture
  */
 export function frameFor(picture) {
-  const frame = h(
-    "div",
-    { class: "frame-of-picture", tabindex: 0, "aria-label": "The picture. Arrow keys scroll it." },
-    picture,
-  );
+  const about = { tabindex: 0, "aria-label": "The picture. Arrow keys scroll it." };
+  const frame = h("div", { class: "frame-of-picture", ...about }, picture);
+  const level = h("span", { class: "muted" });
   const { width, height } = picture.viewBox.baseVal;
   let scale = 1;
   const zoomBy = (/** @type {number} */ factor) => {
+    // What is in the middle stays there.
+    const x = (frame.scrollLeft + frame.clientWidth / 2) / scale;
+    const y = (frame.scrollTop + frame.clientHeight / 2) / scale;
     scale = Math.min(2, Math.max(0.1, scale * factor));
     picture.setAttribute("width", String(width * scale));
     picture.setAttribute("height", String(height * scale));
+    frame.scrollTo(x * scale - frame.clientWidth / 2, y * scale - frame.clientHeight / 2);
+    level.textContent = `${Math.round(scale * 100)}%`;
   };
   const fit = (/** @type {number} */ smallest) =>
     zoomBy(
@@ -114,23 +140,22 @@ export function frameFor(picture) {
       root.y * scale - frame.clientHeight / 2,
     );
   });
-  return Object.assign(frame, { zoomBy, fit });
+  const zoom = h(
+    "div",
+    { class: "zoom" },
+    toolButton("−", "Zoom out", () => zoomBy(0.8)),
+    level,
+    toolButton("+", "Zoom in", () => zoomBy(1.25)),
+    toolButton("Fit", "Show it all", () => fit(0)),
+  );
+  return h("div", null, h("div", { class: "framed" }, frame, zoom), legendOf(picture));
 }
 
-/** @param {boolean} byPii */
-function legend(byPii) {
-  const keys = [
-    ["solid", "copied"],
-    ["dot", "computed"],
-    ["dashed", "indirect"],
-    ["gap", "not traced"],
-  ];
-  if (byPii) keys.push(["pii", "personal data"], ["hashed", "hashed"]);
-  return h(
-    "div",
-    { class: "legend" },
-    keys.map(([kind, text]) => h("span", null, h("i", { class: kind }), text)),
-  );
+/** @param {SVGSVGElement} picture */
+function legendOf(picture) {
+  const keys = MARKS.filter(([selector]) => picture.querySelector(selector));
+  const items = keys.map(([, look, text]) => h("li", null, h("i", { class: look }), text));
+  return h("ul", { class: "legend", "aria-label": "Legend" }, items);
 }
 
 /**
@@ -145,11 +170,7 @@ export function viewerOf(path, route) {
       down: path.down,
       open: [route.open, node.id].filter(Boolean).join("\n"),
     });
-  const picture = drawPath(path, { byPii, expand }),
-    frame = frameFor(picture);
-  /** @type {(text: string, label: string, onclick: () => unknown) => Element} */
-  const button = (text, label, onclick) =>
-    h("button", { "aria-label": label, title: label, onclick }, text);
+  const picture = drawPath(path, { byPii, expand });
   const save = (/** @type {"svg" | "png"} */ format) =>
     savePicture(picture, fullName(path.root), format).catch(() =>
       toast("The picture could not be saved."),
@@ -162,22 +183,18 @@ export function viewerOf(path, route) {
       { class: "tools" },
       stepper("Upstream", "up", path.up, path.moreBefore.size),
       stepper("Downstream", "down", path.down, path.moreAfter.size),
-      path.root.table && toggle("Indirect edges", "indirect", "1", route),
+      path.root.table && toggle("Indirect edges (filters and joins)", "indirect", "1", route),
       toggle("Colour by personal data", "colour", "pii", route),
       h("span", { class: "spacer" }),
-      button("−", "Zoom out", () => frame.zoomBy(0.8)),
-      button("+", "Zoom in", () => frame.zoomBy(1.25)),
-      button("Fit", "Show it all", () => frame.fit(0)),
-      button("SVG", "Save as SVG", () => save("svg")),
-      button("PNG", "Save as PNG", () => save("png")),
+      toolButton("SVG", "Save as SVG", () => save("svg")),
+      toolButton("PNG", "Save as PNG", () => save("png")),
     ),
-    frame,
+    frameFor(picture),
     path.isCut &&
       h(
         "p",
         { class: "warning" },
         "The path is too large to draw whole. A + marks where it goes on.",
       ),
-    legend(byPii),
   );
 }

@@ -1,0 +1,73 @@
+// The card that says how a column is computed, and which conditions decide a table's rows.
+import { answersOf } from "portal/computations.js";
+import { groupedBy, ROW_ROLES, tableOf, upstreamTables } from "portal/data.js";
+import { fill, h, spaced } from "portal/dom.js";
+import { badge, card, factList, grid, linkList, nodeLink } from "portal/parts.js";
+
+/** @param {Column} column */
+function withoutFormula(column) {
+  const inputs = [...new Set(column.into.map((edge) => edge.from))];
+  if (column.gaps.length)
+    return h("span", { class: "bad" }, `Not known: ${column.gaps.join("; ")}.`);
+  if (column.status === "constant") return "It reads no column.";
+  if (!inputs.length) return "Its values enter here.";
+  const expressions = [...new Set(column.into.map((edge) => edge.expression).filter(Boolean))];
+  if (column.into.every((edge) => edge.role === "identity"))
+    return ["A copy of ", linkList(inputs), "."];
+  return [
+    expressions.map((each) => h("code", { class: "expression" }, each)),
+    "From ",
+    linkList(inputs),
+    ".",
+  ];
+}
+
+/**
+ * Those of the tables before it too, since a row that is filtered out there never arrives.
+ * @param {Table} table
+ */
+function conditions(table) {
+  const edges = upstreamTables(table).flatMap((each) =>
+    each.into.filter((edge) => ROW_ROLES.has(edge.role)),
+  );
+  const clauses = [
+    ...groupedBy(edges, (edge) => `${edge.to.id} ${edge.role} ${edge.expression}`).values(),
+  ];
+  const cellsOf = (/** @type {Edge[]} */ each) => [
+    nodeLink(each[0].to),
+    badge(spaced(each[0].role)),
+    h("code", { class: "expression" }, each[0].expression),
+    linkList(
+      each.map((edge) => edge.from),
+      4,
+    ),
+  ];
+  return (
+    clauses.length > 0 && [
+      h("h3", null, "Filters, joins and groupings on the way"),
+      grid(["In", "Clause", "SQL", "Reads"], clauses, cellsOf, "", 8),
+    ]
+  );
+}
+
+/** @param {Subject} node */
+export function formulaCard(node) {
+  const table = tableOf(node);
+  const body = h("div", { class: "formula" }, h("p", { class: "muted" }, "Reading its SQL…"));
+  answersOf(table).then(
+    ({ columns, rows }) =>
+      fill(
+        body,
+        factList([
+          [
+            "Formula",
+            node.table &&
+              (columns[node.id] ? h("code", null, columns[node.id][0]) : withoutFormula(node)),
+          ],
+          ["Rows", rows && h("code", null, rows)],
+        ]),
+      ),
+    (error) => fill(body, h("p", { class: "warning" }, error.message)),
+  );
+  return card(node.table ? "How it is computed" : "Its rows", body, conditions(table));
+}
