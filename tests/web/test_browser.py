@@ -140,7 +140,7 @@ def test_names_and_descriptions_stay_text_in_a_page_from_files(page, tmp_path):
     lineage("site", "--manifest", project.manifest_path, "--catalog", project.catalog_path)
     page.goto((tmp_path / "lineage.html").as_uri() + "#id=db.raw.raw")
     expect(page.locator("p.prose")).to_have_text(HOSTILE)
-    page.get_by_role("link", name=HOSTILE, exact=True).click()
+    page.get_by_role("link", name=HOSTILE, exact=True).first.click()
     expect(page.locator(".picture .row")).to_have_count(2)
     assert page.locator("img").count() == 0
 

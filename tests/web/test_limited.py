@@ -14,6 +14,7 @@ from tests.support.shop import CUSTOMERS, STORE, Shop
 
 LIMITED = Principal("lim", Role.STEWARD, ("main",))
 PAY, SALARIES = "warehouse.main.pay", "warehouse.payroll.salaries"
+LEAVERS = "warehouse.main.leavers"
 #: Of schemas, tables (one of them gone), columns, a connection's source and an exposure.
 HIDDEN = ["payroll", "salaries", "Bonus Plan", "layoffs", "wage", "is_fired", "perk", "severance"]
 HIDDEN += ["clients", "EmailAddress", "boardroom"]
@@ -98,6 +99,8 @@ def walk(client, ids, drafts):
         "/api/search": [{"params": {"q": q}} for q in ("cost", "pay extra", "email", "total")],
         "/api/trace": [{"params": {"id": i, "down": d}} for i, d in product(ids + near, (0, 1))],
         "/api/impact": [{"params": {"id": i, "change": c}} for i, c in product(ids, changes)],
+        "/api/affected": [{"params": {"id": i, "change": c}} for i, c in product(ids, changes)],
+        "/api/computations": [{"params": {"id": id}} for id in (PAY, SALARIES, LEAVERS)],
         "/api/ask": [{"json": {"question": q.format(i)}} for q, i in product(asked, ids + near)],
         "/api/decisions": [{"json": {"decisions": [approval(d, seen_text="x")]}} for d in drafts],
     }

@@ -8,6 +8,8 @@ from fivetran_lineage.analysis.views import LoadedView
 from fivetran_lineage.fivetran.freshness import Freshness
 from fivetran_lineage.fivetran.spending import Cost
 from fivetran_lineage.pii import Pii
+from fivetran_lineage.store.store import Store
+from fivetran_lineage.store.texts import INHERITED
 from fivetran_lineage.workspace.records import Records
 
 
@@ -34,10 +36,18 @@ class ProjectMetadata:
         return own.description or self.texts.get((id, "column" if id in graph.columns else "table"))
 
 
+def peoples_texts(store: Store) -> dict[tuple[str, str], str]:
+    """As `lineage__columns` has them. Only writing an inherited text back awaits a decision."""
+    is_inherited = f"kind = 'column' and status = 'pending' and author = '{INHERITED}'"
+    where = f"status in ('approved', 'documented') or ({is_inherited})"
+    rows = store.select("lineage__descriptions", ["subject_id", "kind", "text"], where)
+    return {(id, kind): text for id, kind, text in rows}
+
+
 def read_metadata(records: Records) -> ProjectMetadata:
     view = LoadedView(records.index, records.sql, records.manifest.dialect)
-    texts = {key: text.text for key, text in records.texts.items()}
-    first_sql = dict(records.store.select("incremental_sql", ["table_id", "first_sql"]))
+    texts = peoples_texts(records.store)
+    first_sql = dict[str, str](records.store.select("incremental_sql", ["table_id", "first_sql"]))
     formulas = Formulas(view, records.pii, records.claims, first_sql)
     return ProjectMetadata(
         view, records.pii, texts, records.freshness, records.costs, given_formulas=formulas

@@ -32,6 +32,7 @@ _CHANGES_ROWS_OF = re.compile(
     ((?:"[^"]*"|[^\s(;])+)""",
     re.IGNORECASE | re.VERBOSE,
 )
+_EDITS = r"(update|into|merge|delete\s+from|truncate|table|exists|only|swap\s+with)"
 _TEMPORARY = re.compile(r"\btemp(orary)?\s+(function|macro)\b", re.IGNORECASE)
 _WORD = re.compile(r"\w+")
 _POINTER_ALIAS = "generate_latest_version_pointer_alias"
@@ -70,6 +71,15 @@ class ProjectHooks:
             texts += [hook.sql for hook in hooks.definitions]
             texts += [routine.body or "" for routine in hooks.routines]
         return digest(*(without_layout(_without_comments(text)) for text in texts))
+
+    def may_edit_own_table(self, node: Node) -> bool:
+        """Whether a post-hook may leave other values or rows than its SQL gives."""
+        name = re.escape(unquoted(node.identifier))
+        edit = rf"\b{_EDITS}\s+\S*?(?<!\w){name}(?!\w)"
+        return any(
+            not hook.is_rendered or re.search(edit, _without_comments(hook.sql), re.IGNORECASE)
+            for hook in self._hooks(node, "post")
+        )
 
     def telling(self, nodes: Iterable[Node]) -> Iterator[tuple[str, str]]:
         """For the scrubber, with its owner: each hook that can make a secret of other SQL."""

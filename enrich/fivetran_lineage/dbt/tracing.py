@@ -163,6 +163,11 @@ class ProjectTracer:
         """What hooks write to tables."""
         return [w for s in (*self.statements.values(), *self.hooked.values()) for w in s.writes]
 
+    def edited_by_hooks(self) -> set[str]:
+        """The tables whose SQL does not tell all that they hold."""
+        own = (id for id in self.statements if self.hooks.may_edit_own_table(self.nodes[id]))
+        return {*own, *(write.target for write in self.writes() if write.target)}
+
     def is_traced(self, id: str) -> bool:
         return id in self.statements and not is_refused(self.statements[id])
 

@@ -9,6 +9,7 @@ from dataclasses import replace
 from itertools import chain
 from typing import NamedTuple
 
+from fivetran_lineage.analysis.metadata import peoples_texts
 from fivetran_lineage.analysis.questions.answers import Answer
 from fivetran_lineage.analysis.questions.conversation import ask
 from fivetran_lineage.analysis.texts.subjects import TextKind
@@ -22,7 +23,7 @@ from fivetran_lineage.pipeline.review.queue import Choice, Queue
 from fivetran_lineage.pipeline.review.remarks import Remark
 from fivetran_lineage.store.audit_log import Event, record
 from fivetran_lineage.store.store import Store
-from fivetran_lineage.store.texts import AWAITING, read_texts
+from fivetran_lineage.store.texts import AWAITING
 from fivetran_lineage.web.principal import Principal, Role, require
 from fivetran_lineage.web.scope import limited, veiled_id
 from fivetran_lineage.web.snapshot import Snapshot, read_snapshot
@@ -254,10 +255,8 @@ class Live:
 
     def _read_texts(self, store: Store) -> None:
         """After a write of our own, which leaves the graph as it was."""
-        snapshot, approved = self._by_scope[None], read_texts(store, ("approved", "documented"))
-        metadata = replace(
-            snapshot.metadata, texts={(t.subject_id, t.kind): t.text for t in approved}
-        )
+        snapshot = self._by_scope[None]
+        metadata = replace(snapshot.metadata, texts=peoples_texts(store))
         fresh = replace(
             snapshot,
             metadata=metadata,

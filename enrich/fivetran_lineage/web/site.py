@@ -48,7 +48,7 @@ def snapshot_of_files(files: Artifacts) -> Snapshot:
         (id, "glossary_term"): c.glossary_term for id, c in graph.columns.items() if c.glossary_term
     }
     view, pii = LoadedView(index, sql, manifest.dialect), find_pii(index)
-    hooked = (Claim(write.target or "", ClaimKind.WRITTEN) for write in tracer.writes())
+    hooked = (Claim(id, ClaimKind.WRITTEN) for id in tracer.edited_by_hooks())
     metadata = ProjectMetadata(view, pii, texts, given_formulas=Formulas(view, pii, hooked))
     return Snapshot(manifest.project_name or "dbt", metadata)
 

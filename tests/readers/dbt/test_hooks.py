@@ -1,6 +1,11 @@
 """What runs around a model's query: its header, its hooks and its functions."""
 
+from contextlib import closing
+
 import pytest
+from fivetran_lineage.dbt.artifacts import read_catalog, read_manifest
+from fivetran_lineage.dbt.trace_cache import TraceCache
+from fivetran_lineage.dbt.tracing import ProjectTracer
 from fivetran_lineage.graph.index import Index
 from fivetran_lineage.pii import find_pii
 
@@ -274,3 +279,27 @@ def test_partitions_that_a_hook_moves_in(project):
     hook = "select move_partitions_to_table('db.raw.late', 1, 2, '{{ this.schema }}.m')"
     found = with_hooks(project, hook, sql="select id, md5(email) as email from {people}")
     assert found.into("m.email") == ["late.email identity", "people.email transformation"]
+
+
+@pytest.mark.parametrize(
+    ("hook", "is_edited"),
+    [
+        ("update {{ this }} set key = null where id = 1", True),
+        ("delete from {{ this }} where id = 1", True),
+        (
+            "merge into {{ this }} t using db.raw.kinds k on k.id = t.id when matched then delete",
+            True,
+        ),
+        ("grant select, update on {{ this }} to analysts", False),
+        ("insert into db.main.m_log select count(*) from {{ this }}", False),
+        ("insert into db.main.log values ('{{ this }}')", False),
+    ],
+)
+def test_a_formula_is_not_trusted_once_a_hook_edits_its_table(project, hook, is_edited):
+    with_hooks(project, hook)
+    manifest = read_manifest(project.manifest_path)
+    with closing(
+        ProjectTracer(manifest, read_catalog(project.catalog_path), TraceCache(None))
+    ) as tracer:
+        tracer.trace_models({})
+    assert ("db.main.m" in tracer.edited_by_hooks()) == is_edited

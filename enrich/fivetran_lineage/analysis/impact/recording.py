@@ -46,7 +46,10 @@ class Recorder(Spread):
         """Upstream first, so that the states that a table can be put into are known by its turn."""
         index = self._index
         inputs: dict[str, set[str]] = {id: set() for id in index.graph.tables}
-        for source, target, *_ in (*index.graph.edges, *index.graph.dependencies):
+        for source, target in (
+            *(edge[:2] for edge in index.graph.edges),
+            *index.graph.dependencies,
+        ):
             inputs[index.table_id_of(target)].add(index.table_id_of(source))
         for circle in circles_in_order(inputs):
             own = {id: [id, *(c.column_id for c in index.columns_of(id))] for id in circle}

@@ -127,6 +127,7 @@ class DbtSync:
                 names, complete, types = json.loads(row.traced_schema)
                 tracer.know(TableSchema(id, tuple(names), complete, types=tuple(types)))
         self._written: set[str | None] = set()
+        self._edited: set[str] = set()
         self._own_hashes: dict[str, str] = {}
         self._schema_hashes: dict[str, tuple[TableSchema | None, str]] = {}
 
@@ -231,6 +232,7 @@ class DbtSync:
         tracer.narrow(scope)
         read = read_with(tracer, self.earlier_sql)
         graph, self._written = read.graph, {write.target for write in tracer.writes()}
+        self._edited = tracer.edited_by_hooks()
         add_nested_fields(graph, tracer)
         graph.gaps += [Gap(id, _LOST) for id in scope & self.lost.keys()]
         graph.gaps += [Gap(id, _UNBUILT) for id in scope & self._unbuilt & graph.tables.keys()]
@@ -285,7 +287,7 @@ class DbtSync:
 
     def _claims(self, id: str) -> list[Claim]:
         said = claims_of(self._manifest, self._nodes[id]) if id in self._nodes else []
-        return [*said, Claim(id, ClaimKind.WRITTEN)] if id in self._written else said
+        return [*said, Claim(id, ClaimKind.WRITTEN)] if id in self._edited else said
 
     @cached_property
     def _others(self) -> set[str]:

@@ -64,7 +64,7 @@ export function formulaCard(node) {
             node.table &&
               (columns[node.id] ? h("code", null, columns[node.id][0]) : withoutFormula(node)),
           ],
-          ["Rows", rows && h("code", null, rows)],
+          ["Rows", rows && h("code", null, `Taken from ${rows}.`)],
         ]),
       ),
     (error) => fill(body, h("p", { class: "warning" }, error.message)),
