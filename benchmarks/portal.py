@@ -7,6 +7,7 @@ import random
 import subprocess
 import sys
 import time
+from collections.abc import Sequence
 from pathlib import Path
 from statistics import median, quantiles
 from urllib.parse import SplitResult, urlsplit
@@ -20,6 +21,14 @@ _SELECT = """async (id) => {
     location.hash = new URLSearchParams({id});
     await new Promise((done) => addEventListener("hashchange", done, {once: true}));
     await new Promise((done) => requestAnimationFrame(() => setTimeout(done)));
+    const drawn = performance.now() - start;
+    while (!document.querySelector(".impact strong")) await new Promise((on) => setTimeout(on, 5));
+    return [drawn, performance.now() - start];
+}"""
+_SEARCH = """(words) => {
+    const input = document.querySelector("#top input"), start = performance.now();
+    input.value = words;
+    input.dispatchEvent(new Event("input"));
     return performance.now() - start;
 }"""
 
@@ -30,22 +39,31 @@ def some_column(dice: random.Random) -> str:
     )
 
 
-def time_page(root: Path) -> None:
-    subprocess.run([LINEAGE, "site"], cwd=root, check=True)
-    path, dice = root / "target" / "lineage.html", random.Random(1)
+def spread(milliseconds: Sequence[float]) -> str:
+    return f"median {median(milliseconds):.0f} ms, p95 {quantiles(milliseconds, n=20)[-1]:.0f} ms"
+
+
+def time_page(address: str) -> None:
+    dice = random.Random(1)
     with chromium() as browser:
         page = browser.new_page(viewport={"width": 1440, "height": 900})
         start = time.perf_counter()
-        page.goto(path.as_uri())
+        page.goto(address)
         page.wait_for_selector("h1")
-        print(
-            f"{path.stat().st_size / 1e6:.1f} MB, usable after {time.perf_counter() - start:.2f} s"
+        print(f"  Usable after {time.perf_counter() - start:.2f} s")
+        drawn, judged = zip(
+            *(page.evaluate(_SELECT, some_column(dice)) for _ in range(40)), strict=True
         )
-        times = [page.evaluate(_SELECT, some_column(dice)) for _ in range(60)]
-    print(
-        f"Selecting a column: median {median(times):.0f} ms, "
-        f"p95 {quantiles(times, n=20)[-1]:.0f} ms"
-    )
+        found = [page.evaluate(_SEARCH, some_column(dice)[15:]) for _ in range(20)]
+    print(f"  Selecting a column: {spread(drawn)}. With its impact: {spread(judged)}")
+    print(f"  A search: {spread(found)}")
+
+
+def time_file(root: Path) -> None:
+    start, path = time.perf_counter(), root / "target" / "lineage.html"
+    subprocess.run([LINEAGE, "site"], cwd=root, check=True)
+    print(f"The file: {path.stat().st_size / 1e6:.1f} MB, in {time.perf_counter() - start:.1f} s")
+    time_page(path.as_uri())
 
 
 async def read(
@@ -87,6 +105,8 @@ def time_server(root: Path) -> None:
     )
     try:
         (address,) = (word for word in server.stdout.readline().split() if "://" in word)
+        print("The server:")
+        time_page(address)
         log = asyncio.run(read_together(urlsplit(address)))
     finally:
         server.terminate()
@@ -102,5 +122,5 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
     folder = parser.parse_args().folder.resolve()
-    time_page(folder)
+    time_file(folder)
     time_server(folder)
