@@ -9,10 +9,7 @@ with drafts as (
 ),
 
 reviews as (
-    select
-        *,
-        row_number() over (partition by description_id order by decided_at desc) as newness
-    from {{ fivetran_lineage.store_table('reviews') }} as reviews
+    {{ fivetran_lineage.standing_reviews() }}
 ),
 
 drafted as (
@@ -42,7 +39,7 @@ drafted as (
     inner join {{ fivetran_lineage.store_table('subjects') }} as subjects
         on subjects.subject_id = drafts.subject_id and subjects.kind = drafts.kind
     left join reviews
-        on reviews.description_id = drafts.description_id and {{ fivetran_lineage.often("reviews.newness = 1") }}
+        on reviews.description_id = drafts.description_id
     left join {{ fivetran_lineage.store_table('suggestions') }} as suggestions
         on suggestions.subject_id = subjects.subject_id and suggestions.kind = subjects.kind
         and suggestions.lineage_hash = subjects.lineage_hash

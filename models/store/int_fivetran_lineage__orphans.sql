@@ -2,10 +2,7 @@
 {{ config(access='protected', materialized='ephemeral') }}
 
 with reviews as (
-    select
-        *,
-        row_number() over (partition by description_id order by decided_at desc) as newness
-    from {{ fivetran_lineage.store_table('reviews') }} as reviews
+    {{ fivetran_lineage.standing_reviews() }}
 ),
 
 decided as (
@@ -22,7 +19,7 @@ decided as (
         row_number() over (partition by drafts.subject_id, drafts.kind order by drafts.version desc) as newness
     from ({{ fivetran_lineage.placed_drafts() }}) as drafts
     inner join reviews
-        on reviews.description_id = drafts.description_id and {{ fivetran_lineage.often("reviews.newness = 1") }}
+        on reviews.description_id = drafts.description_id
 ),
 
 remarks as (

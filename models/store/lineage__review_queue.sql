@@ -26,14 +26,34 @@ orphaned as (
     from orphans
 ),
 
-{%- set widest_first = 'exposures desc, has_pii desc, columns_downstream desc, subject_id, kind, description_id' %}
+{#- A doubt about personal data is first, since tags and policies wait on it. A narrative changes neither. #}
+{%- set doubts_first = "case when kind = 'pii_class' then 0 else 1 end" %}
+{%- set widest_first = 'has_pii desc, columns_downstream desc, subject_id, kind, description_id' %}
 {%- set same_words = 'partition by twin_key, status, author, text, suggestion, flag' %}
 
+-- A mart is a table that has a story.
+in_marts as (
+    select coalesce(heirs.source_id, graph_columns.column_id) as subject_id, count(*) as mart_columns
+    from {{ fivetran_lineage.store_table('graph_columns') }} as graph_columns
+    inner join {{ fivetran_lineage.store_table('subjects') }} as marts
+        on marts.subject_id = graph_columns.table_id and marts.kind = 'story'
+    left join {{ fivetran_lineage.store_table('inherited_texts') }} as heirs
+        on heirs.subject_id = graph_columns.column_id and heirs.kind = 'column'
+    group by 1
+),
+
 awaiting as (
-    select texts.*, reach.exposures, reach.has_pii, reach.columns_downstream
+    select
+        texts.*,
+        reach.exposures,
+        reach.has_pii,
+        reach.columns_downstream,
+        case when texts.kind = 'column' then coalesce(in_marts.mart_columns, 0) else 0 end as mart_columns
     from {{ ref('int_fivetran_lineage__drafted').render() }} as texts
     inner join {{ fivetran_lineage.store_table('priorities') }} as reach
         on reach.subject_id = texts.subject_id
+    left join in_marts
+        on in_marts.subject_id = texts.subject_id
     left join orphans
         on orphans.description_id = texts.description_id
     where {{ fivetran_lineage.often("texts.status in ('pending', 'stale')") }}
@@ -44,7 +64,8 @@ awaiting as (
 twinned as (
     select
         awaiting.*,
-        row_number() over ({{ same_words }} order by {{ widest_first }}) as place,
+        row_number() over ({{ same_words }} order by exposures desc, {{ widest_first }}) as place,
+        sum(mart_columns) over ({{ same_words }}) as described,
         count(*) over ({{ same_words }}) - 1 as twins
     from awaiting
 ),
@@ -60,7 +81,9 @@ waiting as (
         suggestion,
         flag,
         created_at,
-        (select count(*) from orphans) + row_number() over (order by {{ widest_first }}) as priority,
+        (select count(*) from orphans) + row_number() over (
+            order by {{ doubts_first }}, exposures desc, described desc, {{ widest_first }}
+        ) as priority,
         exposures,
         has_pii,
         columns_downstream,

@@ -78,7 +78,7 @@ def test_every_route_refuses_a_stranger(portal):
 def test_the_local_user_is_an_admin_whose_writes_need_the_token():
     client = owners_browser(probed_app())
     me = client.get("/api/me").json()
-    assert (me["name"], me["role"], me["can_sign_out"]) == (getpass.getuser(), "admin", False)
+    assert (me["name"], me["role"], me["can_sign_out"]) == (getpass.getuser(), "admin", True)
     assert client.post("/probe/admin", headers=csrf(client)).json() == [me["name"], "admin", None]
     for sent in ({}, {"X-CSRF-Token": b"\xe9"}, csrf(owners_browser(bare_app()))):
         assert client.post("/probe/admin", headers=sent).status_code == 403

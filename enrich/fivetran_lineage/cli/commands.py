@@ -76,6 +76,8 @@ _MORE_EXAMPLES = (
     "review approve --all --author rules",
     'review reject d3f9a1c27b40e --note "It is net, not gross."',
     'review edit d3f9a1c27b40e --text "Net of refunds, in euros."',
+    "review history orders",
+    "review undo h52c07be9a31d",
     "review pii customers.handle name",
     "review attach customers.handle customers.nickname",
     "review discard customers.handle",

@@ -1,7 +1,7 @@
 """A steward's commands."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -12,6 +12,7 @@ from fivetran_lineage.cli.output import print_json, say, warn
 from fivetran_lineage.io.wording import count, in_words
 
 if TYPE_CHECKING:
+    from fivetran_lineage.pipeline.review.decided import Decided
     from fivetran_lineage.pipeline.review.queue import Choice, Item
     from fivetran_lineage.store.store import Store
     from fivetran_lineage.workspace.workspace import Workspace
@@ -20,6 +21,7 @@ _AUTHORS = "rules, inherited, steward, llm or llm:MODEL"
 _PROSE = ("column", "table", "logic", "story", "pii_narrative")
 _KINDS = (*_PROSE, "pii_class", "glossary_term", "edge")
 _TWINS_SHOWN = 5
+_MINUTE = "%Y-%m-%d %H:%M UTC"
 
 
 def _known_author(
@@ -93,7 +95,7 @@ def review() -> None:
 )
 @choice_options
 def list_drafts(where: Where, as_json: bool, statuses: tuple[str, ...], **narrowed: Any) -> None:
-    """List the drafts that await a decision, widest reach first."""
+    """List the drafts that await a decision, the most useful first."""
     from fivetran_lineage.pipeline.review.queue import Item, Queue
     from fivetran_lineage.store.orphans import read_orphans
     from fivetran_lineage.store.texts import AWAITING, ORPHANED
@@ -137,18 +139,27 @@ def list_drafts(where: Where, as_json: bool, statuses: tuple[str, ...], **narrow
 def _print_item(item: "Item", heirs: list[str]) -> None:
     text, twins = item.text, [twin.subject_id for twin in item.twins]
     say(f"{text.description_id}  {text.subject_id}  ({text.kind}, {text.status}, {text.author})")
-    say("    " + text.text.replace("\n", "\n    "))
-    more = [f"{len(twins) - _TWINS_SHOWN:,} more"] * (len(twins) > _TWINS_SHOWN)
-    remarks = [
+    _print_details(
+        text.text,
         ("From", text.inherited_from),
-        ("Also for", twins and in_words([*twins[:_TWINS_SHOWN], *more])),
+        ("Also for", _some(twins)),
         ("Flagged", text.flag),
         ("Suggested now", text.suggestion),
         *(("Likely heir", heir) for heir in heirs),
-    ]
+    )
+
+
+def _print_details(text: str | None, *remarks: tuple[str, object]) -> None:
+    if text:
+        say("    " + text.replace("\n", "\n    "))
     for label, remark in remarks:
         if remark:
             say(f"    {label}: {remark}")
+
+
+def _some(ids: Sequence[str]) -> str:
+    more = [f"{len(ids) - _TWINS_SHOWN:,} more"] * (len(ids) > _TWINS_SHOWN)
+    return in_words([*ids[:_TWINS_SHOWN], *more]) if ids else ""
 
 
 @review.command()
@@ -174,7 +185,7 @@ def approve(**arguments: Any) -> None:
 @note_option
 @reviewer_option
 def reject(**arguments: Any) -> None:
-    """Reject drafts, or take an approval back."""
+    """Reject drafts, or texts that were approved."""
     _decide_many(approve=False, **arguments)
 
 
@@ -272,6 +283,78 @@ def discard(
         print_json({"recorded": discarded})
     else:
         say(f"Discarded {count(discarded, 'decision')}.")
+
+
+@review.command()
+@click.argument("name", required=False)
+@project_options
+@click.option("--kind", type=click.Choice(_KINDS), help="Only decisions on texts of this kind.")
+@click.option("--limit", type=click.IntRange(1), default=50, help="How many. The default is 50.")
+@click.option("--offset", type=click.IntRange(0), default=0, help="Skip so many of the newest.")
+def history(
+    where: Where, as_json: bool, name: str | None, kind: str | None, limit: int, offset: int
+) -> None:
+    """List what was decided, by whom and when, newest first.
+
+    NAME keeps the decisions on one column, or on one table and its columns.
+    """
+    from fivetran_lineage.analysis.find import find_column, find_table
+    from fivetran_lineage.pipeline.review.decided import chosen, read_decided
+    from fivetran_lineage.workspace.synced import synced_graph
+
+    with where.open(read_only=True) as workspace:
+        decided = read_decided(workspace.store)
+        if name and not chosen(decided, name, None):  # A whole id may be of something that is gone.
+            graph = synced_graph(workspace.store)
+            name = find_table(graph, name) or find_column(graph, name)
+    found = chosen(decided, name, kind)
+    shown = found[offset : offset + limit]
+    if as_json:
+        print_json({"total": len(found), "decisions": [each.as_json() for each in shown]})
+        return
+    for each in shown:
+        _print_decided(each)
+    end = offset + len(shown)
+    more = f" `--offset {end}` lists the next." if end < len(found) else ""
+    say(f"{len(shown):,} of {count(len(found), 'decision')}.{more}", err=True)
+
+
+def _print_decided(decided: "Decided") -> None:
+    first, *others = decided.subject_ids
+    what = ", ".join(filter(None, (decided.action, decided.kind)))
+    say(f"{decided.id}  {first}  ({what}, {decided.reviewer}, {decided.decided_at:{_MINUTE}})")
+    _print_details(
+        decided.text,
+        ("Also for", _some(others)),
+        ("Anchored at", decided.anchored_at),
+        ("From", decided.attached_from),
+        ("Note", decided.note),
+        ("Undone", decided.undone_at and f"{decided.undone_by}, {decided.undone_at:{_MINUTE}}"),
+        ("Decided since", _some(decided.decided_since)),
+    )
+
+
+@review.command()
+@click.argument("ids", metavar="ID...", nargs=-1, required=True)
+@project_options
+@note_option
+@reviewer_option
+def undo(where: Where, as_json: bool, ids: tuple[str, ...], note: str, reviewer: str) -> None:
+    """Take decisions back, and restore what stood before.
+
+    ID is from `lineage review history`. A draft's id stands for the last decision on it.
+    """
+    from fivetran_lineage.pipeline.review.undo import undo as take_back
+
+    with where.open() as workspace:
+        take_decisions(workspace.store)
+        undone = take_back(workspace, ids, note, reviewer)
+    if as_json:
+        print_json({"recorded": len(undone)})
+        return
+    for each in undone:
+        _print_decided(each)
+    say(f"Undid {count(len(undone), 'decision')}. `lineage run` puts that into effect.")
 
 
 @review.command()

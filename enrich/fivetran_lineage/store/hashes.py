@@ -26,6 +26,8 @@ DERIVED, PII = "derived", "pii"
 LOSSES = "losses"
 #: On another target, it is set for each table that production builds under the same name.
 PRODUCTIONS = "production"
+#: The step and the id of a hash of both stores, as they were when this one took from production.
+ADOPTED = "adopted"
 #: The step and the id of the version that last judged which columns are used.
 USES = "uses"
 #: Those of its columns that the ingested query logs read.

@@ -6,7 +6,7 @@ from typing import NamedTuple, Self
 
 from fivetran_lineage.io.wording import comparable
 from fivetran_lineage.store.store import Store
-from fivetran_lineage.store.texts import RULES, STEWARD, Draft, Review, Suggestion, new_draft
+from fivetran_lineage.store.texts import RULES, STEWARD, UNDO, Draft, Review, Suggestion, new_draft
 
 #: A subject's id, and the kind of text.
 Key = tuple[str, str]
@@ -28,6 +28,16 @@ class MovedDraft(NamedTuple):
     subject_id: str | None
     version: int
     #: It is a mark that was made on a copy of this column.
+    is_anchored: bool = False
+
+
+class Place(NamedTuple):
+    """Where a draft was before a decision moved it. The audit log keeps it, for an undo."""
+
+    description_id: str
+    #: None if that decision made it.
+    subject_id: str | None
+    kind: str
     is_anchored: bool = False
 
 
@@ -81,11 +91,18 @@ class History:
         }
         self.drafts = {d.description_id: d for d in sorted(drafts, key=lambda d: d.version)}
         self.latest = {(draft.subject_id, draft.kind): draft for draft in self.drafts.values()}
-        #: The last review of each draft, from the oldest to the newest.
-        self._reviews: dict[str, Review] = {}
-        for review in sorted(reviews, key=lambda review: (review.decided_at, review[0])):
-            self._reviews.pop(review.description_id, None)
-            self._reviews[review.description_id] = review
+        #: From the oldest to the newest, with those that were undone.
+        self.all_reviews = sorted(set(reviews), key=lambda review: (review.decided_at, review[0]))
+        stacks: dict[str, list[Review]] = {}
+        for review in self.all_reviews:  # As in the macro `standing_reviews`.
+            stack = stacks.setdefault(review.description_id, [])
+            if review.decision != UNDO:
+                stack.append(review)
+            elif stack:
+                stack.pop()
+        standing = sorted((s[-1] for s in stacks.values() if s), key=lambda r: (r.decided_at, r[0]))
+        #: The review that stands on each draft, from the oldest to the newest.
+        self._reviews = {review.description_id: review for review in standing}
         self._decided = {(draft.subject_id, draft.kind) for draft, _ in self.decisions()}
         self._rejections: dict[Key, dict[str, str | None]] = {}
         for draft, review in self.decisions():
@@ -134,6 +151,14 @@ class History:
 
     def review(self, draft: Draft) -> Review | None:
         return self._reviews.get(draft.description_id)
+
+    def is_anchored(self, draft: Draft) -> bool:
+        return draft.description_id in self._anchored
+
+    def places(self, keys: Collection[Key]) -> list[Place]:
+        """Of the drafts of these subjects and kinds, from the oldest to the newest."""
+        drafts = (draft for draft in self.drafts.values() if draft[1:3] in keys)
+        return [Place(*draft[:3], self.is_anchored(draft)) for draft in drafts]
 
     def decisions(self) -> Iterator[tuple[Draft, Review]]:
         return ((self.drafts[id], r) for id, r in self._reviews.items() if id in self.drafts)

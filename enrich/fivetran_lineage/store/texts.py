@@ -11,6 +11,8 @@ AWAITING = ("pending", "stale")
 #: In the queue, a decision whose table or column is gone.
 ORPHANED = "orphaned"
 STATUSES = (*AWAITING, "approved", "rejected")
+#: A review that takes back the last one that stood.
+UNDO = "undo"
 #: The authors that are no language model. An inherited text is a person's, from a column upstream.
 RULES, STEWARD, INHERITED = "rules", "steward", "inherited"
 
@@ -60,7 +62,7 @@ def new_draft(suggestion: Suggestion, version: int) -> Draft:
 
 class Review(NamedTuple):
     description_id: str
-    #: "approve" or "reject".
+    #: "approve", "reject" or "undo".
     decision: str
     edited_text: str | None
     note: str | None
@@ -114,7 +116,7 @@ def read_texts(store: Store, statuses: tuple[str, ...] = STATUSES) -> list[Text]
 
 
 def read_queue(store: Store) -> list[Text]:
-    """One draft for each decision that is awaited, with the widest reach first."""
+    """One draft for each decision that is awaited, in the order of `lineage__review_queue`."""
     where = f"status <> '{ORPHANED}'"
     rows = store.select("lineage__review_queue", ["priority", *Text._fields[:-1], "null"], where)
     return [Text._make(row[1:]) for row in sorted(rows)]

@@ -6,27 +6,42 @@ import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
+from datetime import datetime
 from itertools import chain
 from typing import NamedTuple
+
+from more_itertools import unique_justseen
 
 from fivetran_lineage.analysis.questions.answers import Answer
 from fivetran_lineage.analysis.questions.conversation import ask
 from fivetran_lineage.analysis.texts.subjects import TextKind
+from fivetran_lineage.graph.model import Graph
 from fivetran_lineage.io.backlog import Backlog, backlog_folder, remove
 from fivetran_lineage.io.dbt_project import Project
 from fivetran_lineage.io.errors import InputError, LineageError
 from fivetran_lineage.llm.endpoint import chosen_llm
 from fivetran_lineage.pipeline.review import remarks
-from fivetran_lineage.pipeline.review.decisions import Decision, ReviewSession
-from fivetran_lineage.pipeline.review.queue import Choice, Queue
+from fivetran_lineage.pipeline.review.decided import Decided
+from fivetran_lineage.pipeline.review.decisions import (
+    Conflict,
+    Decision,
+    ReviewSession,
+    classify_by_hand,
+)
+from fivetran_lineage.pipeline.review.loops import Loop, Loops
+from fivetran_lineage.pipeline.review.orphans import attach_orphans
+from fivetran_lineage.pipeline.review.queue import Choice, Item, Queue, items_with
 from fivetran_lineage.pipeline.review.remarks import Remark
+from fivetran_lineage.pipeline.review.undo import undo
 from fivetran_lineage.store.audit_log import Event, record
+from fivetran_lineage.store.history import ATTACH, DISCARD
 from fivetran_lineage.store.store import Store
-from fivetran_lineage.store.texts import AWAITING, read_texts
+from fivetran_lineage.store.texts import AWAITING, UNDO, read_texts
+from fivetran_lineage.web.desk import read_desk
 from fivetran_lineage.web.principal import Principal, Role, require
 from fivetran_lineage.web.scope import limited, veiled_id
 from fivetran_lineage.web.snapshot import Snapshot, read_snapshot
-from fivetran_lineage.web.veil import refuse_marks
+from fivetran_lineage.web.veil import HIDDEN, refuse_marks
 from fivetran_lineage.workspace.workspace import Workspace
 
 #: How old a snapshot may be before a request has the store looked at again.
@@ -42,19 +57,12 @@ class Busy(LineageError):
     """The warehouse cannot be opened just now. Nothing was changed."""
 
 
-class Conflict(InputError):
-    """Someone else has decided, or the draft has changed. Nothing was changed."""
-
-    def __init__(self, reasons: dict[str, str]) -> None:
-        super().__init__(" ".join(dict.fromkeys(reasons.values())))
-        #: By description id.
-        self.reasons = reasons
-
-
 class Verdict(NamedTuple):
     decision: Decision
     #: The text that the steward saw, if the draft's id alone does not vouch for it.
     seen_text: str | None = None
+    #: The id of another decision on the draft, which the steward saw and means to replace.
+    replaces: str | None = None
 
     @property
     def id(self) -> str:
@@ -139,25 +147,29 @@ class Live:
         return answer
 
     def decide(self, principal: Principal, verdicts: Sequence[Verdict]) -> int:
-        """All of them, or none."""
-        require(principal, Role.STEWARD)
-        snapshot = self.snapshot(principal)
+        """All of them, or none. Each decides only the twins that the principal can be shown."""
+        snapshot = self._of_steward(principal)
         graph, verdicts = snapshot.metadata.view.outline, self._unveiled(snapshot, verdicts)
-        with self.open() as workspace:
-            store = workspace.store
-            with store.writing():
+        replaced = {v.replaces for v in verdicts}
+        seen = {each.id: each.decided_at for each in snapshot.desk.decided if each.id in replaced}
+        with self._writing(snapshot) as workspace:
+            with (store := workspace.store).writing():
                 session = ReviewSession(store)
-                subjects = {v.id: session.history.drafts.get(v.id) for v in verdicts}
-                for id, draft in subjects.items():
-                    if not draft or not (
-                        draft.subject_id in graph.columns or draft.subject_id in graph.tables
-                    ):
+                history, drafts = session.history, {}
+                for id in (verdict.id for verdict in verdicts):
+                    draft = history.drafts.get(id) or history.left.get(id)
+                    if not draft or not snapshot.desk.sees(draft.subject_id):
                         raise InputError(f"There is no draft with the id '{id}'.")
-                conflicts = {v.id: why for v in verdicts if (why := _conflict(session, v))}
+                    drafts[id] = draft
+                conflicts = {
+                    v.id: f"{_name(graph, drafts[v.id].subject_id)}: {why}"
+                    for v in verdicts
+                    if (why := _conflict(session, v, seen.get(v.replaces or "")))
+                }
                 for verdict in () if conflicts else verdicts:
                     session.add(verdict.decision, principal.name)
                 recorded = session.save()
-            if any(draft and draft.kind == "pii_class" for draft in subjects.values()):
+            if conflicts or any(draft.kind == TextKind.PII_CLASS for draft in drafts.values()):
                 self._read(workspace)
             else:
                 self._read_texts(store)
@@ -165,17 +177,45 @@ class Live:
             raise Conflict(conflicts)
         return recorded
 
+    def undo(self, principal: Principal, id: str, note: str | None) -> Decided:
+        snapshot = self._of_steward(principal, note)
+        with self._writing(snapshot) as workspace:
+            try:
+                return undo(workspace, [id], note, principal.name, snapshot.desk.sees)[0]
+            finally:  # After a conflict too, so that the list shows the other's decision.
+                self._read(workspace)
+
+    def mark(self, principal: Principal, id: str, pii_class: str, note: str | None) -> int:
+        snapshot = self._of_steward(principal, note)
+        if id not in snapshot.metadata.view.outline.columns:
+            raise InputError(f"There is no column with the id '{id}'.")
+        with self._writing(snapshot) as workspace:
+            recorded = classify_by_hand(workspace.store, id, pii_class, note, principal.name)
+            self._read(workspace)
+        return recorded
+
+    def attach(self, principal: Principal, id: str, heir: str, note: str | None) -> int:
+        snapshot = self._of_steward(principal, note)
+        _require_subject(snapshot, heir)
+        shown = {orphan[:2] for orphan in snapshot.desk.orphans}
+        with self._writing(snapshot) as workspace:
+            try:
+                return attach_orphans(workspace.store, id, heir, note, principal.name, shown)
+            finally:
+                self._read(workspace)
+
     def remark(self, principal: Principal, remark: Remark) -> Remark:
-        require(principal, Role.STEWARD)
-        graph = self.snapshot(principal).metadata.view.outline
-        if principal.schemas is not None:
-            refuse_marks(remark.reason)
-        if remark.to_id not in graph.columns and remark.to_id not in graph.tables:
-            raise InputError(f"There is no table or column with the id '{remark.to_id}'.")
-        remark = remarks.checked(graph, remark._replace(author=principal.name))
-        with self.open() as workspace:
-            remarks.add_remark(workspace.store, remark)
-            self._read_texts(workspace.store)
+        snapshot = self._of_steward(principal, remark.reason)
+        _require_subject(snapshot, remark.to_id)
+        remark = remarks.checked(
+            snapshot.metadata.view.index, remark._replace(author=principal.name)
+        )
+        with self._writing(snapshot) as workspace:
+            with (store := workspace.store).writing():
+                if remark.action == remarks.Action.ADD:
+                    Loops(store).refuse([(remark.from_id or "", remark.to_id)])
+                remarks.add_remark(store, remark)
+            self._read_texts(store)
         return remark
 
     def withdraw(self, principal: Principal, remark_id: str) -> Remark:
@@ -193,35 +233,59 @@ class Live:
             self._read_texts(workspace.store)
         return remark
 
-    def whole_text(self, principal: Principal, description_id: str) -> str | None:
+    def whole_item(self, principal: Principal, description_id: str) -> Item | None:
         """Of a draft that they may decide on. It has the hidden names, so it is not for showing."""
         is_shown = description_id in self.snapshot(principal).awaiting
-        draft = self._by_scope[None].awaiting.get(description_id)
-        return draft.text if draft and is_shown else None
+        queue = self._by_scope[None].queue if is_shown else []
+        return next(iter(items_with(queue, lambda text: text[0] == description_id)), None)
+
+    def _of_steward(self, principal: Principal, note: str | None = None) -> Snapshot:
+        require(principal, Role.STEWARD)
+        if principal.schemas is not None:
+            refuse_marks(note)
+        return self.snapshot(principal)
+
+    @contextmanager
+    def _writing(self, snapshot: Snapshot) -> Iterator[Workspace]:
+        """A loop is looked for in the whole graph, and may lead through what they cannot see."""
+        try:
+            with self.open() as workspace:
+                yield workspace
+        except Loop as loop:
+            path = (id if snapshot.desk.sees(id) else HIDDEN for id in loop.path)
+            raise Loop(list(unique_justseen(path))) from None
 
     def _unveiled(self, snapshot: Snapshot, verdicts: Sequence[Verdict]) -> list[Verdict]:
         """A limited steward sees a draft with some names hidden, and the store keeps the names."""
-        if not (veil := snapshot.veil):
-            return list(verdicts)
-        shown, whole = snapshot.awaiting, self._by_scope[None].awaiting
+        shown, whole, veil = snapshot.awaiting, self._by_scope[None], snapshot.veil
         columns, unveiled = snapshot.metadata.view.outline.columns, []
-        for decision, seen in verdicts:
-            id, edit = decision.description_id, decision.text
+        for decision, seen, replaces in verdicts:
+            id, edit, among = decision.description_id, decision.text, decision.among
+            twins = shown.keys() if among is None else shown.keys() & among
+            decision = decision._replace(among=twins)
+            if not veil:
+                unveiled.append(Verdict(decision, seen, replaces))
+                continue
             refuse_marks(decision.note)
-            if not (draft := whole.get(id)):
+            if draft := whole.awaiting.get(id):
+                if id not in shown:
+                    raise InputError(f"There is no draft with the id '{id}'.")
+                # If both look alike, the suggestion has today's names.
+                kind, originals = draft.kind, [draft.suggestion, draft.text]
+                seen = draft.text if seen in (None, shown[id].text) else seen
+            elif theirs := next((d for d in whole.desk.decided if d.id == replaces), None):
+                kind, originals, seen = theirs.kind or "", [theirs.text], None
+            else:
                 # It is decided already, or too new to have been shown. Either is a conflict.
                 unveiled.append(Verdict(decision, UNSEEN))
                 continue
-            if id not in shown:
-                raise InputError(f"There is no draft with the id '{id}'.")
-            if edit and draft.kind == TextKind.EDGE and edit.strip() not in columns:
+            if edit and kind == TextKind.EDGE and edit.strip() not in columns:
                 raise InputError("An edge's text is the id of a column that you may see.")
             if edit:
-                # If both look alike, the suggestion has today's names.
-                originals = [text for text in (draft.suggestion, draft.text) if text]
-                decision = decision._replace(text=veil.restored(edit, originals))
-            seen = draft.text if seen in (None, shown[id].text) else seen
-            unveiled.append(Verdict(decision._replace(among=shown), seen))
+                decision = decision._replace(
+                    text=veil.restored(edit, list(filter(None, originals)))
+                )
+            unveiled.append(Verdict(decision, seen, replaces))
         return unveiled
 
     def _log_prompts(self) -> None:
@@ -245,6 +309,8 @@ class Live:
         mark = (
             store.select("last_sync", ["changed_at"]),
             store.select("remarks", ["max(withdrawn_at)"]),
+            # An attach or an undo may move drafts, and leave every count as it was.
+            store.select("audit_log", ["max(entry_number)"], f"event in {ATTACH, DISCARD, UNDO}"),
             counts,
         )
         if mark != self._mark:
@@ -263,17 +329,29 @@ class Live:
             metadata=metadata,
             queue=Queue(store, Choice()).items,
             remarks=remarks.all_remarks(store),
+            desk=read_desk(store),
         )
         self._by_scope = {None: fresh}
 
 
-def _conflict(session: ReviewSession, verdict: Verdict) -> str | None:
-    id = verdict.id
-    text = session.texts.get(id)
-    if text and text.status not in AWAITING:
-        decisions = session.history.decisions()
-        reviewer = next(done.reviewer for draft, done in decisions if draft.description_id == id)
-        return f"{reviewer} has {text.status} this already."
+def _require_subject(snapshot: Snapshot, id: str) -> None:
+    graph = snapshot.metadata.view.outline
+    if id not in graph.columns and id not in graph.tables:
+        raise InputError(f"There is no table or column with the id '{id}'.")
+
+
+def _name(graph: Graph, id: str) -> str:
+    if column := graph.columns.get(id):
+        return f"{graph.tables[column.table_id].name}.{column.name}"
+    return graph.tables[id].name if id in graph.tables else id
+
+
+def _conflict(session: ReviewSession, verdict: Verdict, replaced_at: datetime | None) -> str | None:
+    text = session.texts.get(verdict.id)
+    review = text and session.history.review(session.history.drafts[verdict.id])
+    if text and review and text.status not in AWAITING:
+        is_seen = review.decided_at == replaced_at
+        return None if is_seen else f"{review.reviewer} has {text.status} this already."
     if not text or (verdict.seen_text or text.text).split() != text.text.split():
         return "This draft has changed since it was shown."
     return None

@@ -35,7 +35,13 @@ def limited(snapshot: Snapshot, schemas: Sequence[str]) -> Snapshot:
     index = snapshot.metadata.view.index
     tables = _visible_tables(index, schemas)
     ids = tables | {id for id, column in index.graph.columns.items() if column.table_id in tables}
-    former = [id for id in snapshot.former_ids if not _was_visible(id, tables, schemas)]
+
+    def sees(id: str) -> bool:
+        is_there = id in index.graph.columns or id in index.graph.tables
+        return id in ids if is_there else _was_visible(id, tables, schemas)
+
+    gone = {*snapshot.former_ids, *(orphan.subject_id for orphan in snapshot.desk.orphans)}
+    former = sorted(id for id in gone if not sees(id))
     veil = Veil(index, ids, former)
     connections = {index.graph.tables[id].connection_name for id in tables} - {None}
     failures = (each for each in snapshot.failures if each.connection_name in connections)
@@ -52,6 +58,7 @@ def limited(snapshot: Snapshot, schemas: Sequence[str]) -> Snapshot:
         failures=[each._replace(reason=veil.over_any(each.reason)) for each in failures],
         remarks=[_remark(each, veil) for each in remarks],
         queue=[Item(drafts[0], drafts[1:]) for drafts in queue if drafts],
+        desk=snapshot.desk.limited(sees, veil),
         former_ids=[],
         veil=veil,
     )

@@ -20,6 +20,7 @@ from fivetran_lineage.pipeline.review.queue import Choice, Item, Queue
 from fivetran_lineage.pipeline.review.remarks import Remark, all_remarks
 from fivetran_lineage.store.graph import last_sync
 from fivetran_lineage.store.texts import Text
+from fivetran_lineage.web.desk import Desk, read_desk
 from fivetran_lineage.web.veil import Veil
 from fivetran_lineage.workspace.records import Records
 
@@ -63,6 +64,7 @@ class Snapshot:
     failures: list[FailedSync] = field(default_factory=list)
     remarks: list[Remark] = field(default_factory=list)
     queue: list[Item] = field(default_factory=list)
+    desk: Desk = field(default_factory=Desk)
     #: The columns and tables that edges once had, and the graph has no longer.
     former_ids: list[str] = field(default_factory=list)
     #: Set if it was cut down to some schemas.
@@ -99,6 +101,7 @@ def read_snapshot(project: str, records: Records, with_queue: bool) -> Snapshot:
         [each._replace(reason=redact(each.reason)) for each in latest],
         all_remarks(store),
         Queue(store, Choice()).items if with_queue else [],
+        read_desk(store) if with_queue else Desk(),
         _former_ids(records) if with_queue else [],
     )
 

@@ -30,6 +30,8 @@ class Notice(NamedTuple):
     description_id: str | None = None
     #: The text that awaits review.
     draft: str | None = None
+    #: The ids of the other drafts that a decision on it decides too.
+    twins: tuple[str, ...] = ()
 
 
 class Envelope(NamedTuple):

@@ -87,7 +87,7 @@ class Slack(Messenger):
             # Nobody may approve words that were cut off or replaced.
             is_whole = entry == (notice.heading, notice.body)
             if self._has_buttons and is_whole and notice.description_id and notice.draft:
-                yield buttons(Shown.of(notice.description_id, notice.draft))
+                yield buttons(Shown.of(notice.description_id, notice.draft, notice.twins))
 
 
 def _rich_text(heading: str, body: str) -> Json:

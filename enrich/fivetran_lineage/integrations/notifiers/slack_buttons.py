@@ -1,5 +1,6 @@
 """The buttons under a draft, as a notification sends them and the bot gets them back."""
 
+from collections.abc import Collection
 from typing import NamedTuple, Self
 
 from fivetran_lineage.graph.fingerprint import digest
@@ -13,15 +14,16 @@ class Shown(NamedTuple):
 
     description_id: str
     text_digest: str
+    #: Empty if it had no twins.
+    twins_digest: str = ""
 
     @classmethod
-    def of(cls, description_id: str, text: str) -> Self:
-        return cls(description_id, digest(text))
+    def of(cls, description_id: str, text: str, twins: Collection[str] = ()) -> Self:
+        return cls(description_id, digest(text), digest(*sorted(twins)) if twins else "")
 
     @classmethod
     def parse(cls, value: str) -> Self:
-        id, _, text_digest = value.partition(" ")
-        return cls(id, text_digest)
+        return cls(*[*value.split(" "), "", ""][:3])
 
 
 def buttons(shown: Shown) -> Json:
@@ -31,7 +33,7 @@ def buttons(shown: Shown) -> Json:
             "action_id": action,
             "text": {"type": "plain_text", "text": label},
             "style": style,
-            "value": " ".join(shown),
+            "value": " ".join(shown).strip(),
         }
         for action, label, style in ((APPROVE, "Approve", "primary"), (REJECT, "Reject", "danger"))
     ]

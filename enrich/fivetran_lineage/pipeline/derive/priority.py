@@ -25,7 +25,7 @@ class Priority(NamedTuple):
     columns_downstream: int
 
     def sort_key(self) -> tuple[int, bool, int, str]:
-        """The widest reach first, as in `lineage__review_queue`."""
+        """The widest reach first, which is the order in which an LLM's budget is spent."""
         return (-self.exposures, not self.has_pii, -self.columns_downstream, self.subject_id)
 
 

@@ -32,7 +32,7 @@ def approve(
         elif one_line(notice.body) not in shown:
             refused.setdefault("not on the ticket word for word", []).append(id)
         else:
-            decisions.append(Decision(id, approve=True, note=one_line(note)))
+            decisions.append(Decision(id, approve=True, note=one_line(note), among=notice.twins))
     if decisions:
         report.approved += decide(context.store, decisions, one_line(closure.resolver or ""))
     for why, ids in refused.items():

@@ -60,7 +60,8 @@ def reviews(store: Store, index: Index) -> Iterator[Notice]:
         heading = f"{text.subject_id} ({text.kind.replace('_', ' ')})"
         concerns = tuple(index.table_id_of(each.subject_id) for each in (text, *twins))
         body = _review_body(text, len(twins))
-        yield Notice(id, heading, body, concerns, text.description_id, text.text)
+        others = tuple(twin.description_id for twin in twins)
+        yield Notice(id, heading, body, concerns, text.description_id, text.text, others)
 
 
 def _review_body(text: Text, twins: int) -> str:

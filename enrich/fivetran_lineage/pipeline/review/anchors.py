@@ -5,6 +5,7 @@ stops syncing it, and the rows stay. `none` is never moved: a copy may hold only
 """
 
 from collections.abc import Collection
+from datetime import datetime
 
 from fivetran_lineage.analysis.texts.subjects import TextKind
 from fivetran_lineage.graph.index import grouped
@@ -12,6 +13,7 @@ from fivetran_lineage.graph.model import NO_LONGER_MADE, Column, Edge, Gap, Stat
 from fivetran_lineage.graph.roles import Role
 from fivetran_lineage.pii.classes import NONE, PERSONAL
 from fivetran_lineage.pipeline.review.carrying import place_drafts
+from fivetran_lineage.pipeline.review.decided import stamp
 from fivetran_lineage.store.audit_log import Event, record
 from fivetran_lineage.store.graph import LIVE
 from fivetran_lineage.store.history import ANCHOR, History, Key
@@ -20,11 +22,14 @@ from fivetran_lineage.store.store import Store
 _KIND = TextKind.PII_CLASS
 
 
-def anchor_marks(store: Store, decided: Collection[str] | None = None) -> set[str]:
+def anchor_marks(
+    store: Store, decided: Collection[str] | None = None, moment: datetime | None = None
+) -> set[str]:
     """Returns the ids that lost or got a mark. Call it within `store.writing()`.
 
     The marks on `decided` were just made, and overrule older ones. Without it, all marks are looked
-    at, and each stops short of a column of which a steward has said something else.
+    at, and each stops short of a column of which a steward has said something else. A move
+    is part of the decision at `moment`, or else of the mark's own.
     """
     if decided is not None and not decided:
         return set()
@@ -53,13 +58,23 @@ def anchor_marks(store: Store, decided: Collection[str] | None = None) -> set[st
         claimed[id] = chain[-1]
     if not anchors:
         return set()
+    events = []
+    for id, to in claimed.items():
+        review = history.review(history.latest[id, _KIND])
+        assert review, "A mark is an approval."
+        detail = {
+            "moved": {id: to},
+            "before": history.places({(each, _KIND) for each in chains.ids[id]} & anchors.keys()),
+            "decided_at": stamp(moment or review.decided_at),
+        }
+        events.append(Event(ANCHOR, [to], detail))
     # The mark itself comes last, and so is the latest there.
     on_the_way = {key: to for key, to in anchors.items() if key[0] not in claimed}
     own: dict[Key, str] = {(id, _KIND): to for id, to in claimed.items()}
     for some in filter(None, (on_the_way, own)):
         history = History.where(store, f"kind = '{_KIND}'")
         place_drafts(store, history, some, is_anchored=True)
-    record(store, (Event(ANCHOR, [to], {"moved": {id: to}}) for id, to in claimed.items()))
+    record(store, events)
     return {id for (id, _), to in anchors.items() for id in (id, to)}
 
 

@@ -1,7 +1,9 @@
 """Records stewards' decisions: all that were given, or none."""
 
-from collections.abc import Container, Sequence
-from datetime import timedelta
+from collections.abc import Collection, Iterator, Sequence
+from datetime import datetime, timedelta
+from functools import cached_property
+from itertools import count, repeat
 from typing import NamedTuple
 
 from fivetran_lineage.analysis.texts.formula_words import FORMULA_OPENINGS
@@ -18,6 +20,7 @@ from fivetran_lineage.pipeline.review.anchors import (
     copied_columns,
     is_marked_upstream,
 )
+from fivetran_lineage.pipeline.review.loops import Loops
 from fivetran_lineage.pipeline.review.queue import Choice, Queue, twins_among
 from fivetran_lineage.store.audit_log import record
 from fivetran_lineage.store.graph import load_columns
@@ -50,7 +53,24 @@ class Decision(NamedTuple):
     #: Where it was given, such as "Row 7: ", for messages.
     place: str = ""
     #: The ids of the only twins that it may decide too. None stands for all.
-    among: Container[str] | None = None
+    among: Collection[str] | None = None
+
+
+class Conflict(InputError):
+    """Someone else has decided, or the draft has changed. Nothing was changed."""
+
+    def __init__(self, reasons: dict[str, str]) -> None:
+        super().__init__(" ".join(dict.fromkeys(reasons.values())))
+        #: By the id of the draft, or of the decision to undo.
+        self.reasons = reasons
+
+
+def new_moments(store: Store) -> Iterator[datetime]:
+    """A time for each decision of a run. It tells the decision from all others."""
+    # The latest decision wins, even if an earlier reviewer's clock was ahead of this one.
+    ((latest,),) = store.select("reviews", ["max(decided_at)"])
+    first = max(now(), latest + timedelta(milliseconds=1)) if latest else now()
+    return (first + timedelta(microseconds=number) for number in count())
 
 
 def decide(store: Store, decisions: Sequence[Decision], reviewer: str) -> int:
@@ -116,7 +136,8 @@ def _take_suggestions(store: Store, choice: Choice) -> None:
 class ReviewSession:
     """Checks and collects decisions, within one `store.writing()`."""
 
-    def __init__(self, store: Store) -> None:
+    def __init__(self, store: Store, moment: datetime | None = None) -> None:
+        """With a `moment`, all that it collects is part of the one decision of that time."""
         self._store = store
         self.texts = {text.description_id: text for text in read_texts(store)}
         self._by_subject = {(text.subject_id, text.kind): text for text in self.texts.values()}
@@ -125,9 +146,8 @@ class ReviewSession:
         self.twins = twins_among(self.texts.values(), keys)
         self._lineage = {s[:2]: s.lineage_hash for s in store.read("subjects", Subject)}
         self._graph = StoredGraph(store)
-        # The latest decision wins, even if an earlier reviewer's clock was ahead of this one.
-        ((latest,),) = store.select("reviews", ["max(decided_at)"])
-        self._moment = max(now(), latest + timedelta(milliseconds=1)) if latest else now()
+        self._moments = repeat(moment) if moment else new_moments(store)
+        self._moment = next(self._moments)
         self._drafts: dict[str, Draft] = {}
         self._reviews: dict[str, Review] = {}
         #: The drafts that were decided by their own ids, which no decision on a twin overrules.
@@ -135,6 +155,10 @@ class ReviewSession:
 
     def add(self, decision: Decision, reviewer: str) -> None:
         """Raises an InputError, and keeps nothing, if the decision cannot be taken."""
+        self._moment = next(self._moments)
+        self._add(decision, reviewer)
+
+    def _add(self, decision: Decision, reviewer: str) -> None:
         if passed := self.passed_over(decision.description_id):
             if decision.approve:
                 self.add_text(passed[1], decision.text or passed.text, decision.note, reviewer)
@@ -143,6 +167,8 @@ class ReviewSession:
         wording = _checked(decision, text.kind) or text.text
         if ("approved" if decision.approve else "rejected", wording) == (text.status, text.text):
             return
+        if decision.approve and text.kind == TextKind.EDGE:
+            self._loops.refuse_suggested(text.subject_id, wording, decision.place)
         # Approving a copy's text approves its chain, and a narrative is its origin's in any case.
         # Any other decision is on that column alone.
         is_of_chain = (decision.approve and wording == text.text) or text.kind == _NARRATIVE
@@ -156,10 +182,10 @@ class ReviewSession:
         twins = [
             twin
             for twin in self.twins.get(text.description_id, ())
-            if twin[0] not in self._named
-            and (decision.among is None or twin[0] in decision.among)
-            and (wording == text.text or self._mean_the_same(text, twin))
+            if twin[0] not in self._named and (decision.among is None or twin[0] in decision.among)
         ]
+        if wording != text.text:
+            twins = self._meaning_the_same(text, twins)
         for each in (text, *twins):
             draft = self.history.drafts[each.description_id]
             # A pending draft describes the lineage of its own day, which may have passed.
@@ -179,23 +205,30 @@ class ReviewSession:
         is_free = is_last and (not current or current.inherited_from)
         return draft if is_free and self._basis(*key) == draft.lineage_hash else None
 
-    def _mean_the_same(self, one: Text, other: Text) -> bool:
+    def _meaning_the_same(self, text: Text, twins: list[Text]) -> list[Text]:
         """`orders.id` and `users.id` can have the same draft. A steward's words fit only one."""
-        tables = self._graph.outline.tables
-        own = [tables[id] for id in self._graph.table_ids_of([one[1], other[1]])]
-        if len({table.name.lower() for table in own}) == 1:
-            return True
-        if any(table.kind != Kind.MODEL for table in own):
-            return False
-        if one.author == RULES and not one.text.startswith(FORMULA_OPENINGS):
-            return False
+        if all(twin == text for twin in twins):
+            return []
+        ids = {each.subject_id for each in (text, *twins)}
+        tables = {
+            id: self._graph.outline.tables[self._graph.table_ids_of([id]).pop()] for id in ids
+        }
+        is_formula = text.author != RULES or text.text.startswith(FORMULA_OPENINGS)
         # `amount * 100` is another thing over orders than over refunds, in whichever connection.
-        origins = read_origins(self._store, {one.subject_id, other.subject_id})
-        ours, theirs = (
-            {tuple(id.split(".")[-2:]) for id in origins.get(each.subject_id, ())}
-            for each in (one, other)
-        )
-        return ours == theirs
+        found = read_origins(self._store, ids) if is_formula else {}
+        origins = {id: {tuple(o.split(".")[-2:]) for o in found.get(id, ())} for id in ids}
+
+        def is_alike(one: str, other: str) -> bool:
+            are_models = tables[one].kind == tables[other].kind == Kind.MODEL
+            return tables[one].name.lower() == tables[other].name.lower() or (
+                are_models and is_formula and origins[one] == origins[other]
+            )
+
+        return [twin for twin in twins if is_alike(text.subject_id, twin.subject_id)]
+
+    @cached_property
+    def _loops(self) -> Loops:
+        return Loops(self._store)
 
     def add_text(self, id: str, text: str, note: str | None, reviewer: str) -> None:
         (table_id,) = self._graph.table_ids_of([id])
@@ -209,7 +242,7 @@ class ReviewSession:
         kind = TextKind.TABLE if id == table_id else TextKind.COLUMN
         decision = Decision("", True, text, note, among=())
         if current := self._by_subject.get((id, kind)):
-            self.add(decision._replace(description_id=current.description_id), reviewer)
+            self._add(decision._replace(description_id=current.description_id), reviewer)
         else:
             wording = _checked(decision, kind) or text
             draft = self._new_draft(id, kind, wording, STEWARD)
@@ -221,7 +254,7 @@ class ReviewSession:
         if wording == NONE:
             self._take_back_marks(id, note, reviewer)
         if current := self._by_subject.get((id, TextKind.PII_CLASS)):
-            self.add(decision._replace(description_id=current.description_id), reviewer)
+            self._add(decision._replace(description_id=current.description_id), reviewer)
             return
         if wording != NONE and is_marked_upstream(self._store, self.history, id, wording):
             return
@@ -245,7 +278,7 @@ class ReviewSession:
             is_own_mark = (draft.subject_id, draft.kind) == (id, TextKind.PII_CLASS)
             text = self.texts.get(draft.description_id) if is_own_mark else None
             if text and text.subject_id in copied_columns(self._store, [id])[id][1:]:
-                self.add(Decision(text.description_id, False, note=note), reviewer)
+                self._add(Decision(text.description_id, False, note=note), reviewer)
 
     def _review(self, draft: Draft, decision: Decision, reviewer: str, lineage: str) -> None:
         check_words(None, reviewer)
@@ -272,6 +305,7 @@ class ReviewSession:
     def _new_draft(self, id: str, kind: str, text: str, author: str) -> Draft:
         suggestion = Suggestion(id, kind, self._basis(id, kind), text, author)
         draft = new_draft(suggestion, self.history.next_version(id, kind))
+        draft = draft._replace(created_at=self._moment)  # By which an undo knows to discard it.
         self._drafts[draft.description_id] = draft
         return draft
 

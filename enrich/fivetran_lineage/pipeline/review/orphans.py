@@ -1,6 +1,6 @@
 """Suggests heirs for orphaned decisions, and attaches or discards them for a steward."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Container, Iterator, Sequence
 from datetime import datetime
 from difflib import SequenceMatcher
 from typing import NamedTuple
@@ -21,12 +21,19 @@ from fivetran_lineage.pipeline.review.carrying import (
     place_drafts,
     repeat_marks,
 )
-from fivetran_lineage.pipeline.review.decisions import Decision, ReviewSession, check_words
-from fivetran_lineage.pipeline.review.remarks import read_remarks, withdraw_remark
+from fivetran_lineage.pipeline.review.decided import stamp
+from fivetran_lineage.pipeline.review.decisions import (
+    Decision,
+    ReviewSession,
+    check_words,
+    new_moments,
+)
+from fivetran_lineage.pipeline.review.loops import Loops
+from fivetran_lineage.pipeline.review.remarks import Action, Remark, read_remarks, withdraw_remark
 from fivetran_lineage.policies.findings import Finding
 from fivetran_lineage.store.audit_log import Event, record
 from fivetran_lineage.store.graph import LIVE
-from fivetran_lineage.store.history import ATTACH, DISCARD, History
+from fivetran_lineage.store.history import ATTACH, DISCARD, History, Place
 from fivetran_lineage.store.orphans import LEFT_BEHIND, REMARKS, Orphan, read_orphans
 from fivetran_lineage.store.store import Store
 from fivetran_lineage.workspace.synced import synced_graph
@@ -139,12 +146,24 @@ def _split(id: str) -> tuple[str, str]:
     return split_column_id(id) if len(split_name(id)) > 3 else (id, "")
 
 
-def attach_orphans(store: Store, typed: str, heir: str, note: str | None, reviewer: str) -> int:
-    """The steward vouches that an approved text suits the heir, so it is approved there."""
+def attach_orphans(
+    store: Store,
+    typed: str,
+    heir: str,
+    note: str | None,
+    reviewer: str,
+    among: Container[tuple[str, str]] | None = None,
+) -> int:
+    """The steward vouches that an approved text suits the heir, so it is approved there.
+
+    `among` has the id and the subject of each orphan that may be meant. None stands for all.
+    """
     check_words(note, reviewer)
     graph = synced_graph(store)
     with store.writing():
-        subject, orphans = _named(read_orphans(store), typed)
+        known = [each for each in read_orphans(store) if among is None or each[:2] in among]
+        subject, orphans = _named(known, typed)
+        before = _Before(store)
         is_table = not _split(subject.removesuffix(REPLACED))[1] or any(
             each.kind in _OF_TABLES or each.subject_id != subject for each in orphans
         )
@@ -170,18 +189,22 @@ def attach_orphans(store: Store, typed: str, heir: str, note: str | None, review
         follow_edges(store, new_ids)
         ids = {each.description_id for each in orphans}
         follow_remarks(store, (r for r in read_remarks(store) if r.id in ids), new_ids)
-        detail = {"description_ids": sorted(ids), "moved": new_ids, "note": note}
+        added = (r for r in before.new_remarks() if r.action == Action.ADD)
+        if pairs := [(remark.from_id or "", remark.to_id) for remark in added]:
+            Loops(store).refuse(pairs)
+        detail = {"description_ids": sorted(ids), "moved": new_ids, "note": note} | before.detail()
         record(store, [Event(ATTACH, list(new_ids.values()), detail, reviewer)])
-        anchors = anchor_marks(store, {new_ids[each.subject_id] for each in drafts if each.has_pii})
+        marked = {new_ids[each.subject_id] for each in drafts if each.has_pii}
+        anchors = anchor_marks(store, marked, before.moment)
         derive_decided(store, {*new_ids, *new_ids.values(), *anchors}, has_marks=True)
     with store.writing():  # A project's tables in place of our views are refilled in between.
-        session = ReviewSession(store)
+        session = ReviewSession(store, before.moment)
         for each in drafts:
             text = session.texts.get(each.description_id)
             if text and text.status == "stale" and (each.subject_id == subject or each.has_pii):
                 session.add(Decision(text.description_id, True, note=note, among=()), reviewer)
         session.save()
-        _update_findings(store)
+        update_findings(store)
     return len(ids)
 
 
@@ -191,7 +214,7 @@ def discard_orphans(
     """With none named, all but the PII marks. Returns how many, and how many marks that left."""
     check_words(note, reviewer)
     with store.writing():
-        every = read_orphans(store)
+        every, before = read_orphans(store), _Before(store)
         named = {each for name in typed for each in _named(every, name)[1]}
         orphans = named if typed else {each for each in every if not each.has_pii}
         ids = {each.description_id for each in orphans}
@@ -201,15 +224,41 @@ def discard_orphans(
         for remark in (each for each in read_remarks(store) if each.id in ids):
             withdraw_remark(store, remark, reviewer)
         if ids:
-            detail = {"description_ids": sorted(ids), "note": note}
+            detail = {"description_ids": sorted(ids), "note": note} | before.detail()
             record(store, [Event(DISCARD, subjects, detail, reviewer)])
             derive_decided(store, subjects, has_marks=True)
     with store.writing():
-        _update_findings(store)
+        update_findings(store)
     return len(ids), 0 if typed else len(every) - len(orphans)
 
 
-def _update_findings(store: Store) -> None:
+class _Before:
+    """The drafts and remarks as a decision finds them, so that it can log what an undo needs."""
+
+    def __init__(self, store: Store) -> None:
+        self._store, self.moment = store, next(new_moments(store))
+        self._places, self._remarks = self._read_places(), {r.id for r in read_remarks(store)}
+
+    def new_remarks(self) -> list[Remark]:
+        return [each for each in read_remarks(self._store) if each.id not in self._remarks]
+
+    def detail(self) -> dict[str, object]:
+        places, remarks = self._read_places(), {each.id for each in read_remarks(self._store)}
+        made = (p._replace(subject_id=None) for id, p in places.items() if id not in self._places)
+        moved = (place for id, place in self._places.items() if places.get(id) != place)
+        return {
+            "decided_at": stamp(self.moment),
+            "before": [*moved, *made],
+            "remarks_gone": sorted(self._remarks - remarks),
+            "remarks_made": sorted(remarks - self._remarks),
+        }
+
+    def _read_places(self) -> dict[str, Place]:
+        history = History.read(self._store)
+        return {place.description_id: place for place in history.places(history.latest)}
+
+
+def update_findings(store: Store) -> None:
     marks = orphaned_marks(read_orphans(store))
     store.replace("findings", Finding, marks, ("rule", [ORPHANED_MARK]))
 

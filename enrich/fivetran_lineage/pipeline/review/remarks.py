@@ -6,6 +6,7 @@ from enum import StrEnum
 from typing import NamedTuple
 
 from fivetran_lineage.graph.fingerprint import digest
+from fivetran_lineage.graph.index import Index
 from fivetran_lineage.graph.model import CONSUMERS, Dependency, Edge, Gap, Graph, Status
 from fivetran_lineage.graph.roles import COLUMN_ROLES, ROW_ROLES, Role
 from fivetran_lineage.integrations.readers.ingest.reading import Reading
@@ -55,9 +56,9 @@ def remarks_in(readings: Mapping[str, Reading]) -> list[Remark]:
     return [Remark(*word) for origin in sorted(readings) for word in readings[origin].words]
 
 
-def checked(graph: Graph, remark: Remark) -> Remark:
+def checked(index: Index, remark: Remark) -> Remark:
     """With its role filled in."""
-    reason = remark.reason.strip()
+    graph, reason = index.graph, remark.reason.strip()
     if (
         not 0 < len(reason) <= MAX_LENGTH
         or "\0" in reason
@@ -69,6 +70,11 @@ def checked(graph: Graph, remark: Remark) -> Remark:
     if remark.from_id not in graph.columns or remark.from_id == remark.to_id:
         raise InputError("An edge starts at a column, and ends at another or at a table.")
     if remark.action == Action.SUPPRESS:
+        if all(edge.from_id != remark.from_id for edge in index.edges_into(remark.to_id)):
+            raise InputError(
+                f"There is no edge from {remark.from_id} to {remark.to_id}, so none can be wrong. "
+                "Name a column that it reads directly."
+            )
         return remark._replace(role=None, reason=reason)
     is_column = remark.to_id in graph.columns
     role, roles = (

@@ -1,16 +1,16 @@
 """The review queue as a CSV file that a steward fills in."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from fivetran_lineage.io.errors import InputError
 from fivetran_lineage.io.sheets import read_sheet, write_sheet
-from fivetran_lineage.pipeline.review.decisions import Decision, ReviewSession, decide
+from fivetran_lineage.pipeline.review.decisions import Decision, ReviewSession
 from fivetran_lineage.pipeline.review.queue import Choice, Queue
 from fivetran_lineage.store.store import Store
-from fivetran_lineage.store.texts import AWAITING, Review, Text
+from fivetran_lineage.store.texts import AWAITING, UNDO, Text
 
 _APPROVE = ("approve", "approved", "edit", "edited", "yes", "y")
 _REJECT = ("reject", "rejected", "no", "n")
@@ -47,19 +47,23 @@ def _listed(twins: Sequence[Text]) -> str:
 
 
 def import_decisions(store: Store, path: Path, reviewer: str, skip_changed: bool) -> Imported:
-    sheet = _Sheet(store, path)
-    if sheet.changed_rows and not skip_changed:
-        raise InputError(
-            f"{path}, row {sheet.changed_rows[0]}: its draft has changed since the export "
-            f"({len(sheet.changed_rows)} in all). Nothing was imported. "
-            "--skip-changed imports the other rows."
-        )
-    return Imported(decide(store, list(sheet.decisions.values()), reviewer), sheet.changed_rows)
+    rows = read_sheet(path, _REQUIRED)
+    with store.writing():
+        sheet = _Sheet(session := ReviewSession(store), path, rows)
+        if sheet.changed_rows and not skip_changed:
+            raise InputError(
+                f"{path}, row {sheet.changed_rows[0]}: its draft has changed since the export "
+                f"({len(sheet.changed_rows)} in all). Nothing was imported. "
+                "--skip-changed imports the other rows."
+            )
+        for decision in sheet.decisions.values():
+            session.add(decision, reviewer)
+        return Imported(session.save(), sheet.changed_rows)
 
 
 def _protect_unsaved_work(store: Store, path: Path) -> None:
     try:
-        sheet = _Sheet(store, path)
+        sheet = _Sheet(ReviewSession(store), path, read_sheet(path, _REQUIRED))
     except InputError:
         raise InputError(f"{path} exists, and holds other work. Name another file.") from None
     if sheet.decisions or sheet.changed_rows:
@@ -69,13 +73,14 @@ def _protect_unsaved_work(store: Store, path: Path) -> None:
 class _Sheet:
     """The decisions in a file that the store does not have yet."""
 
-    def __init__(self, store: Store, path: Path) -> None:
-        rows = read_sheet(path, _REQUIRED)
-        self._session = ReviewSession(store)
-        self._drafted: dict[str, str] = dict(store.select("drafts", ["description_id", "text"]))
+    def __init__(
+        self, session: ReviewSession, path: Path, rows: Iterable[tuple[int, dict[str, str]]]
+    ) -> None:
+        self._session, history = session, session.history
+        self._drafted = history.left | history.drafts
         self._recorded: dict[tuple[str, bool], list[list[str]]] = {}
-        for review in store.read("reviews", Review):
-            text = review.edited_text or self._drafted.get(review.description_id, "")
+        for review in (each for each in history.all_reviews if each.decision != UNDO):
+            text = review.edited_text or self._drafted[review.description_id].text
             key = (review.description_id, review.decision == "approve")
             self._recorded.setdefault(key, []).append(text.split())
         self.decisions: dict[str, Decision] = {}

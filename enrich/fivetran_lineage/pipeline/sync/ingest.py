@@ -23,6 +23,7 @@ from fivetran_lineage.io.backlog import Backlog, backlog_folder, remove, set_asi
 from fivetran_lineage.io.errors import InputError, LineageError
 from fivetran_lineage.io.files import read_json
 from fivetran_lineage.io.responses import require_types
+from fivetran_lineage.pipeline.review.loops import Loops
 from fivetran_lineage.pipeline.sync.moves import follow_in_file
 from fivetran_lineage.settings.ingest import IngestSource
 from fivetran_lineage.settings.readers import KINDS
@@ -214,7 +215,11 @@ class Ingestion:
         origin, workspace = self._origin(source), self._workspace
         workspace.include_databases([source.database])
         earlier = self.readings.get(origin)
-        self._take(origin, *read_source(source, self._matcher, earlier, workspace))
+        reading, faults = read_source(source, self._matcher, earlier, workspace)
+        if source.kind == "manual":
+            loops = Loops(workspace.store, self.readings | {origin: reading})
+            loops.refuse([edge[:2] for edge in reading.graph.edges], f"{source.path}: ")
+        self._take(origin, reading, faults)
 
     def _take(self, origin: str, reading: Reading, faults: list[str]) -> None:
         self.readings[origin] = reading

@@ -27,9 +27,10 @@ from fivetran_lineage.pipeline.apply.comments import Written, written_by
 from fivetran_lineage.pipeline.derive.frontier import derive_decided
 from fivetran_lineage.pipeline.derive.stored import StoredGraph
 from fivetran_lineage.pipeline.review.remarks import Remark, read_remarks, withdraw_remarks
+from fivetran_lineage.pipeline.review.undo import undo_copies
 from fivetran_lineage.store.audit_log import record
 from fivetran_lineage.store.graph import load_graph
-from fivetran_lineage.store.hashes import DERIVED, PRODUCTIONS, TEMPLATE, Hashes
+from fivetran_lineage.store.hashes import ADOPTED, DERIVED, PRODUCTIONS, TEMPLATE, Hashes
 from fivetran_lineage.store.history import History, Key
 from fivetran_lineage.store.projects import Projects
 from fivetran_lineage.store.store import Store
@@ -44,8 +45,6 @@ from fivetran_lineage.store.texts import (
 from fivetran_lineage.workspace.synced import read_sql, synced_graph
 from fivetran_lineage.workspace.workspace import Workspace
 
-#: The step and the id of a hash of both stores, as they were when this one last took from that.
-_ADOPTED = "adopted"
 #: In place of a hash of lineage, for a text that tells of other lineage than this target's.
 _OTHER = "production's"
 _BUILT = (*BUILT_BY_DBT, Kind.SEED)
@@ -65,11 +64,11 @@ class Adoption:
 
     def is_due(self) -> bool:
         hashes = Hashes(self._store)
-        return hashes[_ADOPTED].get(_ADOPTED) != self._state(hashes)
+        return hashes[ADOPTED].get(ADOPTED) != self._state(hashes)
 
     def take_edges(self) -> bool:
         """Notes, and the edges that people gave. Returns whether any has changed."""
-        has_changed = self._take_remarks()
+        has_changed = undo_copies(self._store, self._production) | self._take_remarks()
         keys = [key for key in self._keys if key[1] == TextKind.EDGE]
         if has_changed := bool(self._copy({k: edge_subject(k[0])[2] for k in keys})) or has_changed:
             for name in ("_own", "_here", "_keys", "_unchanged"):
@@ -233,7 +232,7 @@ class Adoption:
         hashes.update(
             PRODUCTIONS, dict.fromkeys(hashes[PRODUCTIONS]) | dict.fromkeys(shared, "yes")
         )
-        hashes.update(_ADOPTED, {_ADOPTED: self._state(hashes)})
+        hashes.update(ADOPTED, {ADOPTED: self._state(hashes)})
         hashes.save()
         marks = history.decided(TextKind.PII_CLASS) & self._theirs.graph.columns.keys()
         own = Projects(self._production, self._workspace.project_name).own().keys()

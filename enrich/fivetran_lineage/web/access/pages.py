@@ -18,8 +18,14 @@ class TokenNeeded(HTTPException):
     """A person has come to the front page without the token, and is answered with a page."""
 
 
-def notice(title: str, text: str, status: int = 200) -> HTMLResponse:
-    return _page(title, f'<p>{escape(text)}<p><a href="/auth/login">Sign in</a>', status)
+def notice(
+    title: str,
+    text: str,
+    status: int = 200,
+    link: tuple[str, str] | None = ("/auth/login", "Sign in"),
+) -> HTMLResponse:
+    onward = f'<p><a href="{link[0]}">{link[1]}</a>' if link else ""
+    return _page(title, f"<p>{escape(text)}{onward}", status)
 
 
 def token_needed() -> HTMLResponse:

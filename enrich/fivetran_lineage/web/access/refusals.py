@@ -8,9 +8,10 @@ from fastapi.responses import JSONResponse
 from starlette.exceptions import HTTPException
 
 from fivetran_lineage.io.errors import InputError, LineageError
+from fivetran_lineage.pipeline.review.decisions import Conflict
 from fivetran_lineage.web.access.headers import SAFE_HEADERS
 from fivetran_lineage.web.access.pages import TokenNeeded, token_needed
-from fivetran_lineage.web.live import Busy, Conflict
+from fivetran_lineage.web.live import Busy
 from fivetran_lineage.web.principal import Forbidden
 
 log = logging.getLogger(__name__)

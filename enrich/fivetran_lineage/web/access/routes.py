@@ -9,6 +9,7 @@ from fastapi import APIRouter, Depends, HTTPException, Request, Response
 from fastapi.responses import RedirectResponse
 from pydantic import BaseModel
 
+from fivetran_lineage.io.errors import InputError
 from fivetran_lineage.web.access.callers import caller_from
 from fivetran_lineage.web.access.gate import Gate
 from fivetran_lineage.web.access.guards import Admitted, TheGate, public
@@ -38,22 +39,40 @@ async def me(caller: Admitted, gate: TheGate) -> dict[str, object]:
         "name": caller.name,
         "role": caller.highest_role.name.lower(),
         "csrf": caller.csrf or "",
-        "can_sign_out": bool(gate.provider and caller.csrf),
+        "can_sign_out": caller.csrf is not None,
     }
 
 
 @router.post("/auth/logout", include_in_schema=False)
 async def logout(
-    _: Admitted, gate: TheGate, request: Request, response: Response
+    caller: Admitted, gate: TheGate, request: Request, response: Response
 ) -> dict[str, str]:
     """Ends the session. The browser goes on to `next`, since `/` would sign it in again."""
+    if caller.csrf is None:
+        raise InputError(
+            "A token has no session to end, and still works. To revoke it, restart the server"
+            + ("." if gate.token else " with another value in its variable.")
+        )
     gate.close_session(request, response)
     return {"next": "/auth/signed-out"}
 
 
 @_open.get("/signed-out")
-async def signed_out() -> Response:
-    return notice("Signed out", "You are still signed in at your identity provider.")
+async def signed_out(gate: TheGate, request: Request) -> Response:
+    if request.state.caller:
+        return notice("Still signed in", "Use Sign out in the portal.", link=("/", "The portal"))
+    if gate.provider:
+        return notice(
+            "Signed out",
+            "You are still signed in at your identity provider, so this browser may get back in "
+            "without a password. On a shared computer, sign out there too.",
+        )
+    return notice(
+        "Signed out",
+        "The address that lineage serve printed still lets anyone on this machine in, until the "
+        "server stops. Open it to sign in again.",
+        link=None,
+    )
 
 
 @_open.get("/login")

@@ -83,14 +83,20 @@ class Bot:
 
     def _decide(self, principal: Principal, click: Click) -> str:
         require(principal, Role.STEWARD)
-        if not self._text_of(principal, click.shown):
+        id = click.shown.description_id
+        if self._as_it_is(principal, id)[0] != click.shown:
             self._live.refresh()  # The run that sent the message may be newer than the snapshot.
-        decision = Decision(click.shown.description_id, click.approve)
-        seen_text = self._text_of(principal, click.shown) or UNSEEN
-        self._live.decide(principal, [Verdict(decision, seen_text)])
-        return f"{'Approved' if click.approve else 'Rejected'} by {principal.name}."
+        today, text, twins = self._as_it_is(principal, id)
+        # A message tells how many twins there were. If they are others now, it vouches for none.
+        among = twins if today == click.shown else []
+        seen_text = text if today[:2] == click.shown[:2] else UNSEEN
+        self._live.decide(principal, [Verdict(Decision(id, click.approve, among=among), seen_text)])
+        alone = " The other tables with this text have changed since, and still wait."
+        done = f"{'Approved' if click.approve else 'Rejected'} by {principal.name}."
+        return done + alone * (among != twins)
 
-    def _text_of(self, principal: Principal, shown: Shown) -> str | None:
+    def _as_it_is(self, principal: Principal, id: str) -> tuple[Shown, str, list[str]]:
         """A channel's message has the draft's own words, whoever clicks."""
-        text = self._live.whole_text(principal, shown.description_id)
-        return text if text and Shown.of(shown.description_id, text) == shown else None
+        item = self._live.whole_item(principal, id)
+        text, twins = (item.text.text, [t[0] for t in item.twins]) if item else (UNSEEN, [])
+        return Shown.of(id, text, twins), text, twins
