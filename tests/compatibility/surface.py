@@ -48,6 +48,8 @@ _COMMANDS = [
     ("review reject", "{id}"),
     ("review approve", "{id}"),
     ("review discard", "--all"),
+    ("review history", ""),
+    ("review undo", "{id}"),
 ]
 #: Objects whose keys are data, or a vendor's, or a drawing.
 _OPAQUE = re.compile(
@@ -182,6 +184,8 @@ def routes(shop):
         "/api/ask": {"question": "where does revenue.total come from"},
         "/api/decisions": {"decisions": [{"description_id": id, "decision": "approve"}]},
         "/api/remarks": note,
+        "/api/undo": {"id": id},
+        "/api/marks": {"column_id": f"{PEOPLE}.tier", "pii_class": "name"},
     }
     queries = [
         "search?q=total",
@@ -195,6 +199,8 @@ def routes(shop):
         "freshness",
         "cost",
         "reviews",
+        "history",
+        "orphans",
         "remarks",
         "me",
         "runs",

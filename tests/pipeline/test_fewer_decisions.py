@@ -219,3 +219,23 @@ def test_adding_a_cast_makes_no_approval_stale(regions, old, new):
         assert regions.rows("lineage__review_queue") == []
         assert regions.comments() == comments
     assert STAGING in regions.lineage("report", "soc2", "--since", "2020-01-01").out
+
+
+def test_a_decision_covers_the_twins_that_were_shown_and_is_undone_as_one(regions):
+    app = app_of(regions.root)
+    client, limited = client_of(app), client_of(app, Principal("lim", Role.STEWARD, ("shop_eu",)))
+    narrowed = client.get("/api/reviews?kind=column&owner=north").json()["descriptions"]
+    assert {each["subject_id"] for each in narrowed} == {NORTH, f"{ORDERS}.customer_id"}
+    assert client.get("/api/reviews?kind=column&model=fct_north").json()["descriptions"] == narrowed
+    assert client.get("/api/reviews?model=fct_nowhere").status_code == 400
+    id = regions.text(GOALS[0])["description_id"]
+    for shown, undoer, decided, left in (
+        ([], client, ["approved", "pending"], ["pending", "pending"]),
+        ([GOALS[1]], client, ["approved", "approved"], ["pending", "pending"]),
+        ([GOALS[1]], limited, ["approved", "approved"], ["approved", "pending"]),
+    ):
+        decision = {"description_id": id, "decision": "approve", "also_for": shown}
+        client.post("/api/decisions", json={"decisions": [decision]})
+        assert statuses(regions, *GOALS) == decided
+        undoer.post("/api/undo", json={"id": undoer.get("/api/history").json()["decisions"][0]["id"]})
+        assert statuses(regions, *GOALS) == left

@@ -505,6 +505,9 @@ def test_an_approved_edge_and_a_glossary_link_follow(decided):
     sync(decided)
     assert (f"{RANKS}.danger", f"{REPORT}.risk", "transformation") in decided.edges()
     assert texts(decided)[f"{SCORES}.danger", "glossary_term"] == ("approved", "Risk")
+    decided.lineage("review", "undo", edge["description_id"])
+    sync(decided)
+    assert f"{REPORT}.risk" not in {to_id for _, to_id, _ in decided.edges()}
     decided.lineage("audit")
 
 
@@ -548,3 +551,30 @@ def test_a_draft_that_outlived_a_move_is_asked_for_again_with_a_new_prompt(shop,
     shop.write("ours/describe.md", "Write in French.")
     shop.lineage("run")
     assert any("md5" in str(request.facts).lower() for request in llm.requests[asked:])
+
+
+def test_an_attach_and_a_discard_are_undone_and_an_open_portal_learns_of_it(decided):
+    app = app_of(decided.root)
+    client, danger = client_of(app), f"{SCORES}.danger"
+    client.post("/api/remarks", json={"action": "note", "to_id": RISK, "reason": "Why."})
+    rename_risk(decided)
+    decided.edit_compiled_sql("scores", "id * 7", "id * 8")
+    sync(decided)
+
+    def state():
+        app.state.live.refresh()
+        served = [client.get(f"/api/{path}").json() for path in ("orphans", "remarks", "pii")]
+        return served, texts(decided), orphans(decided), decided.rows("lineage__findings")
+
+    before = state()
+    assert {each["likely_heirs"][0] for each in before[0][0]["orphans"]} == {danger}
+    assert client.post("/api/attach", json={"id": RISK, "heir_id": danger}).json()["recorded"] == 4
+    assert client.get("/api/orphans").json()["total"] == 0 and pii(decided)[danger] == "health"
+    for _ in ("attach", "discard"):
+        last, *earlier = client.get("/api/history").json()["decisions"]
+        assert all(each["decided_since"] for each in earlier if each["text"] == TEXT)
+        decided.lineage("review", "undo", last["id"])
+        assert state() == before
+        decided.lineage("review", "discard", RISK)
+        assert state()[0][0]["total"] == 0
+    decided.lineage("audit")

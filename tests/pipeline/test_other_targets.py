@@ -18,10 +18,10 @@ class Targets:
     def __init__(self, shop, monkeypatch):
         self.shop, self._monkeypatch = shop, monkeypatch
 
-    def ci(self, *arguments):
+    def ci(self, *arguments, code=0):
         with self._monkeypatch.context() as patch:
             patch.setenv("DBT_TARGET_PATH", "ci")
-            return self.shop.lineage(*arguments, *CI)
+            return self.shop.lineage(*arguments, *CI, code=code)
 
     def edit(self, model, old, new):
         path = self.shop.root / "ci/manifest.json"
@@ -183,3 +183,18 @@ def test_later_decisions_follow_unless_this_target_has_made_its_own(team):
     texts = team.texts("ci")
     assert texts[AMOUNT, "column"] == ("approved", "Mine.")
     assert texts[KEY, "column"] == ("approved", "Theirs.")
+
+
+def test_only_production_undoes_its_decisions_and_the_other_target_follows(team):
+    team.shop.lineage("run")
+    team.shop.lineage("review", "pii", AMOUNT, "payment")
+    team.decide("approve", KEY)
+    team.ci("sync")
+    assert team.texts("ci")[KEY, "column"][0] == "approved" and AMOUNT in team.pii("ci")
+    copy = team.ci("review", "history", "--format", "json").json["decisions"][0]
+    assert "is production's" in team.ci("review", "undo", copy["id"], code=2).err
+    made = team.shop.lineage("review", "history", "--format", "json").json["decisions"]
+    team.shop.lineage("review", "undo", *(each["id"] for each in made))
+    team.ci("sync")
+    assert team.texts("ci")[KEY, "column"][0] == "pending" and AMOUNT not in team.pii("ci")
+    team.ci("audit")

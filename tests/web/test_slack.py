@@ -252,6 +252,18 @@ def test_a_button_decides_only_on_the_words_that_were_shown_whole(team):
     assert team.shop.text(column)["status"] == "pending"
 
 
+def test_a_button_decides_no_twin_that_came_after_its_message(team):
+    blocks, column, other = team.notification(), f"{CUSTOMERS}.id", f"{CUSTOMERS}.email_address"
+    team.shop.execute(
+        f"update {STORE}.drafts set twin_key = 'same', text = "
+        f"(select text from {STORE}.drafts where subject_id = '{column}') "
+        f"where kind = 'column' and subject_id in ('{column}', '{other}')"
+    )
+    team = Team(team.shop, team.server)
+    assert "still wait" in words(team.click("UANA", blocks, column, "Approve")["blocks"])
+    assert [team.shop.text(id)["status"] for id in (column, other)] == ["approved", "pending"]
+
+
 def test_there_are_no_buttons_until_someone_may_use_them(team):
     settings = {"slack": {"users": {"UVIC": "viewer"}}, "notifications": NOTIFICATIONS}
     team.shop.write("lineage.yml", settings)

@@ -162,7 +162,7 @@ class Live:
                         raise InputError(f"There is no draft with the id '{id}'.")
                     drafts[id] = draft
                 conflicts = {
-                    v.id: f"{_name(graph, drafts[v.id].subject_id)}: {why}"
+                    v.id: f"{_name(graph, drafts[v.id].subject_id)}: " * (len(drafts) > 1) + why
                     for v in verdicts
                     if (why := _conflict(session, v, seen.get(v.replaces or "")))
                 }

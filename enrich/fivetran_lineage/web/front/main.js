@@ -9,6 +9,7 @@ import { reviewPage } from "portal/review.js";
 import { currentRoute, hrefOf } from "portal/route.js";
 import { searchBox } from "portal/search.js";
 import { callServer, isSteward, reloadData, session } from "portal/server.js";
+import { signOut } from "portal/sign-out.js";
 
 /** @import { Child } from "portal/dom.js" */
 /** @typedef {(leaving: AbortSignal) => Child} Page */
@@ -51,10 +52,6 @@ function switchTheme() {
 function showHeader() {
   const search = searchBox("Search columns, tables, terms and descriptions  ( / )"),
     user = session.user;
-  const signOut = () =>
-    fetch("auth/logout", { method: "POST", headers: { "X-CSRF-Token": user?.csrf ?? "" } }).then(
-      () => view.replaceChildren(h("p", { class: "empty" }, "You are signed out.")),
-    );
   fill(
     element("top"),
     h("a", { class: "brand", href: "#" }, h("b", null, "Lineage"), data.project),

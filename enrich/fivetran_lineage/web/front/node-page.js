@@ -3,6 +3,7 @@
 import { data, isConsumer, tableOf } from "portal/data.js";
 import { counted, h, moment, number, toast } from "portal/dom.js";
 import { costOf, effectsOf } from "portal/effects.js";
+import { markCard } from "portal/marks.js";
 import {
   badge,
   card,
@@ -219,6 +220,7 @@ export function nodePage(node, route) {
         aboutCard(node),
         node.table && piiCard(node),
         !isConsumer(table) && impactCard(node),
+        markCard(node),
         remarksCard(node),
       ),
     ),

@@ -1,10 +1,11 @@
 // Notes and manual edges on a table or a column.
 
 import { data, fullName } from "portal/data.js";
-import { h, moment, toast } from "portal/dom.js";
+import { fill, h, moment } from "portal/dom.js";
 import { card, idLink } from "portal/parts.js";
 import { searchBox } from "portal/search.js";
-import { callServer, isSteward, reloadData } from "portal/server.js";
+import { change, isSteward } from "portal/server.js";
+import { keepTyped, typed } from "portal/typed.js";
 
 const ACTIONS = {
   note: "Add a note",
@@ -12,62 +13,68 @@ const ACTIONS = {
   suppress: "Mark as wrong the edge from…",
 };
 
-/**
- * @param {string} path
- * @param {string} method
- * @param {unknown} body
- * @param {string} message
- */
-async function changeRemarks(path, method, body, message) {
-  try {
-    await callServer(path, method, body);
-    await reloadData();
-    dispatchEvent(new Event("hashchange"));
-    toast(message);
-  } catch (error) {
-    toast(error);
-  }
-}
-
 /** @param {Subject} node */
 function remarkForm(node) {
-  /** @type {Subject | null} */
-  let from = null;
+  const key = `remark ${node.id}`;
+  /** @type {{ action?: string, from_id?: string, reason?: string }} */
+  const kept = typed(key) ?? {};
+  let from = data.byId.get(kept.from_id ?? "");
   const picker = searchBox("Find the column", (chosen, input) => {
     [from, input.value] = [chosen, fullName(chosen)];
+    update();
   });
   picker.addEventListener("input", () => {
-    from = null;
+    from = undefined;
   });
-  const onchange = () => {
-    picker.hidden = action.value === "note";
-  };
+  const inputs = [...new Set(node.into.map((edge) => edge.from))].filter((each) => each.table);
+  const wrong = h(
+    "select",
+    { "aria-label": "The edge that is wrong" },
+    inputs.map((each) => h("option", { value: each.id, selected: each === from }, fullName(each))),
+  );
+  const actions = Object.entries(ACTIONS).filter(
+    ([value]) => value !== "suppress" || inputs.length,
+  );
   const action = h(
     "select",
-    { "aria-label": "What to add", onchange },
-    Object.entries(ACTIONS).map(([value, text]) => h("option", { value }, text)),
+    { "aria-label": "What to add" },
+    actions.map(([value, text]) => h("option", { value, selected: value === kept.action }, text)),
   );
   const reason = h("textarea", {
     rows: 2,
     "aria-label": "The note, or why",
     placeholder: "The note, or why",
   });
-  const save = () => {
-    const body = { action: action.value, to_id: node.id, from_id: from?.id, reason: reason.value };
-    changeRemarks(
+  const refusal = h("p", { class: "warning prose", role: "alert" });
+  const given = () => ({
+    action: action.value,
+    from_id: action.value === "suppress" ? wrong.value : from?.id,
+    reason: reason.value,
+  });
+  function update() {
+    [picker.hidden, wrong.hidden] = [action.value !== "add", action.value !== "suppress"];
+    keepTyped(key, reason.value && given());
+  }
+  const save = () =>
+    change(
       "remarks",
-      "POST",
-      body,
+      { ...given(), to_id: node.id },
       action.value === "note" ? "Saved." : "Saved. The graph has it after the next run.",
+      () => keepTyped(key, null),
+      (error) => fill(refusal, error instanceof Error && error.message),
     );
-  };
-  onchange();
+  reason.value = kept.reason ?? "";
+  if (from && kept.action === "add")
+    picker.querySelector("input")?.setAttribute("value", fullName(from));
+  update();
   return h(
     "div",
-    { class: "form" },
+    { class: "form", oninput: update },
     action,
     picker,
+    wrong,
     reason,
+    refusal,
     h("button", { onclick: save }, "Save"),
   );
 }
@@ -84,7 +91,7 @@ function remarkItem(remark) {
       " → ",
       idLink(remark.to_id),
     );
-  const withdraw = () => changeRemarks(`remarks/${remark.id}`, "DELETE", undefined, "Withdrawn.");
+  const withdraw = () => change(`remarks/${remark.id}`, undefined, "Withdrawn.");
   return h(
     "div",
     { class: "remark" },

@@ -1,88 +1,71 @@
-// The review queue: each draft beside its evidence.
-
+// The steward's page: the queue, what was decided, and the orphans.
 import { data, fullName } from "portal/data.js";
+import { decidedPage, orphansPage } from "portal/decided.js";
 import { counted, fill, h, isTyping, spaced, toast } from "portal/dom.js";
-import { badge, card, hopsGrid, idLink } from "portal/parts.js";
-import { edgesOf, pathOf } from "portal/path.js";
-import { drawPath } from "portal/picture.js";
-import { callServer, Refusal, session } from "portal/server.js";
-import { frameFor } from "portal/viewer.js";
+import { draftView, editOf, keyCap, keyOf, unlistedDrafts } from "portal/draft.js";
+import { badge, idLink } from "portal/parts.js";
+import { changeRoute, currentRoute, hrefOf } from "portal/route.js";
+import { searchBox } from "portal/search.js";
+import { callServer, query, Refusal, session } from "portal/server.js";
+import { keepTyped } from "portal/typed.js";
 
-/**
- * @typedef {object} Draft
- * @property {string} description_id
- * @property {string} subject_id
- * @property {string} kind
- * @property {string} text
- * @property {string} status
- * @property {string} author
- * @property {string | null} flag
- * @property {string | null} suggestion
- * @property {boolean} needs_reading
- * @property {string[]} also_for
- */
-
-/** @param {string} letter */
-function keyCap(letter) {
-  return h("kbd", { "aria-hidden": "true" }, letter);
-}
-
-/** @param {Draft} draft */
-function evidenceFor(draft) {
-  const node = data.byId.get(draft.subject_id);
-  if (!node) return null;
-  const down = draft.kind === "pii_narrative" ? null : 0;
-  const path = pathOf(node, { up: null, down, indirect: false, opened: new Set() });
-  const hops = node.table ? edgesOf(path) : node.into.filter((edge) => edge.from.table);
-  return card(
-    "Evidence",
-    frameFor(drawPath(path, { byPii: true })),
-    hops.length > 0 && hopsGrid(hops),
-  );
-}
+/** @import { Draft } from "portal/draft.js" */
 
 const PAGE = 100;
 // A second click or key this soon is a slip, and would decide a draft that no one has read.
 const READING_MILLISECONDS = 600;
+/** The ids of the marked drafts, which outlast a visit to another page. */
+const marked = new Set();
+
+/** @param {Draft} draft */
+function isWaiting(draft) {
+  return draft.status === "pending" || draft.status === "stale";
+}
 
 class ReviewDesk {
   /** @type {Draft[]} */
   drafts = [];
   total = 0;
   at = 0;
-  wanted = PAGE;
-  /** @type {Record<string, string>} */
-  conflicts = {};
+  wanted = Math.min(Math.trunc(Number(currentRoute().listed)) || PAGE, 10000);
   isBusy = false;
   shownAt = -Infinity;
-  // These are by a draft's id, so that they outlast moving about and reloading.
-  marked = new Set();
-  edits = new Map();
-  notes = new Map();
   list = h("ol", { class: "queue card", "aria-label": "Drafts" });
   detail = h("div");
   bulk = h("div", { class: "tools" });
-  editor = h("textarea");
-  note = h("input");
-  alert = h("p");
+  alert = h("p", { class: "warning", role: "alert" });
+  /** @type {ReturnType<typeof draftView> | null} */
+  view = null;
+
+  /** @param {AbortSignal} leaving */
+  constructor(leaving) {
+    this.leaving = leaving;
+  }
 
   get current() {
     return this.drafts[this.at];
   }
 
   async load(wanted = this.wanted) {
+    const { model, kind, owner, at } = currentRoute();
     /** @type {{ total: number, descriptions: Draft[] }} */
-    const { total, descriptions: drafts } = await callServer(`reviews?limit=${wanted}`);
-    const stays = drafts.findIndex(
-      (draft) => draft.description_id === this.current?.description_id,
+    const { total, descriptions } = await callServer(
+      `reviews?${query({ model, kind, owner, limit: wanted })}`,
     );
-    const at = stays >= 0 ? stays : Math.max(0, Math.min(this.at, drafts.length - 1));
-    Object.assign(this, { total, drafts, wanted, at });
-    this.render();
+    const others = (await unlistedDrafts(descriptions)).filter(
+      (draft) => !isWaiting(draft) || !(model || kind || owner),
+    );
+    if (this.leaving.aborted) return;
+    const drafts = [...others, ...descriptions],
+      key = this.current ? keyOf(this.current) : at;
+    const stays = drafts.findIndex((draft) => keyOf(draft) === key);
+    if (key && stays < 0) this.shownAt = performance.now();
+    Object.assign(this, { total, drafts, wanted });
+    this.open(stays >= 0 ? stays : this.at);
   }
 
   markedDrafts() {
-    return this.drafts.filter((draft) => this.marked.has(draft.description_id));
+    return this.drafts.filter((draft) => isWaiting(draft) && marked.has(draft.description_id));
   }
 
   /**
@@ -90,133 +73,176 @@ class ReviewDesk {
    * @param {Draft[]} drafts
    */
   async decide(decision, drafts) {
-    if (this.isBusy || !drafts.length || performance.now() < this.shownAt + READING_MILLISECONDS)
-      return;
-    const decisions = drafts.map(({ description_id, text }) => ({
+    const isTooSoon = performance.now() < this.shownAt + READING_MILLISECONDS;
+    if (this.isBusy || !drafts.length || isTooSoon) return;
+    const edits = drafts.map(editOf);
+    const decisions = drafts.map(({ description_id, text, also_for, theirs }, n) => ({
       description_id,
       decision,
+      also_for,
       seen_text: text,
-      text: this.edits.get(description_id),
-      note: this.notes.get(description_id) || null,
+      replaces: theirs?.id,
+      text: edits[n]?.text ?? (theirs && edits[n]?.base),
+      note: edits[n]?.note || null,
     }));
     this.isBusy = true;
+    fill(this.alert);
     try {
       await callServer("decisions", "POST", { decisions });
       session.hasDecided = true;
+      for (const [n, draft] of drafts.entries()) {
+        marked.delete(draft.description_id);
+        // What was typed while the server worked has not been sent.
+        if (JSON.stringify(editOf(draft)) === JSON.stringify(edits[n]))
+          keepTyped(keyOf(draft), null);
+      }
       await this.load();
       this.shownAt = performance.now();
       toast(
         `${decision === "approve" ? "Approved" : "Rejected"} ${counted(drafts.length, "draft")}.`,
       );
     } catch (error) {
-      this.refused(error);
+      await this.refused(error, drafts).catch(toast);
     }
     this.isBusy = false;
   }
 
-  /** @param {unknown} error */
-  refused(error) {
-    if (!(error instanceof Refusal && error.conflicts)) return toast(error);
-    Object.assign(this.conflicts, error.conflicts);
-    for (const id of Object.keys(error.conflicts)) this.marked.delete(id);
-    this.alert.replaceChildren(
-      `Nothing was recorded. ${error.message} `,
-      h("button", { onclick: () => this.load() }, "Reload the queue"),
+  /**
+   * @param {unknown} error
+   * @param {Draft[]} sent
+   */
+  async refused(error, sent) {
+    if (!(error instanceof Refusal)) return toast(error);
+    const { conflicts, message } = error;
+    if (!conflicts) return fill(this.alert, message);
+    const lost = sent.filter((draft) => draft.description_id in conflicts);
+    for (const draft of lost) marked.delete(draft.description_id);
+    session.hasDecided = true;
+    await this.load();
+    const keys = lost.map(keyOf),
+      first = this.drafts.findIndex((draft) => keys.includes(keyOf(draft)));
+    if (first >= 0) this.open(first);
+    const rest = sent.length - lost.length;
+    fill(
+      this.alert,
+      `Nothing was recorded. ${message}`,
+      rest > 0 && ` Still marked: ${counted(rest, "other draft")}.`,
     );
-    this.renderList();
   }
 
   /** @param {Draft} draft */
   mark(draft) {
-    if (!this.marked.delete(draft.description_id)) this.marked.add(draft.description_id);
+    if (!marked.delete(draft.description_id)) marked.add(draft.description_id);
     this.renderList();
   }
 
   markAll() {
     const plain = this.drafts.filter((draft) => !draft.needs_reading && draft.status === "pending");
-    this.marked = new Set(
-      this.markedDrafts().length ? [] : plain.slice(0, 500).map((draft) => draft.description_id),
-    );
+    const wanted = this.markedDrafts().length ? [] : plain.slice(0, 500);
+    marked.clear();
+    for (const draft of wanted) marked.add(draft.description_id);
     this.renderList();
   }
 
   /** @param {number} position */
   open(position) {
     this.at = Math.max(0, Math.min(position, this.drafts.length - 1));
-    this.render();
+    const draft = this.current;
+    // So that a reload, or a new sign-in, comes back to this draft.
+    const place = { at: draft && keyOf(draft), listed: this.wanted > PAGE ? this.wanted : null };
+    history.replaceState(null, "", hrefOf({ ...currentRoute(), ...place }));
+    this.view =
+      draft &&
+      draftView(draft, {
+        decide: (decision) => this.decide(decision, [draft]),
+        onEdit: () => this.list.children[this.at].replaceWith(this.item(draft, this.at)),
+        onDiscard: () => {
+          fill(this.alert);
+          this.load().catch(toast);
+        },
+      });
+    this.renderList();
+    fill(this.detail, this.view?.cards ?? h("p", { class: "empty" }, "Nothing awaits review."));
     this.list.children[this.at]?.scrollIntoView({ block: "nearest" });
   }
 
   /** @param {KeyboardEvent} event */
   onKey(event) {
-    if (event.target === this.editor && event.key === "Enter" && (event.ctrlKey || event.metaKey)) {
-      return this.decide("approve", [this.current]);
-    }
+    const { view, current } = this;
+    if (!view) return;
+    // Overruling another steward takes a click.
+    const own = isWaiting(current) ? [current] : [];
+    if (event.target === view.editor && event.key === "Enter" && (event.ctrlKey || event.metaKey))
+      return this.decide("approve", own);
     if (event.key === "Escape" && event.target instanceof HTMLElement) event.target.blur();
     /** @type {Record<string, () => unknown>} */
     const actions = {
       j: () => this.open(this.at + 1),
       k: () => this.open(this.at - 1),
-      x: () => this.mark(this.current),
-      a: () => this.decide("approve", [this.current]),
-      r: () => this.decide("reject", [this.current]),
+      x: () => this.mark(current),
+      a: () => this.decide("approve", own),
+      r: () => this.decide("reject", own),
       A: () => this.decide("approve", this.markedDrafts()),
       R: () => this.decide("reject", this.markedDrafts()),
-      e: () => this.editor.focus(),
-      n: () => this.note.focus(),
+      e: () => view.editor.focus(),
+      n: () => view.note.focus(),
     };
     // A key that is held down must not approve drafts that no one has read.
     const isHeld = event.repeat && "ar".includes(event.key);
-    if (isTyping(event) || isHeld || !this.drafts.length || !Object.hasOwn(actions, event.key))
-      return;
+    if (isTyping(event) || isHeld || !Object.hasOwn(actions, event.key)) return;
     event.preventDefault();
     actions[event.key]();
   }
 
-  renderList() {
-    this.list.replaceChildren(
-      ...this.drafts.map((draft, n) => {
-        const node = data.byId.get(draft.subject_id),
-          name = node ? fullName(node) : draft.subject_id;
-        return h(
-          "li",
-          { "aria-current": n === this.at && "true" },
-          h("input", {
-            type: "checkbox",
-            "aria-label": `Mark ${name}`,
-            checked: this.marked.has(draft.description_id),
-            onchange: () => this.mark(draft),
-          }),
-          h(
-            "button",
-            { onclick: () => this.open(n) },
-            h("strong", null, name),
-            h(
-              "span",
-              { class: "muted" },
-              spaced(draft.kind),
-              draft.status === "stale" && badge("stale", "pii"),
-              this.edits.has(draft.description_id) && badge("edited"),
-              draft.flag && badge("flagged", "gap"),
-              this.conflicts[draft.description_id] && badge("conflict", "gap"),
-            ),
-          ),
-        );
+  /**
+   * @param {Draft} draft
+   * @param {number} n
+   */
+  item(draft, n) {
+    const node = data.byId.get(draft.subject_id),
+      name = node ? fullName(node) : draft.subject_id;
+    return h(
+      "li",
+      { "aria-current": n === this.at && "true" },
+      h("input", {
+        type: "checkbox",
+        "aria-label": `Mark ${name}`,
+        disabled: !isWaiting(draft),
+        checked: isWaiting(draft) && marked.has(draft.description_id),
+        onchange: () => this.mark(draft),
       }),
-    );
-    const count = this.markedDrafts().length,
-      isWhole = this.drafts.length === this.total;
-    this.bulk.replaceChildren(
-      h(
-        "span",
-        { class: "muted" },
-        `${counted(this.total, "draft")} to review, the widest reach first`,
-      ),
       h(
         "button",
-        { class: "more", hidden: isWhole, onclick: () => this.load(this.wanted + PAGE) },
-        `List more than these ${this.drafts.length}`,
+        { onclick: () => this.open(n) },
+        h("strong", null, name),
+        h(
+          "span",
+          { class: "muted" },
+          spaced(draft.kind),
+          draft.status === "stale" && badge("stale", "pii"),
+          editOf(draft) && badge("not sent"),
+          draft.flag && badge("flagged", "gap"),
+          !isWaiting(draft) && badge("conflict", "gap"),
+        ),
       ),
+    );
+  }
+
+  renderList() {
+    fill(
+      this.list,
+      this.drafts.map((draft, n) => this.item(draft, n)),
+    );
+    const count = this.markedDrafts().length;
+    fill(
+      this.bulk,
+      h("span", { class: "muted" }, `${counted(this.total, "draft")} to review`),
+      this.wanted < this.total &&
+        h(
+          "button",
+          { class: "more", onclick: () => this.load(this.wanted + PAGE).catch(toast) },
+          `List more than these ${this.wanted}`,
+        ),
       h("span", { class: "spacer" }),
       h("button", { onclick: () => this.markAll() }, count ? "Unmark all" : "Mark those listed"),
       h(
@@ -233,94 +259,80 @@ class ReviewDesk {
       ),
     );
   }
+}
 
-  render() {
-    this.renderList();
-    const draft = this.current,
-      id = draft?.description_id;
-    if (!draft)
-      return this.detail.replaceChildren(h("p", { class: "empty" }, "Nothing awaits review."));
-    this.editor = h(
-      "textarea",
-      { rows: 4, "aria-label": "The text", oninput: () => this.edits.set(id, this.editor.value) },
-      this.edits.get(id) ?? draft.text,
-    );
-    this.note = h("input", {
-      type: "text",
-      "aria-label": "A note",
-      placeholder: "A note, or why it is rejected",
-      value: this.notes.get(id),
-      oninput: () => this.notes.set(id, this.note.value),
-    });
-    this.alert = h("p", { class: "warning", role: "alert" }, this.conflicts[draft.description_id]);
-    fill(
-      this.detail,
-      card(
-        [idLink(draft.subject_id), badge(spaced(draft.kind)), badge(`by ${draft.author}`)],
-        this.alert,
-        draft.flag && h("p", { class: "warning" }, draft.flag),
-        draft.status === "stale" &&
-          h("p", { class: "warning" }, "Its lineage has changed since this was approved."),
-        draft.also_for.length > 0 &&
-          h("p", { class: "muted" }, `This decision is also for ${draft.also_for.join(", ")}.`),
-        h("div", { class: "form" }, this.editor, this.note),
-        draft.suggestion &&
-          h(
-            "p",
-            null,
-            `Suggested now: ${draft.suggestion} `,
-            h(
-              "button",
-              {
-                onclick: () => {
-                  this.editor.value = draft.suggestion ?? "";
-                  this.edits.set(id, draft.suggestion);
-                },
-              },
-              "Use it",
-            ),
-          ),
+function queueFilters() {
+  const route = currentRoute();
+  /** @type {(name: string, value: string | null) => void} */
+  const narrow = (name, value) => changeRoute({ [name]: value, at: null, listed: null });
+  /** @type {(name: string, values: string[]) => HTMLElement} */
+  const list = (name, values) => {
+    const options = [...new Set([...values, route[name] ?? ""])].filter(Boolean);
+    return h(
+      "select",
+      { "aria-label": `Only this ${name}`, onchange: (event) => narrow(name, event.target.value) },
+      h("option", { value: "" }, `Any ${name}`),
+      options.map((value) =>
         h(
-          "div",
-          { class: "tools" },
-          h(
-            "button",
-            { class: "primary", onclick: () => this.decide("approve", [draft]) },
-            "Approve",
-            keyCap("a"),
-          ),
-          h("button", { onclick: () => this.decide("reject", [draft]) }, "Reject", keyCap("r")),
-          h("span", { class: "spacer" }),
-          h(
-            "span",
-            { class: "muted" },
-            keyCap("j"),
-            keyCap("k"),
-            " move",
-            keyCap("e"),
-            " edit",
-            keyCap("Ctrl ⏎"),
-            " approve the edit",
-            keyCap("n"),
-            " note",
-            keyCap("x"),
-            " mark",
-          ),
+          "option",
+          { value, selected: value === route[name] },
+          name === "kind" ? spaced(value) : value,
         ),
       ),
-      evidenceFor(draft),
     );
-  }
+  };
+  const model = route.model
+    ? h(
+        "span",
+        null,
+        idLink(route.model),
+        " and what it inherits",
+        h("button", { class: "more", onclick: () => narrow("model", null) }, "Any model"),
+      )
+    : searchBox("Only one model", (node) => narrow("model", (node.table ?? node).id));
+  const tools = h("div", { class: "tools filters" }, model);
+  callServer("choices").then(
+    ({ kinds, owners }) => tools.append(list("kind", kinds), list("owner", owners)),
+    toast,
+  );
+  return tools;
+}
+
+/** @param {AbortSignal} signal */
+function queuePage(signal) {
+  const desk = new ReviewDesk(signal);
+  addEventListener("keydown", (event) => desk.onKey(event), { signal });
+  desk.load().catch((error) => fill(desk.alert, error.message));
+  return [
+    queueFilters(),
+    desk.bulk,
+    desk.alert,
+    h("div", { class: "desk" }, desk.list, desk.detail),
+  ];
 }
 
 /** @param {AbortSignal} signal */
 export function reviewPage(signal) {
-  const desk = new ReviewDesk();
-  addEventListener("keydown", (event) => desk.onKey(event), { signal });
-  desk.load().catch(toast);
-  return [
-    h("div", { class: "title" }, h("h1", null, "Review")),
-    desk.bulk,
-    h("div", { class: "desk" }, desk.list, desk.detail),
-  ];
+  const { tab } = currentRoute(),
+    orphans = h("span");
+  const page = tab === "decided" ? decidedPage : tab === "orphans" ? orphansPage : queuePage;
+  /** @type {(to: string | null, own: unknown, label: import("portal/dom.js").Child) => HTMLElement} */
+  const link = (to, own, label) =>
+    h(
+      "a",
+      { href: hrefOf({ page: "review", tab: to }), "aria-current": own === page && "true" },
+      label,
+    );
+  callServer("orphans?limit=1").then(
+    ({ total }) => fill(orphans, total > 0 && badge(String(total), "gap")),
+    toast,
+  );
+  const tabs = h(
+    "div",
+    { class: "tabs" },
+    link(null, queuePage, "Queue"),
+    link("decided", decidedPage, "Decided"),
+    link("orphans", orphansPage, ["Orphans", orphans]),
+  );
+  return [h("div", { class: "title" }, h("h1", null, "Review"), tabs), page(signal)];
 }
