@@ -155,7 +155,7 @@ models:
       - *flag
       - *created_at
       - name: priority
-        description: Its place in the queue, from 1. Orphans come first, and then the next three columns decide it, in order.
+        description: Its place in the queue, from 1. Orphans come first, then doubts about personal data, then the most exposures, then the most columns of marts described.
       - name: exposures
         description: How many exposures read it, or a column that it feeds.
       - name: has_pii

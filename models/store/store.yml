@@ -550,7 +550,7 @@ sources:
           - {name: taken_at, data_type: timestamp}
 
       - name: reviews
-        description: Every decision of a steward. Append-only.
+        description: Every decision of a steward. An `undo` takes back the last that stood on its draft. Append-only.
         columns:
           - {name: description_id, data_type: text}
           - {name: decision, data_type: text}

@@ -221,6 +221,7 @@ def test_adding_a_cast_makes_no_approval_stale(regions, old, new):
     assert STAGING in regions.lineage("report", "soc2", "--since", "2020-01-01").out
 
 
+@pytest.mark.slow
 def test_a_decision_covers_the_twins_that_were_shown_and_is_undone_as_one(regions):
     app = app_of(regions.root)
     client, limited = client_of(app), client_of(app, Principal("lim", Role.STEWARD, ("shop_eu",)))
@@ -237,5 +238,7 @@ def test_a_decision_covers_the_twins_that_were_shown_and_is_undone_as_one(region
         decision = {"description_id": id, "decision": "approve", "also_for": shown}
         client.post("/api/decisions", json={"decisions": [decision]})
         assert statuses(regions, *GOALS) == decided
-        undoer.post("/api/undo", json={"id": undoer.get("/api/history").json()["decisions"][0]["id"]})
+        undoer.post(
+            "/api/undo", json={"id": undoer.get("/api/history").json()["decisions"][0]["id"]}
+        )
         assert statuses(regions, *GOALS) == left

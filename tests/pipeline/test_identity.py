@@ -553,6 +553,7 @@ def test_a_draft_that_outlived_a_move_is_asked_for_again_with_a_new_prompt(shop,
     assert any("md5" in str(request.facts).lower() for request in llm.requests[asked:])
 
 
+@pytest.mark.slow
 def test_an_attach_and_a_discard_are_undone_and_an_open_portal_learns_of_it(decided):
     app = app_of(decided.root)
     client, danger = client_of(app), f"{SCORES}.danger"

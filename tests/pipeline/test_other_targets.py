@@ -185,6 +185,7 @@ def test_later_decisions_follow_unless_this_target_has_made_its_own(team):
     assert texts[KEY, "column"] == ("approved", "Theirs.")
 
 
+@pytest.mark.slow
 def test_only_production_undoes_its_decisions_and_the_other_target_follows(team):
     team.shop.lineage("run")
     team.shop.lineage("review", "pii", AMOUNT, "payment")

@@ -23,7 +23,11 @@ def shown(shop):
 def test_each_undo_restores_the_text_and_the_comment_that_stood_before(drafted):
     draft, states = drafted.text(KEY), [shown(drafted)]
     id = draft["description_id"]
-    for reviewer, *words in (("ann", "approve"), ("bo", "edit", "--text", "Mine."), ("cy", "reject")):
+    for reviewer, *words in (
+        ("ann", "approve"),
+        ("bo", "edit", "--text", "Mine."),
+        ("cy", "reject"),
+    ):
         drafted.lineage("review", *words, id, "--reviewer", reviewer, "--note", f"By {reviewer}.")
         states.append(shown(drafted))
     drafted.lineage("apply")

@@ -28,11 +28,11 @@ def browser():
 @pytest.fixture
 def page(browser):
     """Fails on any error of a script, and on anything that the policy had to block."""
-    page, faults = browser.new_page(viewport={"width": 1440, "height": 900}), []
+    page, faults = browser.new_context(viewport={"width": 1440, "height": 900}).new_page(), []
     page.on("pageerror", faults.append)
     page.on("console", lambda line: "Content Security" in line.text and faults.append(line.text))
     yield page
-    page.close()
+    page.context.close()
     assert faults == []
 
 

@@ -2,6 +2,7 @@
 
 # ruff: noqa: F811
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.support.portal import app_of, entrance, serving
@@ -42,6 +43,7 @@ def test_a_conflict_in_bulk_shows_both_texts_and_the_replacement_is_undone(page,
     assert (drafted.text(KEY)["text"], drafted.text(KEY)["reviewer"]) == ("Theirs.", "bo")
 
 
+@pytest.mark.slow
 def test_text_outlasts_a_redraft_and_an_expiry_and_not_a_sign_out(page, drafted):
     app = app_of(drafted.root)
     with serving(app) as url:

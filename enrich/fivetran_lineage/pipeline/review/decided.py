@@ -87,7 +87,9 @@ class Part(NamedTuple):
 
     @property
     def made_its_draft(self) -> bool:
-        return not self.earlier and self.draft.created_at >= self.review.decided_at
+        """An edge's draft that is newer only repeats it, with the name that its column has now."""
+        is_new = self.draft.created_at >= self.review.decided_at
+        return is_new and not self.earlier and self.draft.kind != TextKind.EDGE
 
 
 @dataclass
@@ -199,13 +201,14 @@ def _key(part: Part) -> str:
 
 
 def _of_reviews(id: str, parts: list[Part], anchors: list[_Logged], history: History) -> Act:
-    parts = sorted(parts, key=lambda part: (part.draft.subject_id, part.draft.version))
+    parts = sorted(parts, key=lambda part: (part.draft.subject_id, -part.draft.version))
     # To clear a column is also to reject its mark upstream, and a mark's copy may be gone.
     main = [part for part in parts if part.review.decision == "approve"] or parts
     main = [part for part in main if part.draft.description_id in history.drafts] or main
     first = main[0]
     draft, review, earlier, undo = first
-    subjects = {part.draft.subject_id: part.draft.description_id for part in main}
+    by_subject = grouped(main, lambda part: part.draft.subject_id)
+    subjects = {subject: own[0].draft.description_id for subject, own in by_subject.items()}
     action, anchor = review.decision, None
     if action == "approve" and draft.kind == TextKind.PII_CLASS:
         action = "mark"

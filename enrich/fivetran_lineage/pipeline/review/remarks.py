@@ -68,7 +68,9 @@ def checked(index: Index, remark: Remark) -> Remark:
     if remark.action == Action.NOTE:
         return remark._replace(from_id=None, role=None, reason=reason)
     if remark.from_id not in graph.columns or remark.from_id == remark.to_id:
-        raise InputError("An edge starts at a column, and ends at another or at a table.")
+        raise InputError(
+            "Choose the column at which the edge starts. It ends at another, or at a table."
+        )
     if remark.action == Action.SUPPRESS:
         if all(edge.from_id != remark.from_id for edge in index.edges_into(remark.to_id)):
             raise InputError(

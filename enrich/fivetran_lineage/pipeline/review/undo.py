@@ -41,7 +41,7 @@ def undo(
         known = [own for act in read_acts(store) if (own := _within(act, sees))]
         by_id: dict[str, Act] = {}
         for act in sorted(known, key=lambda act: bool(act.shown.undone_at)):
-            for id in (act.shown.id, *act.shown.description_ids):
+            for id in (act.shown.id, *act.shown.description_ids, *(p.draft[0] for p in act.parts)):
                 by_id.setdefault(id, act)
         if unknown := [id for id in ids if id.strip().lower() not in by_id]:
             raise InputError(
@@ -139,13 +139,18 @@ def _take_back(store: Store, acts: list[Act], note: str | None, reviewer: str) -
         own: dict[str, Place] = {}
         for place in _renamed(act.places, renames, act.shown.decided_at):
             own.setdefault(place.description_id, place)
+        drafts = {part.draft for part in act.parts}
         for part in act.parts:
             id, draft = part.draft.description_id, part.draft
             reviews.append(Review(id, UNDO, None, note or None, reviewer, "", moment))
             events.append(decision_event(draft, reviews[-1]))
             if part.made_its_draft:
                 own[id] = Place(id, None, draft.kind)
-            elif id in history.drafts and id not in places and history.latest[draft[1:3]] != draft:
+            elif (
+                id in history.drafts
+                and id not in places
+                and history.latest[draft[1:3]] not in drafts
+            ):
                 # A rejected text has been drafted anew.
                 own.setdefault(id, Place(id, *draft[1:3], history.is_anchored(draft)))
         places = {id: place for id, place in places.items() if id not in own} | own

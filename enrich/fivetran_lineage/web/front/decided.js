@@ -1,5 +1,5 @@
 // What was decided, with an undo for each decision, and the decisions that are orphaned.
-import { fullName } from "portal/data.js";
+import { data, fullName } from "portal/data.js";
 import { counted, fill, h, moment, spaced, toast } from "portal/dom.js";
 import { badge, card, idLink } from "portal/parts.js";
 import { changeRoute, currentRoute, hrefOf } from "portal/route.js";
@@ -150,6 +150,12 @@ export function decidedPage() {
   return [h("div", { class: "tools filters" }, filter), list];
 }
 
+/** @param {string} id */
+function heirOption(id) {
+  const node = data.byId.get(id);
+  return h("option", { value: id, title: id }, node ? fullName(node) : id);
+}
+
 /** @param {Orphan[]} orphans All of one subject. */
 function orphanCard(orphans) {
   const { subject_id: id, likely_heirs: heirs } = orphans[0],
@@ -161,7 +167,7 @@ function orphanCard(orphans) {
   const heir = h(
     "select",
     { "aria-label": "The heir", hidden: !heirs.length },
-    heirs.map((value) => h("option", { value }, value)),
+    heirs.map(heirOption),
   );
   const attach = () =>
     change(
@@ -176,7 +182,7 @@ function orphanCard(orphans) {
     "Attach",
   );
   const other = searchBox(heirs.length ? "Or find another heir" : "Find its heir", (node) => {
-    heir.append(h("option", { value: node.id, title: fullName(node) }, node.id));
+    heir.append(heirOption(node.id));
     [heir.value, heir.hidden, button.disabled] = [node.id, false, false];
   });
   const lines = orphans.map((orphan) =>

@@ -29,8 +29,11 @@ function copiedColumns(column) {
 async function standingMark(column) {
   /** @type {{ decisions: Decided[] }} */
   const { decisions } = await callServer(`history?${query({ kind: "pii_class", limit: 10000 })}`);
+  // A later decision may have taken a mark back, or only have attached it here.
+  const holds = (/** @type {Decided} */ mark) =>
+    !mark.decided_since.length || mark.text === column.piiClass;
   const marks = decisions.filter(
-    (each) => each.action === "mark" && !each.undone_at && !each.decided_since.length,
+    (each) => each.action === "mark" && !each.undone_at && holds(each),
   );
   for (const { id } of copiedColumns(column)) {
     const mark = marks.find((each) =>

@@ -122,6 +122,7 @@ class ReviewDesk {
     const keys = lost.map(keyOf),
       first = this.drafts.findIndex((draft) => keys.includes(keyOf(draft)));
     if (first >= 0) this.open(first);
+    this.shownAt = performance.now();
     const rest = sent.length - lost.length;
     fill(
       this.alert,
