@@ -242,3 +242,10 @@ def test_a_decision_covers_the_twins_that_were_shown_and_is_undone_as_one(region
             "/api/undo", json={"id": undoer.get("/api/history").json()["decisions"][0]["id"]}
         )
         assert statuses(regions, *GOALS) == left
+
+
+def test_the_text_that_describes_the_most_columns_of_marts_comes_first(regions):
+    rows = sorted(regions.rows("lineage__review_queue"), key=lambda row: row["priority"])
+    unexposed = [(row["subject_id"], row["kind"]) for row in rows if not row["exposures"]]
+    # `totals`, `fct_north`, `fct_south` and `fct_spend` all repeat it, which no other text equals.
+    assert unexposed[0] == (f"{ORDERS}.customer_id", "column")

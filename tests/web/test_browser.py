@@ -1,39 +1,18 @@
 """The portal in real Chromium: from a file, and served."""
 
-import os
 import re
 from xml.etree import ElementTree
 
 import pytest
 from playwright.sync_api import expect
 
-from tests.support.browser import CHROMIUM, chromium
 from tests.support.cli import lineage
 from tests.support.demo_on import demo_on_duckdb
 from tests.support.manifests import Artifacts
 from tests.support.portal import app_of, entrance, serving
 from tests.support.shop import CUSTOMERS, PEOPLE
 
-pytestmark = pytest.mark.skipif(not CHROMIUM and not os.environ.get("CI"), reason="needs Chromium")
 HOSTILE = "</script><img src=x onerror=alert(1)> $nonce <!-- 第二"
-expect.set_options(timeout=30_000)
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as started:
-        yield started
-
-
-@pytest.fixture
-def page(browser):
-    """Fails on any error of a script, and on anything that the policy had to block."""
-    page, faults = browser.new_context(viewport={"width": 1440, "height": 900}).new_page(), []
-    page.on("pageerror", faults.append)
-    page.on("console", lambda line: "Content Security" in line.text and faults.append(line.text))
-    yield page
-    page.context.close()
-    assert faults == []
 
 
 @pytest.fixture
@@ -140,17 +119,9 @@ def test_names_and_descriptions_stay_text_in_a_page_from_files(page, tmp_path):
     lineage("site", "--manifest", project.manifest_path, "--catalog", project.catalog_path)
     page.goto((tmp_path / "lineage.html").as_uri() + "#id=db.raw.raw")
     expect(page.locator("p.prose")).to_have_text(HOSTILE)
-    page.get_by_role("link", name=HOSTILE, exact=True).click()
+    page.get_by_role("link", name=HOSTILE, exact=True).first.click()
     expect(page.locator(".picture .row")).to_have_count(2)
     assert page.locator("img").count() == 0
-
-
-@pytest.fixture
-def served(drafted, page):
-    app = app_of(drafted.root)
-    with serving(app) as url:
-        page.request.get(url + entrance(app))
-        yield url
 
 
 def test_the_printed_address_opens_its_route_and_two_portals_share_a_browser(page, drafted):

@@ -1,13 +1,10 @@
 """A steward's controls in real Chromium."""
 
-# ruff: noqa: F811
-
 import pytest
 from playwright.sync_api import expect
 
 from tests.support.portal import app_of, entrance, serving
 from tests.support.shop import CUSTOMERS, PEOPLE, STAGING
-from tests.web.test_browser import browser, page, pytestmark, served  # noqa: F401
 
 KEY = f"{PEOPLE}.key"
 
