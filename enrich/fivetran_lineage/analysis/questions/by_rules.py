@@ -1,230 +1,118 @@
-"""Answers common questions with no language model: picks a tool, and puts its result in words."""
+"""Answers with no language model. It asks when a name fits several things, and never guesses."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Sequence
 from contextlib import suppress
 
 from fivetran_lineage.analysis.questions.answers import Answer, ids_in
+from fivetran_lineage.analysis.questions.intents import Topic
+from fivetran_lineage.analysis.questions.names import CONNECTION, Match
+from fivetran_lineage.analysis.questions.readings import Reader, Reading, Unread, words_of
+from fivetran_lineage.analysis.questions.replies import SHOWN, Replies
 from fivetran_lineage.analysis.questions.tools import Tools
 from fivetran_lineage.graph.model import Kind
+from fivetran_lineage.graph.walk import walk
 from fivetran_lineage.io.errors import InputError
-from fivetran_lineage.io.responses import Json
-from fivetran_lineage.pii.classes import CLASSES
-from fivetran_lineage.pii.names import classify
 
-#: The first that fits is taken.
-_INTENTS = {
-    "impact": r"break|impact|affect|happens?|drop|remove|delete|rename|retype|\bchange\b",
-    "cost": r"\bcosts?\b(?! come)|\bmar\b|expensive|spend on|pay for",
-    "freshness": r"stale|fresh|up.to.date|out of date|\blate\b|last (sync|updat|refresh)",
-    "pii": r"personal|\bpii\b|sensitive|gdpr",
-    "down": (
-        r"\b(go|goes|used?|uses|feeds?|flows?|ends? up|shows?|downstream|"
-        r"reads?|see|contains?|exposes?)\b|depends? on"
-    ),
-    "up": r"comes? from|source|origin|upstream|calculated|computed|derived|built|made",
-    "owner": r"who owns|\bowner\b",
-    "about": r"what is|what's|what does|mean",
-}
-#: The verbs of "down" look upstream when the subject is on their other side: "what feeds orders",
-#: "what does orders depend on", "which columns are used by orders".
-_TURNED_AROUND = re.compile(
-    r"""\b(what|which)\b(?!.*\b(do|does|did)\b).*
-        \b(feeds?(\ into)?+|(flows?|go|goes)\ (in)?to|(used|read)\ (by|in))\ +\w
-    |\b(do|does|did)\b.*(?<!\bwe)(?<!\bi)\ (use|read(\ from)?|depend\ on)\W*$""",
-    re.IGNORECASE | re.VERBOSE,
-)
-_NOT_A_SUBJECT = re.compile(
-    r"""\b(wh(at|ich|ere|en|o|y)|how|much|many|do(es)?|did|is|are|was|were|will|would|can|if|i|we|me|my|our|
-    s|the|an?|of|to|in|on|for|from|and|by|with|it|its|that|this|they|them|there|any(thing)?|about|
-    breaks?|impact|affect\w*|happens?|drop\w*|remov\w+|delet\w+|renam\w+|retype|chang\w+|type|
-    becomes?|into|connections?|
-    costs?|expensive|most|fivetran|stale|fresh\w*|up|date(?<=to date)|last(?= sync| updat)|synced|
-    updated|personal|data|pii|sensitive|go|goes|used?|uses|feeds?|flows?|ends?|shows?|see|reads?|
-    downstream|upstream|contains?|exposes?|depends?|comes?|sources?|origin|calculated|computed|
-    derived|built|made|owns|owner|means?|ha(s|ve)|dashboards|tables?|columns?|models?|fields?)\b""",
-    re.IGNORECASE | re.VERBOSE,
-)
-_NAME = re.compile(r"`([^`]+)`|(\w+://\S+[\w\"]|\w+(?:\.\w+)+|\w+_\w+)")
-_NEW_TYPE = re.compile(
-    r"\b(?:to|into|becomes?) (?:an? )?((?:text|string|(?:var)?char|(?:big)?int(?:eger)?|numeric|"
-    r"number|decimal|float|double|boolean|timestamp\w*|(?<!up to )date)\b(?:\([\d, ]+\))?)\W*$",
-    re.IGNORECASE,
-)
-_SHOWN = 12
+CANNOT, WHICH = "I cannot answer that.", "Which one do you mean?"
 _HELP = (
-    "Try: where does revenue come from, what breaks if I drop orders.status, which dashboards "
-    "show email addresses, what is stale, or what does Fivetran cost."
+    "I know lineage, and not the data itself. Ask where a column or a table comes from, what uses "
+    "it, what a change to it breaks, who owns it, or what is personal, stale, costly or not traced."
 )
+_ORDINALS = "first second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth"
+_PLACE = re.compile(r"(?:the |number |no |option )*(\w+?)(?:(?<=\d)(?:st|nd|rd|th))?(?: one)?")
+_AROUND_A_CHOICE = re.compile(r"^(?:(?:i|mean|meant|oh|sorry|use|take) )+| (?:please|thanks)$")
 
 
-def answer_by_rules(tools: Tools, question: str, earlier: str | None) -> Answer:
-    """`earlier` is the subject of the question before."""
-    plain = _NAME.sub(" ", question).lower()
-    retype = _NEW_TYPE.search(question)
-    intents = (name for name, words in _INTENTS.items() if re.search(words, plain))
-    intent = "impact" if retype else next(intents, None)
-    if intent == "down" and _TURNED_AROUND.search(_NAME.sub("name", question)):
-        intent = "up"
-    rest = question[: retype.start(1)] if retype else question
-    words = " ".join(re.findall(r"\w+", _NOT_A_SUBJECT.sub(" ", rest)))
-    pii_class = None if _NAME.search(question) else _class_in(words)
-    subject = None
+def answer_by_rules(tools: Tools, question: str, earlier: Sequence[Answer]) -> Answer:
+    subject, cites = None, True
     try:
-        if pii_class and intent in ("pii", "down", None):
-            lines = list(_pii(tools.pii(pii_class=pii_class), "dashboard" in plain))
+        reading = _settled(tools, _reading(tools, question, earlier))
+        if choice := _open_choice(reading):
+            lines, cites = _which(tools, choice), not choice.is_loose
         else:
-            refers_back = not words and re.search(r"\b(it|its|that|this|they|them)\b", plain)
-            is_connection = intent in ("cost", "impact") and words.lower() in tools.connections
-            subject = (
-                earlier
-                if refers_back
-                else words
-                if is_connection
-                else _subject(tools, question, words)
-            )
-            change = f"retype:{retype[1]}" if retype else "rename" if "renam" in plain else "drop"
-            lines = list(_lines(tools, intent, subject, words, change))
-    except InputError as error:
-        lines = [str(error)]
-    text = "\n".join(
-        lines + ["That is within the schemas that you may see."] * tools.metadata.is_limited
-    )
-    return Answer(question, text, ids_in(text, tools.index.graph)[0], subject or earlier, "rules")
+            subject = reading.subject.ids[0] if reading.subject else None
+            lines = Replies(tools).to(reading)
+    except (Unread, InputError) as why:
+        lines, subject, cites = [f"{CANNOT} {str(why) or _HELP}"], None, False
+    lines += ["That is within the schemas that you may see."] * tools.metadata.is_limited
+    text = "\n".join(lines)
+    cited = ids_in(text, tools.index.graph)[0] if cites else []
+    return Answer(question, text, cited, subject, "rules")
 
 
-def _class_in(words: str) -> str | None:
-    key = words.lower().replace(" ", "_")
-    return (
-        next((c for c in CLASSES if key in (c, f"{c}s", f"{c}es")), None)
-        or classify(words)
-        or classify(words.removesuffix("s"))
-    )
+def _reading(tools: Tools, question: str, earlier: Sequence[Answer]) -> Reading:
+    """A client sends back only texts and subjects, so an open question is read again."""
+    if earlier and WHICH in earlier[-1].text.partition("\n")[0]:
+        with suppress(Unread):
+            asked = _settled(tools, _reading(tools, earlier[-1].question, earlier[:-1]))
+            if (choice := _open_choice(asked)) and (ids := _chosen(tools, choice.ids, question)):
+                if choice is asked.subject:
+                    return asked._replace(subject=Match(ids), words=())
+                return asked._replace(other=Match(ids))
+    it = earlier[-1].subject if earlier else None
+    graph, connections = tools.index.graph, tools.names.connections.values()
+    is_known = it in graph.tables or it in graph.columns
+    is_known = is_known or any(it == CONNECTION + name for name in connections)
+    reading = Reader(tools, question, it if is_known else None).read()
+    if reading.intents[0].topic == Topic.AGAIN:
+        if not earlier:
+            raise Unread
+        last = _reading(tools, earlier[-1].question, earlier[:-1])
+        return last._replace(subject=reading.subject, words=reading.words)
+    return reading
 
 
-def _subject(tools: Tools, question: str, words: str) -> str | None:
-    # As in "status in stg_orders".
-    within = [f"{table}.{name}" for name, table in re.findall(r"(\w+) in ([\w.]*\w)", question)]
-    for name in [*within, *map("".join, _NAME.findall(question)), words] if words else []:
-        with suppress(InputError):
-            return tools.find(name)
-    if dotted := re.search(r"\w+(\.\w+)+", question):
-        return tools.find(dotted[0])  # Its error names the nearest.
-    return next(iter(tools.finder.find(words, 1)), None) if words else None
+def _open_choice(reading: Reading) -> Match | None:
+    lists_all = [intent.topic for intent in reading.intents] == [Topic.WHERE]
+    matches = filter(None, (reading.subject, reading.other))
+    return next((m for m in matches if m.is_loose or (m.ids[1:] and not lists_all)), None)
 
 
-def _lines(
-    tools: Tools, intent: str | None, id: str | None, words: str, change: str
-) -> Iterator[str]:
-    if words and not id:
-        yield f"Nothing is named like '{words}'. {_HELP}"
-    elif intent == "pii":
-        yield from _pii(tools.pii(id or ""), False)
-    elif intent == "freshness":
-        yield from _freshness(tools.freshness(id or ""))
-    elif intent == "cost":
-        yield from _cost(tools.cost(id or ""))
-    elif not id:
-        yield _HELP
-    elif intent == "impact":
-        yield from _impact(tools.impact(id, change))
-    elif intent == "owner":
-        owner = tools.trace(id)["owner"]
-        yield f"The owner of `{id}` is {owner}." if owner else f"`{id}` has no owner on record."
-    elif intent:
-        # "What the dashboard shows" looks upstream, and nothing is downstream of one.
-        is_last = (
-            id in tools.index.graph.tables and tools.index.graph.tables[id].kind == Kind.EXPOSURE
-        )
-        yield from _trace(
-            tools.trace(id, intent == "down" and not is_last), intent == "down" and not is_last
-        )
+def _settled(tools: Tools, reading: Reading) -> Reading:
+    """Columns of one name that pass a value along have one lineage, which one end shows whole."""
+    match, topics, index = reading.subject, {i.topic for i in reading.intents}, tools.index
+    if not match or match.is_loose or not match.ids[1:] or topics not in ({Topic.UP}, {Topic.DOWN}):
+        return reading
+    ids = set(match.ids)
+    if not ids <= index.graph.columns.keys():
+        return reading
+    inputs = {id: {edge.from_id for edge in index.edges_into(id)} - {id} for id in ids}
+    firsts = [id for id in ids if not inputs[id] & ids]
+    if len(firsts) != 1 or any(len(inputs[id]) != 1 for id in ids - {firsts[0]}):
+        return reading
+    chain = list(walk(firsts, lambda id: (e.to_id for e in index.edges_from(id) if e.to_id in ids)))
+    if topics == {Topic.DOWN}:
+        return reading._replace(subject=Match(firsts))
+    is_line = all(inputs[after] == {one} for one, after in zip(chain, chain[1:], strict=False))
+    built = [id for id in chain if index.table_of(id).kind == Kind.MODEL] or chain
+    return reading._replace(subject=Match(built[-1:])) if is_line else reading
+
+
+def _chosen(tools: Tools, ids: list[str], reply: str) -> list[str]:
+    words = words_of(reply)
+    said, shown = _AROUND_A_CHOICE.sub("", " ".join(words).lower()), ids[:SHOWN]
+    if not ids[1:] and said in ("yes", "y", "yeah", "yep", "ok", "that one"):
+        return ids
+    places = {"last": len(shown)} | {str(n): n for n in range(1, len(shown) + 1)}
+    places |= {name: n for n, name in enumerate(_ORDINALS.split()[: len(shown)], 1)}
+    if (found := _PLACE.fullmatch(said)) and found[1] in places:
+        return [shown[places[found[1]] - 1]]
+    if found and (found[1].isdigit() or found[1] in _ORDINALS.split()):
+        return ids if ids[1:] else []
+    return tools.names.among(ids, tuple(word for word in words if word.lower() in said))
+
+
+def _which(tools: Tools, choice: Match) -> list[str]:
+    if choice.is_loose:
+        head = f"{CANNOT} Nothing has just that name, but these are like it. {WHICH}"
+        names = [tools.index.name_of(id) for id in choice.ids[:SHOWN]]
     else:
-        yield from _listed(
-            "These match:", [f"`{each['id']}`" for each in tools.search(words)["found"]]
-        )
-
-
-def _listed(heading: str, items: list[str], more: int = 0) -> Iterator[str]:
-    unique = list(dict.fromkeys(items))
-    if unique:
-        yield from (heading, *(f"- {item}" for item in unique[:_SHOWN]))
-    if more := more + len(unique[_SHOWN:]):
-        yield f"- and {more:,} more"
-
-
-def _trace(found: Json, down: bool) -> Iterator[str]:
-    more, hops = found["not_shown"], found.get("edges", [])
-    owner = found["owner"] and f"Its owner is {found['owner']}."
-    yield " ".join(filter(None, (f"`{found['id']}`:", found["description"], owner))).rstrip(":")
-    reached = [hop["to"] for hop in hops] or found.get("tables", [])
-    if down:
-        yield from _listed(
-            "It feeds:", [f"`{id}`" for id in reached], more.get("edges", more.get("tables", 0))
-        )
-        yield from _listed("These read those tables:", [f"`{id}`" for id in found["exposures"]])
-    else:
-        yield from _listed(
-            "It comes from:", [f"`{id}`" for id in found["origins"]], more.get("origins", 0)
-        )
-        yield from _listed(
-            "On the way:", [f"`{h['to']}` is {h['expression']}" for h in hops if h["expression"]]
-        )
-    if not reached and not found["exposures"]:
-        yield "It feeds nothing that is traced." if down else "No traced column leads to it."
-    yield from _listed("Not traced:", [f"`{g['subject']}`: {g['reason']}" for g in found["gaps"]])
-
-
-def _impact(found: Json) -> Iterator[str]:
-    items = [
-        f"{each['effect']}: `{each['id']}`, since {each['reason']}" for each in found["affected"]
+        head, names = WHICH, [f"`{id}`" for id in choice.ids[:SHOWN]]
+    more = len(choice.ids) - len(names)
+    return [
+        head,
+        *(f"{number}. {name}" for number, name in enumerate(names, 1)),
+        *[f"There are {more:,} more."] * bool(more),
+        "Reply with a number or a name.",
     ]
-    heading = f"If you {found['change'].replace(':', ' to ')}: `{found['id']}`"
-    yield from _listed(heading, items, found["not_shown"].get("affected", 0))
-    yield from _listed("Unknown:", [f"`{g['subject']}`: {g['reason']}" for g in found["gaps"]])
-    if not items and not found["gaps"]:
-        yield f"Nothing reads `{found['id']}`."
-
-
-def _pii(found: Json, wants_dashboards: bool) -> Iterator[str]:
-    rows = found["columns"]
-    held = {
-        r["column_id"]: f"`{r['column_id']}` ({r['pii_class']}, {r['pii_handling']})" for r in rows
-    }
-    shown = [
-        f"`{e}` reads the table of {held[r['column_id']]}" for r in rows for e in r["exposures"]
-    ]
-    yield from (
-        _listed("It reaches:", sorted(shown)) if shown else ["It reaches no exposure."] * bool(rows)
-    )
-    if not wants_dashboards:
-        yield from _listed("It is in:", list(held.values()), found["not_shown"].get("columns", 0))
-    if not rows:
-        yield "No column there is known to hold such personal data."
-
-
-def _freshness(found: Json) -> Iterator[str]:
-    rows = found["tables"]
-    stale = [
-        f"`{r['id']}`, since {r['stale_since'] or 'before the log begins'}: {r['reason']}"
-        for r in rows
-        if r["reason"]
-    ]
-    yield from _listed("Stale:", stale, found["not_shown"].get("tables", 0))
-    if not stale and not found["id"]:
-        yield "Nothing is stale, by Fivetran's log."
-    elif not stale:
-        synced = rows and rows[0]["last_synced_at"]
-        state = f"last got all its data at {synced} UTC" if synced else "has no sync on record"
-        yield f"`{found['id']}` {state}."
-
-
-def _cost(found: Json) -> Iterator[str]:
-    items = [
-        f"`{name}`: {rows:,.0f} paid MAR" + ("" if spend is None else f", about ${spend:,.2f}")
-        for name, rows, spend in (each.values() for each in found["costs"])
-    ]
-    behind = f", for the tables behind `{found['id']}`" if found["id"] else ""
-    yield from _listed(f"In {found['month']}{behind}:", items, found["not_shown"].get("costs", 0))
-    if not items:
-        yield "Fivetran reports no usage for that."

@@ -33,10 +33,9 @@ class Outcome(NamedTuple):
 def ask(tools: Tools, llm: Llm, question: str, earlier: Sequence[Answer]) -> Outcome:
     if not 0 < len(question.strip()) <= MAX_QUESTION_LENGTH:
         raise InputError(f"Ask a question of 1 to {MAX_QUESTION_LENGTH:,} characters.")
-    by_rules = answer_by_rules(tools, question, earlier[-1].subject if earlier else None)
     # A question is about names, so with those hidden a model could not help.
     if not llm.endpoint or llm.settings.hide_names:
-        return Outcome(by_rules, [])
+        return Outcome(answer_by_rules(tools, question, earlier), [])
     from fivetran_lineage.analysis.questions.by_llm import Inquiry
     from fivetran_lineage.llm.client import BadReply, Client, EndpointError, Unavailable
 
@@ -44,7 +43,7 @@ def ask(tools: Tools, llm: Llm, question: str, earlier: Sequence[Answer]) -> Out
     try:
         return Outcome(inquiry.answer(question, earlier), inquiry.events)
     except (BadReply, Unavailable, EndpointError) as fault:
-        why = str(fault).rstrip(".")
+        why, by_rules = str(fault).rstrip("."), answer_by_rules(tools, question, earlier)
         return Outcome(by_rules, inquiry.events, f"The LLM failed ({why}), so this is by rules.")
 
 

@@ -1,22 +1,30 @@
 """The read-only tools of `lineage ask` and `lineage mcp`. A model reads their docstrings."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Iterable, Sequence
 from copy import copy
 from functools import cached_property
 
+from fivetran_lineage.analysis.impact.model import Change, ChangeType, Effect
+from fivetran_lineage.analysis.impact.spread import Spread
+from fivetran_lineage.analysis.questions.names import CONNECTION, Names
+from fivetran_lineage.graph.roles import VALUE_ROLES
+from fivetran_lineage.graph.walk import walk as reach
 from fivetran_lineage.analysis.impact.of_named_change import impact_of
 from fivetran_lineage.analysis.metadata import ProjectMetadata
 from fivetran_lineage.analysis.questions.search import Search
 from fivetran_lineage.analysis.trace import walk
 from fivetran_lineage.fivetran import spending
-from fivetran_lineage.graph.model import CUT_OFF, Gap, Kind
+from fivetran_lineage.graph.model import CUT_OFF, Gap, Kind, Status
 from fivetran_lineage.graph.reach import downstream_columns
 from fivetran_lineage.io.errors import InputError
 from fivetran_lineage.io.responses import Json
 from fivetran_lineage.pii import carries_data
 from fivetran_lineage.pii.classes import CLASSES, UNKNOWN
 
-NAMES = ("search", "trace", "impact", "pii", "freshness", "cost")
+NAMES = ("search", "trace", "impact", "pii", "freshness", "cost", "gaps")
+#: The tables whose rows are loaded, and not built.
+_LOADED = (Kind.SOURCE, Kind.LANDED, Kind.EXTERNAL)
 
 
 def _gap(gap: Gap) -> Json:
@@ -32,6 +40,10 @@ class Tools:
     @cached_property
     def finder(self) -> Search:
         return Search(self.metadata)
+
+    @cached_property
+    def names(self) -> Names:
+        return Names(self.metadata)
 
     @cached_property
     def connections(self) -> set[str]:
@@ -51,7 +63,8 @@ class Tools:
         return {"found": [self._about(id) for id in self.finder.find(words, 12)]}
 
     def trace(self, id: str, down: bool = False) -> Json:
-        """Where a column, table or dashboard comes from. With `down`, all that it feeds."""
+        """Where a column, table or dashboard comes from. With `down`, all that it feeds, also
+        through filters and joins. `conditions` are the origins that only choose between values."""
         index, id = self.index, self.find(id)
         if id in index.graph.tables:
             return self._about(id) | self._trace_table(id, down)
@@ -63,27 +76,50 @@ class Tools:
             {"from": e.from_id, "to": e.to_id, "role": e.role, "expression": e.expression}
             for e in edges
         ]
+        gaps = [_gap(gap) for gap in sorted({gap for step in steps for gap in step.gaps})]
+        if down:
+            # A filter or a join passes on no value, and yet decides what a dashboard shows.
+            affected = Spread(self.metadata.view, [Change(id, ChangeType.VALUES)]).affected()
+            sure = [each for each in affected if each.effect != Effect.UNKNOWN]
+            return self._about(id) | self._lists(
+                origins=[],
+                edges=hops,
+                tables=[each.id for each in sure if each.kind in ("table", Kind.METRIC)],
+                exposures=sorted(each.id for each in sure if each.kind == Kind.EXPOSURE),
+                gaps=gaps,
+            )
+        origins = sorted({edge.from_id for edge in edges if not index.edges_into(edge.from_id)})
+        values = reach([id], lambda c: (e[0] for e in index.edges_into(c) if e.role in VALUE_ROLES))
+        columns = (index.graph.columns.get(each) for each in (id, *origins))
+        constants = [c.column_id for c in columns if c and c.status == Status.CONSTANT]
         return self._about(id) | self._lists(
-            origins=[] if down else sorted({e[0] for e in edges if not index.edges_into(e[0])}),
+            origins=origins,
+            conditions=[each for each in origins if each not in values and each not in constants],
+            constants=self._constants(constants),
             edges=hops,
-            exposures=sorted({each.table_id for step in steps for each in step.exposures}),
-            gaps=[_gap(gap) for gap in sorted({gap for step in steps for gap in step.gaps})],
+            exposures=[],
+            gaps=gaps,
         )
 
     def impact(self, id: str, change: str = "drop") -> Json:
-        """What a change to a column, table or connection affects: drop, rename or retype:TYPE."""
+        """What a change to a column, table or connection affects, and whom to warn. The change is
+        drop, rename, rename:NAME, retype:TYPE or values."""
         found = impact_of(self.metadata.view, id, change)
         tables = (each for each in found.affected if each.kind != "column")
         keys = ("id", "kind", "effect", "reason", "owner")
         affected = [{key: getattr(each, key) for key in keys} for each in tables]
+        # They are the furthest away, and so the first that a limit would cut off.
+        affected.sort(key=lambda each: each["kind"] != Kind.EXPOSURE)
         reached = [*(each.id for each in found.changes), *(each.id for each in found.affected)]
         cuts = [_gap(g) for id in reached for g in self.index.gaps_of(id) if g.reason == CUT_OFF]
+        owners = [{"owner": owner, "ids": ids[: self._most]} for owner, ids in found.owners.items()]
         head = {"id": found.changes[0].id, "change": change}
-        return head | self._lists(affected=affected, gaps=cuts)
+        return head | self._lists(affected=affected, owners=owners, gaps=cuts)
 
     def pii(self, id: str = "", pii_class: str = "") -> Json:
         """Personal data and the dashboards that show it: all, or of a class such as email, or in
-        a table or dashboard, or flowing from a column."""
+        a table or dashboard, or flowing from a column. `count` is of the warehouse's columns, and
+        leaves out the fields of other systems. With `gaps`, there may be more."""
         if pii_class and pii_class not in (
             *CLASSES,
             *(p.pii_class for p in self.metadata.pii.values()),
@@ -107,22 +143,31 @@ class Tools:
             if not pii_class or each.pii_class in (pii_class, UNKNOWN) or each.column_id in fed
         ]
         rows.sort(key=lambda row: (not row["exposures"], row["column_id"]))
-        return {"id": id or None} | self._lists(columns=rows)
+        head = {"id": id or None, "count": sum("://" not in row["column_id"] for row in rows)}
+        return head | self._lists(columns=rows, gaps=self._gaps_behind(id))
 
     def freshness(self, id: str = "") -> Json:
-        """When a table or dashboard last got data, and why it is stale. With no id, all that is."""
-        id, known = (
-            id and self.index.table_id_of(self.find(id)),
-            self.metadata.freshness,
-        )
-        ids = [id] if id else [each for each in sorted(known) if known[each].reason]
+        """When a table, dashboard or connection:NAME last got data, and why it is stale. With no
+        id, all that is. The `unknown` tables have no sync on record, and may be stale too."""
+        index, known = self.index, self.metadata.freshness
+        if id.startswith(CONNECTION):
+            name, tables = id.removeprefix(CONNECTION).lower(), index.graph.tables.values()
+            own = (t.table_id for t in tables if (t.connection_name or "").lower() == name)
+            ids = behind = sorted({r.table_id for each in own for r in index.all_readers(each)})
+        elif id:
+            id = index.table_id_of(self.find(id))
+            ids, behind = [id], index.upstream_tables(id)
+        else:
+            ids, behind = [each for each in sorted(known) if known[each].reason], [*index.graph.tables]
+        loaded = (each for each in behind if index.graph.tables[each].kind in _LOADED)
+        unknown = sorted(each for each in loaded if not any(known.get(each, ())))
         ids.sort(key=lambda each: self.index.graph.tables[each].kind != Kind.EXPOSURE)
         rows = [
             {"id": each} | {k: v and str(v) for k, v in known[each]._asdict().items()}
             for each in ids
             if each in known
         ]
-        return {"id": id or None} | self._lists(tables=rows)
+        return {"id": id or None} | self._lists(tables=rows, unknown=unknown)
 
     def cost(self, id: str = "") -> Json:
         """Fivetran's paid rows and estimated spend in the latest month: by connection, or for the
@@ -140,6 +185,53 @@ class Tools:
         )
         head = {"id": id or None, "month": month and f"{month:%Y-%m}"}
         return head | self._lists(costs=[total._asdict() for total in found])
+
+    def gaps(self, id: str = "") -> Json:
+        """What could not be traced, and why: all of it, or in and upstream of a table, a dashboard
+        or a column."""
+        id = id and self.find(id)
+        return {"id": id or None} | self._lists(gaps=self._gaps_behind(id))
+
+    def _gaps_behind(self, id: str) -> list[Json]:
+        index = self.index
+        found: Iterable[Gap] = index.graph.gaps
+        if id in index.graph.columns:
+            found = (gap for step in walk(index, id, down=False) for gap in step.gaps)
+        elif id:
+            starts = [id, *self._columns_at(id)]
+            columns = reach(starts, lambda each: (edge[0] for edge in index.edges_into(each)))
+            behind = (*columns, *index.upstream_tables(id))
+            found = (gap for each in behind for gap in index.gaps_of(each))
+        return [_gap(gap) for gap in dict.fromkeys(found)]
+
+    def _constants(self, ids: Sequence[str]) -> list[Json]:
+        """Columns that read no column, such as `count(*)`, with the tables whose rows they count."""
+        if not ids:
+            return []
+        from fivetran_lineage.analysis.texts.knowledge import learn_all, tables_named_by
+        from fivetran_lineage.sql.inspection.formulas import unmarked
+
+        index, view, tables = self.index, self.metadata.view, self.index.graph.tables
+        reads = {
+            table: tables_named_by(table, tables, index.inputs_of)
+            for table in map(index.table_id_of, ids)
+        }
+        sql = {table: view.sql_of(table) or "" for table in reads}
+        needed = {*reads, *(each for inputs in reads.values() for each in inputs)}
+        closed = {each for table in needed for each in index.upstream_tables(table)}
+        known = learn_all(index, sorted(closed), sql, (), self.metadata.pii, view.dialect).tables
+        found = []
+        for column in (index.graph.columns[id] for id in ids):
+            value = known[column.table_id].values.get(column.name.lower())
+            terms = value.terms + tuple(t for s in value.steps for t in s.terms) if value else ()
+            said = [unmarked(f"{term.sql} {term.over}").strip() for term in terms]
+            counted = [text for text in said if re.match(r"(?i).*\b(count\(|sum\(1\))", text)]
+            named = set(re.findall(r"\w+", " ".join(counted).lower()))
+            counts = [each for each in reads[column.table_id] if tables[each].name.lower() in named]
+            # SQL may name what is in a schema that this reader may not see.
+            formula = "" if self.metadata.is_limited else "; ".join(said)
+            found.append({"id": column.column_id, "formula": formula, "counts": counts})
+        return found
 
     def _about(self, id: str) -> Json:
         table = self.index.graph.tables[self.index.table_id_of(id)]
