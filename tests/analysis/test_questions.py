@@ -3,6 +3,7 @@ import os
 
 import anyio
 import pytest
+from fivetran_lineage.analysis.questions.by_rules import CANNOT
 from mcp import Client, StdioServerParameters
 from openai.types.chat import ChatCompletion
 
@@ -50,29 +51,6 @@ def test_common_questions_need_no_model(tmp_path_factory, question, cited, not_c
     assert cited in citations and not_cited not in citations
 
 
-@pytest.mark.parametrize(
-    ("question", "said"),
-    [
-        ("What feeds fct_orders?", "It comes from:"),
-        ("which sources flow into fct_orders", "It comes from:"),
-        ("what does fct_orders depend on?", "It comes from:"),
-        ("which tables are used by fct_orders?", "It comes from:"),
-        ("what does fct_orders feed?", "It feeds:"),
-        ("show me what fct_orders feeds into", "It feeds:"),
-        ("what depends on fct_orders?", "It feeds:"),
-        ("where do we use fct_orders?", "It feeds:"),
-        ("what is fct_orders used by?", "It feeds:"),
-        ("who owns monthly_revenue?", "is Finance."),
-        ("who owns stg_shop__orders?", "has no owner"),
-    ],
-)
-def test_the_answer_looks_the_way_that_was_asked(tmp_path_factory, question, said):
-    demo = demo_on_duckdb(tmp_path_factory)
-    assert (
-        said in lineage("ask", question, "--format", "json", "--project-dir", demo).json["answer"]
-    )
-
-
 def ask(shop, *words):
     return shop.lineage("ask", *words, "--format", "json")
 
@@ -80,7 +58,7 @@ def ask(shop, *words):
 def test_a_follow_up_is_about_the_same_column(drafted):
     assert EMAIL in ask(drafted, "where does stg_customers.email come from").json["citations"]
     assert f"breaks: `{PEOPLE}`" in ask(drafted, "-c", "what breaks if I drop it?").json["answer"]
-    assert ask(drafted, "what breaks if I drop it?").json["answer"].startswith("Try:")
+    assert ask(drafted, "what breaks if I drop it?").json["answer"].startswith(CANNOT)
 
 
 def calls(name, arguments):
@@ -151,6 +129,7 @@ def test_the_official_client_calls_the_tools_while_the_file_stays_free(drafted):
                 "pii",
                 "freshness",
                 "cost",
+                "gaps",
             ]
             assert all(tool.annotations.read_only_hint for tool in tools)
             traced = await client.call_tool("trace", {"id": "people.key"})

@@ -13,26 +13,36 @@ from fivetran_lineage.analysis.questions.tools import Tools
 from fivetran_lineage.graph.model import Kind
 from fivetran_lineage.graph.walk import walk
 from fivetran_lineage.io.errors import InputError
+from fivetran_lineage.io.wording import in_words
 
 CANNOT, WHICH = "I cannot answer that.", "Which one do you mean?"
 _HELP = (
-    "I know lineage, and not the data itself. Ask where a column or a table comes from, what uses "
-    "it, what a change to it breaks, who owns it, or what is personal, stale, costly or not traced."
+    "I did not understand all of it, and I know lineage but not the data itself. Ask where a "
+    "column or a table comes from, what uses it, what a change to it breaks, who owns it, or what "
+    "is personal, stale, costly or not traced."
 )
 _ORDINALS = "first second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth"
 _PLACE = re.compile(r"(?:the |number |no |option )*(\w+?)(?:(?<=\d)(?:st|nd|rd|th))?(?: one)?")
+#: The answer on an impact, or on uses, has these in it.
+_WHO_OR_WHICH = re.compile(
+    r"(and |so )?(whom? (should|do|must) (i|we) (need to )?(warn|tell|notify)|(which|what) dashboards)"
+)
 _AROUND_A_CHOICE = re.compile(r"^(?:(?:i|mean|meant|oh|sorry|use|take) )+| (?:please|thanks)$")
 
 
 def answer_by_rules(tools: Tools, question: str, earlier: Sequence[Answer]) -> Answer:
     subject, cites = None, True
     try:
-        reading = _settled(tools, _reading(tools, question, earlier))
+        reading = _settled(tools, read := _reading(tools, question, earlier))
         if choice := _open_choice(reading):
             lines, cites = _which(tools, choice), not choice.is_loose
         else:
-            subject = reading.subject.ids[0] if reading.subject else None
+            ids = reading.subject.ids if reading.subject else []
+            subject = ids[0] if len(ids) == 1 else None
             lines = Replies(tools).to(reading)
+            if read.subject and read.subject.ids != ids:
+                chain = in_words([tools.index.name_of(id) for id in read.subject.ids[:SHOWN]])
+                lines.append(f"These have that name, and pass the value along: {chain}.")
     except (Unread, InputError) as why:
         lines, subject, cites = [f"{CANNOT} {str(why) or _HELP}"], None, False
     lines += ["That is within the schemas that you may see."] * tools.metadata.is_limited
@@ -50,6 +60,10 @@ def _reading(tools: Tools, question: str, earlier: Sequence[Answer]) -> Reading:
                 if choice is asked.subject:
                     return asked._replace(subject=Match(ids), words=())
                 return asked._replace(other=Match(ids))
+    if earlier and _WHO_OR_WHICH.fullmatch(" ".join(words_of(question)).lower()):
+        last = _reading(tools, earlier[-1].question, earlier[:-1])
+        if last.intents[0].topic in (Topic.IMPACT, Topic.DOWN):
+            return last
     it = earlier[-1].subject if earlier else None
     graph, connections = tools.index.graph, tools.names.connections.values()
     is_known = it in graph.tables or it in graph.columns

@@ -40,6 +40,7 @@ class Intent(NamedTuple):
     wants_dashboards: bool = False
     #: True if it speaks of a column, so that an answer for a whole table would not do.
     needs_column: bool = False
+    wants_columns: bool = False
     #: True if the question is no more than "what is X".
     is_bare: bool = False
 
@@ -58,7 +59,7 @@ _POLITE = _any(
     (i|we) (would like|want|need) to (know|see|understand|find out)|do (you|we) know|
     (i am |i )?(wondering|wonder)( if| whether)?|please|pls|thanks|thank you|^(hi|hey|hello|ok|okay)|
     ^(so|and|also|then|now)(?! X$)|quick question|right now|at the moment|currently|exactly|actually|
-    really|still|ultimately|originally|eventually|just|else|at all|in (the|our|this) (project|
+    ^(can|could|may) (i|we) see|instead|too$|really|still|ultimately|originally|eventually|just|else|at all|in (the|our|this) (project|
     warehouse|graph)|in dbt|step by step|all the way|(the )?full list of|a list of"""
 )
 _FILLER = _any(
@@ -78,7 +79,7 @@ _RETYPE = f"{_ALTER}|retyp(e|ed|ing)|cast(ing)?|convert(ed|ing)?|switch(ed|ing)?
 _CHANGES = {
     "retype": _any(
         f"""(({_RETYPE}) {_ITS}((data ?)?type (of|for|on) {_ITS})?X( (data ?)?type)?|
-        ((data ?)?type of {_ITS})?X( type)?( ({_BE}))? ({_RETYPE}|becomes?|became))
+        ((data ?)?type of {_ITS})?X( type)?( ({_BE}))? ({_RETYPE}|becomes?|became|was|were))
         ( from (an? )?{_TYPE})?( (to|into|as))?( be)?( an?)? (?P<to>{_TYPE})( type)?"""
     ),
     "retype:": _any(
@@ -108,7 +109,7 @@ _CHANGES = {
 #: A change is one that might be made, and not one that was, or an order to make it.
 _SUPPOSED = _any(
     """if|safe|safely|before|impacts?|effects?|affect\\w*|breaks?|happens?|radius|risks?|
-    consequences?|(can|could|may|should) (i|we)|ok|okay|warn|notify"""
+    consequences?|(can|could|may|should) (i|we)|ok|okay|warn|notify|tell|inform"""
 )
 _OF_IMPACT = _any(
     """if|when|before|(is|would) it( be)?|it|safe|safely|ok|okay|fine|possible|impact(s|ed)?|effects?|
@@ -124,7 +125,7 @@ _TARGET = _any(
 )
 _TOUCHES = _any(
     f"""(impacts?|effects?|blast radius|impact analysis) (of|for) {_ITS}X|X (affects?|impacts?)|
-    (affected|impacted) by {_ITS}X"""
+    (affected|impacted) by {_ITS}X|(warn|notify) about {_ITS}X"""
 )
 #: Each topic's cues, and the other words that mean nothing more beside them.
 _CUES = {
@@ -132,7 +133,7 @@ _CUES = {
         _any(
             """((could|can|did|was|were|is|are|has|have) )?not( (you|we|be|been|get|fully))* trace(d|able)?|
             (fail(ed)?|unable) to (trace|parse)|not be parsed|untrace(d|able)|gaps?|blind spots?|
-            (fully|completely) traced|(is|are|was|were)( \\w+)? traced|
+            (fully|completely) traced|(is|are|was|were)( X| everything| all)? traced|
             (missing|unknown|incomplete|no) lineage|
             lineage( (of|for) (the )?X)? (is )?(complete|incomplete|missing|unknown)"""
         ),
@@ -157,7 +158,8 @@ _CUES = {
     ),
     Topic.PII: (
         _any(
-            """(personal(ly identifiable)?|sensitive|private)( (data|info|information))?|pii|gdpr"""
+            """(personal(ly identifiable)?|sensitive|private)( (data|info|information))?|pii|gdpr|
+            (?<=X )(hashed|masked)"""
         ),
         _any(
             """contains?|containing|holds?|holding|includes?|stored?|stores|keep|kept|shows?|showing|
@@ -174,35 +176,42 @@ _CUES = {
 _ASK_WHOM = _any("who (do|should|can) (i|we) (ask|contact|talk to) about")
 #: The subject of the first kind of verb is upstream of its object, and of the second downstream.
 _FEEDS = """feed(s|ing)?|fed|flow(s|ing)?|go(es)?|ends? up|reach(es)?|power(s|ed)?|drives?|driven|
-    populate[sd]?|contributes?|affects?|influences?|makes? up|appears?|shows? up|upstream|behind"""
+    populate[sd]?|contributes?|affects?|influences?|makes? up|appears?|shows? up|gets? (in)?to|upstream|behind"""
 _READS = """use[sd]?|using|read(s|ing)?|depend(s|ing|ent)?|rel(y|ies|ying)|referenc(e|es|ed|ing)|
     refs?|consume[sd]?|selects?|quer(y|ies|ied)|pull(s|ing)?|needs?|show(s|n|ing)?|display(s|ed)?|
     expose[sd]?|see|comes?|coming|originates?|downstream|
-    (built|based|derived|calculated|computed|made|sourced|pulled|created)(?= (from|on|off|of|using))"""
+    (built|based|derived|calculated|computed|made|sourced|pulled|created)(?= (from|on|off|of|using|with))"""
 _FLOW = _any(f"(?P<feeds>{_FEEDS})|{_READS}")
-_PASSIVE = _any("fed|powered|driven|populated|used|referenced|consumed|queried|shown|displayed|exposed")
+_PASSIVE = _any(
+    "fed|powered|driven|populated|used|referenced|consumed|queried|shown|displayed|exposed"
+)
 _UP = _any(
-    """calculat(e|es|ed|ion)|comput(e|es|ed|ation)|deriv(e|es|ed|ation)|buil(d|ds|t)|made|
+    """calculat(e|es|ed|ion)|comput(e|es|ed|ation)|deriv(e|es|ed|ation)|buil(d|ds|t)|made( up)?|
     creat(e|es|ed)|produce[sd]?|generate[sd]?|determine[sd]?|sourced|works? out|worked out|
-    formula|logic|sql|origins?|provenance|inputs?|parents?|ancestors?|dependencies|back(wards?)?|
-    how( is| are| do we) (the )?(X defined|define)|gets? (the )?X from|X gets?( its| their)?( \\w+)? from|
+    formula|(business )?logic|sql|origins?|provenance|inputs?|parents?|ancestors?|dependencies|back(wards?)?|
+    how( is| are| do we) (the )?(X defined|define)|gets? (the |its |their )?X from|X gets?( its| their)?( data| values| rows)? from|
     sources?( (columns?|fields?|tables?|systems?|data))?(?= (of|for|behind) |$)"""
 )
-_DOWN = _any("usages?|consumers?|readers?|dependents|dependants|children|descendants|forwards?")
+_DOWN = _any(
+    "(?<=X )unused|usages?|consumers?|readers?|dependents|dependants|children|descendants|forwards?"
+)
 _LINEAGE = _any("lineage|trace|follow")
 _OF_FLOW = _any(
     """who|anyone|anybody|its|their|raw|original|directly|indirectly|direct|gets?|explain|top|off|
-    places|things|other|joins?|filters?|as|underlying"""
+    (owns|owners of) the (dashboards|reports)|fivetran|connectors?|connections?|places|things|other|joins?|filters?|as|underlying"""
 )
 _ABOUT = _any(
     """means?|meaning|represents?|stands? for|definition|description|describe|define|documented|
     (data ?)?type|tell (me|us) about|(used )?for$|purpose"""
 )
-_BARE = _any(f"^((what (is|are)|explain) )?{_ITS}X$")
+_BARE = _any("^((what (is|are)|explain) )?(the )?X$")
+#: "Who owns the source of X" is not about X.
+_OF_ANOTHER = _any(f"({_SHOWN}|sources?|tables|models|systems?) (of|for|on|with) {_ITS}X")
+_PART_OF_X = _any(f"column|field|(columns|fields) (of|in|on) {_ITS}X|X (columns|fields)")
 _AGAIN = _any(f"^((what|how) about|and( for| in)?|same for) {_ITS}X$")
 _COLUMNS = _any(
     f"(columns|fields)( (are|exist))?( there)? (of|in|on) {_ITS}X|(columns|fields) does {_ITS}X "
-    "(have|contain|include)|X (columns|fields)$"
+    f"(have|contain|include)|X (columns|fields)$|^what does {_ITS}X contain$"
 )
 _WHERE = _any(
     f"""(have|has|contains?|containing|holds?|includes?|stores?|keep|find|with|is there) (an? |any )?
@@ -240,12 +249,14 @@ def _intent(text: str) -> Intent | None:
     intent = _impact(text) or _cued(text) or _flow(text) or _lookup(text)
     if not intent:
         return None
-    of_columns = "columns?|fields?" if intent.topic in (Topic.UP, Topic.DOWN) else "column|field"
-    is_list = intent.topic in (Topic.PII, Topic.GAPS) and "X" in text
+    if intent.topic in (Topic.OWNER, Topic.TESTS, Topic.ABOUT) and _OF_ANOTHER.search(text):
+        return None
+    is_list = intent.topic in (Topic.PII, Topic.GAPS, Topic.COLUMNS, Topic.TESTS)
     return intent._replace(
         wants_dashboards=bool(re.search(rf"\b({_SHOWN})\b", text))
         and not re.search(r"\b(tables?|models?|columns?)\b", text),
-        needs_column=not is_list and bool(re.search(rf"\b({of_columns})\b", text)),
+        needs_column=not is_list and bool(_PART_OF_X.search(text)),
+        wants_columns=bool(re.search(r"\b(columns|fields)\b", text)),
     )
 
 
@@ -296,8 +307,8 @@ def _flow(text: str) -> Intent | None:
     ways = {_way(text, verb) for verb in verbs}
     if not ways:
         ways = {way for way, cue in ((Topic.UP, _UP), (Topic.DOWN, _DOWN)) if cue.search(text)}
-        # "Who built X" asks for a person.
-        if "who" in text.split() and Topic.UP in ways:
+        # "Who built X" asks for a person, and in "what does X determine" X is the cause.
+        if Topic.UP in ways and re.search(r"\bwho\b|does (the )?X (?!get)|(of|for|to)$", text):
             return None
     if ways == {Topic.UP, Topic.DOWN} and "upstream" in text and "downstream" in text:
         return Intent(Topic.LINEAGE)
@@ -315,6 +326,12 @@ def _way(text: str, verb: re.Match[str]) -> Topic:
     is_read = word == "read" and not re.search(r"\b(do|does)\b", text)
     if _PASSIVE.fullmatch(word) or (is_read and (is_subject or after.startswith(" by"))):
         is_subject = not is_subject
+    elif verb["feeds"]:  # "What flows from X"
+        is_subject ^= after.startswith((" from", " off"))
+    elif not is_subject and re.match(r" (to|for|in|into) | (the )?X from$", after):
+        return Topic.UP  # "What do we use to build X", "where do we read X from"
+    elif word.startswith("show") and after.startswith(" on"):
+        return Topic.DOWN if is_subject else Topic.UP
     return Topic.DOWN if is_subject == bool(verb["feeds"]) else Topic.UP
 
 

@@ -85,10 +85,11 @@ class Names:
             self.connections[_squashed(table.connection_name)] = table.connection_name
 
     def _add_column(self, column: Column, name: str, distance: int) -> None:
-        if (key := _key(name)) not in self._columns:
-            for word in _words(name):
-                self._columns_with.setdefault(word, set()).add(key)
-        self._columns.setdefault(key, []).append((column, _squashed(name), distance))
+        for key in {_key(name), "".join(_words(name))}:  # They differ for a name in camel case.
+            if key not in self._columns:
+                for word in _words(name):
+                    self._columns_with.setdefault(word, set()).add(key)
+            self._columns.setdefault(key, []).append((column, _squashed(name), distance))
 
     def match(self, words: Words, prefers_tables: bool = False) -> Match | None:
         """A table, a column, a column with its table, or a connection."""
@@ -100,8 +101,12 @@ class Names:
             return None
         is_dotted = any(map(_SEPARATOR.search, words))
         parts = tuple(p for word in words for p in _SEPARATOR.split(word.replace('"', "")) if p)
+        if not parts:
+            return None
         tables = self._tables_named(parts)
-        columns = self._columns_named(parts) + list(self._columns_in_tables(parts, is_dotted))
+        # `charge.amount` is not `charge_amount`, though a nested field has a dot in its name.
+        columns = [f for f in self._columns_named(parts) if not is_dotted or f.id.endswith('"')]
+        columns += self._columns_in_tables(parts, is_dotted)
         if prefers_tables and any(fit.distance < _PART for fit in tables):
             columns = []
         connection = self._connection(parts)
@@ -147,7 +152,7 @@ class Names:
 
     def why_not(self, words: Words) -> str:
         """For words that match nothing."""
-        parts = tuple(p for word in words for p in _SEPARATOR.split(word) if p)
+        parts = tuple(p for word in words for p in _SEPARATOR.split(word) if p) or words
         for name, place in _splits(parts):
             name = _without(name, _OF_A_COLUMN)
             if name and (fits := self._full(place)):
@@ -268,20 +273,32 @@ class Names:
 
     def _describes(self, words: Words, table_id: str) -> bool:
         said = [word for word in words if word.lower() not in _NAMING | _LINKS]
+        is_linked = not _LINKS.isdisjoint(word.lower() for word in words)
+        if is_linked and self._own_words(table_id).intersection(_words(" ".join(said))):
+            return False  # "Revenue on the revenue dashboard" is a column.
         return all(_words(w) and self._labels_of(table_id).issuperset(_words(w)) for w in said)
 
     def _is_place(self, words: Words, table_id: str) -> bool:
         """Whether the words name a table's layer, schema or system, and not the table."""
-        table = self._graph.tables[table_id]
-        own = set(_words(min([table.name, *_stems(table.name, table)], key=len)))
         said = set(_words(" ".join(words))) - _NAMING - _LINKS
-        return bool(said) and not said & own and self._describes(words, table_id)
+        is_described = bool(said) and self._describes(words, table_id)
+        return is_described and not said & self._own_words(table_id)
+
+    def _own_words(self, table_id: str) -> set[str]:
+        table = self._graph.tables[table_id]
+        return set(_words(min([table.name, *_stems(table.name, table)], key=len)))
 
     def _labels_of(self, table_id: str) -> set[str]:
         """The words of its names and its place, and for its kind and its layer."""
         if table_id not in self._labels:
             table = self._graph.tables[table_id]
-            texts = (table_id, table.name, table.node_id, table.source_system, table.connection_name)
+            texts = (
+                table_id,
+                table.name,
+                table.node_id,
+                table.source_system,
+                table.connection_name,
+            )
             labels = set(_words(" ".join(filter(None, texts))))
             labels |= {*_CALLED.get(table.kind, ("table", table.kind))}
             labels |= {name for layer, name in _LAYER_NAMES.items() if layer in labels}
@@ -307,6 +324,8 @@ def _splits(words: Words) -> Iterator[tuple[Words, Words]]:
             yield words[at:], words[:at]
         elif words[at + 1 :]:
             yield words[:at], words[at + 1 :]
+            # As in "opportunity amount in Salesforce".
+            yield from ((words[k:at], words[:k] + words[at:]) for k in range(1, at))
 
 
 def _without(words: Words, around: frozenset[str]) -> Words:

@@ -10,7 +10,7 @@ from fivetran_lineage.analysis.questions.names import Match, Words
 from fivetran_lineage.analysis.questions.tools import Tools
 from fivetran_lineage.pii.classes import CLASSES, PERSONAL
 
-_MOST_WORDS, _LONGEST_NAME = 40, 14
+_MOST_WORDS, _LONGEST_NAME, _MOST_PAIRED = 40, 14, 30
 _WORD = re.compile(
     r"""`([^`]+)`|((?:"[^"]+"|[\w$]+)(?:(?:\.|://|/)(?:"[^"]+"|[\w$]+))+|[\w$]+(?:\([\d, ]+\))?)"""
 )
@@ -26,6 +26,34 @@ _PRONOUN = re.compile(
     r"it|its|they|them|(this|that|these|those|the same)( (one|column|field|dashboard|report))?|"
     r"(?P<table>(this|that|its|the same) (table|model))"
 )
+_HOLDS = re.compile(r"\b(shows?|exposes?|contains?|holds?|stores?|keeps?|sees?)\b")
+#: Words that have one of these in them are a part of the question, rather than an unknown name.
+_NO_NAME = frozenset(
+    [
+        "what",
+        "which",
+        "who",
+        "where",
+        "how",
+        "why",
+        "when",
+        "is",
+        "are",
+        "do",
+        "does",
+        "it",
+        "and",
+        "or",
+        "not",
+        "if",
+        "i",
+        "we",
+    ]
+)
+_BEFORE_ITS_TABLE = re.compile(
+    r"(?<!used )(?<!up )(?<!shown )(?<!appear )\b(in|for|within)$|(removed|dropped|deleted) from$"
+)
+_OWN_WORK = re.compile(r"(calculate|compute|derive|define|build|work|get|have|contain|include)\b")
 _OF_TABLES = (Topic.FRESHNESS, Topic.COST, Topic.OWNER, Topic.COLUMNS)
 _CLASS_NAMES = {name.replace("_", " "): name for name in CLASSES if name != PERSONAL} | {
     "email address": "email",
@@ -93,7 +121,7 @@ class Reader:
             if intents[0].topic in (Topic.UP, Topic.DOWN, Topic.OWNER, Topic.TESTS):
                 best = Reading(intents, Match([self._earlier]))
         if not best:
-            raise Unread(self._why_not())
+            raise Unread(self._why_not(runs))
         if best.subject and not best.subject.ids:
             raise Unread(f"I do not know what '{' '.join(best.words)}' is. Name it.")
         return best
@@ -130,10 +158,8 @@ class Reader:
             plain = re.sub(r" (data|info|information|details)$", "", said)
             forms = (plain, plain.removesuffix("s"), plain.removesuffix("es"))
             name = next((_CLASS_NAMES[form] for form in forms if form in _CLASS_NAMES), None)
-            if not name or (said == name and self._names.match((said,))):
+            if not name or not self._is_class(start, end, is_plural=said not in _CLASS_NAMES):
                 continue
-            if self._names.match(self._words[start:end]) and name == "payment" and plain[:1] == "p":
-                continue  # Payments are a table, in most projects.
             intents = self._asked((start, end, "pii"))
             intents = intents or self._asked((start, end, "X"))
             if [each.topic for each in intents] in ([Topic.PII], [Topic.DOWN], [Topic.WHERE]):
@@ -145,15 +171,25 @@ class Reader:
                     if is_table and [each.topic for each in intents] == [Topic.PII]:
                         yield Reading(intents, run.match, self._said(run), pii_class=name)
 
+    def _is_class(self, start: int, end: int, is_plural: bool) -> bool:
+        if self._lower[end : end + 1] in (["of"], ["for"]):
+            return False
+        named = self._names.match(self._words[start:end], prefers_tables=True)
+        if not named or named.is_loose:
+            return True
+        is_held = bool(_HOLDS.search(" ".join(self._lower)))
+        return (is_plural or is_held) and named.ids[0] not in self._index.graph.tables
+
     def _of_one(self, runs: list[_Run]) -> Iterator[Reading]:
         for run in runs:
             intents = self._asked((run.start, run.end, "X"))
             yield from self._fitting(intents, run.match, self._said(run))
 
     def _of_two(self, runs: list[_Run]) -> Iterator[Reading]:
+        sure = [run for run in runs if not run.match.is_loose][:_MOST_PAIRED]
         pairs = [
             (one, other)
-            for one, other in permutations([run for run in runs if not run.match.is_loose], 2)
+            for one, other in permutations(sure, 2)
             if one.end <= other.start or other.end <= one.start
         ]
         pairs.sort(key=lambda pair: sum(run.start - run.end for run in pair))
@@ -161,26 +197,28 @@ class Reader:
             yield from self._apart(column, table)
         for one, other in pairs:
             intents = self._asked((one.start, one.end, "X"), (other.start, other.end, "Y"))
-            if intents and other.match.ids:
+            is_turned = bool(intents) and intents[0].topic == Topic.LINK and other.start < one.start
+            if intents and other.match.ids and not is_turned:
                 yield Reading(intents, one.match, self._said(one), other.match)
 
     def _apart(self, column: _Run, table: _Run) -> Iterator[Reading]:
+        if intents := self._asked_apart(column.start, column.end, table):
+            is_it = _PRONOUN.fullmatch(" ".join(self._said(table)).lower())
+            name = self._said(column)
+            words = ("its", *name) if is_it else (*name, "in", *self._said(table))
+            if match := self._match(words):
+                yield from self._fitting(intents, match, words)
+
+    def _asked_apart(self, first: int, end: int, table: _Run) -> list[Intent]:
         """As in "where does amount come from in orders", or "how does orders compute amount"."""
         start = table.start - (self._lower[table.start - 1 : table.start] == ["the"])
         before = " ".join(self._lower[:start])
-        words = (*self._said(column), "in", *self._said(table))
-        if re.search(r"(?<!used )(?<!up )(?<!shown )(?<!appear )\b(in|for|within)$", before):
-            intents = self._asked((column.start, column.end, "X"), (start - 1, table.end, ""))
-        elif re.search(r"\b(do|does)$", before):
-            intents = self._asked((column.start, column.end, "X"), (start, table.end, "we"))
-            intents = [each for each in intents if each.topic in (Topic.UP, Topic.WHERE)]
-            intents = [] if re.search("feed|flow|go|reach", " ".join(self._lower)) else intents
-        else:
-            return
-        if intents and _PRONOUN.fullmatch(" ".join(self._said(table)).lower()):
-            words = ("its", *self._said(column))
-        if intents and (match := self._match(words)):
-            yield from self._fitting(intents, match, words)
+        if _BEFORE_ITS_TABLE.search(before) and not first < start <= end:
+            return self._asked((first, end, "X"), (start - 1, table.end, ""))
+        if re.search(r"\b(do|does)$", before) and first >= table.end:
+            if _OWN_WORK.match(" ".join(self._lower[table.end :])):
+                return self._asked((first, end, "X"), (start, table.end, "we"))
+        return []
 
     def _fitting(self, intents: list[Intent], match: Match, words: Words) -> Iterator[Reading]:
         if not intents:
@@ -189,19 +227,27 @@ class Reader:
             match = self._match(words, prefers_tables=True) or match
         if match.ids and any(intent.needs_column for intent in intents):
             ids = [id for id in match.ids if id in self._index.graph.columns]
-            is_all = all(i.topic == Topic.COLUMNS or not i.needs_column for i in intents)
-            if not ids and not is_all:
+            if not ids:
                 return
-            match = match if is_all else match._replace(ids=ids)
+            match = match._replace(ids=ids)
         yield Reading(intents, match, words)
 
     def _said(self, run: _Run) -> Words:
         return self._words[run.start : run.end]
 
-    def _why_not(self) -> str:
+    def _why_not(self, runs: list[_Run]) -> str:
         """If it would be a question with a name in one place, that name is what is unknown."""
+        is_table = self._index.graph.tables.keys().__contains__
+        tables = [r for r in runs if not r.match.is_loose and any(map(is_table, r.match.ids))]
         for start, end in self._spans():
-            intents, words = self._asked((start, end, "X")), self._words[start:end]
+            words = self._words[start:end]
+            if _NO_NAME.intersection(self._lower[start:end]) or self._lower[start] == "of":
+                continue
+            for table in tables[:3]:
+                is_apart = end <= table.start or table.end <= start
+                if is_apart and self._asked_apart(start, end, table):
+                    return self._names.why_not((*words, "in", *self._said(table)))
+            intents = self._asked((start, end, "X"))
             if intents and self._match(words):
                 return "Name one column, or ask about the whole table."
             if intents and (not intents[0].is_bare or not words[2:]):

@@ -9,7 +9,7 @@ from fivetran_lineage.analysis.questions.names import CONNECTION
 from fivetran_lineage.analysis.questions.readings import Reading, Unread
 from fivetran_lineage.analysis.questions.tools import Tools
 from fivetran_lineage.graph.index import grouped
-from fivetran_lineage.graph.model import Kind
+from fivetran_lineage.graph.model import Kind, Status
 from fivetran_lineage.graph.roles import ROW_ROLES, Role
 from fivetran_lineage.graph.walk import path_back, walk
 from fivetran_lineage.io.responses import Json
@@ -30,7 +30,9 @@ class Replies:
         id = reading.subject.ids[0] if reading.subject else ""
         lines = [line for intent in reading.intents for line in self._to(intent, id, reading)]
         if id and reading.words and not id.startswith(CONNECTION):
-            others = [self._index.name_of(i) for i in self._tools.names.namesakes(id, reading.words)]
+            others = [
+                self._index.name_of(i) for i in self._tools.names.namesakes(id, reading.words)
+            ]
             if others:
                 lines.append(f"If you meant {' or '.join(others[:SHOWN])}, ask by that name.")
         return lines
@@ -47,6 +49,8 @@ class Replies:
         match intent.topic:
             case Topic.IMPACT:
                 return self._impact(id, intent.change, other)
+            case Topic.UP if intent.wants_columns and id in self._graph.tables:
+                return self._fields_behind(id)
             case Topic.UP:
                 return self._up(id)
             case Topic.DOWN if is_connection:
@@ -76,7 +80,8 @@ class Replies:
             case Topic.WHERE if reading.subject:
                 return _listed("These have that name", _ids(reading.subject.ids), _SHOWN_IN_FULL)
             case _:
-                return self._about(id)
+                is_of_values = intent.is_bare and id in self._graph.columns
+                return [*self._about(id), *["I cannot see its values."] * is_of_values]
 
     def _is_end(self, id: str) -> bool:
         table = self._graph.tables.get(id)
@@ -97,7 +102,9 @@ class Replies:
             formulas = (_short(edge.expression) for edge in edges if edge.expression)
             yield from _listed("Its SQL", formulas, counts=False)
             yield from _listed("It is made from", _ids(edge.from_id for edge in edges))
-            yield from self._counts([c for c in self._tools.trace(id)["constants"] if c["id"] == id])
+            yield from self._counts(
+                [c for c in self._tools.trace(id)["constants"] if c["id"] == id]
+            )
         else:
             yield from _listed("It reads", _ids(self._index.inputs_of(id)))
         if self._graph.tables[self._index.table_id_of(id)].owner:
@@ -107,14 +114,20 @@ class Replies:
         owner = self._graph.tables[self._index.table_id_of(id)].owner
         yield f"The owner of `{id}` is {owner}." if owner else f"`{id}` has no owner on record."
 
-    def _columns(self, id: str) -> Iterator[str]:
-        table = self._graph.tables[self._index.table_id_of(id)]
+    def _columns_in(self, id: str) -> list[str]:
+        table, index = self._graph.tables[id], self._index
         is_shown = table.kind == Kind.EXPOSURE
-        columns = self._index.columns_used_by(table) if is_shown else self._index.columns_of(table[0])
-        heading = f"The columns {'that may be in' if is_shown else 'of'} `{table[0]}`"
-        yield from _listed(heading, _ids(column[0] for column in columns), 2 * _SHOWN_IN_FULL)
+        return [c[0] for c in (index.columns_used_by(table) if is_shown else index.columns_of(id))]
+
+    def _its_columns(self, id: str) -> str:
+        is_shown = self._graph.tables[id].kind == Kind.EXPOSURE
+        return f"The columns {'that may be in' if is_shown else 'of'} `{id}`"
+
+    def _columns(self, id: str) -> Iterator[str]:
+        columns = self._columns_in(table := self._index.table_id_of(id))
+        yield from _listed(self._its_columns(table), _ids(columns), 2 * _SHOWN_IN_FULL)
         if not columns:
-            yield f"The columns of `{table[0]}` are unknown."
+            yield f"The columns of `{table}` are unknown."
 
     def _tests(self, id: str) -> Iterator[str]:
         within = (id, *(column.column_id for column in self._index.columns_of(id)))
@@ -136,7 +149,7 @@ class Replies:
             yield from _listed(heading, items, _SHOWN_IN_FULL)
         yield from self._counts(constants)
         if id in self._graph.tables:
-            direct = self._index.inputs_of(id)
+            direct = [each for each in self._index.inputs_of(id) if each not in origins]
             yield from _listed("It reads directly", _ids(direct), _SHOWN_IN_FULL)
             named = {*direct, *origins, *(each for ids in landings.values() for each in ids[:1])}
             yield from _listed("On the way", _ids(t for t in found["tables"] if t not in named))
@@ -148,6 +161,14 @@ class Replies:
         if not (origins or conditions or constants or found["gaps"]):
             yield "Its data enters the graph here: nothing that leads to it is known."
         yield from _not_traced(found["gaps"])
+
+    def _fields_behind(self, id: str) -> Iterable[str]:
+        behind = walk(self._columns_in(id), lambda c: (e[0] for e in self._index.edges_into(c)))
+        columns = filter(None, map(self._graph.columns.get, sorted(behind)))
+        if not (origins := [c.column_id for c in columns if c.status == Status.ORIGIN]):
+            return self._up(id)
+        found = _listed(f"{self._its_columns(id)} come from", _ids(origins), 2 * _SHOWN_IN_FULL)
+        return [*found, *_not_traced(self._tools.gaps(id)["gaps"])]
 
     def _landings(self, id: str, among: set[str]) -> list[str]:
         """Where another system's table or field is in the warehouse."""
@@ -293,12 +314,13 @@ class Replies:
             held.pop(id, None)
         elif not rows:
             where = f" in `{id}`" * bool(id)
-            if gaps:
+            is_blind = id and not self._columns_in(id)
+            if gaps or is_blind:
                 yield f"It is unknown whether there is {what}{where}. None is in what was traced."
             else:
                 yield f"No column{where} is classed as {what}, and none flows there."
-        elif id:
-            yield f"`{id}` has {what}."
+        else:
+            yield f"{f'`{id}`' if id else 'The warehouse'} has {what} in {count(found['count'], 'column')}."
         by_exposure = grouped(((e, r) for r in rows for e in r["exposures"]), lambda pair: pair[0])
         shown = [
             f"{self._owned(e)} reads the table of {in_words(_ids(r['column_id'] for _, r in p[:3]))}"
@@ -311,8 +333,7 @@ class Replies:
         if not only_shown:
             inside = [text for each, text in held.items() if "://" not in each]
             heading = "It flows to" if id in self._graph.columns else "It is in"
-            heading += f" {count(len(inside), 'column')} of the warehouse"
-            yield from _listed(heading, inside, _SHOWN_IN_FULL, counts=False)
+            yield from _listed(heading, inside, _SHOWN_IN_FULL)
             outside = [text for each, text in held.items() if "://" in each]
             heading = f"Apart from those, it is in {count(len(outside), 'field')} of other systems"
             yield from _listed(heading, outside, counts=False)
@@ -335,7 +356,9 @@ class Replies:
             yield f"It is unknown whether {name} is stale."
         elif not stale and id:
             yield f"By Fivetran's log, {name} is not stale."
-        elif not stale and not any(f.last_synced_at for f in self._tools.metadata.freshness.values()):
+        elif not stale and not any(
+            f.last_synced_at for f in self._tools.metadata.freshness.values()
+        ):
             yield "It is unknown what is stale, since no sync is on record."
             return
         elif not stale:

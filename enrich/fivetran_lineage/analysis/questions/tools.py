@@ -6,17 +6,17 @@ from copy import copy
 from functools import cached_property
 
 from fivetran_lineage.analysis.impact.model import Change, ChangeType, Effect
-from fivetran_lineage.analysis.impact.spread import Spread
-from fivetran_lineage.analysis.questions.names import CONNECTION, Names
-from fivetran_lineage.graph.roles import VALUE_ROLES
-from fivetran_lineage.graph.walk import walk as reach
 from fivetran_lineage.analysis.impact.of_named_change import impact_of
+from fivetran_lineage.analysis.impact.spread import Spread
 from fivetran_lineage.analysis.metadata import ProjectMetadata
+from fivetran_lineage.analysis.questions.names import CONNECTION, Names
 from fivetran_lineage.analysis.questions.search import Search
 from fivetran_lineage.analysis.trace import walk
 from fivetran_lineage.fivetran import spending
 from fivetran_lineage.graph.model import CUT_OFF, Gap, Kind, Status
 from fivetran_lineage.graph.reach import downstream_columns
+from fivetran_lineage.graph.roles import VALUE_ROLES
+from fivetran_lineage.graph.walk import walk as reach
 from fivetran_lineage.io.errors import InputError
 from fivetran_lineage.io.responses import Json
 from fivetran_lineage.pii import carries_data
@@ -158,7 +158,10 @@ class Tools:
             id = index.table_id_of(self.find(id))
             ids, behind = [id], index.upstream_tables(id)
         else:
-            ids, behind = [each for each in sorted(known) if known[each].reason], [*index.graph.tables]
+            ids, behind = (
+                [each for each in sorted(known) if known[each].reason],
+                [*index.graph.tables],
+            )
         loaded = (each for each in behind if index.graph.tables[each].kind in _LOADED)
         unknown = sorted(each for each in loaded if not any(known.get(each, ())))
         ids.sort(key=lambda each: self.index.graph.tables[each].kind != Kind.EXPOSURE)
