@@ -156,7 +156,7 @@ def test_the_answer_looks_the_way_that_was_asked(tools, question, looks_up):
         ("where does payment count come from", f"counts rows of `{PAYMENTS}`"),
         ("who owns cash flow", "is Ana."),
         ("who owns refund", "has no owner"),
-        ("how many columns have personal data", "in 2 columns"),
+        ("how many columns have personal data", "2 columns hold"),
     ],
 )
 def test_an_answer_says_what_the_sql_shows(tools, question, said):

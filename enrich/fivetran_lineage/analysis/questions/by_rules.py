@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from contextlib import suppress
+from itertools import pairwise
 
 from fivetran_lineage.analysis.questions.answers import Answer, ids_in
 from fivetran_lineage.analysis.questions.intents import Topic
@@ -25,7 +26,8 @@ _ORDINALS = "first second third fourth fifth sixth seventh eighth ninth tenth el
 _PLACE = re.compile(r"(?:the |number |no |option )*(\w+?)(?:(?<=\d)(?:st|nd|rd|th))?(?: one)?")
 #: The answer on an impact, or on uses, has these in it.
 _WHO_OR_WHICH = re.compile(
-    r"(and |so )?(whom? (should|do|must) (i|we) (need to )?(warn|tell|notify)|(which|what) dashboards)"
+    r"(and |so )?(whom? (should|do|must) (i|we) (need to )?(warn|tell|notify)"
+    r"|(which|what) dashboards)"
 )
 _AROUND_A_CHOICE = re.compile(r"^(?:(?:i|mean|meant|oh|sorry|use|take) )+| (?:please|thanks)$")
 
@@ -98,7 +100,7 @@ def _settled(tools: Tools, reading: Reading) -> Reading:
     chain = list(walk(firsts, lambda id: (e.to_id for e in index.edges_from(id) if e.to_id in ids)))
     if topics == {Topic.DOWN}:
         return reading._replace(subject=Match(firsts))
-    is_line = all(inputs[after] == {one} for one, after in zip(chain, chain[1:], strict=False))
+    is_line = all(inputs[after] == {one} for one, after in pairwise(chain))
     built = [id for id in chain if index.table_of(id).kind == Kind.MODEL] or chain
     return reading._replace(subject=Match(built[-1:])) if is_line else reading
 

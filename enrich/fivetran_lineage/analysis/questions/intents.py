@@ -57,10 +57,11 @@ _BE = "is|are|was|were|be|been|being|gets?|got"
 _POLITE = _any(
     """(can|could|would) you|(show|tell|give|help) (me|us)(?! about)|^(show|list|find out|check)|
     (i|we) (would like|want|need) to (know|see|understand|find out)|do (you|we) know|
-    (i am |i )?(wondering|wonder)( if| whether)?|please|pls|thanks|thank you|^(hi|hey|hello|ok|okay)|
-    ^(so|and|also|then|now)(?! X$)|quick question|right now|at the moment|currently|exactly|actually|
-    ^(can|could|may) (i|we) see|instead|too$|really|still|ultimately|originally|eventually|just|else|at all|in (the|our|this) (project|
-    warehouse|graph)|in dbt|step by step|all the way|(the )?full list of|a list of"""
+    (i am |i )?(wondering|wonder)( if| whether)?|please|pls|thanks|thank you|^(hi|hey|hello|ok|
+    okay)|^(so|and|also|then|now)(?! X$)|quick question|right now|at the moment|currently|exactly|
+    actually|^(can|could|may) (i|we) see|instead|too$|really|still|ultimately|originally|eventually|
+    just|else|at all|in (the|our|this) (project|warehouse|graph)|in dbt|step by step|all the way|
+    (the )?full list of|a list of"""
 )
 _FILLER = _any(
     f"""what|which|where|how|is|are|be|being|do|does|has|have|can|the|an?|i|we|our|my|you|of|to|in|
@@ -68,9 +69,9 @@ _FILLER = _any(
     values?|dbt|bi|and|or|X|Y|{_THINGS}"""
 )
 _ASIDES = _any(f"how many(?= ({_THINGS}))|(?<=s )that|(?<=thing )that")
-_TYPE = r"""(text|string|n?(var)?char|character varying|(big|small|tiny)?int(eger|\d+)?|numeric|number|
-    decimal|float\d*|double( precision)?|real|bool(ean)?|timestamp\w*|datetime|date|time|jsonb?|
-    variant|uuid)(\([\d,]+\))?"""
+_TYPE = r"""(text|string|n?(var)?char|character varying|(big|small|tiny)?int(eger|\d+)?|numeric|
+    number|decimal|float\d*|double( precision)?|real|bool(ean)?|timestamp\w*|datetime|date|time|
+    jsonb?|variant|uuid)(\([\d,]+\))?"""
 _ITS = "(the |our )?"
 _CONTENT = "values?|logic|calculation|formula|definition|sql|data|rows|numbers|meaning"
 _ALTER = "chang(e|es|ed|ing)|alter(s|ed|ing)?|modif(y|ies|ied|ying)|edit(s|ed|ing)?|updat(e|ed|ing)"
@@ -92,8 +93,8 @@ _CHANGES = {
     ),
     "drop": _any(
         f"""(drop(s|ped|ping)?|(remov|delet|deprecat|retir|disabl|exclud)(e|es|ed|ing)|kill(ing)?|
-        (get(ting)?|got) rid of|removal of|los(e|t|ing)|block(ed|ing)?|paus(e|ed|ing)|turn(ing)? off|
-        stop(ped|ping)? syncing|without) {_ITS}X|
+        (get(ting)?|got) rid of|removal of|los(e|t|ing)|block(ed|ing)?|paus(e|ed|ing)|
+        turn(ing)? off|stop(ped|ping)? syncing|without) {_ITS}X|
         X (({_BE}) (dropped|removed|deleted|gone|paused|disabled|blocked)|(goes|went) (away|down)|
         disappear(s|ed)?|stop(s|ped)( syncing)?|(?P<safe>safe) to (drop|remove|delete))"""
     ),
@@ -112,12 +113,13 @@ _SUPPOSED = _any(
     consequences?|(can|could|may|should) (i|we)|ok|okay|warn|notify|tell|inform"""
 )
 _OF_IMPACT = _any(
-    """if|when|before|(is|would) it( be)?|it|safe|safely|ok|okay|fine|possible|impact(s|ed)?|effects?|
-    affect(s|ed|ing)?|break(s|ing)?|broken?|fails?|happens?|blast radius|risks?|consequences?|
-    analysis|go wrong|stops? working|changes?|will|would|could|should|may|might|must|need|needs|want|
-    (am )?(going|planning|about|thinking (of|about))|am|plan|like|were|gets?|someone|somebody|they|
-    who|whom|warn(ed)?|notif(y|ied)|tell|told|inform(ed)?|contact|alert|know|ping|talk|heads up|
-    cares?|owners?|teams?|people|anyone|downstream|tests?|without|depends?|uses?|about|fivetran"""
+    """if|when|before|(is|would) it( be)?|it|safe|safely|ok|okay|fine|possible|impact(s|ed)?|
+    effects?|affect(s|ed|ing)?|break(s|ing)?|broken?|fails?|happens?|blast radius|risks?|
+    consequences?|analysis|go wrong|stops? working|changes?|will|would|could|should|may|might|must|
+    need|needs|want|(am )?(going|planning|about|thinking (of|about))|am|plan|like|were|gets?|
+    someone|somebody|they|who|whom|warn(ed)?|notif(y|ied)|tell|told|inform(ed)?|contact|alert|know|
+    ping|talk|heads up|cares?|owners?|teams?|people|anyone|downstream|tests?|without|depends?|uses?|
+    about|fivetran"""
 )
 _TARGET = _any(
     f"""Y (will |would )?(break|fail|change|({_BE}) (affected|impacted|broken))|
@@ -131,10 +133,10 @@ _TOUCHES = _any(
 _CUES = {
     Topic.GAPS: (
         _any(
-            """((could|can|did|was|were|is|are|has|have) )?not( (you|we|be|been|get|fully))* trace(d|able)?|
-            (fail(ed)?|unable) to (trace|parse)|not be parsed|untrace(d|able)|gaps?|blind spots?|
-            (fully|completely) traced|(is|are|was|were)( X| everything| all)? traced|
-            (missing|unknown|incomplete|no) lineage|
+            """((could|can|did|was|were|is|are|has|have) )?not( (you|we|be|been|get|
+            fully))* trace(d|able)?|(fail(ed)?|unable) to (trace|parse)|not be parsed|untrace(d|
+            able)|gaps?|blind spots?|(fully|completely) traced|(is|are|was|
+            were)( X| everything| all)? traced|(missing|unknown|incomplete|no) lineage|
             lineage( (of|for) (the )?X)? (is )?(complete|incomplete|missing|unknown)"""
         ),
         _any("lineage|tracing|why|was|were|parts?|upstream"),
@@ -148,8 +150,8 @@ _CUES = {
     ),
     Topic.FRESHNESS: (
         _any(
-            """stale(ness)?|fresh(ness)?|(not )?up to date|out of date|outdated|late|delayed|lagging|
-            (is|are|how) (current|recent|old)|X current|(is|are) behind$|X behind$|
+            """stale(ness)?|fresh(ness)?|(not )?up to date|out of date|outdated|late|delayed|
+            lagging|(is|are|how) (current|recent|old)|X current|(is|are) behind$|X behind$|
             last( (get|got))? (sync(ed)?|updated?|refresh(ed)?|load(ed)?)|
             (synced|updated|refreshed|loaded) last|
             last time (the )?X (was )?(synced|updated|refreshed|loaded)"""
@@ -162,9 +164,10 @@ _CUES = {
             (?<=X )(hashed|masked)"""
         ),
         _any(
-            """contains?|containing|holds?|holding|includes?|stored?|stores|keep|kept|shows?|showing|
-            expos(e|es|ed|ing)|see|reach(es)?|go|goes|flows?|ends? up|lives?|carry|carries|uses?|
-            considered|classified|marked|flagged|tagged|counts? as|as|kinds?|sort|much|relevant"""
+            """contains?|containing|holds?|holding|includes?|stored?|stores|keep|kept|shows?|
+            showing|expos(e|es|ed|ing)|see|reach(es)?|go|goes|flows?|ends? up|lives?|carry|carries|
+            uses?|considered|classified|marked|flagged|tagged|counts? as|as|kinds?|sort|much|
+            relevant"""
         ),
     ),
     Topic.TESTS: (_any("tests?|tested"), _any("covers?|covering|checks?|runs?|exist|defined")),
@@ -176,11 +179,13 @@ _CUES = {
 _ASK_WHOM = _any("who (do|should|can) (i|we) (ask|contact|talk to) about")
 #: The subject of the first kind of verb is upstream of its object, and of the second downstream.
 _FEEDS = """feed(s|ing)?|fed|flow(s|ing)?|go(es)?|ends? up|reach(es)?|power(s|ed)?|drives?|driven|
-    populate[sd]?|contributes?|affects?|influences?|makes? up|appears?|shows? up|gets? (in)?to|upstream|behind"""
+    populate[sd]?|contributes?|affects?|influences?|makes? up|appears?|shows? up|gets? (in)?to|
+    upstream|behind"""
 _READS = """use[sd]?|using|read(s|ing)?|depend(s|ing|ent)?|rel(y|ies|ying)|referenc(e|es|ed|ing)|
     refs?|consume[sd]?|selects?|quer(y|ies|ied)|pull(s|ing)?|needs?|show(s|n|ing)?|display(s|ed)?|
     expose[sd]?|see|comes?|coming|originates?|downstream|
-    (built|based|derived|calculated|computed|made|sourced|pulled|created)(?= (from|on|off|of|using|with))"""
+    (built|based|derived|calculated|computed|made|sourced|pulled|created)(?= (from|on|off|of|using|
+    with))"""
 _FLOW = _any(f"(?P<feeds>{_FEEDS})|{_READS}")
 _PASSIVE = _any(
     "fed|powered|driven|populated|used|referenced|consumed|queried|shown|displayed|exposed"
@@ -188,9 +193,10 @@ _PASSIVE = _any(
 _UP = _any(
     """calculat(e|es|ed|ion)|comput(e|es|ed|ation)|deriv(e|es|ed|ation)|buil(d|ds|t)|made( up)?|
     creat(e|es|ed)|produce[sd]?|generate[sd]?|determine[sd]?|sourced|works? out|worked out|
-    formula|(business )?logic|sql|origins?|provenance|inputs?|parents?|ancestors?|dependencies|back(wards?)?|
-    how( is| are| do we) (the )?(X defined|define)|gets? (the |its |their )?X from|X gets?( its| their)?( data| values| rows)? from|
-    sources?( (columns?|fields?|tables?|systems?|data))?(?= (of|for|behind) |$)"""
+    formula|(business )?logic|sql|origins?|provenance|inputs?|parents?|ancestors?|dependencies|
+    back(wards?)?|how( is| are| do we) (the )?(X defined|define)|gets? (the |its |their )?X from|
+    X gets?( its| their)?( data| values| rows)? from|sources?( (columns?|fields?|tables?|systems?|
+    data))?(?= (of|for|behind) |$)"""
 )
 _DOWN = _any(
     "(?<=X )unused|usages?|consumers?|readers?|dependents|dependants|children|descendants|forwards?"
@@ -198,7 +204,8 @@ _DOWN = _any(
 _LINEAGE = _any("lineage|trace|follow")
 _OF_FLOW = _any(
     """who|anyone|anybody|its|their|raw|original|directly|indirectly|direct|gets?|explain|top|off|
-    (owns|owners of) the (dashboards|reports)|fivetran|connectors?|connections?|places|things|other|joins?|filters?|as|underlying"""
+    (owns|owners of) the (dashboards|reports)|fivetran|connectors?|connections?|places|things|other|
+    joins?|filters?|as|underlying"""
 )
 _ABOUT = _any(
     """means?|meaning|represents?|stands? for|definition|description|describe|define|documented|
@@ -214,8 +221,8 @@ _COLUMNS = _any(
     f"(have|contain|include)|X (columns|fields)$|^what does {_ITS}X contain$"
 )
 _WHERE = _any(
-    f"""(have|has|contains?|containing|holds?|includes?|stores?|keep|find|with|is there) (an? |any )?
-    {_ITS}X$|^where (is|are) {_ITS}X( (stored|kept|defined))?$|X lives?$|X in$"""
+    f"""(have|has|contains?|containing|holds?|includes?|stores?|keep|find|with|is there) (an? |
+    any )?{_ITS}X$|^where (is|are) {_ITS}X( (stored|kept|defined))?$|X lives?$|X in$"""
 )
 _TOPIC_FIRST = re.compile(
     r"^(?:(?:about|for|regarding|i (?:am )?looking at) )?(?:the )?X (?=wh|how|is|does|can)(.*)"

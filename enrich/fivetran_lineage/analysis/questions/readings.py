@@ -11,6 +11,8 @@ from fivetran_lineage.analysis.questions.tools import Tools
 from fivetran_lineage.pii.classes import CLASSES, PERSONAL
 
 _MOST_WORDS, _LONGEST_NAME, _MOST_PAIRED = 40, 14, 30
+#: A question as short as "and the owner?" needs no "it".
+_LONGEST_AFTERTHOUGHT = 4
 _WORD = re.compile(
     r"""`([^`]+)`|((?:"[^"]+"|[\w$]+)(?:(?:\.|://|/)(?:"[^"]+"|[\w$]+))+|[\w$]+(?:\([\d, ]+\))?)"""
 )
@@ -117,8 +119,9 @@ class Reader:
         best = min(found, key=_doubt, default=None)
         if not best or any(_doubt(best)):
             best = min((*found, *self._of_two(runs)), key=_doubt, default=None)
-        if not best and self._earlier and (intents := self._asked()):
-            if intents[0].topic in (Topic.UP, Topic.DOWN, Topic.OWNER, Topic.TESTS):
+        if not best and self._earlier and len(self._words) <= _LONGEST_AFTERTHOUGHT:
+            intents = self._asked()
+            if intents and intents[0].topic in (Topic.UP, Topic.DOWN, Topic.OWNER, Topic.TESTS):
                 best = Reading(intents, Match([self._earlier]))
         if not best:
             raise Unread(self._why_not(runs))
@@ -215,9 +218,9 @@ class Reader:
         before = " ".join(self._lower[:start])
         if _BEFORE_ITS_TABLE.search(before) and not first < start <= end:
             return self._asked((first, end, "X"), (start - 1, table.end, ""))
-        if re.search(r"\b(do|does)$", before) and first >= table.end:
-            if _OWN_WORK.match(" ".join(self._lower[table.end :])):
-                return self._asked((first, end, "X"), (start, table.end, "we"))
+        is_its_work = _OWN_WORK.match(" ".join(self._lower[table.end : first]))
+        if is_its_work and re.search(r"\b(do|does)$", before):
+            return self._asked((first, end, "X"), (start, table.end, "we"))
         return []
 
     def _fitting(self, intents: list[Intent], match: Match, words: Words) -> Iterator[Reading]:

@@ -1,7 +1,7 @@
 """Puts what the tools find in words. It says "nothing" only where no gap could hide something."""
 
 import sys
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from fivetran_lineage.analysis.impact.model import Effect
 from fivetran_lineage.analysis.questions.intents import Intent, Topic
@@ -38,7 +38,7 @@ class Replies:
         return lines
 
     def _to(self, intent: Intent, id: str, reading: Reading) -> Iterable[str]:
-        other, only_shown = reading.other.ids[0] if reading.other else "", intent.wants_dashboards
+        other = reading.other.ids[0] if reading.other else ""
         is_connection = id.startswith(CONNECTION)
         if other.startswith(CONNECTION) and intent.topic == Topic.LINK and not is_connection:
             return self._link(other, id)
@@ -46,42 +46,26 @@ class Replies:
             is_connection and intent.topic not in (*_OF_CONNECTIONS, Topic.LINK)
         ):
             raise Unread("That is a whole connection. Name one of its tables.")
-        match intent.topic:
-            case Topic.IMPACT:
-                return self._impact(id, intent.change, other)
-            case Topic.UP if intent.wants_columns and id in self._graph.tables:
-                return self._fields_behind(id)
-            case Topic.UP:
-                return self._up(id)
-            case Topic.DOWN if is_connection:
-                return self._impact(id, "drop", "")
-            case Topic.DOWN if self._is_end(id):
-                return [f"Nothing reads `{id}`, which is {self._what(id)}.", *self._owner(id)]
-            case Topic.DOWN:
-                return self._down(id, only_shown)
-            case Topic.LINEAGE:
-                return [*self._up(id), *(() if self._is_end(id) else self._down(id, False))]
-            case Topic.LINK:
-                return self._link(id, other)
-            case Topic.PII:
-                return self._pii(id, reading.pii_class, only_shown)
-            case Topic.FRESHNESS:
-                return self._freshness(id, only_shown)
-            case Topic.COST:
-                return self._cost(id)
-            case Topic.GAPS:
-                return self._gaps(id)
-            case Topic.OWNER:
-                return self._owner(id)
-            case Topic.TESTS:
-                return self._tests(id)
-            case Topic.COLUMNS:
-                return self._columns(id)
-            case Topic.WHERE if reading.subject:
-                return _listed("These have that name", _ids(reading.subject.ids), _SHOWN_IN_FULL)
-            case _:
-                is_of_values = intent.is_bare and id in self._graph.columns
-                return [*self._about(id), *["I cannot see its values."] * is_of_values]
+        only_shown, ids = intent.wants_dashboards, reading.subject.ids if reading.subject else []
+        is_of_fields = intent.wants_columns and id in self._graph.tables
+        is_of_values = intent.is_bare and id in self._graph.columns
+        replies: dict[Topic, Callable[[], Iterable[str]]] = {
+            Topic.IMPACT: lambda: self._impact(id, intent.change, other),
+            Topic.UP: lambda: self._fields_behind(id) if is_of_fields else self._up(id),
+            Topic.DOWN: lambda: self._down(id, only_shown),
+            Topic.LINEAGE: lambda: [*self._up(id), *self._down(id, False)],
+            Topic.LINK: lambda: self._link(id, other),
+            Topic.PII: lambda: self._pii(id, reading.pii_class, only_shown),
+            Topic.FRESHNESS: lambda: self._freshness(id, only_shown),
+            Topic.COST: lambda: self._cost(id),
+            Topic.GAPS: lambda: self._gaps(id),
+            Topic.OWNER: lambda: self._owner(id),
+            Topic.TESTS: lambda: self._tests(id),
+            Topic.COLUMNS: lambda: self._columns(id),
+            Topic.WHERE: lambda: _listed("These have that name", _ids(ids), _SHOWN_IN_FULL),
+            Topic.ABOUT: lambda: [*self._about(id), *["I cannot see its values."] * is_of_values],
+        }
+        return replies[intent.topic]()
 
     def _is_end(self, id: str) -> bool:
         table = self._graph.tables.get(id)
@@ -185,6 +169,13 @@ class Replies:
                 yield f"`{each['id']}` reads no column" + (f": {formula}" if formula else ".")
 
     def _down(self, id: str, only_shown: bool) -> Iterator[str]:
+        if id.startswith(CONNECTION):
+            yield from self._impact(id, "drop", "")
+            return
+        if self._is_end(id):  # Who reads a dashboard is not recorded.
+            yield f"`{id}` is an exposure, where the graph ends."
+            yield from self._owner(id)
+            return
         found, tables = self._tools.trace(id, down=True), self._graph.tables
         edges, gaps = found.get("edges", []), found["gaps"]
         readers = [each.table_id for each in self._index.all_readers(id)]
@@ -253,8 +244,7 @@ class Replies:
     def _warnings(self, affected: Sequence[Json], owners: Sequence[Json]) -> Iterator[str]:
         def about(ids: Sequence[str]) -> str:
             first = sorted(ids, key=lambda id: self._graph.tables[id].kind != Kind.EXPOSURE)
-            names = [self._graph.tables[id].name for id in first[:3]]
-            return in_words(names + [f"{len(ids) - 3:,} more"] * (len(ids) > 3))
+            return _some([self._graph.tables[id].name for id in first])
 
         warned = (f"{each['owner']}, about {about(each['ids'])}" for each in owners)
         yield from _listed("Warn", warned, _SHOWN_IN_FULL, counts=False)
@@ -263,7 +253,7 @@ class Replies:
 
     def _link(self, one: str, other: str) -> Iterator[str]:
         """It says which feeds which, since a "yes" would depend on the way that was asked."""
-        doubts = []
+        doubts: list[str] = []
         for source, target in ((one, other), (other, one)):
             if target.startswith(CONNECTION):
                 continue
@@ -301,43 +291,43 @@ class Replies:
     def _pii(self, id: str, pii_class: str, only_shown: bool) -> Iterator[str]:
         found = self._tools.pii(id, pii_class)
         rows, gaps = found["columns"], found["gaps"]
-        what = f"personal data{f' of the class {pii_class}' * bool(pii_class)}"
         held = {r["column_id"]: f"`{r['column_id']}` ({_class(r)})" for r in rows}
-        if id in self._graph.columns:
-            own = next((row for row in rows if row["column_id"] == id), None)
-            if own and own["pii_class"] != UNKNOWN:
-                yield f"`{id}` holds personal data ({_class(own)})."
-            elif own or gaps:
-                yield f"It is unknown whether `{id}` holds personal data."
-            else:
-                yield f"`{id}` is not classed as personal data, and none flows into it."
-            held.pop(id, None)
-        elif not rows:
-            where = f" in `{id}`" * bool(id)
-            is_blind = id and not self._columns_in(id)
-            if gaps or is_blind:
-                yield f"It is unknown whether there is {what}{where}. None is in what was traced."
-            else:
-                yield f"No column{where} is classed as {what}, and none flows there."
-        else:
-            yield f"{f'`{id}`' if id else 'The warehouse'} has {what} in {count(found['count'], 'column')}."
-        by_exposure = grouped(((e, r) for r in rows for e in r["exposures"]), lambda pair: pair[0])
+        yield self._pii_verdict(id, pii_class, found)
+        held.pop(id, None)
+        pairs = ((exposure, row["column_id"]) for row in rows for exposure in row["exposures"])
         shown = [
-            f"{self._owned(e)} reads the table of {in_words(_ids(r['column_id'] for _, r in p[:3]))}"
-            + f", and {len(p) - 3:,} more" * (len(p) > 3)
-            for e, p in sorted(by_exposure.items())
+            f"{self._owned(exposure)} reads the table of {_some(_ids(c for _, c in read))}"
+            for exposure, read in sorted(grouped(pairs, lambda pair: pair[0]).items())
         ]
         yield from _listed("It reaches these dashboards and other exposures", shown, _SHOWN_IN_FULL)
         if rows and not shown:
             yield "No dashboard or other exposure is known to read it there."
         if not only_shown:
             inside = [text for each, text in held.items() if "://" not in each]
-            heading = "It flows to" if id in self._graph.columns else "It is in"
+            heading = "It flows to" if id in self._graph.columns else "In the warehouse"
             yield from _listed(heading, inside, _SHOWN_IN_FULL)
             outside = [text for each, text in held.items() if "://" in each]
-            heading = f"Apart from those, it is in {count(len(outside), 'field')} of other systems"
-            yield from _listed(heading, outside, counts=False)
+            yield from _listed("In other systems", outside)
         yield from _not_traced(gaps)
+
+    def _pii_verdict(self, id: str, pii_class: str, found: Json) -> str:
+        rows, where = found["columns"], f" in `{id}`" * bool(id)
+        what = "personal data" + f" of the class {pii_class}" * bool(pii_class)
+        if id in self._graph.columns:
+            own = next((row for row in rows if row["column_id"] == id), None)
+            if own and own["pii_class"] != UNKNOWN:
+                return f"`{id}` holds personal data ({_class(own)})."
+            if own or found["gaps"]:
+                return f"It is unknown whether `{id}` holds personal data."
+            return f"`{id}` is not classed as personal data, and none flows into it."
+        if rows:
+            outside = len(rows) - found["count"]
+            split = f": {found['count']:,} in the warehouse and {outside:,} in other systems"
+            verb = "hold" if rows[1:] else "holds"
+            return f"{count(len(rows), 'column')}{where} {verb} {what}{split * bool(outside)}."
+        if found["gaps"] or (id and not self._columns_in(id)):
+            return f"It is unknown whether there is {what}{where}. None is in what was traced."
+        return f"No column{where} is classed as {what}, and none flows there."
 
     def _freshness(self, id: str, only_shown: bool) -> Iterator[str]:
         found = self._tools.freshness(id)
@@ -395,6 +385,10 @@ def _listed(
         yield from (f"- {item}" for item in unique[:most])
     if unique[most:]:
         yield f"- and {len(unique) - most:,} more"
+
+
+def _some(names: Sequence[str]) -> str:
+    return in_words([*names[:3], *[f"{len(names) - 3:,} more"] * (len(names) > 3)])
 
 
 def _ids(ids: Iterable[str]) -> list[str]:

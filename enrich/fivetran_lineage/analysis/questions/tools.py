@@ -208,7 +208,7 @@ class Tools:
         return [_gap(gap) for gap in dict.fromkeys(found)]
 
     def _constants(self, ids: Sequence[str]) -> list[Json]:
-        """Columns that read no column, such as `count(*)`, with the tables whose rows they count."""
+        """Columns that read none, such as `count(*)`, with the tables whose rows they count."""
         if not ids:
             return []
         from fivetran_lineage.analysis.texts.knowledge import learn_all, tables_named_by
