@@ -70,9 +70,9 @@ def time_at_scale() -> None:
         "where does totl_5_30 come from?",
         "what was the total amount for each topic in the last quarter, and is it going up?",
     ):
-        start = time.perf_counter()
+        start = time.process_time()
         answer_by_rules(tools, question, [])
-        print(f"{time.perf_counter() - start:5.2f} s  {question}")
+        print(f"{time.process_time() - start:5.2f} s  {question}")
 
 
 if __name__ == "__main__":
