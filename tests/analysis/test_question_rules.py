@@ -153,7 +153,7 @@ def test_the_answer_looks_the_way_that_was_asked(tools, question, looks_up):
         ("which dashboards use charge.is_captured", f"- `{BOARD}`"),
         ("does the cash flow dashboard use refund", "neither feeds the other"),
         ("where does is_card come from", f"Its conditions come from:\n- `{CHARGE}.kind`"),
-        ("where does payment count come from", f"counts rows of `{PAYMENTS}`"),
+        ("where does payment count come from", f"over the rows of `{PAYMENTS}`"),
         ("who owns cash flow", "is Ana."),
         ("who owns refund", "has no owner"),
         ("how many columns have personal data", "2 columns hold"),

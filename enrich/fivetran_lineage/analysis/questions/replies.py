@@ -139,6 +139,8 @@ class Replies:
             yield from _listed("On the way", _ids(t for t in found["tables"] if t not in named))
         else:
             edges = found["edges"]
+            if edges and (computed := self._tools.metadata.formulas.of(id)):
+                yield f"In full: {_short(computed.formula, 1_000)}"
             yield from _listed("It reads directly", _ids(e["from"] for e in edges if e["to"] == id))
             steps = (f"`{e['to']}` is {_short(e['expression'])}" for e in edges if e["expression"])
             yield from _listed("On the way", steps)
@@ -162,11 +164,9 @@ class Replies:
 
     def _counts(self, constants: Sequence[Json]) -> Iterator[str]:
         for each in constants[:SHOWN]:
-            tables, formula = in_words(_ids(each["counts"])), _short(each["formula"])
-            if tables:
-                yield f"`{each['id']}` counts rows of {tables}: {formula}"
-            else:
-                yield f"`{each['id']}` reads no column" + (f": {formula}" if formula else ".")
+            tables = in_words(_ids(each["over"]))
+            what = f"is taken over the rows of {tables}" if tables else "reads no column"
+            yield f"`{each['id']}` {what}. {_short(each['formula'])}".rstrip()
 
     def _down(self, id: str, only_shown: bool) -> Iterator[str]:
         if id.startswith(CONNECTION):

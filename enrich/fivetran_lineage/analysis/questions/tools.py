@@ -1,6 +1,5 @@
 """The read-only tools of `lineage ask` and `lineage mcp`. A model reads their docstrings."""
 
-import re
 from collections.abc import Iterable, Sequence
 from copy import copy
 from functools import cached_property
@@ -97,7 +96,7 @@ class Tools:
         return self._about(id) | self._lists(
             origins=origins,
             conditions=[each for each in origins if each not in values and each not in constants],
-            constants=self._constants(constants),
+            constants=[self._constant(each) for each in constants],
             edges=hops,
             exposures=[],
             gaps=gaps,
@@ -209,34 +208,10 @@ class Tools:
             found = (gap for each in behind for gap in index.gaps_of(each))
         return [_gap(gap) for gap in dict.fromkeys(found)]
 
-    def _constants(self, ids: Sequence[str]) -> list[Json]:
-        """Columns that read none, such as `count(*)`, with the tables whose rows they count."""
-        if not ids:
-            return []
-        from fivetran_lineage.analysis.texts.knowledge import learn_all, tables_named_by
-        from fivetran_lineage.sql.inspection.formulas import unmarked
-
-        index, view, tables = self.index, self.metadata.view, self.index.graph.tables
-        reads = {
-            table: tables_named_by(table, tables, index.inputs_of)
-            for table in map(index.table_id_of, ids)
-        }
-        sql = {table: view.sql_of(table) or "" for table in reads}
-        needed = {*reads, *(each for inputs in reads.values() for each in inputs)}
-        closed = {each for table in needed for each in index.upstream_tables(table)}
-        known = learn_all(index, sorted(closed), sql, (), self.metadata.pii, view.dialect).tables
-        found = []
-        for column in (index.graph.columns[id] for id in ids):
-            value = known[column.table_id].values.get(column.name.lower())
-            terms = value.terms + tuple(t for s in value.steps for t in s.terms) if value else ()
-            said = [unmarked(f"{term.sql} {term.over}").strip() for term in terms]
-            counted = [text for text in said if re.match(r"(?i).*\b(count\(|sum\(1\))", text)]
-            named = set(re.findall(r"\w+", " ".join(counted).lower()))
-            counts = [each for each in reads[column.table_id] if tables[each].name.lower() in named]
-            # SQL may name what is in a schema that this reader may not see.
-            formula = "" if self.metadata.is_limited else "; ".join(said)
-            found.append({"id": column.column_id, "formula": formula, "counts": counts})
-        return found
+    def _constant(self, id: str) -> Json:
+        """A column that reads none, such as `count(*)`, and the tables whose rows it is over."""
+        formula, over = self.metadata.formulas.of(id) or (None, [])
+        return {"id": id, "formula": formula, "over": over}
 
     def _about(self, id: str) -> Json:
         table = self.index.graph.tables[self.index.table_id_of(id)]
