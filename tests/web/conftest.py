@@ -4,6 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.support.browser import CHROMIUM, chromium
+from tests.support.portal import app_of, entrance, serving
 
 expect.set_options(timeout=30_000)
 
@@ -25,3 +26,11 @@ def page(browser):
     yield page
     page.context.close()
     assert faults == []
+
+
+@pytest.fixture
+def served(drafted, page):
+    app = app_of(drafted.root)
+    with serving(app) as url:
+        page.request.get(url + entrance(app))
+        yield url

@@ -5,6 +5,7 @@ import { data, isConsumer, tableOf, upstreamTables } from "portal/data.js";
 import { counted, fill, h, moment, number, toast } from "portal/dom.js";
 import { formulaCard } from "portal/formula-card.js";
 import { impactCard } from "portal/impact-card.js";
+import { markCard } from "portal/marks.js";
 import {
   badge,
   card,
@@ -193,7 +194,14 @@ export function nodePage(node, route) {
         hops,
         gaps,
       ),
-      h("div", null, aboutCard(node), node.table && piiCard(node), remarksCard(node)),
+      h(
+        "div",
+        null,
+        aboutCard(node),
+        node.table && piiCard(node),
+        markCard(node),
+        remarksCard(node),
+      ),
     ),
   ];
 }
