@@ -30,22 +30,25 @@ function conditions(table) {
   const edges = upstreamTables(table).flatMap((each) =>
     each.into.filter((edge) => ROW_ROLES.has(edge.role)),
   );
-  const clauses = [
-    ...groupedBy(edges, (edge) => `${edge.to.id} ${edge.role} ${edge.expression}`).values(),
-  ];
-  const cellsOf = (/** @type {Edge[]} */ each) => [
-    nodeLink(each[0].to),
-    badge(spaced(each[0].role)),
-    h("code", { class: "expression" }, each[0].expression),
-    linkList(
+  // A filter says most about a number, so those come first.
+  edges.sort((a, b) => Number(b.role === "filter") - Number(a.role === "filter"));
+  const keyOf = (/** @type {Edge} */ { to, role, expression }) =>
+    [to.id, role, role === "group_by" || expression].join();
+  const clauses = [...groupedBy(edges, keyOf).values()];
+  const cellsOf = (/** @type {Edge[]} */ each) => {
+    const [{ to, role, expression }] = each;
+    const columns = linkList(
       each.map((edge) => edge.from),
-      4,
-    ),
-  ];
+      6,
+      (column) => column.name,
+    );
+    const sql = role !== "group_by" && expression && h("code", { class: "expression" }, expression);
+    return [nodeLink(to), badge(spaced(role)), [sql, columns]];
+  };
   return (
     clauses.length > 0 && [
       h("h3", null, "Filters, joins and groupings on the way"),
-      grid(["In", "Clause", "SQL", "Reads"], clauses, cellsOf, "", 8),
+      grid(["In", "Clause", "On"], clauses, cellsOf, "", 6),
     ]
   );
 }
