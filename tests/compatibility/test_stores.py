@@ -188,10 +188,12 @@ def test_what_was_sent_is_not_sent_again(upgraded):
     def plan(target):
         return upgraded.lineage("publish", target, "--dry-run", "--format", "json").json["requests"]
 
-    assert plan("openlineage") == []
-    upgraded.lineage("sync")  # It takes the decision in SQL, which is on a column of `people`.
-    (request,) = plan("openlineage")
-    assert {event["job"]["name"] for event in request["body"]} == {f"shop:duckdb://shop/{PEOPLE}"}
+    # The standard schema facet replaces the one that was sent, which only the store remembers.
+    events = [event for request in plan("openlineage") for event in request["body"]]
+    written = [each for event in events for each in event.get("outputs", [event.get("dataset")])]
+    described = [each["facets"] for each in written if "schema" in each["facets"]]
+    assert described and all(each["fivetranLineage_schema"]["_deleted"] for each in described)
+    upgraded.lineage("sync")
     assert plan("slack") == []
 
 

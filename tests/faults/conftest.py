@@ -21,6 +21,8 @@ class Catalog(JsonServer):
         self.datasets = {}
 
     def answer(self, request):
+        if request.method == "GET":
+            return 404, {}, {}
         for event in request.body:
             for each in event.get("outputs", [event.get("dataset")]):
                 self.datasets[each["name"]] = each["facets"]

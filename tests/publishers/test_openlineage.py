@@ -1,6 +1,8 @@
 """OpenLineage events, to a server on loopback and to a file."""
 
 import json
+import re
+from urllib.parse import unquote
 
 import pytest
 
@@ -45,9 +47,50 @@ class Consumer(JsonServer):
         return True
 
 
+class Marquez(JsonServer):
+    """Stores events by the rules of Marquez 0.51's `OpenLineageDao`, and reads datasets back."""
+
+    def __init__(self):
+        super().__init__()
+        self.datasets, self.column_lineage = {}, set()
+
+    def answer(self, request):
+        path = request.path.removeprefix("/api/v1/").partition("?")[0].split("/")
+        if path == ["lineage"]:
+            self.take(request.body)
+            return 201, b"", {}
+        if path == ["namespaces"]:
+            return 200, {"namespaces": []}, {}
+        held = path[0] == "namespaces" and self.datasets.get((unquote(path[1]), unquote(path[3])))
+        return (200, held | {"fields": [*held["fields"].values()]}, {}) if held else (404, {}, {})
+
+    def take(self, event):
+        known = set()
+        for each in event.get("inputs", ()):
+            name, held = self.upsert(each, False)
+            known |= {(*name, field) for field, _ in held["fields"]}
+        for each in event.get("outputs", [event.get("dataset")]):
+            (_, name), held = self.upsert(each, True)
+            for to, how in each["facets"].get("columnLineage", {}).get("fields", {}).items():
+                read = {(i["namespace"], i["name"], i["field"]) for i in how["inputFields"]}
+                if to in {field for field, _ in held["fields"]}:
+                    self.column_lineage |= {(*ends[1:], name, to) for ends in read & known}
+
+    def upsert(self, dataset, is_written):
+        name = (re.sub(r"[^a-zA-Z0-9:/_.@+-]", "_", dataset["namespace"]), dataset["name"])
+        if is_written or name not in self.datasets:
+            self.datasets[name] = {"fields": {}, "facets": {}}
+        held, facets = self.datasets[name], dataset.get("facets", {})
+        held["description"] = facets.get("documentation", {}).get("description")
+        for field in facets.get("schema", {}).get("fields", ()):
+            held["fields"][field["name"], field.get("type")] = field
+        held["facets"] |= facets
+        return name, held
+
+
 @pytest.fixture
-def server(monkeypatch):
-    server = Consumer()
+def server(monkeypatch, request):
+    server = getattr(request, "param", Consumer)()
     monkeypatch.setenv("OPENLINEAGE_URL", server.url)
     monkeypatch.setenv("OPENLINEAGE_API_KEY", "secret-key")
     yield server
@@ -61,9 +104,8 @@ def test_lineage_is_sent_once_then_changed_and_retired_beside_a_persons_text(dra
     )
     server.facets[PEOPLE] = theirs
     assert [len(sample.publish().requests) for _ in range(2)] == [2, 0]
-    assert server.jobs["DB.SHOP.CUSTOMERS"] == [
-        {"namespace": "postgres://shop", "name": "public.Customer"}
-    ]
+    (read,) = server.jobs["DB.SHOP.CUSTOMERS"]
+    assert (read["namespace"], read["name"]) == ("postgres://shop", "public.Customer")
     lineage = server.facets[PEOPLE]["columnLineage"]
     assert lineage["fields"][ODD]["inputFields"][0]["field"] == "EMAIL"
     assert lineage["dataset"][0]["transformations"][0]["subtype"] == "FILTER"
@@ -73,7 +115,67 @@ def test_lineage_is_sent_once_then_changed_and_retired_beside_a_persons_text(dra
     assert "fivetranLineage_tags" not in server.facets[PEOPLE]
     sample.export.datasets.remove(sample.people)
     sample.publish()
-    assert server.facets[PEOPLE] == theirs and server.jobs[PEOPLE] == []
+    assert server.facets[PEOPLE].keys() == {"documentation", "schema"}
+    assert server.facets[PEOPLE].items() >= theirs.items() and server.jobs[PEOPLE] == []
+
+
+@pytest.mark.parametrize("server", [Marquez], indirect=True)
+def test_marquez_gets_each_columns_lineage_and_loses_nothing_of_anothers(drafted, server):
+    sample = FilterExport(drafted, "openlineage", {"namespace": "snowflake://my account"})
+    email = {"name": "EMAIL", "type": "varchar(99)", "description": "Checked nightly."}
+    theirs = {
+        "documentation": {"description": "From the crawler."},
+        "schema": {"fields": [email, {"name": "THEIRS"}]},
+        "ownership": {"_producer": "a crawler", "owners": [{"name": "sales"}]},
+    }
+    names = [("snowflake://my_account", name) for name in ("DB.SHOP.CUSTOMERS", PEOPLE)]
+    for namespace, name in names:
+        server.take({"dataset": {"namespace": namespace, "name": name, "facets": theirs}})
+
+    def assert_nothing_is_lost():
+        for held in map(server.datasets.get, names):
+            fields = list(held["fields"].values())
+            assert [each for each in fields if each["name"] == "EMAIL"] == [email]
+            assert {"name": "THEIRS"} in fields and held["description"] == "From the crawler."
+            assert held["facets"]["ownership"] == theirs["ownership"]
+
+    sample.export.datasets.reverse()
+    sample.send()
+    assert_nothing_is_lost()
+    assert server.column_lineage == {
+        (
+            ".".join(hop.dataset.path[-3 if hop.dataset.is_in_warehouse else 1 :]),
+            hop.from_field.name,
+            ".".join(each.path),
+            hop.to_field.name,
+        )
+        for each in sample.export.datasets
+        for hop in each.inputs
+        if hop.to_field
+    }
+    for text in ("First.", "Second."):
+        sample.note(description=text)
+        sample.send()
+        assert server.datasets[names[1]]["fields"][ODD, "text"]["description"] == text
+    sample.empty()
+    sample.send()
+    assert_nothing_is_lost()
+    assert server.datasets[names[1]]["facets"].keys() == theirs.keys()
+
+
+@pytest.mark.parametrize("server", [Marquez], indirect=True)
+def test_a_file_replayed_into_marquez_has_lineage_and_dbts_texts(drafted, server):
+    drafted.write("lineage.yml", {"publish": {"openlineage": {"file": "events.jsonl"}}})
+    drafted.lineage("publish", "openlineage")
+    written = set()
+    for event in map(json.loads, (drafted.root / "events.jsonl").read_text().splitlines()):
+        assert {each["name"] for each in event.get("inputs", ())} <= written
+        written |= {each["name"] for each in event.get("outputs", [event.get("dataset")])}
+        server.take(event)
+    hop = ("warehouse.main.stg_customers", "email", "warehouse.main.people", "key")
+    assert hop in server.column_lineage
+    (totals,) = (held for (_, name), held in server.datasets.items() if name.endswith(".totals"))
+    assert "Spent, in euros." in [each.get("description") for each in totals["fields"].values()]
 
 
 @pytest.mark.parametrize("takes_batches", [True, False])
@@ -92,7 +194,8 @@ def test_a_bad_key_or_path_stops_it(drafted, server, monkeypatch):
     server.requests.clear()
     monkeypatch.setenv("OPENLINEAGE_API_KEY", "wrong-key")
     said = drafted.lineage("publish", "openlineage", code=1).err
-    assert "OPENLINEAGE_API_KEY" in said and "wrong-key" not in said and len(server.requests) == 1
+    assert "OPENLINEAGE_API_KEY" in said and "wrong-key" not in said
+    assert [request.method for request in server.requests] == ["GET", "POST"]
 
 
 def test_a_dry_run_needs_nothing_and_a_file_follows_the_settings(drafted):

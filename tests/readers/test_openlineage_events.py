@@ -137,3 +137,32 @@ def test_events_that_release_0_1_left_are_read_and_a_damaged_one_costs_only_itse
     drafted.lineage("sync")
     assert feeding_goal(drafted) == {"s3://plans/old.csv/g", "s3://plans/other.csv/g"}
     assert [path.name for path in (drafted.root / inbox).iterdir()] == ["b.damaged"]
+
+
+@pytest.mark.parametrize(
+    ("namespace", "name", "on", "expected"),
+    [
+        ("snowflake://org-account", "DW.RAW.USERS", "snowflake", "dw.raw.users.email"),
+        ("unity-catalog", "dw.raw.users", "databricks", "dw.raw.users.email"),
+        ("hive://store:9083", "raw.users", "databricks", "dw.raw.users.email"),
+        ("s3://lake/warehouse", "raw.users", "snowflake", "dw.raw.users.email"),
+        ("hive://store:9083", "raw.users", "snowflake", "hive://store:9083/raw/users/email"),
+        ("arn:aws:glue:eu:1", "table/raw/users", "snowflake", "hive://eu:1/raw/users/email"),
+        ("s3://lake/warehouse", "other.people", "snowflake", "s3://lake/u/email"),
+    ],
+)
+def test_a_path_is_its_table_in_every_event(tmp_path, namespace, name, on, expected):
+    files, table = {"namespace": "s3://lake", "name": "u"}, {"namespace": namespace, "name": name}
+
+    def linked(dataset, other, kind):
+        return dataset | {"facets": {"symlinks": {"identifiers": [other | {"type": kind}]}}}
+
+    for link in (linked(files, table, "TABLE"), linked(table, files, "LOCATION")):
+        inputs = (field("email", "DIRECT", "IDENTITY", dataset=each) for each in (files, table))
+        # The link is told later, and by another job.
+        events = [event(into_key(*inputs), inputs=[files], on=on), event(day=2, inputs=[link])]
+        events[1] |= {"job": {"namespace": "spark", "name": "other"}, "outputs": []}
+        (tmp_path / "e.json").write_text(json.dumps(events))
+        found = ingest("openlineage", tmp_path / "e.json", TABLES, on=on)
+        assert found.edges == {(expected, "dw.out.keys.key", "identity")}
+        assert (expected.rpartition("/" if "/" in expected else ".")[0], JOB) in found.dependencies

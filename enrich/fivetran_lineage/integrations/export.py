@@ -26,6 +26,8 @@ class Field(NamedTuple):
     term: str | None
     pii_class: str | None
     pii_handling: str | None
+    #: What a person wrote in dbt's YAML or in a comment, for a catalog that would lose it.
+    documented: str | None = None
 
 
 class Input(NamedTuple):
@@ -65,6 +67,8 @@ class Dataset:
     upstream: list["Dataset"] = field(default_factory=list)
     #: Its path is then a bucket and a key. What Fivetran reads there is named by its connection.
     is_in_bucket: bool = False
+    #: As a field's.
+    documented: str | None = None
 
     def inputs_from_others(self) -> list[Input]:
         """Where lineage joins two tables, a field made of its siblings takes their inputs."""
@@ -175,6 +179,7 @@ def _dataset(records: Records, table: Table, warehouse: str) -> Dataset:
         _approved(records, id, "table", "logic", "story"),
         {column.column_id: _field(records, column) for column in records.index.columns_of(id)},
         is_in_bucket=system in _OBJECT_STORES and bool(is_outside) and not table.connection_name,
+        documented=table.description,
     )
 
 
@@ -189,6 +194,7 @@ def _field(records: Records, column: Column) -> Field:
         records.text(id, "glossary_term"),
         known.pii_class if known else None,
         known.pii_handling if known else None,
+        column.description,
     )
 
 

@@ -66,7 +66,7 @@ class OpenLineageSettings(CatalogSettings):
     sources: dict[Name, Annotated[str, StringConstraints(pattern=r"^\w+://[\w.:-]+(/.*)?$")]] = (
         Field(default_factory=dict)
     )
-    #: Whether `schema`, `documentation` and `tags` may replace those of other producers.
+    #: Whether our `documentation` and `tags` may replace those of other producers.
     standard_facets: bool = False
 
 

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -24,7 +24,8 @@ Facts = dict[str, str]
 _WANTED = "a file of OpenLineage events"
 _DATABASES = {"snowflake", "postgres", "postgresql", "redshift", "bigquery", "duckdb", "databricks"}
 _DATABASES |= {"unitycatalog", "mysql", "oracle", "sqlserver", "mssql", "trino", "awsathena"}
-_DATABASES |= {"teradata", "clickhouse", "hive"}
+_DATABASES |= {"teradata", "clickhouse", "hive", "unity-catalog"}
+_GLUE = re.compile(r"arn:aws[\w-]*:glue:(.+)")
 _STATUSES = {"COMPLETE": "succeeded", "FAIL": "failed", "ABORT": "failed", "START": "running"}
 _LOGIN = r"(?<=//)[^/]*@|(?<=:thin:)[^@]+(?=@)"
 _NOT_BLANK = re.compile(r"\S")
@@ -64,8 +65,14 @@ def add_facts(news: Iterable[Facts], flows: Flows) -> None:
     for facts in news:
         for key, fact in facts.items():
             _keep(state, key, json.loads(fact))
-    for fact in state.values():
-        _add(json.loads(fact), flows)
+    kept = [json.loads(fact) for fact in state.values()]
+    tables = {tuple(fact["location"]): fact["table"] for fact in kept if "location" in fact}
+    datasets = _Datasets(flows, tables)
+    for fact in kept:
+        if "output" in fact:
+            _add_output(fact, flows, datasets.node)
+        elif "location" not in fact:
+            _add_job(fact, flows, datasets.node)
 
 
 def is_event(raw: object) -> bool:
@@ -99,6 +106,10 @@ def remember(event: Json, state: dict[str, str]) -> None:
     time = parse_moment(event.get("eventTime"))
     about = {"job": job, "time": time.isoformat() if time else ""}
     about |= {"run": (event.get("run") or {}).get("runId")}
+    named = (*(event.get("inputs") or []), *(event.get("outputs") or []), event.get("dataset"))
+    for location, table in (pair for each in filter(None, named) for pair in _symlinks(each)):
+        fact = {"location": location, "table": table, "time": about["time"], "run": None}
+        _keep(state, digest("symlink", *location), fact)
     if job:
         inputs = [_name(dataset) for dataset in event.get("inputs") or []]
         status = _STATUSES.get(str(event.get("eventType")).upper())
@@ -137,6 +148,15 @@ def _name(named: Json) -> list[str]:
     return [namespace, re.sub(rf"{_LOGIN}|\?[\w-]+=.*", "", str(named["name"]))]
 
 
+def _symlinks(dataset: Json) -> Iterator[tuple[list[str], list[str]]]:
+    """Spark names a table by its files, and links to the table. Others do it the other way."""
+    facet = (dataset.get("facets") or {}).get("symlinks") or {}
+    for other in [] if facet.get("_deleted") else facet.get("identifiers") or []:
+        is_location = str(other.get("type")).upper() == "LOCATION"
+        if _name(other) != _name(dataset):
+            yield (_name(other), _name(dataset)) if is_location else (_name(dataset), _name(other))
+
+
 def _links(facet: Json) -> Iterator[list[Any]]:
     """Each is a dataset, its field, the output's field or None, a role and whether it masks."""
     for column, about in (facet.get("fields") or {}).items():
@@ -167,16 +187,11 @@ def _role(how: Json, if_indirect: Role) -> str:
     return if_indirect if how.get("type") == "INDIRECT" else Role.TRANSFORMATION
 
 
-def _add(fact: Json, flows: Flows) -> None:
-    if "output" not in fact:
-        _add_job(fact, flows)
-        return
-    output, links = _dataset(fact["output"], flows), fact["links"] or []
+def _add_output(fact: Json, flows: Flows, node_of: Callable[[list[str]], Node]) -> None:
+    output, links = node_of(fact["output"]), fact["links"] or []
     for dataset, field, column, role, masking in links:
         to_id = flows.column(output, column) if column else output.id
-        flows.edge(
-            flows.column(_dataset(dataset, flows), field), to_id, Role(role), masking=masking
-        )
+        flows.edge(flows.column(node_of(dataset), field), to_id, Role(role), masking=masking)
     traced = {link[2].lower() for link in links if link[2]}
     for name in (each for each in fact["columns"] or [] if each.lower() not in traced):
         flows.gap(flows.column(output, name), "its event names no input for it")
@@ -187,10 +202,10 @@ def _add(fact: Json, flows: Flows) -> None:
             flows.gap(job.id, "its events name tables, but no columns")
 
 
-def _add_job(fact: Json, flows: Flows) -> None:
+def _add_job(fact: Json, flows: Flows, node_of: Callable[[list[str]], Node]) -> None:
     job = _job(fact, flows)
     for dataset in fact["inputs"] or []:
-        flows.reads(job, _dataset(dataset, flows))
+        flows.reads(job, node_of(dataset))
     if status := fact["status"]:
         flows.ran(job, status, None if status == "running" else parse_moment(fact["time"]))
 
@@ -199,13 +214,34 @@ def _job(fact: Json, flows: Flows) -> Node:
     return flows.outside(Kind.JOB, "openlineage", *filter(None, fact["job"]))
 
 
-def _dataset(named: list[str], flows: Flows) -> Node:
-    namespace, name = named
-    system, has_scheme, place = namespace.removeprefix("jdbc:").lower().partition("://")
-    parts = split_name(name.replace("`", '"'))
-    if system in _DATABASES and 0 < len(parts) <= 3:
-        return flows.table(*parts, system=system, connection=place or None)
-    if not has_scheme and "/" not in name and system != "file" and 1 < len(parts) <= 3:
-        return flows.table(*parts, connection=namespace)
-    scheme = re.sub(r"\W+", "-", system) or "dataset"
-    return flows.outside(Kind.UPSTREAM, scheme, *filter(None, (place, name.lstrip("/") or name)))
+class _Datasets:
+    """A table and the files that hold it are one node, by whichever name an event has for it."""
+
+    def __init__(self, flows: Flows, tables: dict[tuple[str, ...], list[str]]) -> None:
+        """`tables` has the namespace and name of each table, by those of its files."""
+        self._flows, self._tables = flows, tables
+        self._locations = {tuple(table): [*files] for files, table in sorted(tables.items())}
+
+    def node(self, named: list[str]) -> Node:
+        namespace, name = table = self._tables.get(tuple(named), named)
+        system, has_scheme, place = namespace.removeprefix("jdbc:").lower().partition("://")
+        parts = split_name(name.replace("`", '"'))
+        if glue := _GLUE.fullmatch(namespace):
+            system, place, parts = "hive", glue[1], name.removeprefix("table/").split("/")
+        if system in _DATABASES and 0 < len(parts) <= 3:
+            return self._flows.table(*parts, system=system, connection=place or None)
+        is_table = "/" not in name and 1 < len(parts) <= 3
+        if location := self._locations.get(tuple(table)):
+            # With no metastore, a table's namespace is a folder, which tells of no system.
+            if is_table and self._flows.columns_of(parts, None, namespace):
+                return self._flows.table(*parts, connection=namespace)
+            return self._file(*location)
+        if is_table and not has_scheme and system != "file":
+            return self._flows.table(*parts, connection=namespace)
+        return self._file(namespace, name)
+
+    def _file(self, namespace: str, name: str) -> Node:
+        system, _, place = namespace.removeprefix("jdbc:").lower().partition("://")
+        scheme = re.sub(r"\W+", "-", system) or "dataset"
+        path = filter(None, (place, name.lstrip("/") or name))
+        return self._flows.outside(Kind.UPSTREAM, scheme, *path)

@@ -1,14 +1,16 @@
 """OpenLineage events, over HTTP or to a file.
 
 A facet replaces the last one of its name, and the API cannot read. So the jobs are our own, and
-so by default are the names of the facets that could hold a person's text.
+so by default are the names of the facets that hold our texts and tags.
 """
 
 import json
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from pathlib import Path
 
-from fivetran_lineage.integrations.catalogs.openlineage.items import events_of, items
+from fivetran_lineage.integrations.catalogs.openlineage.items import Events, Merge
+from fivetran_lineage.integrations.catalogs.openlineage.marquez import Marquez, is_marquez
 from fivetran_lineage.integrations.catalogs.shared.catalog import (
     Call,
     Change,
@@ -41,7 +43,7 @@ def publisher(context: PublishContext) -> Publisher:
 
 class OpenLineage(DataCatalog):
     def __init__(self, settings: OpenLineageSettings) -> None:
-        self._settings = settings
+        self._settings, self._events = settings, Events(settings)
         self._path = "/" + (read_variable("OPENLINEAGE_ENDPOINT") or "api/v1/lineage").strip("/")
         #: Not known until it has been tried: many servers lack that part of the spec.
         self._takes_batches: bool | None = None
@@ -51,10 +53,10 @@ class OpenLineage(DataCatalog):
         return url and url + self._path
 
     def items(self, export: Export) -> Iterator[Item]:
-        return items(export, self._settings)
+        return self._events.items(export)
 
     def calls(self, changes: Sequence[Change]) -> Iterator[Call]:
-        for batch in batches(((c, events_of(c)) for c in changes), _EVENTS, _BYTES):
+        for batch in batches(((c, self._events.of(c)) for c in changes), _EVENTS, _BYTES):
             events = [event for _, each in batch for event in each]
             yield Call(self._request(events), [change for change, _ in batch])
 
@@ -69,9 +71,9 @@ class OpenLineage(DataCatalog):
         self._http.close()
 
     def send(self, call: Call) -> Outcome:
-        keys = [change.key for change in call.changes for _ in events_of(change)]
         with signed_in("The OpenLineage server", "OPENLINEAGE_URL", "OPENLINEAGE_API_KEY"):
-            if self._takes_batches is not False:
+            if not self._merge and self._takes_batches is not False:
+                keys = [change.key for change in call.changes for _ in self._events.of(change)]
                 try:
                     return self._send_batch(call.request, keys)
                 except HttpError as error:
@@ -79,7 +81,12 @@ class OpenLineage(DataCatalog):
                     if self._takes_batches or error.status not in (400, 403, 404, 405, 422, 501):
                         raise
                     self._takes_batches = False
-            return self._send_singly(call.request.body, keys)
+            return self._send_singly(call.changes)
+
+    @cached_property
+    def _merge(self) -> Merge | None:
+        root = self._path.rpartition("/")[0]
+        return Marquez(self._http, root).merged if is_marquez(self._http, root) else None
 
     def _request(self, events: list[Json]) -> Request:
         return Request("POST", f"{self._path}/batch", events)
@@ -94,14 +101,14 @@ class OpenLineage(DataCatalog):
             return Outcome(dict.fromkeys(keys, "an event of its batch failed"))
         return Outcome({keys[index]: "its event failed" for index in failed})
 
-    def _send_singly(self, events: list[Json], keys: list[str]) -> Outcome:
+    def _send_singly(self, changes: Sequence[Change]) -> Outcome:
         rejected: dict[str, str] = {}
         failures = 0
-        for key, event in zip(keys, events, strict=True):
+        for change in changes:
             try:
-                if key not in rejected:
+                for event in self._events.of(change, self._merge):
                     self._http.send_idempotent("POST", self._path, json=event)
-                    failures = 0
+                failures = 0
             except HttpError as error:
                 if error.status in (404, 405):
                     fix = "Check OPENLINEAGE_URL and OPENLINEAGE_ENDPOINT."
@@ -109,7 +116,7 @@ class OpenLineage(DataCatalog):
                 failures += error.status == 500
                 if error.status not in (400, 413, 422, 500) or failures >= _FAILURES_IN_A_ROW:
                     raise
-                rejected[key] = str(error)
+                rejected[change.key] = str(error)
         return Outcome(rejected)
 
 

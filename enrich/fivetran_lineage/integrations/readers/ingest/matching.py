@@ -11,7 +11,7 @@ from fivetran_lineage.settings.ingest import IngestSettings
 
 #: The confidence of an edge whose table was named in part, and only one table fits.
 COMPLETED = 0.8
-_SPELLINGS = {"postgresql": "postgres"}
+_SPELLINGS = {"postgresql": "postgres", "unitycatalog": "databricks", "unity-catalog": "databricks"}
 
 
 class Match(NamedTuple):
@@ -50,7 +50,9 @@ class Matcher:
             return False
         if (database or "").lower() in self._databases:
             return False
-        return _SPELLINGS.get(system.lower(), system.lower()) != self.warehouse
+        system = _SPELLINGS.get(system.lower(), system.lower())
+        # Spark on Databricks calls the workspace's own metastore Hive.
+        return system != self.warehouse and (system, self.warehouse) != ("hive", "databricks")
 
     def match(self, parts: Sequence[str | None], connection: str | None = None) -> Match:
         database, schema, name = (None, None, *parts)[-3:]
