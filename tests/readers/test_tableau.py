@@ -1,5 +1,7 @@
 import json
+import re
 import zipfile
+from collections import Counter
 from pathlib import Path
 from xml.sax.saxutils import quoteattr
 
@@ -53,6 +55,9 @@ def test_the_demo_runs_from_the_warehouse_to_the_dashboard():
         ("COUNT([a]) + SUM([a])", "a:aggregation"),
         ("[a] + [nothing]", "a:transformation gap"),
         ("SUM([a]", "gap"),
+        (r"[a] + '\' + [b] + ' hunter2'", "a:transformation b:transformation"),
+        (r'SPLIT([a], "\", 1) + "it""s [c]" + [b]', "a:transformation b:transformation"),
+        (r'[a] + "say \"hunter2 [c]\"" + [b]', "a:transformation b:transformation"),
     ],
 )
 def test_formulas(tmp_path, formula, expected):
@@ -137,6 +142,56 @@ def test_the_api_is_paged(monkeypatch):
     }
     assert (f"{DS}/x", "tableau://book/dashboards/b") in read.dependencies
     assert not read.faults
+
+
+class LimitedTableau(JsonServer):
+    """It cuts short an answer of over 300 fields, as the real one does at 20,000 nodes."""
+
+    SIZES = (200, 200, 700, 1)
+
+    def answer(self, request):
+        if "/auth/" in request.path:
+            return 200, {"credentials": {"token": "session"}}, {}
+        query, after = request.body["query"], request.body["variables"]["after"]
+        kind, first = re.search(r"(\w+Connection)\(first: (\d+)", query).groups()
+        sizes = self.SIZES if kind == "publishedDatasourcesConnection" else ()
+        page = self.page([{"id": str(n), "name": f"d{n}"} for n in range(len(sizes))], first, after)
+        inner, room = re.search(r"fieldsConnection\(first: (\d+), after: (\S+)\)", query), 300
+        for node in page["nodes"] if "upstreamFields" in query else ():
+            fields = [{"name": f"f{n}", "formula": "1"} for n in range(sizes[int(node["id"])])]
+            if inner:
+                node["fieldsConnection"] = self.page(fields, inner[1], json.loads(inner[2]))
+            listed = (
+                node["fieldsConnection"]["nodes"] if inner else node.setdefault("fields", fields)
+            )
+            room -= len(listed)
+            del listed[max(0, len(listed) + room) :]
+        errors = [{"extensions": {"severity": "WARNING", "code": "NODE_LIMIT_EXCEEDED"}}]
+        return 200, {"data": {kind: page}} | ({"errors": errors} if room < 0 else {}), {}
+
+    def page(self, items, first, after):
+        start = int(after or 0)
+        end = start + int(first)
+        info = {"hasNextPage": end < len(items), "endCursor": str(end)}
+        return {"nodes": items[start:end], "pageInfo": info}
+
+
+def test_an_answer_that_is_cut_short_is_asked_for_in_smaller_pages(monkeypatch):
+    server = LimitedTableau()
+    for name, value in {"SERVER": server.url, "TOKEN_NAME": "n", "TOKEN_VALUE": "v"}.items():
+        monkeypatch.setenv(f"TABLEAU_{name}", value)
+    read = ingest("tableau")
+    server.stop()
+    counts = Counter(column.table_id for column in read.graph.columns.values())
+    assert (tuple(counts.values()), read.faults) == (server.SIZES, [])
+
+
+def test_a_json_file_is_a_file(tmp_path):
+    relation = "<relation name='t' table='[survey.json]'/>"
+    source = datasource(relation, kind="semistructpassivestore-direct", database="/in/survey.json")
+    assert ("file://survey.json/a", f"{DS}/a", "identity") in ingest(
+        "tableau", book(tmp_path, source)
+    ).edges
 
 
 def test_a_field_whose_column_has_gone_is_a_gap(tmp_path):

@@ -65,9 +65,68 @@ def test_a_hash_masks_and_no_secret_is_kept(tmp_path):
     assert "hunter2" not in repr([found.graph.edges, found.gaps])
 
 
-def test_a_star_takes_the_components_schema(tmp_path):
-    found = read(tmp_path, tmap("row1.b"), "tMap", '"select * from crm.people"')
-    assert "crm.people.b tOracleInput.row1/b identity" in found.short
+@pytest.mark.parametrize(
+    ("query", "expected"),
+    [
+        ("select * from crm.people", ["people.a", "people.b"]),
+        ("select p.* from crm.people p", ["people.a", "people.b"]),
+        ("/* all */ SELECT People.* FROM crm.people", ["people.a", "people.b"]),
+        ("select k.label, p.* from crm.people p, crm.kinds k", ["kinds.label", "people.b"]),
+        (
+            "select p.*, k.label from crm.kinds k cross join crm.people p",
+            ["people.a", "kinds.label"],
+        ),
+        ("select * from crm.kinds cross join crm.people", []),
+        ("select k.*, p.* from crm.kinds k, crm.people p", []),
+    ],
+)
+def test_one_star_takes_the_columns_that_nothing_else_fills(tmp_path, query, expected):
+    found = read(tmp_path, tmap("row1.b"), "tMap", f'"{query}"')
+    filled = {
+        f"crm.{a} tOracleInput.row1/{b} identity" for a, b in zip(expected, "ab", strict=False)
+    }
+    assert {edge for edge in found.short if edge.startswith("crm.")} == filled
+    assert ("talend://j/tOracleInput.row1/a" in found.gaps) == (not expected)
+
+
+def test_a_hash_input_has_the_rows_of_each_output_that_shares_its_memory(tmp_path):
+    xml = node("tHashInput", "mail", LINK_WITH="true", LIST="second") + node("tLogRow", "mail")
+    links = {
+        "first": {"LINK_WITH": "false", "LIST": "apart"},
+        "second": {"LIST": "first"},
+        "apart": {},
+    }
+    for name, settings in links.items():
+        xml += node("tFileInputDelimited", "mail", UNIQUE_NAME=f"{name}_in", FILENAME=f'"{name}"')
+        xml += node("tHashOutput", "mail", UNIQUE_NAME=name, **settings)
+        xml += flow("kept", f"{name}_in", name)
+    (tmp_path / "j.item").write_text(
+        f"<ProcessType>{xml}{flow('again', 'tHashInput', 'tLogRow')}</ProcessType>"
+    )
+    found = ingest("talend", tmp_path)
+    sources = {a for a, b, _ in found.edges if b == "talend://j/tHashInput.again/mail"}
+    assert sources == {f"talend://j/{name}_in.kept/mail" for name in ("first", "second")}
+    assert not found.gaps
+
+
+@pytest.mark.parametrize(
+    ("kind", "setting", "mapping", "first"),
+    [
+        ("tExtractDelimitedFields", "FIELD", "", "a identity"),
+        ("tExtractRegexFields", "FIELD", "", "a identity"),
+        ("tExtractPositionalFields", "FIELD", "", "a identity"),
+        ("tExtractXMLField", "XMLFIELD", "MAPPING", "b transformation"),
+        ("tExtractJSONFields", "JSONFIELD", "MAPPING_4_JSONPATH", "b transformation"),
+    ],
+)
+def test_an_extract_cuts_new_columns_out_of_one(tmp_path, kind, setting, mapping, first):
+    queries = cells(mapping, SCHEMA_COLUMN="a", QUERY="&quot;id&quot;")
+    found = read(tmp_path, node(kind, "a x", queries, **{setting: "b"}), kind)
+    assert {edge for edge in found.short if f" {kind}." in edge} == {
+        f"tOracleInput.row1/{first.replace(' ', f' {kind}.out/a ')}",
+        f"tOracleInput.row1/b {kind}.out/x transformation",
+    }
+    assert not found.gaps
 
 
 def test_assignments_in_java(tmp_path):

@@ -4,6 +4,9 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
+from sqlglot import exp, parse_one
+from sqlglot.errors import SqlglotError
+
 from fivetran_lineage.graph.ids import split_name
 from fivetran_lineage.integrations.readers.ingest.flows import Flows, Node
 from fivetran_lineage.integrations.readers.ingest.statements import (
@@ -28,6 +31,7 @@ _SYSTEMS = {
     "as400": "db2",
     "hana": "hana",
 }
+_SOURCES = (exp.From, exp.Join)
 
 
 def system_of(label: str) -> str | None:
@@ -59,6 +63,25 @@ class Database(Session):
     def define(self, name: str, node: Node, columns: Sequence[str]) -> None:
         """The job's own copy of a table's definition tells whose a bare column is."""
         self._defined[name.lower()] = (node, tuple(columns))
+
+    def define_star(self, sql: str, columns: Sequence[str]) -> None:
+        """Behind a query's one star, those of its columns that nothing else fills are a table's."""
+        try:
+            query = parse_one(sql, read=self.dialect).unnest()
+        except (SqlglotError, RecursionError):
+            return
+        items = query.selects if isinstance(query, exp.Select) else []
+        stars = [place for place, item in enumerate(items) if item.is_star]
+        if len(stars) != 1 or len(columns) < len(items):
+            return
+        tables = [id for each in self.trace(sql) for id in each.tables]
+        if alias := items[stars[0]].text("table").lower():
+            joined = (each.this for each in query.iter_expressions() if isinstance(each, _SOURCES))
+            named = [t.name.lower() for t in joined if t.alias_or_name.lower() == alias]
+            tables = [id for id in tables if split_name(id)[-1].lower() in named]
+        if len(tables) == 1:
+            own = columns[stars[0] :][: len(columns) - len(items) + 1]
+            self.define(split_name(tables[0])[-1], self.table(tables[0]), own)
 
     def table(self, id: str) -> Node:
         defined = self._definition(id)

@@ -1,31 +1,37 @@
 """Asks Tableau's Metadata API."""
 
-from collections.abc import Iterator
+import json
+from collections.abc import Callable, Iterator
 from contextlib import closing, suppress
-from typing import Any
+from functools import partial
+from typing import Any, NamedTuple
 
 from fivetran_lineage.io.environment import read_secure_url, read_variable
 from fivetran_lineage.io.errors import InputError
 from fivetran_lineage.io.http import Http, HttpError, Paging
+from fivetran_lineage.io.responses import Json
 
 _AUTH = "/api/3.6/auth"
 _BOOK = "workbook { name projectName owner { username } }"
-_FIELDS = """id name fields { __typename id name upstreamFields { id }
+_FIELD = """__typename id name upstreamFields { id }
   ... on CalculatedField { formula }
   ... on ColumnField { columns { name table { __typename id name
     ... on DatabaseTable { schema fullName connectionType
-      database { name ... on DatabaseServer { hostName } } } } } } }"""
+      database { name ... on DatabaseServer { hostName } } } } } }"""
+_FIELDS = f"fields {{ {_FIELD} }}"
 _ASKED = {
     "customSQLTables": "id name query connectionType "
     "database { name ... on DatabaseServer { hostName } }",
-    "publishedDatasources": f"projectName {_FIELDS}",
-    "embeddedDatasources": f"{_BOOK} {_FIELDS}",
+    "publishedDatasources": f"id name projectName {_FIELDS}",
+    "embeddedDatasources": f"id name {_BOOK} {_FIELDS}",
     "sheets": f"id name {_BOOK} datasourceFields {{ id }} "
     "worksheetFields { name upstreamFields { id } }",
     "dashboards": f"id name {_BOOK} sheets {{ id }}",
 }
-#: The server cuts short an answer of over 20,000 nodes.
-_PAGE = 20
+#: The server cuts short a slow answer, or one of over 20,000 nodes. The page is then halved.
+_LIMITS = ("NODE_LIMIT_EXCEEDED", "TIME_LIMIT_EXCEEDED")
+_PAGE, _PAGE_OF_FIELDS = 20, 1_000
+_PAGE_INFO = "pageInfo { hasNextPage endCursor }"
 
 
 def ask(faults: list[str]) -> dict[str, list[Any]]:
@@ -41,8 +47,7 @@ def ask(faults: list[str]) -> dict[str, list[Any]]:
         content: dict[str, list[Any]] = {kind: [] for kind in _ASKED}
         for kind, nodes in content.items():
             try:
-                for page in _pages(http, headers, kind, faults):
-                    nodes += page
+                nodes += _Lister(http, headers, kind, faults).nodes()
             except HttpError as error:
                 faults.append(f"Tableau did not list its {kind}: {error}.")
                 break
@@ -62,23 +67,66 @@ def _sign_in(http: Http, name: str, secret: str) -> str:
         ) from None
 
 
-def _pages(http: Http, headers: dict[str, str], kind: str, faults: list[str]) -> Iterator[Any]:
-    query = (
-        f"query ($after: String) {{ {kind}Connection(first: {_PAGE}, after: $after) "
-        f"{{ nodes {{ {_ASKED[kind]} }} pageInfo {{ hasNextPage endCursor }} }} }}"
-    )
-    cursor, paging = None, Paging()
-    while True:
-        body = {"query": query, "variables": {"after": cursor}}
-        reply = (
-            http.send_idempotent("POST", "/api/metadata/graphql", json=body, headers=headers) or {}
+class _Page(NamedTuple):
+    #: With `nodes` and `pageInfo`, if all went well.
+    content: Json
+    errors: list[Json]
+
+    @property
+    def is_cut(self) -> bool:
+        return any((each.get("extensions") or {}).get("code") in _LIMITS for each in self.errors)
+
+
+class _Lister:
+    """Lists all of one kind, in answers that stay within the server's limits."""
+
+    def __init__(self, http: Http, headers: dict[str, str], kind: str, faults: list[str]) -> None:
+        self._http, self._headers, self._kind, self._faults = http, headers, kind, faults
+
+    def nodes(self) -> Iterator[Json]:
+        return self._paged(self._whole, _PAGE)
+
+    def _paged(self, ask: Callable[[int, str | None], _Page], most: int) -> Iterator[Json]:
+        cursor, size, paging = None, most, Paging()
+        while True:
+            while (page := ask(size, cursor)).is_cut and size > 1:
+                size //= 2
+            nodes, info = page.content.get("nodes"), page.content.get("pageInfo") or {}
+            yield from nodes or []
+            fault = f"Tableau listed only some of its {self._kind}."
+            is_partial = page.errors or nodes is None or "hasNextPage" not in info
+            if is_partial and fault not in self._faults:
+                self._faults.append(fault)
+            if not info.get("hasNextPage"):
+                return
+            cursor, size = info["endCursor"], min(most, size * 2)
+            paging.note(nodes, cursor)
+
+    def _whole(self, size: int, cursor: str | None) -> _Page:
+        asked = _ASKED[self._kind]
+        page = self._ask(asked, size, cursor)
+        if not (page.is_cut and size == 1 and _FIELDS in asked):
+            return page
+        # One data source is too large by itself, so its fields come a page at a time.
+        page = self._ask(asked.replace(_FIELDS, ""), 1, cursor)
+        for source in page.content.get("nodes") or []:
+            ask = partial(self._fields, source["id"], cursor)
+            source["fields"] = list(self._paged(ask, _PAGE_OF_FIELDS))
+        return page
+
+    def _fields(self, id: str, cursor: str | None, size: int, after: str | None) -> _Page:
+        listed = f"fieldsConnection(first: {size}, after: {json.dumps(after)})"
+        page = self._ask(f"id {listed} {{ nodes {{ {_FIELD} }} {_PAGE_INFO} }}", 1, cursor)
+        own = (each for each in page.content.get("nodes") or [] if each["id"] == id)
+        return _Page(next(own, {}).get("fieldsConnection") or {}, page.errors)
+
+    def _ask(self, asked: str, size: int, cursor: str | None) -> _Page:
+        name = f"{self._kind}Connection"
+        query = (
+            f"query ($after: String) {{ {name}(first: {size}, after: $after) "
+            f"{{ nodes {{ {asked} }} {_PAGE_INFO} }} }}"
         )
-        page = (reply.get("data") or {}).get(f"{kind}Connection") or {}
-        yield page.get("nodes") or []
-        info = page.get("pageInfo") or {}
-        if reply.get("errors") or page.get("nodes") is None or "hasNextPage" not in info:
-            faults.append(f"Tableau listed only some of its {kind}.")
-        if not info.get("hasNextPage"):
-            return
-        cursor = info["endCursor"]
-        paging.note(page["nodes"], cursor)
+        body = {"query": query, "variables": {"after": cursor}}
+        path = "/api/metadata/graphql"
+        reply = self._http.send_idempotent("POST", path, json=body, headers=self._headers) or {}
+        return _Page((reply.get("data") or {}).get(name) or {}, reply.get("errors") or [])

@@ -25,12 +25,14 @@ from fivetran_lineage.integrations.readers.ingest.flows import Flows
 
 _NAME = r"\[(?:[^\]]|\]\])*\]"
 REFERENCE = re.compile(rf"{_NAME}(?:\.{_NAME})*")
-_TOKENS = re.compile(
-    r"(?P<skip>\s+|//[^\n]*|/\*.*?(?:\*/|\Z))"
-    r"""|(?P<string>"(?:\\.|""|[^"\\])*"|'(?:\\.|''|[^'\\])*'|"[^"]*"|'[^']*')"""
-    r"|(?P<literal>#[^#\n]*#|\d[\d.]*(?:[eE][-+]?\d+)?)"
-    rf"|(?P<field>{REFERENCE.pattern})|(?P<word>\w+)|(?P<sign>.)",
-    re.DOTALL,
+_OTHER_TOKENS = (
+    r"(?P<skip>\s+|//[^\n]*|/\*.*?(?:\*/|\Z))|(?P<literal>#[^#\n]*#|\d[\d.]*(?:[eE][-+]?\d+)?)"
+    rf"|(?P<field>{REFERENCE.pattern})|(?P<word>\w+)|(?P<sign>.)"
+)
+#: A quote is doubled within a string. Only a value that Tableau itself saved escapes it.
+_TYPED = re.compile(r"""(?P<string>"(?:""|[^"])*"|'(?:''|[^'])*')|""" + _OTHER_TOKENS, re.DOTALL)
+_SAVED = re.compile(
+    r"""(?P<string>"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*')|""" + _OTHER_TOKENS, re.DOTALL
 )
 _TESTS = {"IF", "ELSEIF", "CASE", "WHEN"}
 _LEVELS = {"FIXED", "INCLUDE", "EXCLUDE", "PARTITION", "ORDERBY"}
@@ -58,7 +60,7 @@ def names_in(reference: str) -> list[str]:
 
 def add_formula(flows: Flows, formula: str, to_id: str, find: Find) -> None:
     try:
-        terms = parse(formula, _TOKENS, _Keywords())
+        terms = parse(formula, tokens := _tokens_of(formula), _Keywords())
     except FormulaError as error:
         flows.gap(to_id, str(error))
         return
@@ -71,7 +73,13 @@ def add_formula(flows: Flows, formula: str, to_id: str, find: Find) -> None:
             uses.append((id, way))
         elif term.kind == "field" and names[:-1] != ["Parameters"]:
             flows.gap(to_id, f"its formula names {term.text}, which is no known field")
-    link(flows, uses, to_id, printable(formula, _TOKENS))
+    link(flows, uses, to_id, printable(formula, tokens))
+
+
+def _tokens_of(formula: str) -> re.Pattern[str]:
+    """A backslash that is left outside every string shows that it was an escape."""
+    signs = {match[0] for match in _TYPED.finditer(formula) if match.lastgroup == "sign"}
+    return _SAVED if "\\" in formula and signs & {"\\", "'", '"'} else _TYPED
 
 
 def _walk(terms: Terms, way: Way) -> Iterator[tuple[Term, Way]]:

@@ -26,7 +26,10 @@ _DIALECTS = {
     "duckdb": "duckdb",
     "duckdb_jdbc": "duckdb",
 }
-_FILES = re.compile(r"excel|text|csv|hyper|dataengine|json|ogr|pdf|stat|google-sheets|cloudfile")
+_FILES = re.compile(
+    "excel|text|csv|hyper|dataengine|json|semistruct|parquet|msaccess|ogr|pdf|stat|google-sheets"
+    "|cloudfile"
+)
 _PARAMETER = re.compile(r"<\[?Parameters\]?\.[^>]+>")
 
 

@@ -6,6 +6,7 @@ from xml.etree.ElementTree import Element
 
 from fivetran_lineage.graph.model import Kind
 from fivetran_lineage.graph.roles import Role
+from fivetran_lineage.graph.walk import walk
 from fivetran_lineage.integrations.readers.etl.language import Reference
 from fivetran_lineage.integrations.readers.formulas.ways import (
     AGGREGATED,
@@ -26,6 +27,7 @@ _PASSING = re.compile(
     r"t(?:LogRow|Replicate|SortRow|FilterRow|FilterColumns|UniqRow|SampleRow|FlowMeter|Join"
     r"|SchemaComplianceCheck|ConvertType|Normalize|Replace|Sleep|SetGlobalVar|\w*Output\w*)"
 )
+_EXTRACTING = re.compile(r"tExtract(?:Delimited|Regex|Positional|JSON|XML)Fields?")
 _WRITING = re.compile(r"Output|SCD$")
 _ASSIGNMENT = re.compile(r"output_row\s*\.\s*(\w+) = (.*)", re.DOTALL)
 _OPAQUE = re.compile(r"^tELT|BulkExec$|SP$|^tRunJob$")
@@ -45,6 +47,8 @@ class Steps:
             self._fill(row, self._node(row), self._job.into(row.source))
         for component in self._job.components.values():
             inputs = self._job.into(component)
+            if component.type == "tHashOutput":
+                continue  # It keeps rows in memory, for a tHashInput.
             if inputs and _WRITING.search(component.type):
                 self._write(component, inputs[0])
             elif is_database(component) and component.type.endswith("Row"):
@@ -62,12 +66,16 @@ class Steps:
             self._map(row, node, inputs)
         elif component.type in ("tFixedFlowInput", "tRowGenerator"):
             self._generate(component, node)
+        elif component.type == "tHashInput":
+            self._recall(component, node)
         elif not inputs:
             self._read(row, node)
         elif component.type in ("tAggregateRow", "tAggregateSortedRow"):
             self._aggregate(component, node, self._node(inputs[0]))
         elif component.type == "tJavaRow":
             self._code(component, node, inputs[0])
+        elif _EXTRACTING.fullmatch(component.type):
+            self._extract(component, node, inputs[0])
         elif component.type == "tUnite":
             for each in inputs:
                 for theirs, ours in zip(each.columns, row.columns, strict=False):
@@ -93,18 +101,48 @@ class Steps:
 
     def _query(self, row: Row, node: Node, sql: str) -> None:
         database = self._endpoints.database(row.source)
-        queries = database.trace(sql)
-        if (
-            len(queries) == 1
-            and len(queries[0].tables) == 1
-            and re.match(r"(?i)\s*select\s+\*", sql)
-        ):
-            # Behind a bare star, the component's schema is the table's.
-            table = queries[0].tables[0]
-            database.define(
-                table.rpartition(".")[2], database.table(table), [*row.columns.values()]
-            )
+        database.define_star(sql, list(row.columns.values()))
         database.fill(sql, node, list(row.columns))
+
+    def _recall(self, component: Component, node: Node) -> None:
+        """It reads the rows that one tHashOutput keeps, and those that others add to them."""
+        outputs = [each for each in self._job.components.values() if each.type == "tHashOutput"]
+        kept = self._memory_of(component)
+        rows = [
+            r for each in outputs if self._memory_of(each) == kept for r in self._job.into(each)
+        ]
+        if not rows:
+            self._not_traced(component, node, [])
+        for given in map(self._node, rows):
+            for name in filter(given.find, list(node.columns)):
+                self._copy(given, name, node, name)
+
+    def _memory_of(self, component: Component) -> str:
+        """The name of the tHashOutput at the end of its links."""
+
+        def linked(name: str) -> list[str]:
+            each = self._job.components.get(name)
+            is_linked = each and each.get("LINK_WITH") != "false" and each.get("LIST")
+            return [each.get("LIST")] if each and is_linked else []
+
+        return list(walk([component.name], linked))[-1]
+
+    def _extract(self, component: Component, node: Node, row: Row) -> None:
+        """A column is cut out of one input column, unless it has the name of another."""
+        given = self._node(row)
+        whole = given.find(component.get("FIELD", "JSONFIELD", "XMLFIELD"))
+        by_path = component.rows("MAPPING_4_JSONPATH") * (component.get("READ_BY") != "XPATH")
+        cells = by_path or component.rows("MAPPING")
+        queries = {c.get("SCHEMA_COLUMN"): c.get("QUERY", "").strip('" ') for c in cells}
+        for name, id in node.columns.items():
+            if name in row.columns and not queries.get(name):
+                self._copy(given, name, node, name)
+            elif name in ("errorMessage", "errorCode") or queries.get(name) == "":
+                self._flows.constant(id)
+            elif whole:
+                link(self._flows, [(whole, CHANGED)], id)
+            else:
+                self._flows.gap(id, f"{component.name} names no column to take it from")
 
     def _write(self, component: Component, row: Row) -> None:
         table = self._endpoints.of(component)
