@@ -108,8 +108,8 @@ def remember(event: Json, state: dict[str, str]) -> None:
     about |= {"run": (event.get("run") or {}).get("runId")}
     named = (*(event.get("inputs") or []), *(event.get("outputs") or []), event.get("dataset"))
     for location, table in (pair for each in filter(None, named) for pair in _symlinks(each)):
-        fact = {"location": location, "table": table, "time": about["time"], "run": None}
-        _keep(state, digest("symlink", *location), fact)
+        link = {"location": location, "table": table, "time": about["time"], "run": None}
+        _keep(state, digest("symlink", *location), link)
     if job:
         inputs = [_name(dataset) for dataset in event.get("inputs") or []]
         status = _STATUSES.get(str(event.get("eventType")).upper())

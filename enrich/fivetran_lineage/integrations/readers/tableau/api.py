@@ -117,8 +117,8 @@ class _Lister:
     def _fields(self, id: str, cursor: str | None, size: int, after: str | None) -> _Page:
         listed = f"fieldsConnection(first: {size}, after: {json.dumps(after)})"
         page = self._ask(f"id {listed} {{ nodes {{ {_FIELD} }} {_PAGE_INFO} }}", 1, cursor)
-        own = (each for each in page.content.get("nodes") or [] if each["id"] == id)
-        return _Page(next(own, {}).get("fieldsConnection") or {}, page.errors)
+        found = {each["id"]: each["fieldsConnection"] for each in page.content.get("nodes") or []}
+        return _Page(found.get(id) or {}, page.errors)
 
     def _ask(self, asked: str, size: int, cursor: str | None) -> _Page:
         name = f"{self._kind}Connection"
