@@ -499,6 +499,11 @@ def test_an_approved_edge_and_a_glossary_link_follow(decided):
     decided.lineage("run")
     edge, link = decided.text(f"{REPORT}.risk", "edge"), decided.text(RISK, "glossary_term")
     assert edge["text"] == f"{RANKS}.risk"
+    back = {"from": "report.risk", "to": "totals.total", "author": "Ann", "reason": "Why."}
+    decided.write("edges.yml", {"edges": [back]})
+    decided.lineage("ingest", "manual", decided.root / "edges.yml")
+    looped = ("review", "edit", edge["description_id"], "--text", f"{TOTALS}.total")
+    assert "would close a loop" in decided.lineage(*looped, code=2).err
     decided.lineage("review", "approve", edge["description_id"], link["description_id"])
     sync(decided)
     rename_risk(decided)
