@@ -35,7 +35,7 @@ ARGUMENTS = {
     "trace": [["revenue.total"], ["revenue.total", "--as-of", "2026-03-01"]],
 }
 #: `demo` goes through `dbt build`, `review` is a group, and the others have tests of their own.
-OTHERWISE = {"demo", "doctor", "download", "explain", "mcp", "review"}
+OTHERWISE = {"demo", "doctor", "download", "explain", "lsp", "mcp", "review"}
 
 
 def whole_warehouse(shop):

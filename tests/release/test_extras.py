@@ -15,7 +15,7 @@ from tests.support.dbt_project import REPOSITORY
 
 PROJECT = tomllib.loads((REPOSITORY / "pyproject.toml").read_text())["project"]
 MODULES = ["authlib", "fastapi", "joserfc", "starlette", "uvicorn", "mcp", "neo4j"]
-MODULES += ["pinecone", "weaviate", "psycopg2", "snowflake"]
+MODULES += ["pinecone", "weaviate", "psycopg2", "snowflake", "pygls", "lsprotocol"]
 WAREHOUSES = ("postgres", "snowflake", "redshift", "bigquery", "databricks")
 MODULES += [f"dbt.adapters.{name}" for name in WAREHOUSES]
 BARE = f"""
@@ -32,6 +32,7 @@ def bare_lineage(shop, *arguments):
 
 USES = {
     "web": ["serve", "--port", "0"],
+    "lsp": ["lsp"],
     "mcp": ["mcp"],
     "neo4j": ["publish", "neo4j"],
     **{name: ["sync"] for name in WAREHOUSES},

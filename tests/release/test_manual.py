@@ -82,7 +82,7 @@ def run(words, folder):
         return check_without_running(words)  # They made the folder.
     if words[0] == "dbt":
         return dbt(folder, *words[1:])
-    if words[0] == "lineage" and words[1] not in ("serve", "mcp"):
+    if words[0] == "lineage" and words[1] not in ("serve", "mcp", "lsp"):
         # The demo breaks one of its policies on purpose.
         has_findings = words[1] == "check" or "--fail-on" in words
         return lineage(*words[1:], code=int(has_findings)).out

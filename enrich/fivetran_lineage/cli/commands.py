@@ -51,6 +51,7 @@ GROUPS = {
         Usage("site", "Write the portal as one page"),
         Usage("serve --port 8080", "Serve the portal and its API"),
         Usage("mcp", "Serve lineage to an AI agent"),
+        Usage("lsp", "Serve lineage to an editor"),
     ],
 }
 COMMANDS = {entry.name: entry for entries in GROUPS.values() for entry in entries}
@@ -89,6 +90,7 @@ _MORE_EXAMPLES = (
     "publish slack --dry-run",
     "site --manifest target/manifest.json --output lineage.html",
     "mcp --project-dir analytics",
+    "lsp --project-dir analytics",
 )
 
 

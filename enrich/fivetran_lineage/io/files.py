@@ -63,6 +63,16 @@ def write_cache(path: Path, data: bytes) -> None:
         draft.unlink(missing_ok=True)
 
 
+def stamp(*paths: Path) -> list[tuple[int, int] | None]:
+    """It differs once one of these files has changed."""
+    found: list[tuple[int, int] | None] = [None] * len(paths)
+    for n, path in enumerate(paths):
+        with suppress(OSError):
+            stat = path.stat()
+            found[n] = (stat.st_mtime_ns, stat.st_size)
+    return found
+
+
 def read_json(path: Path) -> Any:
     try:
         return json.loads(read_text(path))

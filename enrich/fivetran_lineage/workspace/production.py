@@ -17,7 +17,6 @@ from fivetran_lineage.store.projects import StoredProject
 from fivetran_lineage.store.relations import STORE_MODEL
 from fivetran_lineage.store.store import Store
 from fivetran_lineage.warehouses.base import Warehouse, WarehouseError
-from fivetran_lineage.warehouses.connect import connect
 from fivetran_lineage.warehouses.profiles import (
     Target,
     dbt_directory,
@@ -159,7 +158,7 @@ def _connection(workspace: Workspace, name: str, database: str, stack: ExitStack
             return workspace.warehouse
     else:
         return workspace.warehouse
-    return stack.enter_context(closing(connect(other, directory, read_only=True)))
+    return stack.enter_context(closing(workspace.connect_to(other, read_only=True)))
 
 
 def _moved(own: Layout, here: dict[str, str], there: dict[str, str], on: Warehouse) -> Layout:

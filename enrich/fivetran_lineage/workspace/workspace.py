@@ -63,7 +63,10 @@ class Workspace:
 
     @cached_property
     def warehouse(self) -> Warehouse:
-        return connect(self.target, self.project.directory, self._read_only)
+        return self.connect_to(self.target, self._read_only)
+
+    def connect_to(self, target: Target, read_only: bool) -> Warehouse:
+        return connect(target, self.project.directory, read_only)
 
     @cached_property
     def store(self) -> Store:

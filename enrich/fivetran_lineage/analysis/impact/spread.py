@@ -85,6 +85,7 @@ class Spread:
         self._passed: dict[str, _State] = {}
         #: Those of the changes that turned out to be effects.
         self.followed: set[Change] = set()
+        self._failures: dict[tuple[str, str | None, _State], _Mark] = {}
         for change in changes:
             if change not in (causes or {}):
                 self._start(change)
@@ -143,6 +144,10 @@ class Spread:
         ]
         return sorted(found, key=lambda a: (list(Effect).index(Effect(a.effect)), a.hops, a.id))
 
+    def failures(self) -> list[Affected]:
+        """What fails itself, or may: once for each cause, where `affected` has only the first."""
+        return [self._describe(id, mark) for (id, _, _), mark in self._failures.items()]
+
     def _describe(self, id: str, mark: _Mark) -> Affected:
         column = self._index.graph.columns.get(id)
         table = self._index.graph.tables[self._index.table_id_of(id)]
@@ -180,7 +185,10 @@ class Spread:
     def _mark(
         self, id: str, state: _State, reason: str, cause: str | None, passes_on: bool = False
     ) -> None:
-        known = self._marks.get(id)
+        known, tables = self._marks.get(id), self._index.graph.tables
+        if state == _State.FAILS or (state == _State.AT_RISK and passes_on and cause not in tables):
+            way = self._marks[cause].path if cause else ()
+            self._failures.setdefault((id, cause, state), _Mark(state, reason, (*way, id)))
         is_worse = not known or state > known.state
         if is_worse:
             is_start = known and not known.path[1:]

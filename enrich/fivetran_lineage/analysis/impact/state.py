@@ -104,9 +104,27 @@ def complete_state(state: State, production: Production, why_no_store: str | Non
             set_sides(node, sides.having(node.sql))
 
 
+class Comparison(NamedTuple):
+    """Under production's names."""
+
+    impact: Impact
+    old: Side
+    merged: Merged
+    failures: list[Affected]
+    #: By production's id, the id that each column would have.
+    new_ids: dict[str, str]
+
+
 def impact_since(
     state: State, pull: PullRequest, production: Production, why_no_store: str | None
 ) -> Impact:
+    found = compare(state, pull, production, why_no_store)
+    return _under(found.impact, found.merged.ids_in_ci)
+
+
+def compare(
+    state: State, pull: PullRequest, production: Production, why_no_store: str | None
+) -> Comparison:
     tracer = Tracer(pull.cache)
     match_by_table(state.manifest, pull.manifest)
     old = tracer.side(state.manifest, production.catalog() | pull.catalog | state.catalog)
@@ -138,7 +156,7 @@ def impact_since(
         smallest_selector(new, touched | {each.id for each in affected}),
         [*unjudged, *_orphaned_marks(production, new_ids, old, new)],
     )
-    return _under(impact, merged.ids_in_ci)
+    return Comparison(impact, old, merged, spread.failures(), new_ids)
 
 
 def _table_of(graph: Graph, change: Change) -> str:
