@@ -7,7 +7,7 @@ from contextlib import asynccontextmanager
 from lsprotocol import types
 from pygls.lsp.client import LanguageClient
 
-PATIENCE = 120
+PATIENCE = 60
 _CODECS = {"utf-8": ("utf-8", 1), "utf-16": ("utf-16-le", 2), "utf-32": ("utf-32-le", 4)}
 
 

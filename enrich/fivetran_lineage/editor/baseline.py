@@ -24,6 +24,10 @@ _TABLES = ("source", "seed", "model", "snapshot")
 #: What `fill_staging_columns` writes for a column that it finds, and for one that it does not.
 _FOUND = re.compile(r"^[ \t]*(\S+[ \t\r]*\n\s*as\s+([^\s,]+))", re.MULTILINE)
 _FILLED = re.compile(r"cast\(null as [^\n]*\)\s+as\s+([^\s,]+)")
+#: And what `dbt_utils.star` writes.
+_ENTRY = r'(?:\w+\.)?["`][^"`\n]+["`](?: as ["`][^"`\n]+["`])?'
+_STARRED = re.compile(rf"{_ENTRY}(?:,\n  {_ENTRY})+")
+_NO_COLUMNS = re.compile(r"(?:\*\s*)?/\* no columns (?:were )?returned.*?\*/", re.I | re.DOTALL)
 
 
 def copy_of(manifest: Manifest) -> Manifest:
@@ -104,8 +108,8 @@ def as_synced(
         if sides := production.sides.get(node.id):
             sql = sides.like(node.compiled or sql) or sql
         is_blind = now and templates.asks_for_columns(now) and not _is_built(now, manifest, catalog)
-        if now and is_blind and graph.graph.tables[node.id].column_policy == ColumnPolicy.FILLED:
-            set_sql(now, _refilled(now.compiled or "", sql), now.raw.get("extra_ctes"))
+        if now and is_blind and (whole := _with_lists(now, sql, graph.graph.tables[node.id])):
+            set_sql(now, whole, now.raw.get("extra_ctes"))
             copy_sql(now, node, names)
             is_blind = False
         if now and _is_same(manifest, now, renamed(sql, back)):
@@ -151,10 +155,19 @@ def _is_built(node: Node, manifest: Manifest, catalog: Catalog) -> bool:
     return all(each.id in catalog or each.is_ephemeral for each in manifest.parents_of(node))
 
 
-def _refilled(sql: str, stored: str) -> str:
-    """The macro found no table on this target, and wrote NULL for columns that production has."""
-    found = {name: entry for entry, name in reversed(_FOUND.findall(stored))}
-    return _FILLED.sub(lambda filled: found.get(filled[1], filled[0]), sql)
+def _with_lists(node: Node, stored: str, table: Table) -> str | None:
+    """Its macros found no table on this target, so they get the columns that they found there."""
+    sql, code = node.compiled or "", str(node.raw.get("raw_code"))
+    if table.column_policy == ColumnPolicy.FILLED:
+        found = {name: entry for entry, name in reversed(_FOUND.findall(stored))}
+        return _FILLED.sub(lambda filled: found.get(filled[1], filled[0]), sql)
+    lists, macros = (
+        _STARRED.findall(stored),
+        re.findall(r"(\w+)\s*\([^(){}]*\b(?:ref|source)\(", code),
+    )
+    if set(macros) != {"star"} or not len(lists) == len(_NO_COLUMNS.findall(sql)) > 0:
+        return None
+    return _NO_COLUMNS.sub(lambda _: lists.pop(0), sql)
 
 
 def _is_same(manifest: Manifest, node: Node, stored: str) -> bool:

@@ -9,7 +9,9 @@ from fivetran_lineage.dbt.manifest import Node
 from fivetran_lineage.editor.knowledge import Break, Knowledge
 from fivetran_lineage.editor.names import Names
 from fivetran_lineage.graph.ids import column_ids, split_column_id
-from fivetran_lineage.graph.model import BUILT_BY_DBT, ONLY_READ
+from fivetran_lineage.graph.model import BUILT_BY_DBT, ONLY_READ, ColumnPolicy
+from fivetran_lineage.graph.roles import Role
+from fivetran_lineage.graph.walk import walk
 
 _MISSING = re.compile(r"(?:it tests the )?column (.+?),? (?:which )?is not in ")
 _FATES: dict[str, str] = {
@@ -31,21 +33,45 @@ def find_breaks(found: Comparison, known: Knowledge) -> list[Break]:
     breaks = list(_since_baseline(found, known))
     named = {(each.reader, each.name.lower()) for each in breaks if each.is_sure}
     breaks += [
-        b for b in _without_baseline(found, known) if (b.reader, b.name.lower()) not in named
-    ]
-    explained = {each.reader for each in breaks if each.name}
-    return [
         each
-        for each in dict.fromkeys(breaks)
-        if each.name or each.is_sure or each.reader not in explained
+        for each in _without_baseline(found, known)
+        if (each.reader, each.name.lower()) not in named and not _is_listed(each, found)
     ]
+    # Such a model's new gap is told of already, or comes of SQL that a build would write anew.
+    explained = {each.reader for each in breaks if each.name}
+    explained |= {node.id for node in found.merged.outdated}
+    return [b for b in dict.fromkeys(breaks) if b.name or b.is_sure or b.reader not in explained]
+
+
+def _is_listed(each: Break, found: Comparison) -> bool:
+    """Whether a macro may have written the name, only because the built table still has it."""
+    side = found.merged.side
+    table = side.index.graph.tables.get(each.reader)
+    node = side.nodes.get(table.node_id or "") if table else None
+    if not table or not node or not side.templates.asks_for_columns(node):
+        return False
+    is_typed = each.name.lower() in re.findall(r"\w+", str(node.raw.get("raw_code")).lower())
+    return not is_typed or table.column_policy == ColumnPolicy.FILLED
 
 
 def _since_baseline(found: Comparison, known: Knowledge) -> Iterator[Break]:
     changes = {c.id: c for c in found.impact.changes if c.type in _FATES}
     failing = {each.id for each in found.failures if each.needs_edit}
+    losses = {c.id for c in changes.values() if c.type != ChangeType.RETYPE}
+
+    def is_edited(id: str) -> bool:
+        node = known.by_id.get(known.parts(id)[0])
+        was = found.old.nodes.get(node.unique_id) if node else None
+        return not node or not was or was.raw.get("raw_code") != node.raw.get("raw_code")
+
+    def lost_with(id: str) -> list[str]:
+        """A star loses a column with its input, where the edit was."""
+        edges = found.old.index.edges_into(id) if id in losses and not is_edited(id) else []
+        return [e.from_id for e in edges if e.role == Role.IDENTITY and e.from_id in losses][:1]
+
     for failure in found.failures:
-        changed, read = failure.path[0], failure.path[-2:][0]
+        *_, changed = walk(failure.path[:1], lost_with)
+        read = failure.path[-2:][0]
         change = changes.get(changed, Change(changed, ChangeType.VALUES))
         is_sure = failure.effect == Effect.BREAKS
         if is_sure or failure.id not in failing:

@@ -1,7 +1,7 @@
 """All that the server knows of a project after one compile. It holds no file and no connection."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
@@ -47,10 +47,12 @@ class Knowledge:
     listed: set[str]
     #: The columns that SQL names, and that their model does not make.
     lost: set[str]
-    breaks: list[Break]
     has_store: bool
-    #: What the project was compared with, and what is not known.
-    notes: list[str]
+    breaks: list[Break] = field(default_factory=list)
+    #: What the project was compared with, and what may be out of date.
+    log: list[str] = field(default_factory=list)
+    #: What is not known.
+    warnings: list[str] = field(default_factory=list)
 
     def losing(self, ids: Iterable[str]) -> "Knowledge":
         return replace(self, lost=self.lost.union(ids))

@@ -23,11 +23,12 @@ from fivetran_lineage.editor.baseline import as_synced, complete, copy_of
 from fivetran_lineage.editor.breaks import find_breaks
 from fivetran_lineage.editor.knowledge import Knowledge
 from fivetran_lineage.editor.stored import Stored, database_files, read_stored
+from fivetran_lineage.editor.watching import SCRATCH
 from fivetran_lineage.graph.index import Index
 from fivetran_lineage.graph.model import NO_LONGER_MADE
 from fivetran_lineage.io.dbt_project import Project, find_project
 from fivetran_lineage.io.errors import LineageError
-from fivetran_lineage.io.files import stamp, write_cache
+from fivetran_lineage.io.files import write_cache
 from fivetran_lineage.io.streams import take_standard_output
 from fivetran_lineage.io.wording import count
 
@@ -48,16 +49,16 @@ def main() -> None:
     out = take_standard_output()
     gc.disable()
     project, memory = pickle.load(sys.stdin.buffer)
-    for message in _messages(project, memory):
+    for message in messages(project, memory):
         pickle.dump(message, out)
         out.flush()
     os._exit(0)  # A driver may still wait for its server.
 
 
-def _messages(project: Project, memory: Path) -> Iterator[list[Path] | Knowledge | str]:
+def messages(project: Project, memory: Path) -> Iterator[list[Path] | Knowledge | str]:
     try:
         project = find_project(project.directory, project.profiles_dir, project.target)
-        before, manifest = stamp(project.manifest_path), read_manifest(project.manifest_path)
+        manifest = read_manifest(project.manifest_path)
         with suppress(LineageError):
             project = replace(project, target=project.target or written_for(manifest))
         yield database_files(project)
@@ -65,10 +66,7 @@ def _messages(project: Project, memory: Path) -> Iterator[list[Path] | Knowledge
         reading = loader.start_reading()
         if not wait([reading], _PATIENCE).done:
             yield loader.knowledge("The warehouse has not answered yet.")
-            for _ in range(_MOST_WAIT * 5):
-                if wait([reading], 0.2).done or stamp(project.manifest_path) != before:
-                    break
-        if reading.done():
+        if wait([reading], _MOST_WAIT).done:
             yield loader.knowledge(reading.result())
     except LineageError as error:
         yield str(error)
@@ -83,7 +81,9 @@ class _Loader:
 
         def read() -> None:
             try:
-                result.set_result(read_stored(self._project, self._manifest, self._memory))
+                result.set_result(
+                    read_stored(self._project, self._manifest, self._memory / SCRATCH)
+                )
             except LineageError as error:
                 result.set_result(str(error))
             except Exception as error:  # A driver's own words may hold a secret.
@@ -94,26 +94,25 @@ class _Loader:
 
     def knowledge(self, read: Stored | str) -> Knowledge:
         project, manifest, notes = self._project, copy_of(self._manifest), list[str]()
+        log: list[str] = []
         stored = self._last_good(read, notes)
         production, catalog = stored.production, stored.catalog
         with suppress(LineageError):
             listed = read_catalog(project.target_dir / "catalog.json")
             catalog = catalog or listed
         if stale := complete(manifest, self._recall_manifest("last"), project, production):
-            notes.append(f"{_some(stale)} may have changed since a compile. Run `dbt compile`.")
+            log.append(f"{_some(stale)} may have changed since a compile. Run `dbt compile`.")
         self._keep_manifest("last", manifest)
         if production.own:
             before, unseen = as_synced(manifest, production, catalog)
-            notes.insert(
-                0, f"It is compared with the last sync of the target '{production.target}'."
-            )
+            log.insert(0, f"It is compared with the last sync of the target '{production.target}'.")
             notes += filter(None, [stored.why_not_productions])
             if unseen:
                 notes.append(f"An edit to {_some(unseen)} is not seen until its inputs are built.")
         else:
             before = self._recall_manifest("sound") or copy_of(manifest)
             scrub(before)
-            notes.insert(0, "It is compared with the last compile in which nothing broke.")
+            log.insert(0, "It is compared with the last compile in which nothing broke.")
             notes.append(
                 f"{_WITHOUT_STORE} {stored.why_no_store or 'The store lacks this project.'}"
             )
@@ -127,8 +126,9 @@ class _Loader:
         if not any(failure.needs_edit for failure in found.failures):
             self._keep_manifest("sound", manifest)
         if outdated := found.merged.outdated:
-            notes.append(f"The macros of {_some(outdated)} may list other columns after a build.")
-        known = _knowledge(project, found, stored, notes)
+            log.append(f"The macros of {_some(outdated)} may list other columns after a build.")
+        known = _knowledge(project, found, stored)
+        known.log, known.warnings = log, notes
         known.breaks = find_breaks(found, known)
         return known.ready()
 
@@ -161,7 +161,7 @@ class _Loader:
             return value if target == self._project.target else None
 
 
-def _knowledge(project: Project, found: Comparison, stored: Stored, notes: list[str]) -> Knowledge:
+def _knowledge(project: Project, found: Comparison, stored: Stored) -> Knowledge:
     side, production = found.merged.side, stored.production
     index = Index(production.around(side.index.graph, found.old.index.graph))
     changed = {each.id for each in found.impact.affected}
@@ -189,9 +189,7 @@ def _knowledge(project: Project, found: Comparison, stored: Stored, notes: list[
         properties,
         {n.id for n in side.nodes.values() if side.knows_columns(n) and not index.gaps_of(n.id)},
         {id for id, why in gaps if why in NO_LONGER_MADE and "://" not in id},
-        [],
         bool(production.own),
-        notes,
     )
 
 

@@ -177,7 +177,8 @@ class Outline:
             return item
         last, is_explicit = tokens[-1], len(tokens) > 2 and tokens[-2].key == "as"
         is_implicit = tokens[1:] and _ends_entry(tokens[-2]) and last.key not in _CONSTANTS
-        if last.is_name and (is_explicit or is_implicit):
+        is_unit = len(tokens) > 2 and tokens[-3].key == "interval"
+        if last.is_name and (is_explicit or (is_implicit and not is_unit)):
             item.name, tokens = last, tokens[: -2 if is_explicit else -1]
         item.is_open = not item.name and last.kind == "jinja"
         self._expression(tokens, item, "select")

@@ -1,6 +1,7 @@
 """The protocol: finds the projects, answers requests, and publishes diagnostics."""
 
 import asyncio
+import gc
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -35,8 +36,8 @@ class _Served:
     watcher: Watcher
     was_read: asyncio.Event = field(default_factory=asyncio.Event)
     known: Knowledge | None = None
-    #: What the user was last told of it.
-    said: str = ""
+    #: Each warning is shown once.
+    said: set[str] = field(default_factory=set)
 
 
 class Server:
@@ -70,15 +71,20 @@ class Server:
 
     def serve(self, incoming: BinaryIO, outgoing: BinaryIO) -> int:
         """Returns the exit code that the protocol asks for."""
+        gc.set_threshold(5_000)  # Requests leave cycles behind, and short pauses go unnoticed.
         try:
             self._lsp.start_io(incoming, outgoing)
         finally:
-            for served in self._projects.values():
-                served.watcher.close()
+            self._close()
         return self._exit_code
+
+    def _close(self) -> None:
+        for served in self._projects.values():
+            served.watcher.close()
 
     def _shutdown(self, _: None) -> None:
         self._exit_code = 0
+        self._close()
 
     def _initialized(self, _: types.InitializedParams) -> None:
         workspace = self._lsp.workspace
@@ -120,17 +126,18 @@ class Server:
     def _loaded(self, project: Project, news: Knowledge | str) -> None:
         served = self._projects[project.directory]
         if isinstance(news, Knowledge):
-            served.known, is_whole, said = news, not news.notes[1:], " ".join(news.notes)
+            served.known, log, warnings = news, news.log, news.warnings
             self._publish_after(0)
         else:
             # dbt may only be writing the manifest, and the last answers stand.
-            is_whole, said = bool(served.known), news
+            log, warnings = ([news], []) if served.known else ([], [news])
         served.was_read.set()
-        message = f"{project.config.get('name')}: {said}"
+        name = project.config.get("name")
+        message = " ".join([f"{name}:", *log, *warnings])
         self._lsp.window_log_message(types.LogMessageParams(types.MessageType.Info, message))
-        if not is_whole and said != served.said:
-            served.said = said
-            self._show(types.MessageType.Warning, message)
+        if new := [each for each in warnings if each not in served.said]:
+            served.said.update(new)
+            self._show(types.MessageType.Warning, " ".join([f"{name}:", *new]))
 
     def _show(self, kind: types.MessageType, message: str) -> None:
         self._lsp.window_show_message(types.ShowMessageParams(kind, message))

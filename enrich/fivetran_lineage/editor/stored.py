@@ -49,6 +49,7 @@ def database_files(project: Project) -> list[Path]:
 
 def read_stored(project: Project, manifest: Manifest, scratch: Path) -> Stored:
     """Production's store if it can be read, and else the target's own."""
+    scratch.mkdir(exist_ok=True)
     with ExitStack() as stack:
         copies = Path(stack.enter_context(TemporaryDirectory(dir=scratch)))
         workspace = stack.enter_context(_Unlocking(project, copies))
