@@ -13,7 +13,9 @@ from fivetran_lineage.graph.model import BUILT_BY_DBT, ONLY_READ, ColumnPolicy
 from fivetran_lineage.graph.roles import Role
 from fivetran_lineage.graph.walk import walk
 
-_MISSING = re.compile(r"(?:it tests the )?column (.+?),? (?:which )?is not in ")
+#: The gap of SQL that names a column which is not there.
+MISSING = re.compile(r"(?:it tests the )?column (.+?),? (?:which )?is not in ")
+_LOSSES = (ChangeType.DROP, ChangeType.RENAME)
 _FATES: dict[str, str] = {
     ChangeType.DROP: "is dropped",
     ChangeType.RENAME: "is renamed to {}",
@@ -37,10 +39,35 @@ def find_breaks(found: Comparison, known: Knowledge) -> list[Break]:
         for each in _without_baseline(found, known)
         if (each.reader, each.name.lower()) not in named and not _is_listed(each, found)
     ]
+    breaks = list(_at_their_edits(breaks, found, known))
     # Such a model's new gap is told of already, or comes of SQL that a build would write anew.
     explained = {each.reader for each in breaks if each.name}
     explained |= {node.id for node in found.merged.outdated}
     return [b for b in dict.fromkeys(breaks) if b.name or b.is_sure or b.reader not in explained]
+
+
+def _at_their_edits(breaks: list[Break], found: Comparison, known: Knowledge) -> Iterator[Break]:
+    """A model that nobody edited loses a column with the input that its star copies."""
+    changes = {c.id: c for c in found.impact.changes if c.type in _LOSSES}
+
+    def lost_with(id: str) -> list[str]:
+        node = known.by_id.get(known.parts(id)[0])
+        was = found.old.nodes.get(node.unique_id) if node and id in known.lost else None
+        is_unedited = node and was and was.raw.get("raw_code") == node.raw.get("raw_code")
+        edges = found.old.index.edges_into(id) if is_unedited else []
+        return [edge.from_id for edge in edges if edge.role == Role.IDENTITY]
+
+    for each in breaks:
+        way = [id for id in walk([each.changed], lost_with) if id in changes and id in known.lost]
+        if way:
+            change = changes[way[-1]]
+            what, near = _what(change, known), _near(change, found, known)
+            each = each._replace(changed=change.id, what=what, near=near)
+        yield each
+
+
+def _what(change: Change, known: Knowledge) -> str:
+    return f"{known.name_of(change.id)} {_FATES.get(change.type, 'is edited').format(change.to)}"
 
 
 def _is_listed(each: Break, found: Comparison) -> bool:
@@ -57,26 +84,12 @@ def _is_listed(each: Break, found: Comparison) -> bool:
 def _since_baseline(found: Comparison, known: Knowledge) -> Iterator[Break]:
     changes = {c.id: c for c in found.impact.changes if c.type in _FATES}
     failing = {each.id for each in found.failures if each.needs_edit}
-    losses = {c.id for c in changes.values() if c.type != ChangeType.RETYPE}
-
-    def is_edited(id: str) -> bool:
-        node = known.by_id.get(known.parts(id)[0])
-        was = found.old.nodes.get(node.unique_id) if node else None
-        return not node or not was or was.raw.get("raw_code") != node.raw.get("raw_code")
-
-    def lost_with(id: str) -> list[str]:
-        """A star loses a column with its input, where the edit was."""
-        edges = found.old.index.edges_into(id) if id in losses and not is_edited(id) else []
-        return [e.from_id for e in edges if e.role == Role.IDENTITY and e.from_id in losses][:1]
-
     for failure in found.failures:
-        *_, changed = walk(failure.path[:1], lost_with)
-        read = failure.path[-2:][0]
+        changed, read = failure.path[0], failure.path[-2:][0]
         change = changes.get(changed, Change(changed, ChangeType.VALUES))
         is_sure = failure.effect == Effect.BREAKS
         if is_sure or failure.id not in failing:
-            fate = _FATES.get(change.type, "is edited").format(change.to)
-            what = f"{known.name_of(changed)} {fate}"
+            what = _what(change, known)
             near, name = _near(change, found, known), known.parts(read)[1]
             yield Break(
                 changed, what, near, read, name, failure.id, failure.name, failure.reason, is_sure
@@ -103,7 +116,7 @@ def _without_baseline(found: Comparison, known: Knowledge) -> Iterator[Break]:
             readers = {index.table_id_of(edge.to_id) for edge in index.edges_from(subject)}
             for reader in sorted(readers | {each.table_id for each in index.all_readers(subject)}):
                 yield _lacking(found, known, reader, known.parts(subject)[1], [subject])
-        elif (missing := _MISSING.match(why)) and (
+        elif (missing := MISSING.match(why)) and (
             node := known.by_id.get(index.table_id_of(subject))
         ):
             yield _lacking(found, known, node.id, missing[1], _wanted(node, missing[1], known))
@@ -131,7 +144,8 @@ def _lacking(found: Comparison, known: Knowledge, reader: str, name: str, ids: l
         node, built = known.by_id.get(table), side.catalog.get(table)
         is_described = node and name.lower() in side.nodes[node.unique_id].documented_columns
         is_model = node and node.kind in BUILT_BY_DBT
-        return bool(is_model and (is_described or (built and id in built.columns_by_id())))
+        was = found.old.columns(table).get(name.lower())
+        return bool(is_model and (was or is_described or (built and id in built.columns_by_id())))
 
     made = list(filter(was_made, ids))
     if len(ids := made or ids) != 1:

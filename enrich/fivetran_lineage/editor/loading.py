@@ -20,7 +20,7 @@ from fivetran_lineage.dbt.manifest import Manifest, Node
 from fivetran_lineage.dbt.scrubbing import scrub
 from fivetran_lineage.dbt.trace_cache import FILE_NAME
 from fivetran_lineage.editor.baseline import as_synced, complete, copy_of
-from fivetran_lineage.editor.breaks import find_breaks
+from fivetran_lineage.editor.breaks import MISSING, find_breaks
 from fivetran_lineage.editor.knowledge import Knowledge
 from fivetran_lineage.editor.stored import Stored, database_files, read_stored
 from fivetran_lineage.editor.watching import SCRATCH
@@ -178,6 +178,7 @@ def _knowledge(project: Project, found: Comparison, stored: Stored) -> Knowledge
         if patch or (path and path.endswith((".yml", ".yaml"))):
             properties[node.id] = _file(project, package, patch) if patch else files[node.id]
     gaps = index.graph.gaps
+    unlisted = {id for id, why in gaps if not MISSING.match(why)}
     edited = {each.id for each in found.impact.changes}
     return Knowledge(
         side.manifest.adapter,
@@ -187,7 +188,7 @@ def _knowledge(project: Project, found: Comparison, stored: Stored) -> Knowledge
         {found.new_ids.get(id, id): text for id, text in stored.texts.items() if id not in edited},
         files,
         properties,
-        {n.id for n in side.nodes.values() if side.knows_columns(n) and not index.gaps_of(n.id)},
+        {n.id for n in side.nodes.values() if side.knows_columns(n) and n.id not in unlisted},
         {id for id, why in gaps if why in NO_LONGER_MADE and "://" not in id},
         bool(production.own),
     )
