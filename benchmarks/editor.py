@@ -28,6 +28,16 @@ def write_files(root: Path) -> dict[str, str]:
     return files
 
 
+def rename_a_key(path: Path) -> None:
+    """Every reader joins on `id`, so each one breaks."""
+    manifest = json.loads(path.read_text())
+    nodes = manifest["nodes"]
+    node = nodes[nodes["model.large.m_1_0"]["depends_on"]["nodes"][0]]
+    for key in ("raw_code", "compiled_code"):
+        node[key] = node[key].replace("a.id,", "a.id as renamed,", 1)
+    path.write_text(json.dumps(manifest))
+
+
 async def time_requests(editor: Editor, label: str, ask, files: dict[str, str], more) -> None:
     dice, times = random.Random(1), []
     while more(len(times)):
@@ -55,8 +65,8 @@ async def measure(root: Path, files: dict[str, str]) -> None:
             ("References", editor.references, files),
         ):
             await time_requests(editor, label, ask, among, lambda n: n < REQUESTS)
+        rename_a_key(manifest)
         start = time.perf_counter()
-        manifest.write_text(manifest.read_text().replace(" as column_49", " as renamed", 2))
         await time_requests(
             editor, "Hover during a load", editor.hover, files, lambda _: not editor.problems()
         )
