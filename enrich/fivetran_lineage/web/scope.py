@@ -35,7 +35,13 @@ def limited(snapshot: Snapshot, schemas: Sequence[str]) -> Snapshot:
     index = snapshot.metadata.view.index
     tables = _visible_tables(index, schemas)
     ids = tables | {id for id, column in index.graph.columns.items() if column.table_id in tables}
-    former = [id for id in snapshot.former_ids if not _was_visible(id, tables, schemas)]
+
+    def sees(id: str) -> bool:
+        is_there = id in index.graph.columns or id in index.graph.tables
+        return id in ids if is_there else _was_visible(id, tables, schemas)
+
+    gone = {*snapshot.former_ids, *(orphan.subject_id for orphan in snapshot.desk.orphans)}
+    former = sorted(id for id in gone if not sees(id))
     veil = Veil(index, ids, former)
     connections = {index.graph.tables[id].connection_name for id in tables} - {None}
     failures = (each for each in snapshot.failures if each.connection_name in connections)
@@ -52,6 +58,7 @@ def limited(snapshot: Snapshot, schemas: Sequence[str]) -> Snapshot:
         failures=[each._replace(reason=veil.over_any(each.reason)) for each in failures],
         remarks=[_remark(each, veil) for each in remarks],
         queue=[Item(drafts[0], drafts[1:]) for drafts in queue if drafts],
+        desk=snapshot.desk.limited(sees, veil),
         former_ids=[],
         veil=veil,
     )
@@ -69,13 +76,15 @@ def _metadata(whole: ProjectMetadata, ids: set[str], veil: Veil) -> ProjectMetad
     pii = (each for id, each in whole.pii.items() if id in ids)
     texts = ((id, kind, text) for (id, kind), text in whole.texts.items() if id in ids)
     fresh = ((id, each) for id, each in whole.freshness.items() if id in ids)
+    part = LoadedView(Index(_graph(view.index, ids, veil)), sql, view.dialect)
     return ProjectMetadata(
-        LoadedView(Index(_graph(view.index, ids, veil)), sql, view.dialect),
+        part,
         {p[0]: p if p.origin_id in ids else p._replace(origin_id=_HIDDEN_ORIGIN) for p in pii},
         {(id, kind): veil.over(text) for id, kind, text in texts},
         {id: each._replace(reason=veil.over_any(each.reason)) for id, each in fresh},
         [cost for cost in whole.costs if cost.table_id in ids],
         is_limited=True,
+        given_formulas=whole.formulas.within(part, veil.over),
     )
 
 
