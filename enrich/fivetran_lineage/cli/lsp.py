@@ -12,8 +12,9 @@ from fivetran_lineage.io.streams import take_standard_output
 
 @click.command()
 @where_options
-# Clients that are built on VS Code's library add it.
-@click.option("--stdio", is_flag=True, hidden=True, expose_value=False)
+@click.option(
+    "--stdio", is_flag=True, expose_value=False, help="Changes nothing. Some editors add it."
+)
 def lsp(where: Where) -> None:
     """Serve lineage to an editor, by the Language Server Protocol on stdio."""
     with needing_extra("lsp"):

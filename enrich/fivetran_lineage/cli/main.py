@@ -81,12 +81,13 @@ def _add_examples(command: click.Command, *path: str) -> None:
 
 @click.group(
     cls=_Commands,
-    epilog="`lineage COMMAND --help` has its options, and more examples.",
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(__version__, prog_name="lineage")
 def lineage() -> None:
-    """Column lineage from the source field through Fivetran and dbt."""
+    """Column lineage from the source field through Fivetran and dbt.
+    `lineage COMMAND --help` has a command's options, and more examples.
+    """
 
 
 def main() -> None:
