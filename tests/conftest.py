@@ -33,6 +33,8 @@ for name in list(os.environ):
             "MONTE_CARLO_",
             "AIRBYTE_",
             "AIRFLOW_",
+            "CENSUS_",
+            "HIGHTOUCH_",
             "ANOMALO_",
             "ATLAN_",
             "DATABRICKS_",

@@ -19,6 +19,7 @@ from tests.readers import test_airflow as airflow
 from tests.readers import test_databricks as databricks
 from tests.readers import test_dbt_cloud as dbt_cloud
 from tests.readers import test_powerbi as powerbi
+from tests.readers import test_reverse_etl as reverse_etl
 from tests.readers import test_tableau as tableau
 from tests.support.alation import AlationServer
 from tests.support.collibra import DEFINITION, TERM, CollibraServer
@@ -29,7 +30,12 @@ from tests.support.replies import Replies
 from tests.support.server import serving
 
 pytestmark = pytest.mark.usefixtures("quick_http")
-TABLES = airbyte.TABLES | airflow.TABLES | {"DB.RAW.ORDERS": "AMOUNT", "DB.S.T": "X K"}
+TABLES = (
+    reverse_etl.TABLES
+    | airbyte.TABLES
+    | airflow.TABLES
+    | {"DB.RAW.ORDERS": "AMOUNT", "DB.S.T": "X K"}
+)
 
 
 def _airbyte(_):
@@ -70,6 +76,16 @@ SYSTEMS = {
         Replies(airflow.routes("v2")),
         "AIRFLOW_URL",
         {"AIRFLOW_USERNAME": "u", "AIRFLOW_PASSWORD": "p"},
+    ),
+    "census": lambda _: (
+        reverse_etl.api_of("v2"),
+        "CENSUS_URL",
+        {"CENSUS_PERSONAL_ACCESS_TOKEN": "right"},
+    ),
+    "hightouch": lambda _: (
+        reverse_etl.api_of("hightouch"),
+        "HIGHTOUCH_URL",
+        {"HIGHTOUCH_API_KEY": "right"},
     ),
     "databricks": lambda _: (
         databricks.Workspace(),

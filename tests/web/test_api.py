@@ -1,3 +1,4 @@
+import queue
 import subprocess
 import sys
 from contextlib import ExitStack, contextmanager
@@ -135,3 +136,15 @@ def test_dbt_can_take_the_file_and_the_last_good_graph_is_served_meanwhile(app, 
     drafted.lineage("sync")
     app.state.live.refresh()
     assert client.get("/api/trace?id=people.key").json()["origins"] == []
+
+
+def test_a_duckdb_file_is_opened_again_only_once_it_has_changed(drafted, monkeypatch):
+    monkeypatch.setattr("fivetran_lineage.web.live._SECONDS_CALM", 0)
+    app = app_of(drafted.root)
+    client, looks = client_of(app), queue.SimpleQueue()
+    monkeypatch.setattr(app.state.live, "refresh", lambda: looks.put("looked"))
+    client.get("/api/version")
+    assert looks.empty()
+    drafted.execute("create table main.later (id int)")
+    client.get("/api/version")
+    assert looks.get(timeout=30) == "looked"

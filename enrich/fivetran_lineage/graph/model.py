@@ -35,6 +35,8 @@ BUILT_BY_DBT = (Kind.MODEL, Kind.SNAPSHOT)
 CONSUMERS = (Kind.TEST, Kind.EXPOSURE, Kind.METRIC)
 #: These are computed, so a gap in one may hide any use of what it reads.
 COMPUTED = (Kind.MODEL, Kind.SNAPSHOT, Kind.EXTERNAL, Kind.DATASET, Kind.JOB)
+#: An exposure of one of these systems is a destination, which is sent the data and keeps it.
+REVERSE_ETL = ("census", "hightouch")
 
 
 class ColumnPolicy(StrEnum):

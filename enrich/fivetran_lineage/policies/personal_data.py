@@ -3,15 +3,16 @@
 from collections.abc import Iterator
 
 from fivetran_lineage.graph.ids import split_name
-from fivetran_lineage.graph.model import Kind, Status, Table
+from fivetran_lineage.graph.model import REVERSE_ETL, Kind, Status, Table
 from fivetran_lineage.graph.reach import ARROW
 from fivetran_lineage.graph.walk import path_back, walk
 from fivetran_lineage.pii import Pii, carries_data
+from fivetran_lineage.pii.destinations import destinations, sent_to
 from fivetran_lineage.pii.leftovers import rebuilding, remedy
 from fivetran_lineage.policies.context import PolicyContext
 from fivetran_lineage.policies.findings import Finding
-from fivetran_lineage.policies.scopes import Covered, matches
-from fivetran_lineage.settings.policies import AllowedRegions, Scope
+from fivetran_lineage.policies.scopes import Covered, exposure_names, matches
+from fivetran_lineage.settings.policies import AllowedDestinations, AllowedRegions, Scope
 from fivetran_lineage.warehouses.snowflake.masking import masking_statements
 
 _BUILT = (Kind.MODEL, Kind.SNAPSHOT, Kind.SEED)
@@ -77,6 +78,8 @@ def _readable(context: PolicyContext, table: Table, pii: Pii, exposure_id: str |
 
 
 def _remedy(table: Table, pii: Pii) -> str:
+    if table.source_system in REVERSE_ETL:
+        return "Take the field out of its sync, or send it a hash."
     if table.kind in _BUILT:
         return f"Hash the column in {table.name}, or leave it out."
     if "://" in pii.origin_id:
@@ -137,6 +140,30 @@ def _outside_regions(
 
 def _plain(region: str) -> str:
     return region.strip().replace("-", "_")
+
+
+def allowed_destinations(
+    rule: AllowedDestinations, covered: Covered, context: PolicyContext
+) -> Iterator[Finding]:
+    index, within = context.index, {table.table_id for table in covered.in_schemas}
+    for place in destinations(index):
+        is_allowed = any(matches(each, exposure_names(place)) for each in rule.destinations)
+        is_named = place.table_id in covered.exposures
+        if is_allowed or not (is_named or within.intersection(index.upstream_tables(place[0]))):
+            continue
+        for pii in sent_to(index, place, context.pii):
+            what = (
+                "a column that is not traced, and may be personal data"
+                if pii.pii_class == "unknown"
+                else f"personal data ({pii.pii_class}, {pii.pii_handling})"
+            )
+            yield Finding(
+                pii.column_id,
+                f"{place.name} is not an allowed destination, and is sent {what}.",
+                f"Take the field out of its sync, or list {place.name} under `destinations`.",
+                path_to(context, pii),
+                place.table_id,
+            )
 
 
 def retention_declared(_: Scope, covered: Covered, context: PolicyContext) -> Iterator[Finding]:

@@ -13,6 +13,7 @@ from fivetran_lineage.settings.policies import PolicySettings, Waiver
 _RULES: dict[str, Callable[[Any, Covered, PolicyContext], Iterable[Finding]]] = {
     "no_clear_pii": personal_data.no_clear_pii,
     "allowed_regions": personal_data.allowed_regions,
+    "allowed_destinations": personal_data.allowed_destinations,
     "retention_declared": personal_data.retention_declared,
     "no_blocked_values": personal_data.no_blocked_values,
     "owner_present": upkeep.owner_present,

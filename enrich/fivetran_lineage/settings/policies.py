@@ -50,6 +50,11 @@ class AllowedRegions(Scope):
     regions: Names
 
 
+class AllowedDestinations(Scope):
+    #: With none, no destination may be sent personal data.
+    destinations: Names = ()
+
+
 class MinimumCoverage(Scope):
     traced: Share | None = None
     described: Share | None = None
@@ -64,6 +69,7 @@ class MinimumCoverage(Scope):
 class Rules(Section):
     no_clear_pii: NoClearPii | None = None
     allowed_regions: AllowedRegions | None = None
+    allowed_destinations: AllowedDestinations | None = None
     retention_declared: Scope | None = None
     owner_present: Scope | None = None
     minimum_coverage: MinimumCoverage | None = None

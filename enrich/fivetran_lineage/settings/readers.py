@@ -4,8 +4,10 @@
 KINDS = {
     "airbyte": "api",
     "airflow": "etl",
+    "census": "etl",
     "databricks": "query_log",
     "dbt-cloud": "sql",
+    "hightouch": "etl",
     "informatica": "etl",
     "manta": "etl",
     "manual": "manual",

@@ -162,3 +162,10 @@ def _secrets(value: object, key: str = "") -> list[str]:
     if isinstance(value, list):
         return [secret for item in value for secret in _secrets(item, key)]
     return [str(value)] if value is not None and _SECRET_KEY.search(key) else []
+
+
+def local_files(target: Target, project_dir: Path) -> list[Path]:
+    """If the warehouse is one DuckDB file, that file and its log."""
+    file = dbt_directory(target, project_dir) / Path(str(target.settings.get("path"))).expanduser()
+    is_alone = target.type == "duckdb" and not target.settings.get("attach") and file.is_file()
+    return [file, file.with_name(f"{file.name}.wal")] if is_alone else []

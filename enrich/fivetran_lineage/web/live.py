@@ -20,6 +20,7 @@ from fivetran_lineage.graph.model import Graph
 from fivetran_lineage.io.backlog import Backlog, backlog_folder, remove
 from fivetran_lineage.io.dbt_project import Project
 from fivetran_lineage.io.errors import InputError, LineageError
+from fivetran_lineage.io.files import stamp
 from fivetran_lineage.llm.endpoint import chosen_llm
 from fivetran_lineage.pipeline.review import remarks
 from fivetran_lineage.pipeline.review.decided import Decided
@@ -38,6 +39,7 @@ from fivetran_lineage.store.audit_log import Event, record
 from fivetran_lineage.store.history import ATTACH, DISCARD
 from fivetran_lineage.store.store import Store
 from fivetran_lineage.store.texts import AWAITING, UNDO
+from fivetran_lineage.warehouses.profiles import local_files
 from fivetran_lineage.web.desk import read_desk
 from fivetran_lineage.web.principal import Principal, Role, require
 from fivetran_lineage.web.scope import limited, veiled_id
@@ -47,6 +49,8 @@ from fivetran_lineage.workspace.workspace import Workspace
 
 #: How old a snapshot may be before a request has the store looked at again.
 SECONDS_FRESH = 30.0
+#: A DuckDB file that changed more lately than this may be between two commands of one job.
+_SECONDS_CALM = 5
 _SECONDS_TO_WAIT = 5
 #: No draft can hold this, so as `seen_text` it has `decide` say why the shown text is gone.
 UNSEEN = "\0"
@@ -79,18 +83,20 @@ class Live:
                 chosen_llm(workspace.settings.llm, workspace.project.directory),
             )
             self._is_one_file = workspace.target.type == "duckdb"
+            self._files = local_files(workspace.target, project.directory)
             self.backlog = backlog_folder(project, workspace.target.name)
         self._prompts = Backlog(self.backlog, "prompts", list[Event])
         self._door = threading.RLock()
         self._by_scope: dict[tuple[str, ...] | None, Snapshot] = {}
         self._mark: object = None
+        self._files_read = stamp(*self._files)
         self._looked_at = time.monotonic()
         with Workspace(project, read_only=True) as workspace:
             self._read(workspace)
 
     def snapshot(self, principal: Principal) -> Snapshot:
         """It never waits for the warehouse."""
-        if time.monotonic() - self._looked_at > SECONDS_FRESH:
+        if self._is_due():
             self._looked_at = time.monotonic()
             threading.Thread(target=self.refresh, daemon=True).start()
         known, schemas = self._by_scope, principal.schemas
@@ -98,11 +104,21 @@ class Live:
             known[schemas] = limited(known[None], schemas or ())
         return known[schemas]
 
+    def _is_due(self) -> bool:
+        """A DuckDB file is opened only once it has changed, since that can make dbt fail."""
+        waited = time.monotonic() - self._looked_at
+        if not self._files:
+            return waited > SECONDS_FRESH
+        if waited < _SECONDS_CALM or (now := stamp(*self._files)) == self._files_read:
+            return False
+        return all(time.time() - each[0] / 1e9 > _SECONDS_CALM for each in now if each)
+
     def refresh(self) -> None:
         try:
             if self._prompts.items():
                 self._log_prompts()
             with self.open(read_only=True) as workspace:
+                self._files_read = stamp(*self._files)
                 self._read(workspace)
         except LineageError as error:
             log.warning("Serving the last good graph. %s", error)

@@ -7,6 +7,7 @@ from fivetran_lineage.analysis.reports.diagrams import diagram_of
 from fivetran_lineage.analysis.reports.document import Body, Request, Section, joined, listing
 from fivetran_lineage.analysis.reports.person_keys import PersonFinder
 from fivetran_lineage.graph.model import Kind, Table
+from fivetran_lineage.pii.destinations import destinations
 from fivetran_lineage.workspace.records import Records
 
 _UNFOLLOWED = (
@@ -46,10 +47,13 @@ def report(records: Records, request: Request) -> Body:
         f"Bind {parameters or 'nothing'} as text, and NULL for any that you "
         "do not know. No query leaves out old or deleted rows."
     )
+    # Whatever is made from a person's rows may be about them, and a destination keeps it.
+    sent = [t for t in destinations(records.index) if ids & {*records.index.upstream_tables(t[0])}]
     outside = [
         (t.name, t.source_system or "an exposure", t.owner)
         for t in sorted(records.index.graph.tables.values())
-        if (t.kind == Kind.EXPOSURE and ids.intersection(records.index.inputs_of(t.table_id)))
+        if t in sent
+        or (t.kind == Kind.EXPOSURE and ids.intersection(records.index.inputs_of(t.table_id)))
         or (
             t.kind == Kind.UPSTREAM
             and any(c[0] in records.pii for c in records.index.columns_of(t[0]))

@@ -8,6 +8,7 @@ from fivetran_lineage.graph.index import grouped
 from fivetran_lineage.graph.model import Kind
 from fivetran_lineage.pii import UNKNOWN, Pii, carries_data
 from fivetran_lineage.pii.classes import SPECIAL
+from fivetran_lineage.pii.destinations import destinations, sent_to
 from fivetran_lineage.workspace.records import Records
 
 _UNDECLARED = "not declared"
@@ -61,10 +62,11 @@ def report(records: Records, request: Request) -> Body:
             ),
             listing(
                 "Who receives it",
-                "An exposure is taken to read every column of its tables.",
+                "A dbt exposure is taken to read every column of its tables.",
                 ("Recipient", *places[1:]),
                 _recipients(records, readers, held),
             ),
+            *_sent_out(records),
             listing(
                 "Every column",
                 "",
@@ -73,6 +75,18 @@ def report(records: Records, request: Request) -> Body:
             ),
         ],
     )
+
+
+def _sent_out(records: Records) -> list[Section]:
+    index = records.index
+    rows = [
+        (place.name, place.source_system, index.name_of(pii.column_id), *pii[1:])
+        for place in destinations(index)
+        for pii in sent_to(index, place, records.pii)
+    ]
+    headings = ("Destination", "Sent by", "Field", "Category", "Handling", "Entered at")
+    about = "Reverse ETL copies these fields to other systems, which keep them."
+    return [listing("Where it is sent", about, headings, rows)] if destinations(index) else []
 
 
 def _sources(records: Records) -> Iterator[tuple[str, ...]]:

@@ -60,6 +60,10 @@ class Database(Session):
         defaults = (self.database, owner or self.schema)[: max(3 - len(parts), 0)]
         return self.flows.table(*defaults, *parts, system=self.system, connection=self.connection)
 
+    def at(self, database: str | None, schema: str | None, name: str | None) -> Node:
+        parts = (database or self.database, schema or self.schema, name)
+        return self.flows.table(*parts, system=self.system, connection=self.connection)
+
     def define(self, name: str, node: Node, columns: Sequence[str]) -> None:
         """The job's own copy of a table's definition tells whose a bare column is."""
         self._defined[name.lower()] = (node, tuple(columns))

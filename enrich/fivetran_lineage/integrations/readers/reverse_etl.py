@@ -1,0 +1,167 @@
+"""What the readers of reverse ETL tools share.
+
+The fields of each object in a destination are a dataset, and the destination is an exposure that
+shows them. So impact, personal data and policies reach it as they reach a dashboard.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from fivetran_lineage.graph.model import Kind
+from fivetran_lineage.graph.roles import Role
+from fivetran_lineage.integrations.readers.etl.databases import Database, system_of
+from fivetran_lineage.integrations.readers.formulas.ways import CHANGED, HASHED, SAME, Way, link
+from fivetran_lineage.integrations.readers.ingest.flows import Flows, Node
+from fivetran_lineage.integrations.readers.ingest.inputs import files_of, on_its_own, refuse
+from fivetran_lineage.io.files import read_json
+from fivetran_lineage.io.responses import Json
+from fivetran_lineage.settings.ingest import IngestSource
+
+#: By the name of each of an API's lists, its items.
+Lists = dict[str, list[Json]]
+
+_TAG = re.compile(r"\{\{.*?\}\}|\{%.*?%\}", re.DOTALL)
+_ROW = re.compile(
+    r"""(?<![\w.'"])(?:row|record)\b(?:\[\s*(['"])(.+?)\1\s*\]|\.([\w-]+))?|(?<![\w.'"])rows\b"""
+)
+_HASHED = re.compile(r"\{\{[^|]*(\|[^|]*)*\|\s*(sha1|sha256|md5)\s*-?\}\}")
+
+
+class Rows(NamedTuple):
+    """What a sync reads."""
+
+    node: Node
+    #: The table behind it, if it is a bare star over one whose columns are not known.
+    behind_star: Node | None = None
+
+
+def saved_lists(source: IngestSource, flows: Flows, names: Sequence[str], wanted: str) -> Lists:
+    """From an object that has the lists by name, or from replies in files that are named so."""
+    lists: Lists = {name: [] for name in names}
+    for path in files_of(source, ".json"):
+        with on_its_own(flows, path):
+            raw = read_json(path)
+            own = next((name for name in names if path.name.lower().startswith(name)), "syncs")
+            replies = {n: raw[n] for n in names if isinstance(raw, dict) and n in raw} or {own: raw}
+            for name, reply in replies.items():
+                items = reply.get("data") if isinstance(reply, dict) else reply
+                if not isinstance(items, list) or not all("id" in each for each in items):
+                    refuse(path, wanted)
+                lists[name] += items
+                if path == source.path and isinstance(reply, dict) and has_more(reply):
+                    flows.faults.append(f"{path} is one page of several, so nothing is removed.")
+    return lists
+
+
+def has_more(reply: Json) -> bool:
+    pages = reply.get("pagination") or {}
+    return bool(reply.get("hasMore") or reply.get("next") or pages.get("next_page"))
+
+
+def by_id(items: Iterable[Json]) -> dict[str, Json]:
+    return {str(each["id"]): each for each in items}
+
+
+def distinct_names(items: Mapping[str, Json]) -> dict[str, str]:
+    """By id. Two that have one name also have their ids in it."""
+    names = {id: str(each.get("name") or id) for id, each in items.items()}
+    counts = Counter(names.values())
+    return {id: name if counts[name] == 1 else f"{name} ({id})" for id, name in names.items()}
+
+
+class Tool:
+    def __init__(self, source: IngestSource, flows: Flows) -> None:
+        self.flows, self._source, self._system = flows, source, source.kind
+        self._queries: dict[str, Rows] = {}
+
+    def each_sync(self, syncs: Iterable[Json], add: Callable[[Json], None]) -> None:
+        for sync in syncs:
+            with on_its_own(self.flows, Path(f"The sync {sync['id']}")):
+                add(sync)
+
+    def database(self, connection: Json, settings: Json) -> Database:
+        kind, name = str(connection.get("type") or ""), connection.get("name")
+        system = "duckdb" if kind == "motherduck" else system_of(kind) or kind or None
+        keys = ("database", "catalog", "project", "project_id")
+        database = next((settings[key] for key in keys if isinstance(settings.get(key), str)), None)
+        return Database(self.flows, self._source, system, name, database)
+
+    def query(self, name: str, sql: str, database: Database) -> Rows:
+        if name not in self._queries:
+            node = self.flows.outside(Kind.DATASET, self._system, "models", name)
+            database.query(sql, node)
+            self._queries[name] = Rows(
+                node, None if node.is_complete else database.behind_star(sql)
+            )
+        return self._queries[name]
+
+    def untraced(self, name: str, why: str) -> Rows:
+        node = self.flows.outside(Kind.DATASET, self._system, "models", name)
+        self.flows.gap(node.id, why)
+        return Rows(node)
+
+    def sync(self, label: str, rows: Rows, destination: str, object: str) -> "Sync":
+        flows, system = self.flows, self._system
+        exposure = flows.outside(Kind.EXPOSURE, system, "destinations", destination)
+        name = f"{destination} {object}"
+        fields = flows.outside(Kind.DATASET, system, destination, object, name=name)
+        flows.reads(fields, rows.node)
+        flows.reads(exposure, fields)
+        return Sync(flows, f"the sync {label}", rows, fields, exposure)
+
+
+class Sync:
+    """Sends some columns to the fields of one object in a destination."""
+
+    def __init__(self, flows: Flows, label: str, rows: Rows, fields: Node, exposure: Node) -> None:
+        self._flows, self._label, self._rows = flows, label, rows
+        self._fields, self._exposure = fields, exposure
+        #: The lower-case names of the columns that are known to be sent.
+        self.sent: set[str] = set()
+
+    def send(self, field: str, columns: Iterable[tuple[str, Way]]) -> None:
+        """With no columns, the field gets a constant."""
+        uses = [(self._column(name), way) for name, way in columns]
+        link(self._flows, uses, self._field(field), self._label)
+
+    def send_all(self, spelt: Callable[[str], str] = str) -> None:
+        """Each column that has no field yet goes to one of its own name."""
+        for name in [name for name in self._rows.node.columns if name.lower() not in self.sent]:
+            self.send(spelt(name), [(name, SAME)])
+        if not self._rows.node.is_complete:
+            self.doubt("sends every column, and not all of them are known")
+
+    def in_template(self, template: str) -> list[tuple[str, Way]]:
+        """The columns that Liquid reads. One that takes a whole row reads them all."""
+        uses = []
+        for tag in _TAG.findall(template):
+            way = HASHED if _HASHED.fullmatch(tag) else CHANGED
+            for _, quoted, plain in _ROW.findall(tag):
+                if not (quoted or plain or self._rows.node.is_complete):
+                    self.doubt("has a template that reads whole rows")
+                names = [quoted or plain] if quoted or plain else self._rows.node.columns
+                uses += [(name, way) for name in names]
+        return uses
+
+    def match_on(self, column: str) -> None:
+        """The tool tells rows apart by it."""
+        self._flows.edge(self._column(column, is_sent=False), self._fields.id, Role.JOIN)
+
+    def doubt(self, why: str, field: str | None = None) -> None:
+        self._flows.gap(self._field(field) if field else self._fields.id, f"{self._label} {why}")
+
+    def _field(self, name: str) -> str:
+        id = self._flows.column(self._fields, name)
+        self._flows.shows(self._exposure, id)
+        return id
+
+    def _column(self, name: str, is_sent: bool = True) -> str:
+        flows, (node, table) = self._flows, self._rows
+        self.sent.update([name.lower()] * is_sent)
+        if table:
+            ends = flows.column(table, name), flows.column(node, name)
+            flows.edge(*ends, Role.IDENTITY, via_star=True)
+        return flows.column(node, name)
