@@ -43,6 +43,7 @@ for name in list(os.environ):
             "COLLIBRA_",
             "SNOWFLAKE_TOKEN",
             "SNOWFLAKE_URL",
+            "LOOKERSDK_",
             "TABLEAU_",
             "POWERBI_",
             "AZURE_",

@@ -9,6 +9,7 @@ KINDS = {
     "dbt-cloud": "sql",
     "hightouch": "etl",
     "informatica": "etl",
+    "looker": "bi",
     "manta": "etl",
     "manual": "manual",
     "openlineage": "etl",

@@ -1,0 +1,69 @@
+"""Reads each LookML project of a folder, and links the API's content to its explores."""
+
+from pathlib import Path
+
+from fivetran_lineage.graph.model import Kind
+from fivetran_lineage.integrations.readers.ingest.flows import Flows
+from fivetran_lineage.integrations.readers.ingest.inputs import files_of, on_its_own
+from fivetran_lineage.integrations.readers.looker.api import Content, ask
+from fivetran_lineage.integrations.readers.looker.dashboards import add_query, read_dashboards
+from fivetran_lineage.integrations.readers.looker.definitions import Definitions
+from fivetran_lineage.integrations.readers.looker.explores import Explores
+from fivetran_lineage.integrations.readers.looker.project import projects_of
+from fivetran_lineage.integrations.readers.looker.tables import Tables
+from fivetran_lineage.integrations.readers.looker.views import Views
+from fivetran_lineage.settings.ingest import IngestSource
+
+_DASHBOARD = ".dashboard.lookml"
+
+
+def read(source: IngestSource, flows: Flows) -> None:
+    paths = files_of(source, ".lkml", _DASHBOARD)
+    projects = projects_of(source.path or Path(), paths, flows)
+    instance = ask(flows.faults)
+    models: dict[str, Explores] = {}
+    everything = []
+    for project, own in projects.items():
+        definitions = Definitions(project, project.scopes(own))
+        explores = Explores(Views(definitions, Tables(source, definitions, instance.databases)))
+        for view in definitions.own_views():
+            with on_its_own(flows, view.layers.parts[-1][0].path):
+                explores.views.node(view)
+        for explore in definitions.explores.values():
+            with on_its_own(flows, explore.layers.parts[-1][0].path):
+                explores.add(explore)
+        read_dashboards([path for path in own if path.name.endswith(_DASHBOARD)], explores)
+        models |= {scope.name: explores for scope in definitions.scopes if scope.is_model}
+        everything.append(explores)
+    for content in instance.content:
+        with on_its_own(flows, Path(f"Looker's {content.kind[:-1]} {content.id}")):
+            _add_content(content, models, flows)
+    for explores in everything:
+        _finish(explores)
+    flows.faults[:] = dict.fromkeys(flows.faults)
+
+
+def _add_content(content: Content, models: dict[str, Explores], flows: Flows) -> None:
+    """Content that uses none of these models belongs to another project."""
+    if not any(query["model"] in models for query in content.queries):
+        return
+    node = flows.outside(
+        Kind.EXPOSURE, "looker", content.kind, content.id, name=content.title, owner=content.owner
+    )
+    for query in content.queries:
+        if explores := models.get(query["model"]):
+            add_query(query, node, explores)
+        else:
+            flows.gap(node.id, f"it also uses the model {query['model']}, of another project")
+
+
+def _finish(explores: Explores) -> None:
+    """A field may lead to a native derived table, and that to the fields of more views."""
+    views = explores.views
+    views.trace()
+    while views.tables.native:
+        view, node = views.tables.native.pop()
+        with on_its_own(explores.flows, view.layers.parts[-1][0].path):
+            explores.add_native(view, node)
+        views.trace()
+    views.tables.finish()
