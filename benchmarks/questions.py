@@ -11,10 +11,13 @@ from fivetran_lineage.analysis.questions.answers import Answer
 from fivetran_lineage.analysis.questions.by_rules import CANNOT, WHICH, answer_by_rules
 from fivetran_lineage.analysis.questions.conversation import Conversation
 from fivetran_lineage.analysis.questions.tools import Tools
+from fivetran_lineage.analysis.reading import Artifacts
 from fivetran_lineage.analysis.views import LoadedView
+from fivetran_lineage.dbt.artifacts import read_catalog, read_manifest
 from fivetran_lineage.graph.index import Index
 from fivetran_lineage.graph.model import Column, Dependency, Edge, Graph, Kind, Status, Table
 from fivetran_lineage.io.dbt_project import find_project
+from fivetran_lineage.web.site import snapshot_of_files
 
 DATA = Path(__file__).with_name("data")
 RIGHT, HELD_BACK, WRONG = "right", "asked or declined instead", "confident and wrong"
@@ -79,16 +82,26 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", default=["tuning", "held_out"])
     parser.add_argument("--stripe", type=Path, help="dbt_stripe, synced with our exposures")
+    parser.add_argument("--jira", type=Path, help="the folder of dbt_jira's manifest and catalog")
     parser.add_argument("--demo", type=Path, help="the folder that `lineage demo` made")
     parser.add_argument("--errors", action="store_true", help="print each answer that is not right")
     parser.add_argument("--speed", action="store_true", help="time answers at 50,000 columns")
     arguments = parser.parse_args()
     if arguments.speed:
         time_at_scale()
-    elif not (arguments.stripe and arguments.demo):
-        parser.error("Give --stripe and --demo, or --speed.")
+    elif not (
+        arguments.demo and (arguments.jira if "blind" in arguments.parts else arguments.stripe)
+    ):
+        parser.error("Give --demo with --stripe, or with --jira for the blind part, or --speed.")
     else:
         paths = {"stripe": arguments.stripe, "demo": arguments.demo}
-        loaded = {k: Conversation(find_project(p, None, None)).tools() for k, p in paths.items()}
+        loaded = {
+            k: Conversation(find_project(p, None, None)).tools() for k, p in paths.items() if p
+        }
+        if jira := arguments.jira:
+            files = Artifacts(
+                read_manifest(jira / "manifest.json"), read_catalog(jira / "catalog.json"), None
+            )
+            loaded["jira"] = Tools(snapshot_of_files(files).metadata)
         for each in arguments.parts:
             measure(each, loaded, arguments.errors)

@@ -244,7 +244,7 @@ models:
       - name: event
         description: >
           prompt, decision, write_back, or write_back_failed if the warehouse refused it. Decisions
-          change their subject by move, anchor, attach and discard.
+          change their subject by move, anchor, attach and discard, and confine keeps a mark where it is.
       - name: actor
         description: The reviewer, or else the login name that ran the command.
       - name: subject_ids

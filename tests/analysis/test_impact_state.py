@@ -92,6 +92,16 @@ def test_a_rename_breaks_a_reader_until_the_same_change_updates_it(tmp_path):
     )
 
 
+def test_a_star_that_also_names_a_renamed_column_has_not_dropped_it(tmp_path):
+    star = "select * from {stg} where cents > 0"
+    stg = edited("2) as cents", "2) as pence")
+    found = compare(tmp_path, before={"star": star}, stg=stg)
+    assert found["changes"] == [{"id": "db.pr.stg.cents", "type": "rename", "to": "pence"}]
+    edits = {each["name"]: each["reason"] for each in found["affected"] if each["needs_edit"]}
+    assert edits.keys() == {"star", "total"} and edits["total"].endswith("is renamed")
+    assert len(found["mitigations"]) == 1
+
+
 def test_a_new_type_is_checked_against_the_readers(tmp_path):
     found = compare(tmp_path, stg=edited("round(cents, 2)", "cast(cents as date)"))
     assert (changes(found), tables(found)["total"]) == ({"stg.cents": "retype"}, "breaks")

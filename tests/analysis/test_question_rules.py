@@ -116,6 +116,13 @@ def test_it_asks_which_and_then_answers_the_first_question(tools, reply):
     assert talk(tools, question, reply).text.startswith(f"If you rename `{REFUND}.amount`")
 
 
+def test_a_column_may_repeat_a_word_of_its_table(tmp_path):
+    project = Artifacts(tmp_path, "duckdb")
+    project.model("daily_revenue", "select 1 as revenue")
+    tools = Tools(ProjectMetadata(LoadedView(Index(project.read().graph), {}, "duckdb"), {}))
+    assert talk(tools, "what uses daily_revenue.revenue").subject == "db.main.daily_revenue.revenue"
+
+
 def test_it_means_nothing_after_a_name_that_was_not_found(tools):
     assert talk(tools, "what feeds daily_totals", "what uses it").subject == DAILY
     assert not talk(tools, "what feeds daily_totals", "what feeds ledger", "what uses it").subject
@@ -154,6 +161,13 @@ def test_the_answer_looks_the_way_that_was_asked(tools, question, looks_up):
         ("does the cash flow dashboard use refund", "neither feeds the other"),
         ("where does is_card come from", f"Its conditions come from:\n- `{CHARGE}.kind`"),
         ("where does payment count come from", f"over the rows of `{PAYMENTS}`"),
+        ("what if we stop syncing the charge table", f"changes: `{BOARD}`"),
+        ("what if we disable fct_payments", f"breaks: `{BOARD}`"),
+        ("who do I tell before I change the type of charge.amount", "- Ana, about Cash Flow"),
+        ("if Stripe renames charge.kind, what do I have to fix", f"breaks: `{PAYMENTS}`"),
+        ("what does payment_count count", f"over the rows of `{PAYMENTS}`"),
+        ("are failed charges included in daily_totals.cost", f"- `{PAYMENTS}`: is_captured"),
+        ("which columns of charge are not used", f"traced of:\n- `{CHARGE}.note`"),
         ("who owns cash flow", "is Ana."),
         ("who owns refund", "has no owner"),
         ("how many columns have personal data", "2 columns hold"),

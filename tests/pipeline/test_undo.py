@@ -104,6 +104,31 @@ def test_a_limited_steward_sees_replaces_and_undoes_only_their_own(app, drafted)
     assert drafted.text(ID)["text"] == "Feeds people."
 
 
+def test_a_limited_stewards_mark_stays_in_their_schemas(app, drafted):
+    def mark(client, pii_class):
+        body = {"column_id": f"{PEOPLE}.order", "pii_class": pii_class}
+        client.post("/api/marks", json=body).raise_for_status()
+
+    def marked():
+        held = "select column_id from main_lineage.lineage__pii where pii_class = 'health'"
+        return {id for (id,) in drafted.values(held)}
+
+    limited = client_of(app, Principal("lim", Role.STEWARD, ("main",)))
+    mark(limited, "health")
+    drafted.edit_compiled_sql("people", "md5(email)", "sha256(email)")
+    drafted.lineage("sync")  # A change of lineage has all marks anchored again.
+    assert f"{STAGING}.id" in marked() and f"{CUSTOMERS}.id" not in marked()
+    (own,) = limited.get("/api/history").json()["decisions"]
+    limited.post("/api/undo", json={"id": own["id"]}).raise_for_status()
+    assert not marked()
+
+    mark(client_of(app), "health")
+    theirs = limited.get("/api/history").json()["decisions"][0]
+    assert "may not see" in limited.post("/api/undo", json={"id": theirs["id"]}).text
+    mark(limited, "none")
+    assert f"{CUSTOMERS}.id" in marked() and f"{PEOPLE}.order" not in marked()
+
+
 def test_an_edge_by_hand_closes_no_loop_and_only_an_edge_can_be_wrong(app, drafted):
     def post(client, start, end, action="add"):
         remark = {"action": action, "from_id": start, "to_id": end, "reason": "Why."}
@@ -117,12 +142,14 @@ def test_an_edge_by_hand_closes_no_loop_and_only_an_edge_can_be_wrong(app, draft
     limited = client_of(app, Principal("lim", Role.STEWARD, ("shop", "manual")))
     assert f"{GOAL} → {ADDRESS} → [hidden] → {GOAL}." in post(limited, GOAL, ADDRESS).text
 
-    def ingest(*pairs, code):
+    def ingest(*pairs, code, more=()):
         edges = [{"from": a, "to": b, "author": "Ann", "reason": "Why."} for a, b in pairs]
         drafted.write("edges.yml", {"edges": edges})
-        return drafted.lineage("ingest", "manual", drafted.root / "edges.yml", code=code)
+        return drafted.lineage("ingest", "manual", drafted.root / "edges.yml", *more, code=code)
 
     assert "would close a loop" in ingest((GOAL, total), (total, KEY), code=2).err
+    assert "loop" in ingest((GOAL, total), (total, KEY), code=2, more=["--dry-run"]).err
+    ingest((GOAL, total), code=0, more=["--dry-run"])
     ingest((GOAL, total), code=0)
     assert "loop" in post(admin, total, KEY).text
     admin.delete(f"/api/remarks/{first}").raise_for_status()  # The graph still has it.

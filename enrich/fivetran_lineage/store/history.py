@@ -1,5 +1,6 @@
 """All that was ever drafted and decided."""
 
+import json
 from collections.abc import Collection, Iterator
 from datetime import datetime
 from typing import NamedTuple, Self
@@ -12,6 +13,8 @@ from fivetran_lineage.store.texts import RULES, STEWARD, UNDO, Draft, Review, Su
 Key = tuple[str, str]
 #: The audit log's events that give drafts another subject.
 PLACING_EVENTS = MOVE, ANCHOR, ATTACH, DISCARD = "move", "anchor", "attach", "discard"
+#: The event for a mark of a steward who is limited to some schemas. It says nothing upstream.
+CONFINE = "confine"
 
 
 class Approval(NamedTuple):
@@ -136,6 +139,20 @@ class History:
     @classmethod
     def of_subjects(cls, store: Store, ids: Collection[str]) -> Self:
         return cls.where(store, *store.warehouse.in_conditions("subject_id", sorted(ids)))
+
+    def mark_keys(self) -> dict[str, list[str]]:
+        """By column, what tells its last mark from all others, wherever it moves."""
+        return {
+            draft.subject_id: [review.description_id, review.decided_at.isoformat()]
+            for draft, review in self.decisions()
+            if draft.kind == "pii_class" and review.decision == "approve"
+        }
+
+    def confined_marks(self, store: Store) -> set[str]:
+        keys = self.mark_keys()
+        logged = store.select("audit_log", ["detail"], f"event = '{CONFINE}'") if keys else []
+        confined = {tuple(json.loads(detail)["mark"]) for (detail,) in logged}
+        return {id for id, key in keys.items() if tuple(key) in confined}
 
     def status(self, subject: tuple[str, str, str]) -> str | None:
         """For a subject, its kind and its hash of lineage, as `lineage__descriptions` has it."""

@@ -22,6 +22,7 @@ from fivetran_lineage.io.dbt_project import Project
 from fivetran_lineage.io.errors import InputError, LineageError
 from fivetran_lineage.llm.endpoint import chosen_llm
 from fivetran_lineage.pipeline.review import remarks
+from fivetran_lineage.pipeline.review.anchors import Sees
 from fivetran_lineage.pipeline.review.decided import Decided
 from fivetran_lineage.pipeline.review.decisions import (
     Conflict,
@@ -155,7 +156,7 @@ class Live:
         seen = {each.id: each.decided_at for each in snapshot.desk.decided if each.id in replaced}
         with self._writing(snapshot) as workspace:
             with (store := workspace.store).writing():
-                session = ReviewSession(store)
+                session = ReviewSession(store, sees=_limit(principal, snapshot))
                 history, drafts = session.history, {}
                 for id in (verdict.id for verdict in verdicts):
                     draft = history.drafts.get(id) or history.left.get(id)
@@ -191,7 +192,8 @@ class Live:
         if id not in snapshot.metadata.view.outline.columns:
             raise InputError(f"There is no column with the id '{id}'.")
         with self._writing(snapshot) as workspace:
-            recorded = classify_by_hand(workspace.store, id, pii_class, note, principal.name)
+            sees = _limit(principal, snapshot)
+            recorded = classify_by_hand(workspace.store, id, pii_class, note, principal.name, sees)
             self._read(workspace)
         return recorded
 
@@ -199,9 +201,10 @@ class Live:
         snapshot = self._of_steward(principal, note)
         _require_subject(snapshot, heir)
         shown = {orphan[:2] for orphan in snapshot.desk.orphans}
+        sees = _limit(principal, snapshot)
         with self._writing(snapshot) as workspace:
             try:
-                return attach_orphans(workspace.store, id, heir, note, principal.name, shown)
+                return attach_orphans(workspace.store, id, heir, note, principal.name, shown, sees)
             finally:
                 self._read(workspace)
 
@@ -331,6 +334,10 @@ class Live:
             desk=read_desk(store),
         )
         self._by_scope = {None: fresh}
+
+
+def _limit(principal: Principal, snapshot: Snapshot) -> Sees:
+    return None if principal.schemas is None else snapshot.desk.sees
 
 
 def _require_subject(snapshot: Snapshot, id: str) -> None:

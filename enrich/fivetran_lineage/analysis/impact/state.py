@@ -39,6 +39,7 @@ from fivetran_lineage.graph.model import Column, ColumnPolicy, Edge, Gap, Graph,
 from fivetran_lineage.graph.moves import unversioned
 from fivetran_lineage.graph.relations import Catalog
 from fivetran_lineage.graph.roles import Role
+from fivetran_lineage.graph.walk import walk
 from fivetran_lineage.io.errors import InputError
 from fivetran_lineage.io.wording import count
 from fivetran_lineage.pii import HANDLINGS
@@ -142,7 +143,8 @@ def compare(
         starts.append(change)
         changes += [change] * (change not in changes)
     causes = {c: _causes(c, old, new) for c in starts if _table_of(graph, c) in merged.followers}
-    spread = Spread(view, starts, dict(_untraced(old, new)) | merged.doubts(), causes)
+    carried = list(_carried(view.index, found, changes, merged.followers))
+    spread = Spread(view, [*carried, *starts], dict(_untraced(old, new)) | merged.doubts(), causes)
     affected = spread.affected(with_starts=True)
     starts, changes = ([c for c in each if c not in spread.followed] for each in (starts, changes))
     touched = {view.index.table_id_of(change.id) for change in found}
@@ -230,9 +232,25 @@ def _own_changes(index: Index, found: list[Change], followers: set[str]) -> list
         if change.type not in (*_LOSSES, ChangeType.ADD) or not edges:
             return False
         is_listed = index.table_id_of(change.id) in followers
-        return all((edge.via_star or is_listed) and edge.from_id in ids for edge in edges)
+        # SQL that would still make a lost column has lost it by a star, whatever else names it.
+        is_lost = change.type in _LOSSES and all(edge.role == Role.IDENTITY for edge in edges)
+        return all((e.via_star or is_listed or is_lost) and e.from_id in ids for e in edges)
 
     return [change for change in found if not is_passed_on(change)]
+
+
+def _carried(
+    index: Index, found: list[Change], own: list[Change], followers: set[str]
+) -> Iterator[Change]:
+    """What a star loses in a model that fails, since it names it too. Its readers need edits."""
+    listed = {change.id: change for change in own}
+    for id in (c.id for c in found if c.type in _LOSSES and c.id not in listed):
+        if index.table_id_of(id) in followers or all(e.via_star for e in index.edges_into(id)):
+            continue
+        behind = walk([id], lambda each: (edge.from_id for edge in index.edges_into(each)))
+        cause = next((listed[each] for each in behind if each in listed), None)
+        if cause and cause.type in _LOSSES:
+            yield cause._replace(id=id)
 
 
 def _causes(change: Change, old: Side, new: Side) -> list[str]:

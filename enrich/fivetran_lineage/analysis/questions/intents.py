@@ -23,6 +23,10 @@ class Topic(StrEnum):
     ABOUT = "about"
     COLUMNS = "columns"
     WHERE = "where"
+    #: The conditions on its rows.
+    FILTERS = "filters"
+    #: Those of its columns that nothing reads.
+    UNUSED = "unused"
     #: Whether one of X and Y feeds the other.
     LINK = "link"
     #: "What about X?" asks the last question again.
@@ -35,7 +39,7 @@ OVERALL = (Topic.GAPS, Topic.COST, Topic.FRESHNESS, Topic.PII)
 
 class Intent(NamedTuple):
     topic: Topic
-    #: As `impact_of` takes it.
+    #: As `impact_of` takes it, or "stop", which is a drop of all but what Fivetran syncs.
     change: str = ""
     wants_dashboards: bool = False
     #: True if it speaks of a column, so that an answer for a whole table would not do.
@@ -69,6 +73,9 @@ _FILLER = _any(
     values?|dbt|bi|and|or|X|Y|{_THINGS}"""
 )
 _ASIDES = _any(f"how many(?= ({_THINGS}))|(?<=s )that|(?<=thing )that")
+#: "If Jira renames X" asks what "if someone renames X" does.
+_ACTOR = _any("(?<=if )[a-z]+(?= (renames|drops|removes|deletes|changes) (the )?X)")
+_STOPS = _any("stop(s|ped|ping)?|paus(e|ed|ing)|block(ed|ing)?|(disabl|exclud)\\w+|turn(ing)? off")
 _TYPE = r"""(text|string|n?(var)?char|character varying|(big|small|tiny)?int(eger|\d+)?|numeric|
     number|decimal|float\d*|double( precision)?|real|bool(ean)?|timestamp\w*|datetime|date|time|
     jsonb?|variant|uuid)(\([\d,]+\))?"""
@@ -119,7 +126,7 @@ _OF_IMPACT = _any(
     need|needs|want|(am )?(going|planning|about|thinking (of|about))|am|plan|like|were|gets?|
     someone|somebody|they|who|whom|warn(ed)?|notif(y|ied)|tell|told|inform(ed)?|contact|alert|know|
     ping|talk|heads up|cares?|owners?|teams?|people|anyone|downstream|tests?|without|depends?|uses?|
-    about|fivetran"""
+    about|fivetran|(?<=to )(fix|update)"""
 )
 _TARGET = _any(
     f"""Y (will |would )?(break|fail|change|({_BE}) (affected|impacted|broken))|
@@ -131,6 +138,25 @@ _TOUCHES = _any(
 )
 #: Each topic's cues, and the other words that mean nothing more beside them.
 _CUES = {
+    Topic.UNUSED: (
+        _any(
+            f"""(columns|fields) (of|in|on) {_ITS}X (are (unused|(not|never) (used|read)))|
+            X (columns|fields) are (unused|(not|never) (used|read))|
+            unused (columns|fields)( are there)? (of|in|on) {_ITS}X"""
+        ),
+        _any("downstream"),
+    ),
+    Topic.FILTERS: (
+        _any(
+            f"""(filters|conditions)( (are|get))?( (apply|applied|there))? (to|on|in|of|
+            for) {_ITS}X|
+            how (is|are) {_ITS}X filtered|
+            (are [a-z]+ed [a-z]+s|(which|what) (rows|records) (are|get))[ ]
+            (included in|counted in|(filtered|left) out (of|from|in)|excluded (from|in)) {_ITS}X|
+            does {_ITS}X (include|exclude|count|filter out) [a-z]+ed [a-z]+s$"""
+        ),
+        _any("applied"),
+    ),
     Topic.GAPS: (
         _any(
             """((could|can|did|was|were|is|are|has|have) )?not( (you|we|be|been|get|
@@ -194,6 +220,7 @@ _UP = _any(
     """calculat(e|es|ed|ion)|comput(e|es|ed|ation)|deriv(e|es|ed|ation)|buil(d|ds|t)|made( up)?|
     creat(e|es|ed)|produce[sd]?|generate[sd]?|determine[sd]?|sourced|works? out|worked out|
     formula|(business )?logic|sql|origins?|provenance|inputs?|parents?|ancestors?|dependencies|
+    (?<=does X )(count|measure|sum)$|
     back(wards?)?|how( is| are| do we) (the )?(X defined|define)|gets? (the |its |their )?X from|
     X gets?( its| their)?( data| values| rows)? from|sources?( (columns?|fields?|tables?|systems?|
     data))?(?= (of|for|behind) |$)"""
@@ -252,13 +279,13 @@ def _intent(text: str) -> Intent | None:
     # "Which customers ..." asks for rows, and "X and Y" for two answers.
     if re.search(r"\b(which|many) X|[XY] (and|or) (the )?[XY]", text):
         return None
-    text = " ".join(_ASIDES.sub(" ", text).split())
+    text = " ".join(_ASIDES.sub(" ", _ACTOR.sub("someone", text)).split())
     intent = _impact(text) or _cued(text) or _flow(text) or _lookup(text)
     if not intent:
         return None
     if intent.topic in (Topic.OWNER, Topic.TESTS, Topic.ABOUT) and _OF_ANOTHER.search(text):
         return None
-    is_list = intent.topic in (Topic.PII, Topic.GAPS, Topic.COLUMNS, Topic.TESTS)
+    is_list = intent.topic in (Topic.PII, Topic.GAPS, Topic.COLUMNS, Topic.TESTS, Topic.UNUSED)
     return intent._replace(
         wants_dashboards=bool(re.search(rf"\b({_SHOWN})\b", text))
         and not re.search(r"\b(tables?|models?|columns?)\b", text),
@@ -283,6 +310,8 @@ def _impact(text: str) -> Intent | None:
             # Whatever follows "X and" is changed too.
             is_more = re.match(r" (and|or) (?!wh|how|is|does)", text[found.end() :])
             if is_supposed and not is_more and _is_spent(rest, _OF_IMPACT):
+                if kind == "drop" and _STOPS.search(found[0]):
+                    return Intent(Topic.IMPACT, "stop")
                 return Intent(Topic.IMPACT, f"{kind}:{to}" if to else kind)
             return None
     if _TOUCHES.search(text) and "if" not in text.split() and _is_spent(text, _OF_IMPACT):
@@ -315,7 +344,9 @@ def _flow(text: str) -> Intent | None:
     if not ways:
         ways = {way for way, cue in ((Topic.UP, _UP), (Topic.DOWN, _DOWN)) if cue.search(text)}
         # "Who built X" asks for a person, and in "what does X determine" X is the cause.
-        if Topic.UP in ways and re.search(r"\bwho\b|does (the )?X (?!get)|(of|for|to)$", text):
+        if Topic.UP in ways and re.search(
+            r"\bwho\b|does (the )?X (?!get|count|measure|sum)|(of|for|to)$", text
+        ):
             return None
     if ways == {Topic.UP, Topic.DOWN} and "upstream" in text and "downstream" in text:
         return Intent(Topic.LINEAGE)

@@ -107,6 +107,10 @@ class Names:
         # `charge.amount` is not `charge_amount`, though a nested field has a dot in its name.
         columns = [f for f in self._columns_named(parts) if not is_dotted or f.id.endswith('"')]
         columns += self._columns_in_tables(parts, is_dotted)
+        if is_dotted and any(fit.distance == 0 for fit in columns):
+            # In `daily_revenue.revenue` the last part is the column, and describes no table.
+            named = {table.table_id for table, _, _ in self._tables.get(_key(parts[-1]), ())}
+            tables = [fit for fit in tables if fit.id in named]
         if prefers_tables and any(fit.distance < _PART for fit in tables):
             columns = []
         connection = self._connection(parts)

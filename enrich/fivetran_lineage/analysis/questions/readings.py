@@ -56,7 +56,7 @@ _BEFORE_ITS_TABLE = re.compile(
     r"(?<!used )(?<!up )(?<!shown )(?<!appear )\b(in|for|within)$|(removed|dropped|deleted) from$"
 )
 _OWN_WORK = re.compile(r"(calculate|compute|derive|define|build|work|get|have|contain|include)\b")
-_OF_TABLES = (Topic.FRESHNESS, Topic.COST, Topic.OWNER, Topic.COLUMNS)
+_OF_TABLES = (Topic.FRESHNESS, Topic.COST, Topic.OWNER, Topic.COLUMNS, Topic.UNUSED)
 _CLASS_NAMES = {name.replace("_", " "): name for name in CLASSES if name != PERSONAL} | {
     "email address": "email",
     "e mail address": "email",

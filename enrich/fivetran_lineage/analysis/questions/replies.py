@@ -18,6 +18,7 @@ from fivetran_lineage.pii.classes import UNKNOWN
 
 #: Of most lists. Dashboards, owners and origins are the point of an answer, and get more.
 SHOWN, _SHOWN_IN_FULL, _LONGEST_LINE = 12, 30, 300
+_SYNCED = (Kind.UPSTREAM, Kind.LANDED, Kind.SOURCE)
 _OF_CONNECTIONS = (Topic.IMPACT, Topic.DOWN, Topic.COST, Topic.FRESHNESS)
 
 
@@ -62,10 +63,15 @@ class Replies:
             Topic.OWNER: lambda: self._owner(id),
             Topic.TESTS: lambda: self._tests(id),
             Topic.COLUMNS: lambda: self._columns(id),
+            Topic.FILTERS: lambda: self._filters(id),
+            Topic.UNUSED: lambda: self._unused(id),
             Topic.WHERE: lambda: _listed("These have that name", _ids(ids), _SHOWN_IN_FULL),
             Topic.ABOUT: lambda: [*self._about(id), *["I cannot see its values."] * is_of_values],
         }
         return replies[intent.topic]()
+
+    def _kind(self, id: str) -> str:
+        return self._graph.tables[self._index.table_id_of(id)].kind
 
     def _is_end(self, id: str) -> bool:
         table = self._graph.tables.get(id)
@@ -112,6 +118,44 @@ class Replies:
         yield from _listed(self._its_columns(table), _ids(columns), 2 * _SHOWN_IN_FULL)
         if not columns:
             yield f"The columns of `{table}` are unknown."
+
+    def _filters(self, id: str) -> Iterator[str]:
+        """It gives the conditions, since a "yes" would need to know what their values mean."""
+        table, formulas = self._index.table_id_of(id), self._tools.metadata.formulas
+        if computed := id != table and formulas.of(id):
+            yield f"`{id}`: {_short(computed.formula, 1_000)}"
+        elif rows := formulas.rows_of(table):
+            yield f"The rows of `{table}` are taken from {_short(rows, 1_000)}."
+        behind = dict.fromkeys([table, *self._index.upstream_tables(table)])
+        edges = [
+            e for each in behind for e in self._index.edges_into(each) if e.role == Role.FILTER
+        ]
+        filters = (f"`{e.to_id}`: {_short(e.expression) or f'on `{e.from_id}`'}" for e in edges)
+        yield from _listed(f"The filters in `{table}` and before it", filters, _SHOWN_IN_FULL)
+        if not edges:
+            yield f"No filter is known in `{table}` or before it."
+        yield "A join may leave rows out too."
+        yield from _not_traced(self._tools.gaps(table)["gaps"])
+
+    def _unused(self, id: str) -> Iterator[str]:
+        index, table = self._index, self._index.table_id_of(id)
+        if self._is_end(table) or not index.columns_of(table):
+            raise Unread(f"The columns of {index.name_of(table)} are unknown.")
+        self._tools.metadata.view.require_known_readers(table)
+        unread = [
+            column
+            for column, *_ in index.columns_of(table)
+            if all(edge.role == Role.UNUSED for edge in index.edges_from(column))
+            and all(reader.kind == Kind.TEST for reader in index.all_readers(column))
+        ]
+        yield from _listed(f"Of `{table}`, no use is traced of", _ids(unread), 2 * _SHOWN_IN_FULL)
+        if not unread:
+            yield f"Each column of `{table}` is read."
+            return
+        shown = (self._owned(e.table_id) for column in unread for e in index.exposures_of(column))
+        yield from _listed("These read the table, and do not say which columns", shown)
+        traces = (self._tools.trace(column, down=True) for column in unread)
+        yield from _not_traced(gap for found in traces for gap in found["gaps"])
 
     def _tests(self, id: str) -> Iterator[str]:
         within = (id, *(column.column_id for column in self._index.columns_of(id)))
@@ -212,12 +256,18 @@ class Replies:
 
     def _impact(self, id: str, change: str, target: str) -> Iterator[str]:
         kind, _, to = change.partition(":")
-        if kind == "retype" and not to:
-            raise Unread("It depends on the new type. Add it, as in 'to varchar'.")
+        is_synced = not id.startswith(CONNECTION) and self._kind(id) in _SYNCED
+        if kind == "stop":  # Fivetran leaves in the warehouse what it no longer syncs.
+            kind, change = ("stop", "values") if is_synced else ("drop", "drop")
+        elif kind == "retype" and not to:
+            yield "What breaks depends on the new type. Add it, as in 'to varchar'."
+            kind = change = "values"
         found = self._tools.impact(id, change)
         affected, gaps = found["affected"], found["gaps"]
         if id.startswith(CONNECTION):
             yield f"If the connection {id.removeprefix(CONNECTION)} stops syncing:"
+        elif kind == "stop":
+            yield f"If `{id}` stops syncing, it stays in the warehouse and gets no new data:"
         elif kind == "values":
             yield f"If the values of `{id}` change:"
         else:

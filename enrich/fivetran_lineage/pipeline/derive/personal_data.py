@@ -17,6 +17,7 @@ from fivetran_lineage.graph.ids import parent_id
 from fivetran_lineage.graph.index import Index, grouped
 from fivetran_lineage.graph.inheritance import InheritedText, is_ours_to_describe
 from fivetran_lineage.graph.model import COMPUTED, EARLIER_SQL, Column, Edge, Graph, Status, Table
+from fivetran_lineage.graph.roles import Role
 from fivetran_lineage.pii import Pii, carries_data
 from fivetran_lineage.pii.classes import NONE
 from fivetran_lineage.pii.columns import classes_of
@@ -99,6 +100,7 @@ def find_personal_data(
     fingerprints: Mapping[str, str],
     leftovers: Collection[Leftover],
     empty: Collection[str] | None = None,
+    confined: Collection[str] = (),
 ) -> tuple[dict[str, Pii], list[OldRows]]:
     """A steward's word outranks dbt's YAML. "None" holds only for the lineage that they saw."""
     columns = graph.columns
@@ -108,6 +110,30 @@ def find_personal_data(
         if (approval := history.approval(id, TextKind.PII_CLASS))
         and (approval.text != NONE or approval.lineage_hash == fingerprints[id])
     }
+    own = {id for id in confined if id in overrides and overrides[id].declared_pii != NONE}
+    others = {id: column for id, column in overrides.items() if id not in own}
+    found, old_rows = _search(graph, others, leftovers, empty)
+    if not own:
+        return found, old_rows
+    # A limited steward's mark enters at its column, and leaves all before it as it was.
+    edges = [e for e in graph.edges if e.to_id not in own or e.role != Role.IDENTITY]
+    marked, more_rows = _search(replace(graph, edges=edges), overrides, leftovers, empty)
+    news = {}
+    for id, pii in marked.items():
+        # Lineage knows best where the data entered, and whether it was hashed on the way.
+        is_known = pii.origin_id in own and {id, pii.origin_id} <= found.keys()
+        news[id] = found[id]._replace(pii_class=pii.pii_class) if is_known else pii
+    held = {row[0] for row in old_rows}
+    return found | news, [*old_rows, *(row for row in more_rows if row[0] not in held)]
+
+
+def _search(
+    graph: Graph,
+    overrides: Mapping[str, Column],
+    leftovers: Collection[Leftover],
+    empty: Collection[str] | None,
+) -> tuple[dict[str, Pii], list[OldRows]]:
+    columns, overrides = graph.columns, dict(overrides)
     # A mark is anchored at a landed column, and tells of the source's column too.
     marks = {id: each.declared_pii for id, each in overrides.items() if each.declared_pii != NONE}
     index = Index(graph)
@@ -128,7 +154,12 @@ def save_personal_data(graph: StoredGraph) -> set[str]:
     part = pii_slice(graph, leftovers, marked)
     fingerprints = graph.fingerprints(marked)
     pii, old_rows = find_personal_data(
-        part, history, fingerprints, leftovers, without_columns(graph)
+        part,
+        history,
+        fingerprints,
+        leftovers,
+        without_columns(graph),
+        history.confined_marks(store),
     )
     index = Index(part)
     narrated = {id for id in pii if is_ours_to_describe(index.table_of(id))}

@@ -2,10 +2,12 @@
 
 That is the first such column in the warehouse. Its source's column leaves the graph when Fivetran
 stops syncing it, and the rows stay. `none` is never moved: a copy may hold only the harmless rows.
+The mark of a steward who is limited to some schemas stays within them, also in later syncs.
 """
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from datetime import datetime
+from itertools import takewhile
 
 from fivetran_lineage.analysis.texts.subjects import TextKind
 from fivetran_lineage.graph.index import grouped
@@ -16,14 +18,19 @@ from fivetran_lineage.pipeline.review.carrying import place_drafts
 from fivetran_lineage.pipeline.review.decided import stamp
 from fivetran_lineage.store.audit_log import Event, record
 from fivetran_lineage.store.graph import LIVE
-from fivetran_lineage.store.history import ANCHOR, History, Key
+from fivetran_lineage.store.history import ANCHOR, CONFINE, History, Key
 from fivetran_lineage.store.store import Store
 
 _KIND = TextKind.PII_CLASS
+#: Whether a limited steward may see an id. None for anyone else.
+Sees = Callable[[str], bool] | None
 
 
 def anchor_marks(
-    store: Store, decided: Collection[str] | None = None, moment: datetime | None = None
+    store: Store,
+    decided: Collection[str] | None = None,
+    moment: datetime | None = None,
+    sees: Sees = None,
 ) -> set[str]:
     """Returns the ids that lost or got a mark. Call it within `store.writing()`.
 
@@ -34,17 +41,21 @@ def anchor_marks(
     if decided is not None and not decided:
         return set()
     history = History.where(store, f"kind = '{_KIND}'")
+    ids = history.decided(_KIND) - history.confined_marks(store) if decided is None else decided
     marks = {
         id: approval.text
-        for id in sorted(history.decided(_KIND) if decided is None else decided)
+        for id in sorted(ids)
         if (approval := history.approval(id, _KIND)) and approval.text != NONE
     }
+    if sees:
+        keys = history.mark_keys()
+        record(store, (Event(CONFINE, [id], {"mark": keys[id]}) for id in marks))
     chains = _Chains(store, marks)
     anchors: dict[Key, str] = {}
     claimed: dict[str, str] = {}
     by_origin = grouped(marks, lambda id: chains.ids[id][-1])
     for id, mark in marks.items():
-        chain = chains.open_to(id, mark)
+        chain = [id, *takewhile(sees or bool, chains.open_to(id, mark)[1:])]
         if decided is None:
             others = (n for n, each in enumerate(chain) if _says_else(history, each, mark))
             chain = chain[: next(others, len(chain))]

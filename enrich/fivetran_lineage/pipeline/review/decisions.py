@@ -16,6 +16,7 @@ from fivetran_lineage.pii.classes import NONE, VERDICTS
 from fivetran_lineage.pipeline.derive.frontier import derive_decided
 from fivetran_lineage.pipeline.derive.stored import StoredGraph
 from fivetran_lineage.pipeline.review.anchors import (
+    Sees,
     anchor_marks,
     copied_columns,
     is_marked_upstream,
@@ -82,10 +83,12 @@ def decide(store: Store, decisions: Sequence[Decision], reviewer: str) -> int:
         return session.save()
 
 
-def classify_by_hand(store: Store, id: str, verdict: str, note: str | None, reviewer: str) -> int:
+def classify_by_hand(
+    store: Store, id: str, verdict: str, note: str | None, reviewer: str, sees: Sees = None
+) -> int:
     """Says what personal data a column holds, whatever the rules and dbt's YAML say."""
     with store.writing():
-        session = ReviewSession(store)
+        session = ReviewSession(store, sees=sees)
         session.add_verdict(id, verdict, note, reviewer)
         return session.save()
 
@@ -136,9 +139,9 @@ def _take_suggestions(store: Store, choice: Choice) -> None:
 class ReviewSession:
     """Checks and collects decisions, within one `store.writing()`."""
 
-    def __init__(self, store: Store, moment: datetime | None = None) -> None:
+    def __init__(self, store: Store, moment: datetime | None = None, sees: Sees = None) -> None:
         """With a `moment`, all that it collects is part of the one decision of that time."""
-        self._store = store
+        self._store, self._sees = store, sees
         self.texts = {text.description_id: text for text in read_texts(store)}
         self._by_subject = {(text.subject_id, text.kind): text for text in self.texts.values()}
         self.history = History.read(store)
@@ -267,7 +270,7 @@ class ReviewSession:
         self._store.append("reviews", list(self._reviews.values()))
         record(self._store, (decision_event(drafts[id], r) for id, r in self._reviews.items()))
         marked = {drafts[id][1] for id in self._reviews if drafts[id].kind == TextKind.PII_CLASS}
-        marked |= anchor_marks(self._store, marked)
+        marked |= anchor_marks(self._store, marked, sees=self._sees)
         drafted = {draft.subject_id for draft in self._drafts.values()}
         derive_decided(self._store, drafted | marked, has_marks=bool(marked))
         return len(self._reviews)
@@ -277,7 +280,9 @@ class ReviewSession:
         for draft in self.history.left.values():
             is_own_mark = (draft.subject_id, draft.kind) == (id, TextKind.PII_CLASS)
             text = self.texts.get(draft.description_id) if is_own_mark else None
-            if text and text.subject_id in copied_columns(self._store, [id])[id][1:]:
+            if not text or (self._sees and not self._sees(text.subject_id)):
+                continue
+            if text.subject_id in copied_columns(self._store, [id])[id][1:]:
                 self._add(Decision(text.description_id, False, note=note), reviewer)
 
     def _review(self, draft: Draft, decision: Decision, reviewer: str, lineage: str) -> None:

@@ -14,7 +14,7 @@ from fivetran_lineage.graph.moves import REPLACED, FormerId
 from fivetran_lineage.io.errors import InputError
 from fivetran_lineage.pipeline.check import ORPHANED_MARK, orphaned_marks
 from fivetran_lineage.pipeline.derive.frontier import derive_decided
-from fivetran_lineage.pipeline.review.anchors import anchor_marks
+from fivetran_lineage.pipeline.review.anchors import Sees, anchor_marks
 from fivetran_lineage.pipeline.review.carrying import (
     follow_edges,
     follow_remarks,
@@ -153,6 +153,7 @@ def attach_orphans(
     note: str | None,
     reviewer: str,
     among: Container[tuple[str, str]] | None = None,
+    sees: Sees = None,
 ) -> int:
     """The steward vouches that an approved text suits the heir, so it is approved there.
 
@@ -195,10 +196,10 @@ def attach_orphans(
         detail = {"description_ids": sorted(ids), "moved": new_ids, "note": note} | before.detail()
         record(store, [Event(ATTACH, list(new_ids.values()), detail, reviewer)])
         marked = {new_ids[each.subject_id] for each in drafts if each.has_pii}
-        anchors = anchor_marks(store, marked, before.moment)
+        anchors = anchor_marks(store, marked, before.moment, sees)
         derive_decided(store, {*new_ids, *new_ids.values(), *anchors}, has_marks=True)
     with store.writing():  # A project's tables in place of our views are refilled in between.
-        session = ReviewSession(store, before.moment)
+        session = ReviewSession(store, before.moment, sees)
         for each in drafts:
             text = session.texts.get(each.description_id)
             if text and text.status == "stale" and (each.subject_id == subject or each.has_pii):

@@ -50,6 +50,11 @@ def undo(
         named = [by_id[id.strip().lower()].shown for id in ids]
         keys = {(shown.id, shown.undone_at) for shown in named}
         acts = [act for act in known if (act.shown.id, act.shown.undone_at) in keys]
+        if any(not sees(part.draft.subject_id) for act in acts for part in act.parts):
+            raise InputError(
+                "This mark is kept in a schema that you may not see, so nothing was undone. "
+                "Ask a steward who sees it, or mark your column anew."
+            )
         _refuse_productions(workspace, acts)
         together = {act.shown.id for act in acts}
         remarks = {remark.id for remark in read_remarks(store)}

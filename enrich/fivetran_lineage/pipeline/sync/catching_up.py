@@ -70,7 +70,8 @@ def outdated_texts(workspace: Workspace, warnings: list[str]) -> set[Key]:
         withdraw(graph, outdated(ours, bare, bare.columns, dict(lineage), history))
     deriver = derive_all(graph, history, first)
     fingerprints = {id: each.fingerprint for id, each in deriver.lineage.items()}
-    pii, _ = find_personal_data(graph, history, fingerprints, store.read("leftovers", Leftover))
+    leftovers, confined = store.read("leftovers", Leftover), history.confined_marks(store)
+    pii, _ = find_personal_data(graph, history, fingerprints, leftovers, confined=confined)
     wanted, inheritors = narratives(deriver.index, pii, fingerprints, history)
     wanted += [subject for id in graph.tables for subject in deriver.subjects(id)]
     inheritors += [inheritor for id in graph.tables for inheritor in deriver.inheritors(id)]

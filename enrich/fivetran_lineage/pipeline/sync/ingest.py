@@ -1,7 +1,7 @@
 """Reads other systems, each as an origin of its own."""
 
 import os
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -98,9 +98,32 @@ def preview(
     if workspace:
         workspace.include_databases(source.database for source in sources)
     results = [read_source(source, matcher, live=workspace) for source in sources]
+    if workspace and any(source.kind == "manual" for source in sources):
+        readings = load_readings(workspace.store)
+        for source, (reading, _) in zip(sources, results, strict=True):
+            readings[_origin_of(source, workspace, readings)] = reading
+            _refuse_loops(source, reading, workspace, readings)
     graph = Graph()
     merge(graph, [reading.graph for reading, _ in results])
     return graph, [fault for _, faults in results for fault in faults]
+
+
+def _refuse_loops(
+    source: IngestSource, reading: Reading, workspace: Workspace, readings: Mapping[str, Reading]
+) -> None:
+    if source.kind == "manual":
+        pairs = [edge[:2] for edge in reading.graph.edges]
+        Loops(workspace.store, readings).refuse(pairs, f"{source.path}: ")
+
+
+def _origin_of(source: IngestSource, workspace: Workspace, readings: Mapping[str, Reading]) -> str:
+    """The same on every machine that has the project."""
+    if not source.path:
+        return source.kind
+    path = os.path.relpath(source.path.resolve(), workspace.project.directory.resolve())
+    origin, project = f"{source.kind} {Path(path).as_posix()}", workspace.project_name
+    own, holder = f"{origin} of {project}", readings.get(origin, Reading()).state
+    return own if own in readings or holder.get(_PROJECT, project) != project else origin
 
 
 def posted_events(folder: Path) -> Backlog[Facts]:
@@ -216,9 +239,7 @@ class Ingestion:
         workspace.include_databases([source.database])
         earlier = self.readings.get(origin)
         reading, faults = read_source(source, self._matcher, earlier, workspace)
-        if source.kind == "manual":
-            loops = Loops(workspace.store, self.readings | {origin: reading})
-            loops.refuse([edge[:2] for edge in reading.graph.edges], f"{source.path}: ")
+        _refuse_loops(source, reading, workspace, self.readings | {origin: reading})
         self._take(origin, reading, faults)
 
     def _take(self, origin: str, reading: Reading, faults: list[str]) -> None:
@@ -230,10 +251,4 @@ class Ingestion:
         self.reports.append(OriginReport(origin, len(graph.edges), traced, len(graph.gaps), faults))
 
     def _origin(self, source: IngestSource) -> str:
-        """The same on every machine that has the project."""
-        if not source.path:
-            return source.kind
-        path = os.path.relpath(source.path.resolve(), self._workspace.project.directory.resolve())
-        origin, project = f"{source.kind} {Path(path).as_posix()}", self._workspace.project_name
-        own, holder = f"{origin} of {project}", self.readings.get(origin, Reading()).state
-        return own if own in self.readings or holder.get(_PROJECT, project) != project else origin
+        return _origin_of(source, self._workspace, self.readings)

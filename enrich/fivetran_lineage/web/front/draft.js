@@ -2,6 +2,7 @@
 import { data } from "portal/data.js";
 import { byline, idLinks } from "portal/decided.js";
 import { h, spaced } from "portal/dom.js";
+import { formulaCard } from "portal/formula-card.js";
 import { badge, card, hopsGrid, idLink } from "portal/parts.js";
 import { edgesOf, pathOf } from "portal/path.js";
 import { drawPath } from "portal/picture.js";
@@ -94,11 +95,10 @@ function evidenceFor(draft) {
   const down = draft.kind === "pii_narrative" ? null : 0;
   const path = pathOf(node, { up: null, down, indirect: false, opened: new Set() });
   const hops = node.table ? edgesOf(path) : node.into.filter((edge) => edge.from.table);
-  return card(
-    "Evidence",
-    frameFor(drawPath(path, { byPii: true })),
-    hops.length > 0 && hopsGrid(hops),
-  );
+  return [
+    card("Evidence", frameFor(drawPath(path, { byPii: true })), hops.length > 0 && hopsGrid(hops)),
+    down === 0 && formulaCard(node),
+  ];
 }
 
 /**

@@ -7,10 +7,11 @@ const POLL_MILLISECONDS = 10_000;
 // Asking has the server look at the warehouse, which a forgotten tab must not keep awake.
 const IDLE_MILLISECONDS = 15 * 60_000;
 
+/** An empty field may keep the focus for hours, and the address holds the Impact card's choice. */
 function isWriting() {
-  return Boolean(
-    document.activeElement?.matches("textarea, input[type=text], input[type=search], select"),
-  );
+  const field = document.activeElement;
+  const isField = field?.matches("textarea, input[type=text], [type=search], select:not(#change)");
+  return Boolean(isField && /** @type {HTMLInputElement} */ (field).value);
 }
 
 /** @param {() => boolean} redraw False if the page in view shows nothing of the graph. */
