@@ -208,6 +208,13 @@ def test_a_definition_is_found_through_stars_and_references_through_filters(proj
     )
 
 
+def test_a_unions_column_is_defined_in_its_first_branch(tmp_path):
+    both = "select\nid,\nstatus as state\nfrom {orders}\nunion all select id, name from {customers}"
+    project = Project(tmp_path).compile(both=both)
+    places, cursor, (subject,) = project.at("select ^state from {{ ref('both') }}")
+    assert project.line(places.definition(subject.column, cursor)) == ("both", "status as state")
+
+
 WITHOUT_BOTH = STAGING.replace("    amount * 2 as amount,\n", "").replace(
     "status,", "status as state,"
 )

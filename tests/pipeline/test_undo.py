@@ -104,6 +104,7 @@ def test_a_limited_steward_sees_replaces_and_undoes_only_their_own(app, drafted)
     assert drafted.text(ID)["text"] == "Feeds people."
 
 
+@pytest.mark.slow
 def test_a_limited_stewards_mark_stays_in_their_schemas(app, drafted):
     def mark(client, pii_class):
         body = {"column_id": f"{PEOPLE}.order", "pii_class": pii_class}

@@ -76,6 +76,18 @@ def test_text_outlasts_a_redraft_and_an_expiry_and_not_a_sign_out(page, drafted)
         assert "still works" in page.request.post(f"{url}/auth/logout", headers=bearer).text()
 
 
+@pytest.mark.slow
+def test_the_evidence_shows_what_a_count_counts(page, drafted):
+    drafted.edit_compiled_sql("people", "md5(email)", "count(*) over ()")
+    drafted.lineage("run")
+    app = app_of(drafted.root)
+    with serving(app) as url:
+        page.goto(f"{url}{entrance(app)}#page=review")
+        page.get_by_role("button", name="people.key column").click()
+        expect(page.locator(".formula")).to_contain_text("count", ignore_case=True)
+        expect(page.locator(".picture").get_by_label("stg_customers").first).to_be_attached()
+
+
 def test_a_column_is_marked_from_its_page_which_offers_only_real_edges(page, served):
     page.goto(f"{served}/#id={PEOPLE}.order")
     page.get_by_label("What to add").select_option("suppress")

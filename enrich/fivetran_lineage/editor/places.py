@@ -184,7 +184,7 @@ class Places:
             found = re.search(rf"(?<!\w){re.escape(name)}(?!\w)", self.text(path), re.IGNORECASE)
             return Place(path, *found.span()) if found else None
         for names in self._readings(path, node):
-            for value in names.output(name):
+            for value in map(_in_first_branch, names.output(name)):
                 own = [item for item in value.through if item in names.outline.items]
                 is_macros = own != list(value.through) and (not own or not value.column)
                 if is_macros and (written := self._in_jinja(path, name)):
@@ -274,6 +274,13 @@ class Places:
 
 def _at(path: Path, token: Token) -> Place:
     return Place(path, token.start, token.end)
+
+
+def _in_first_branch(value: Value) -> Value:
+    """A union's column gets its name there."""
+    while value.united:
+        value = value.united[0]._replace(through=value.through + value.united[0].through)
+    return value
 
 
 def _made_at(value: Value, names: Names) -> Token | None:

@@ -1,7 +1,8 @@
 // One draft of the queue: its text as the steward has it, beside its evidence and any rival text.
+import { findsRows } from "portal/computations.js";
 import { data } from "portal/data.js";
 import { byline, idLinks } from "portal/decided.js";
-import { h, spaced } from "portal/dom.js";
+import { fill, h, spaced, toast } from "portal/dom.js";
 import { formulaCard } from "portal/formula-card.js";
 import { badge, card, hopsGrid, idLink } from "portal/parts.js";
 import { edgesOf, pathOf } from "portal/path.js";
@@ -93,12 +94,15 @@ function evidenceFor(draft) {
   const node = data.byId.get(draft.subject_id);
   if (!node) return null;
   const down = draft.kind === "pii_narrative" ? null : 0;
-  const path = pathOf(node, { up: null, down, indirect: false, opened: new Set() });
-  const hops = node.table ? edgesOf(path) : node.into.filter((edge) => edge.from.table);
-  return [
-    card("Evidence", frameFor(drawPath(path, { byPii: true })), hops.length > 0 && hopsGrid(hops)),
-    down === 0 && formulaCard(node),
-  ];
+  const body = h("div");
+  const draw = async () => {
+    const path = pathOf(node, { up: null, down, indirect: false, opened: new Set() });
+    const hops = node.table ? edgesOf(path) : node.into.filter((edge) => edge.from.table);
+    fill(body, frameFor(drawPath(path, { byPii: true })), hops.length > 0 && hopsGrid(hops));
+    if (await findsRows(path.nodes).catch(toast)) draw();
+  };
+  draw();
+  return [card("Evidence", body), down === 0 && formulaCard(node)];
 }
 
 /**
