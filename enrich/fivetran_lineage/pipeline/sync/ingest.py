@@ -33,6 +33,8 @@ from fivetran_lineage.workspace.workspace import Workspace
 _LISTED = "(listed)"
 #: In a reading's state, the project in whose folder its path begins.
 _PROJECT = "(project)"
+#: In a reading's state, that it names something which a source read after it may give.
+_AWAITS = "(awaits)"
 #: Where in dbt's target folder release 0.1 kept posted events. Their origin is still named so.
 _OLD_INBOX = "openlineage-inbox"
 
@@ -52,18 +54,24 @@ def read_source(
     matcher: Matcher,
     earlier: Reading | None = None,
     live: Workspace | None = None,
+    others: Sequence[Reading] = (),
 ) -> tuple[Reading, list[str]]:
     """Returns the reading, and the faults of the parts that it lacks."""
     flows = Flows(KINDS[source.kind], matcher, earlier.state if earlier else None)
-    for key in (_LISTED, _PROJECT):
+    for key in (_LISTED, _PROJECT, _AWAITS):
         flows.reading.state.pop(key, None)
     flows.store = live.store if live else None
+    flows.others = others
     reading = _reading(source, flows) if source.path else _reading_of_api(source, flows)
     if reading.is_empty:
         nothing = f"{source.path or source.kind} holds no lineage, so nothing was changed."
         raise InputError(" ".join(flows.faults) or nothing)
     if flows.faults and earlier:
         reading.keep(earlier)
+    elif flows.unread and earlier:
+        reading.keep(earlier.part(tuple(flows.unread)))
+    if flows.awaits_others:
+        reading.state[_AWAITS] = "yes"
     return reading, flows.faults
 
 
@@ -98,6 +106,11 @@ def preview(
     if workspace:
         workspace.include_databases(source.database for source in sources)
     results = [read_source(source, matcher, live=workspace) for source in sources]
+    for index, (reading, _) in enumerate(results):
+        if _AWAITS in reading.state:
+            stored = load_readings(workspace.store).values() if workspace else ()
+            others = [*stored, *(each for each, _ in results if each is not reading)]
+            results[index] = read_source(sources[index], matcher, None, workspace, others)
     graph = Graph()
     merge(graph, [reading.graph for reading, _ in results])
     return graph, [fault for _, faults in results for fault in faults]
@@ -136,6 +149,17 @@ class Ingestion:
         """A fault of these stops the command before anything changes."""
         for source in sources:
             self._read(source)
+        self._read_awaiting(sources)
+
+    def _read_awaiting(self, sources: Sequence[IngestSource]) -> None:
+        """So that the order of the sources does not matter."""
+        for index, source in enumerate(sources):
+            origin = self._origin(source)
+            is_followed = any(later.kind == source.kind for later in sources[index + 1 :])
+            state = self.readings.get(origin, Reading()).state
+            if is_followed and origin in self._changed and _AWAITS in state:
+                self.reports = [report for report in self.reports if report.origin != origin]
+                self._read(source)
 
     def forget(self, sources: Sequence[IngestSource]) -> None:
         for origin in map(self._origin, sources):
@@ -162,8 +186,9 @@ class Ingestion:
                     self._read(source)
             except LineageError as error:
                 self.reports.append(OriginReport(origin, errors=[str(error)]))
-            if origin in self.readings:
-                self.readings[origin].state[_LISTED] = self._workspace.project_name
+        self._read_awaiting(sources)
+        for origin in listed.keys() & self.readings.keys():
+            self.readings[origin].state[_LISTED] = self._workspace.project_name
 
     def read_posted(self) -> None:
         workspace = self._workspace
@@ -215,7 +240,8 @@ class Ingestion:
         origin, workspace = self._origin(source), self._workspace
         workspace.include_databases([source.database])
         earlier = self.readings.get(origin)
-        reading, faults = read_source(source, self._matcher, earlier, workspace)
+        others = [reading for each, reading in self.readings.items() if each != origin]
+        reading, faults = read_source(source, self._matcher, earlier, workspace, others)
         if source.kind == "manual":
             loops = Loops(workspace.store, self.readings | {origin: reading})
             loops.refuse([edge[:2] for edge in reading.graph.edges], f"{source.path}: ")

@@ -18,6 +18,7 @@ from fivetran_lineage.graph.model import (
     Dependency,
     Edge,
     Gap,
+    Graph,
     Kind,
     Status,
     Table,
@@ -59,6 +60,12 @@ class Flows:
         self.faults: list[str] = []
         #: With its warehouse, unless there is no project.
         self.store: Store | None = None
+        #: How the ids begin of the parts that the system itself could not give. They are kept.
+        self.unread: list[str] = []
+        #: What the other origins last said, and whether this one names something that they lack.
+        self.others: Sequence[Reading] = ()
+        self.awaits_others = False
+        self._borrowed: set[str] = set()
         self._graph = self.reading.graph
         self._nodes: dict[str, Node] = {}
         self._named: dict[tuple[object, ...], Node] = {}
@@ -119,6 +126,19 @@ class Flows:
         )
         self._graph.tables.setdefault(id, table)
         return self._nodes.setdefault(id, Node(id))
+
+    def borrow(self, graph: Graph, table_ids: Iterable[str]) -> list[Node]:
+        """Another origin's datasets. Only what is linked to is kept, and that origin traces it."""
+        ids = list(table_ids)
+        new = {id: Node(id) for id in ids if id not in self._nodes}
+        self._nodes |= new
+        self._graph.tables |= {id: graph.tables[id] for id in new}
+        for id, column in graph.columns.items() if new else ():
+            if column.table_id in new:
+                new[column.table_id].add(column.name, id)
+                self._graph.columns[id] = column._replace(status=Status.ORIGIN)
+                self._borrowed |= {id, column.table_id}
+        return [self._nodes[id] for id in ids]
 
     def column(self, node: Node, name: str, data_type: str | None = None) -> str:
         """The id of a node's column, in any letter case."""
@@ -195,9 +215,14 @@ class Flows:
         self._settle(self._constants, Status.CONSTANT)
         self._settle((edge.to_id for edge in graph.edges), Status.TRACED)
         self._settle((gap.subject_id for gap in graph.gaps), Status.GAP)
+        linked = {link[0] for link in (*graph.edges, *graph.dependencies)}
+        for id in self._borrowed - linked:
+            graph.columns.pop(id, None)
+            graph.tables.pop(id, None)
         for id, column in graph.columns.items():
             if (
                 column.status == Status.ORIGIN
+                and id not in self._borrowed
                 and graph.tables[column.table_id].kind == Kind.DATASET
             ):
                 graph.columns[id] = column._replace(status=Status.GAP)

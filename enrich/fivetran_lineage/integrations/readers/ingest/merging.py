@@ -114,6 +114,9 @@ def _mark_unwritten(graph: Graph, parts: Sequence[Graph]) -> None:
         if column.status == Status.ORIGIN and column.table_id in written:
             graph.columns[id] = column._replace(status=Status.GAP)
             graph.gaps.append(Gap(id, _NOT_WRITTEN))
+        elif column.status == Status.ORIGIN and graph.tables[column.table_id].kind == Kind.DATASET:
+            graph.columns[id] = column._replace(status=Status.GAP)
+            graph.gaps.append(Gap(id, "another source reads it, but its own no longer has it"))
 
 
 def _close_by_hand(graph: Graph, parts: Sequence[Graph]) -> None:

@@ -59,6 +59,22 @@ class Reading:
         keys = [key for key in self.state if key.startswith(prefix)]
         return {key.removeprefix(prefix): self.state.pop(key) for key in keys}
 
+    def part(self, prefixes: tuple[str, ...]) -> "Reading":
+        """What it says of the nodes whose ids begin so, with their links."""
+        graph, part = self.graph, Graph()
+        part.edges = [edge for edge in graph.edges if edge.to_id.startswith(prefixes)]
+        part.dependencies = [
+            d for d in graph.dependencies if any(i.startswith(prefixes) for i in d)
+        ]
+        ends = {id for link in (*part.edges, *part.dependencies) for id in link[:2]}
+        part.columns = {
+            i: c for i, c in graph.columns.items() if i in ends or i.startswith(prefixes)
+        }
+        ends |= {column.table_id for column in part.columns.values()}
+        part.tables = {id: table for id, table in graph.tables.items() if id in ends}
+        part.gaps = [gap for gap in graph.gaps if gap.subject_id in part.columns]
+        return Reading(part)
+
     def keep(self, earlier: "Reading") -> None:
         """After a partial read, what it lacks may still be there."""
         mine, theirs = self.graph, earlier.graph

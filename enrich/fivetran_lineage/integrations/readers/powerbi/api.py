@@ -1,10 +1,14 @@
 """Asks Power BI's scanner API, which is a part of its admin API, and reads its results."""
 
 from contextlib import closing
+from pathlib import Path
 from typing import Any
 
+from fivetran_lineage.graph.ids import outside_id
 from fivetran_lineage.graph.model import Kind
-from fivetran_lineage.integrations.readers.ingest.flows import Flows
+from fivetran_lineage.integrations.readers.ingest.flows import Flows, Node
+from fivetran_lineage.integrations.readers.ingest.inputs import on_its_own
+from fivetran_lineage.integrations.readers.powerbi.fields import Address, Models
 from fivetran_lineage.integrations.readers.powerbi.model import Model
 from fivetran_lineage.io.environment import read_secure_url, read_variable
 from fivetran_lineage.io.errors import InputError
@@ -78,29 +82,69 @@ def _sign_in() -> str:
     return str(reply["access_token"])
 
 
-def read_scan(results: list[Json], source: IngestSource, flows: Flows) -> None:
-    workspaces = [each for result in results for each in result["workspaces"]]
-    models: dict[str, Model] = {}
-    paths: set[tuple[str, ...]] = set()
-    for workspace in workspaces:
-        for dataset in workspace.get("datasets") or []:
-            path = (_name(workspace), _name(dataset))
-            path = (path[0], dataset["id"]) if path in paths else path
-            paths.add(path)
-            if dataset.get("schemaRetrievalError") or "tables" not in dataset:
-                flows.faults.append(
-                    f"The scan lacks the tables of {'/'.join(path)}. Turn on detailed metadata "
-                    "and expressions in the admin API's settings, and refresh the model."
-                )
-            tables = [_table(table) for table in dataset.get("tables") or []]
-            models[dataset.get("id")] = Model(dataset | {"tables": tables}, path, source, flows)
-    for workspace in workspaces:
-        for folder in ("reports", "dashboards"):
-            for view in workspace.get(folder) or []:
-                place = (_name(workspace), folder)
-                name = view["id"] if (*place, _name(view)) in paths else _name(view)
-                paths.add((*place, name))
-                _add_view(view, (*place, name), models, flows)
+class Scan:
+    """The scanner's results, which may be many: a report and its model need not be in one."""
+
+    def __init__(self, source: IngestSource, flows: Flows, models: Models) -> None:
+        self._source, self._flows, self._models = source, flows, models
+        self._workspaces: list[Json] = []
+        self._paths: set[tuple[str, ...]] = set()
+        #: By each model's id, its tables, and why they may not be all.
+        self._tables: dict[str, list[Node]] = {}
+        self._doubts: dict[str, str] = {}
+        self.models: list[tuple[Path, Model]] = []
+
+    def add(self, result: Json) -> None:
+        for workspace in result["workspaces"]:
+            self._workspaces.append(workspace)
+            for dataset in workspace.get("datasets") or []:
+                path = self._path(dataset, _name(workspace))
+                with on_its_own(self._flows, Path(*path)):
+                    self._add_model(dataset, path)
+
+    def _path(self, item: Json, *place: str) -> tuple[str, ...]:
+        path = (*place, item["id"] if (*place, _name(item)) in self._paths else _name(item))
+        self._paths.add(path)
+        return path
+
+    def _add_model(self, dataset: Json, path: tuple[str, ...]) -> None:
+        id, key = outside_id("powerbi", *path), dataset.get("id", "")
+        tables = [_table(table) for table in dataset.get("tables") or []]
+        model = Model(dataset | {"tables": tables}, path, self._source, self._flows)
+        self._tables[key] = list(model.fields.tables.values())
+        self.models.append((Path(*path), model))
+        if tables:
+            self._models.add(
+                id, Address(_name(dataset), path[0], (key,) if key else ()), model.fields
+            )
+        if dataset.get("schemaRetrievalError") or "tables" not in dataset:
+            self._doubts[key] = f"the scan lacks the tables of the model {'/'.join(path)}"
+            node = self._flows.outside(Kind.DATASET, "powerbi", *path, "schema", name=path[-1])
+            self._flows.gap(node.id, f"{self._doubts[key]}. Refresh it, or publish it again")
+            self._flows.unread.append(f"{id}/")
+            self._models.keep(id)
+
+    def add_views(self) -> None:
+        if self._doubts and not any(self._tables.values()):
+            self._flows.faults.append(
+                "The scan lacks the tables of every model. Turn on detailed metadata and "
+                "expressions in the admin API's settings, and refresh the models."
+            )
+        for workspace in self._workspaces:
+            for folder in ("reports", "dashboards"):
+                for view in workspace.get(folder) or []:
+                    self._add_view(view, self._path(view, _name(workspace), folder))
+
+    def _add_view(self, view: Json, path: tuple[str, ...]) -> None:
+        flows = self._flows
+        node = flows.outside(Kind.EXPOSURE, "powerbi", *path, owner=view.get("createdBy"))
+        flows.gap(node.id, "the scanner does not say which fields it shows, so it may use any")
+        parts = (view, *(view.get("tiles") or []))
+        for id in filter(None, (each.get("datasetId") for each in parts)):
+            if id in self._doubts or id not in self._tables:
+                flows.gap(node.id, self._doubts.get(id) or f"its model, {id}, is not in the scan")
+            for table in self._tables.get(id, []):
+                flows.reads(node, table)
 
 
 def _name(item: Json) -> str:
@@ -112,13 +156,3 @@ def _table(table: Json) -> Json:
     kind = "calculated" if "CalculatedTableColumn" in kinds else "m"
     partitions = [{"source": each | {"type": kind}} for each in table.get("source") or []]
     return {"partitions": partitions} | table
-
-
-def _add_view(view: Json, path: tuple[str, ...], models: dict[str, Model], flows: Flows) -> None:
-    node = flows.outside(Kind.EXPOSURE, "powerbi", *path, owner=view.get("createdBy"))
-    flows.gap(node.id, "the scanner does not say which fields it shows, so it may use any")
-    for id in filter(None, (each.get("datasetId") for each in (view, *(view.get("tiles") or [])))):
-        if id not in models:
-            flows.gap(node.id, "its model is not in the scan")
-        for table in models[id].tables.values() if id in models else ():
-            flows.reads(node, table)

@@ -1,233 +1,259 @@
-"""Follows a Power Query from its result back to its sources, without running it."""
+"""Works a Power Query out as far as it can be without its data."""
 
-import re
 from collections.abc import Callable, Mapping
-from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
-from fivetran_lineage.integrations.readers.formulas.terms import FormulaError, Term, Terms, split
-from fivetran_lineage.integrations.readers.powerbi.connectors import (
-    Connectors,
+from fivetran_lineage.integrations.readers.formulas.terms import FormulaError
+from fivetran_lineage.integrations.readers.powerbi import library
+from fivetran_lineage.integrations.readers.powerbi.connectors import Connectors
+from fivetran_lineage.integrations.readers.powerbi.frames import Frame, lost, untraced
+from fivetran_lineage.integrations.readers.powerbi.m_syntax import Tree, parse_query
+from fivetran_lineage.integrations.readers.powerbi.values import (
+    ERROR,
+    Data,
     File,
     Place,
-    file_of,
+    Row,
+    Type,
+    cell_of,
+    either,
+    frame_from,
+    is_known,
+    spread,
 )
-from fivetran_lineage.integrations.readers.powerbi.frames import CONSTANTS, Frame, lost
-from fivetran_lineage.integrations.readers.powerbi.m_syntax import Function, parse_query, text_of
-from fivetran_lineage.integrations.readers.powerbi.steps import STEPS, combine
+from fivetran_lineage.io.responses import WRONG_SHAPE
 
-Scope = Mapping[str, Callable[[], Any]]
-#: Any value that comes from no data, such as a number, a date or a type.
-_PLAIN = object()
-#: The functions that reach no data but their arguments.
-_PURE = re.compile(
-    r"#\w+|(?:Table|List|Record|Text|Number|Date\w*|Time|Duration|Binary|Json|Splitter|Combiner"
-    r"|Replacer|Comparer|Logical|Character|Int\d+|Currency|Decimal|Double|Value|Type|Uri)\.\w+"
-)
+#: The most expressions that are worked out for one table, since a query can loop.
+MAX_WORK = 500_000
+_MAX_RANGE = 200
+_MAX_RECURSION = 3
+
+
+class _TooLong(Exception):
+    pass
+
+
+@dataclass
+class _Scope:
+    """A name is worked out when it is first used, and only once."""
+
+    outer: "_Scope | None"
+    values: dict[str, Any] = field(default_factory=dict)
+    pending: Mapping[str, Callable[[], Any]] = field(default_factory=dict)
+    #: A step does not see itself, so it may have the name of the query that it reads.
+    hidden: str | None = None
+
+    def holder(self, name: str, is_recursive: bool) -> "_Scope | None":
+        scope: _Scope | None = self
+        while scope:
+            is_visible = is_recursive or name != scope.hidden
+            if is_visible and (name in scope.values or name in scope.pending):
+                break
+            scope = scope.outer
+        return scope
+
+    def get(self, name: str) -> Any:
+        if name not in self.values:
+            self.values[name] = lost("its query reads itself")
+            try:
+                self.values[name] = self.pending[name]()
+            except Exception:
+                del self.values[name]
+                raise
+        return self.values[name]
 
 
 class Queries:
     def __init__(self, texts: Mapping[str, str | Place], connectors: Connectors) -> None:
         self._connectors = connectors
         self._running: list[str] = []
-        self._shared = {name: self._query(name, text) for name, text in texts.items()}
+        self._calls: list[int] = []
+        self._work = 0
+        pending = {name: partial(self._query, name, text) for name, text in texts.items()}
+        self._shared = _Scope(None, pending=pending)
 
     def value(self, name: str) -> Any:
-        return self._shared[name]() if name in self._shared else None
+        self._work = 0
+        try:
+            return self._shared.get(name) if name in self._shared.pending else None
+        except (_TooLong, RecursionError):
+            return lost("its query has too many steps")
+        except WRONG_SHAPE:
+            return lost("its query gives a function a value of a kind that is not traced")
 
     def frame(self, name: str) -> Frame:
+        return frame_from(self.value(name))
+
+    def _query(self, name: str, text: str | Place) -> Any:
+        self._running.append(name)
         try:
-            return self._as_frame(self.value(name))
-        except RecursionError:
-            return lost("its query has too many steps")
+            return (
+                self._evaluate(parse_query(text), self._shared) if isinstance(text, str) else text
+            )
+        except FormulaError as error:
+            return lost(str(error))
+        finally:
+            self._running.pop()
 
-    def _query(self, name: str, text: str | Place) -> Callable[[], Any]:
-        def run() -> Any:
-            self._running.append(name)
-            try:
-                return (
-                    self._evaluate(parse_query(text), self._shared)
-                    if isinstance(text, str)
-                    else text
-                )
-            except FormulaError as error:
-                return lost(str(error))
-            finally:
-                self._running.pop()
-
-        return _once(run)
-
-    def _as_frame(self, value: Any) -> Frame:
-        if isinstance(value, File):
-            return self._connectors.file(value)
-        if isinstance(value, Frame):
-            return value
-        return CONSTANTS if value is _PLAIN else lost("its query gives no table that is known")
-
-    def _evaluate(self, terms: Terms, scope: Scope) -> Any:
-        if not terms:
-            return lost("its query is cut short")
-        first, words = terms[0], [term.word for term in terms]
-        if first.text == "let" and first.kind == "word":
-            return self._let(terms[1:], scope)
-        if words[0] == "EACH" or (first.kind == "(" and "=>" in words[1:5]):
-            return self._function(terms, scope)
-        if "META" in words[1:]:
-            return self._evaluate(terms[: words.index("META", 1)], scope)
-        if "&" in words and words[0] != "IF":
-            parts = [self._evaluate(part, scope) for part in split(terms, "&")]
-            if all(isinstance(part, str) for part in parts):
-                return "".join(parts)
-            if all(isinstance(part, Frame) for part in parts):
-                return combine(parts)
-        if any(term.kind not in ("{", "field") and term.word != "?" for term in terms[1:]):
-            return self._opaque(terms, scope, "its query has an expression that is not traced")
-        value = self._primary(first, scope)
-        for term in terms[1:]:
-            value = value if term.word == "?" else self._select(value, term, scope)
+    def _evaluate(self, tree: Tree, scope: _Scope) -> Any:
+        self._spend(None)
+        value = getattr(self, f"_{tree[0]}")(scope, *tree[1:])
+        if tree[0] in ("list", "record"):
+            self._spend(value)
         return value
 
-    def _let(self, terms: Terms, scope: Scope) -> Any:
-        steps: list[list[Term]] = [[]]
-        depth, result = 0, list[Term]()
-        for index, term in enumerate(terms):
-            depth += {"let": 1, "in": -1}.get(term.text, 0) if term.kind == "word" else 0
-            if depth < 0:
-                result = list(terms[index + 1 :])
-                break
-            if term.word == "," and not depth:
-                steps.append([])
-            else:
-                steps[-1].append(term)
-        own: dict[str, Callable[[], Any]] = {}
-
-        def bind(name: str, body: Terms) -> None:
-            # A step does not see itself, so it may have the name of the query that it reads.
-            own[name] = _once(lambda: self._evaluate(body, _without(own, name, scope)))
-
-        for step in filter(None, steps):
-            bind(text_of(step[0]), step[2:])
-        return self._evaluate(result, _without(own, "", scope))
-
-    def _function(self, terms: Terms, scope: Scope) -> Function:
-        def is_data(name: str) -> bool:
-            return name in scope and self._holds_data(scope[name]())
-
-        if terms[0].word == "EACH":
-            return Function(("_",), terms[1:], is_data)
-        names = tuple(text_of(each[0]) for each in split(terms[0].inner) if each)
-        return Function(names, terms[[t.word for t in terms].index("=>") + 1 :], is_data)
-
-    def _holds_data(self, value: Any) -> bool:
-        if isinstance(value, Function):
-            return _reaches_data(value.body, value.is_data)
+    def _spend(self, value: Any) -> None:
+        """A list counts with all its items, since lists of lists double in a step."""
+        self._work += 1
+        if self._work > MAX_WORK:
+            raise _TooLong
         if isinstance(value, list | dict):
-            return any(map(self._holds_data, value.values() if isinstance(value, dict) else value))
-        if isinstance(value, Frame):
-            return bool(value.nodes) or value.rest is not CONSTANTS.rest
-        return isinstance(value, Place | File)
+            for item in value.values() if isinstance(value, dict) else value:
+                self._spend(item)
 
-    def _primary(self, term: Term, scope: Scope) -> Any:
-        parts = split(term.inner)
-        if term.kind == "string":
-            return text_of(term)
-        if term.kind == "word":
-            if text_of(term) in scope:
-                return scope[text_of(term)]()
-            if re.fullmatch(r"true|false|#\w+|\w+\.[\w.]+|null", term.text):
-                return None if term.text == "null" else _PLAIN
-            return lost(f"it reads the query {text_of(term)}, which was not given")
-        if term.kind == "{":
-            return [self._evaluate(part, scope) for part in parts]
-        if term.kind == "[":
-            pairs = [(part, [t.word for t in part].index("=")) for part in parts if _is_pair(part)]
-            return {
-                " ".join(map(text_of, part[:at])): self._evaluate(part[at + 1 :], scope)
-                for part, at in pairs
-            }
-        if term.kind == "(":
-            return self._call(term, scope) if term.text else self._evaluate(term.inner, scope)
-        return _PLAIN
+    def _value(self, _: _Scope, value: Any) -> Any:
+        return value
 
-    def _select(self, value: Any, term: Term, scope: Scope) -> Any:
-        if term.kind == "field" and isinstance(value, dict):
-            return value.get(text_of(term))
-        if term.kind == "field" and text_of(term) == "Data" and not isinstance(value, list):
-            return value
-        key = self._evaluate(term.inner, scope) if term.kind == "{" else None
-        if isinstance(value, Place) and isinstance(key, dict):
-            return self._connectors.enter(value, key)
-        if isinstance(value, File) and isinstance(key, dict):
-            name = key.get("Item") or key.get("Name")
-            return File((*value.path, name)) if isinstance(name, str) else value
-        if not self._holds_data(value):
-            return _PLAIN
-        if isinstance(value, Frame) and not value.nodes:
-            return value  # It already says why it is not traced.
-        return lost("its query picks a value out of a table", self._as_frame(value))
+    def _type(self, _: _Scope, columns: list[str]) -> Type:
+        return Type(columns)
 
-    def _call(self, call: Term, scope: Scope) -> Any:
-        name = text_of(call)
-        arguments = [self._evaluate(part, scope) for part in split(call.inner)]
-        first, rest = (arguments or [None])[0], arguments[1:]
-        if found := self._connectors.connect(name, arguments, self._running[-1]):
-            return found
-        if name == "Value.NativeQuery" and isinstance(first, Place) and rest:
-            return self._connectors.native(first, rest[0], self._running[-1])
-        if name in ("File.Contents", "Web.Contents") and isinstance(first, str):
-            return file_of(first, *rest[:1])
-        if name in ("Csv.Document", "Excel.Workbook", "Parquet.Document", "Binary.Buffer") and (
-            isinstance(first, File | Frame)
-        ):
-            return first
-        # An argument of another shape than the usual one makes the step a gap.
-        with suppress(TypeError, ValueError, AttributeError, IndexError, KeyError):
-            if name == "Table.Combine" and isinstance(first, list):
-                return combine([self._as_frame(each) for each in first])
-            if name.startswith("Table.") and (step := STEPS.get(name.removeprefix("Table."))):
-                is_join = name.endswith("Join")
-                rest = [self._as_frame(v) if is_join and i == 1 else v for i, v in enumerate(rest)]
-                return step(self._as_frame(first), *rest)
-        return self._opaque([call], scope, f"its query uses {name}, which is not traced")
+    def _name(self, scope: _Scope, name: str, is_recursive: bool) -> Any:
+        if holder := scope.holder(name, is_recursive):
+            return holder.get(name)
+        if library.CONSTANT.fullmatch(name):
+            return Data()
+        if " " not in name and ("." in name or name.startswith("#")):
+            return partial(self._built_in, name)
+        return lost(f"it reads the query {name}, which was not given")
 
-    def _opaque(self, terms: Terms, scope: Scope, reason: str) -> Any:
-        """Keeps the tables that an expression reaches."""
-        values = [scope[name]() for name in _words(terms) if name in scope]
-        if not _reaches_data(terms, lambda name: name in scope and self._holds_data(scope[name]())):
-            return _PLAIN
-        frames = [self._as_frame(value) for value in values if isinstance(value, Frame | File)]
-        return lost(reason, *frames)
+    def _built_in(self, name: str, *arguments: Any) -> Any:
+        def call(*chosen: Any) -> Any:
+            found = self._connectors.connect(name, list(chosen), self._running[-1])
+            return found or library.call(name, *chosen)
 
+        return spread(call, *arguments)
 
-def _is_pair(terms: Terms) -> bool:
-    return any(term.word == "=" for term in terms)
+    def _bind(self, outer: _Scope, steps: dict[str, Tree]) -> _Scope:
+        pending: dict[str, Callable[[], Any]] = {}
+        scope = _Scope(outer, pending=pending)
+        for name, tree in steps.items():
+            pending[name] = partial(
+                self._evaluate, tree, _Scope(outer, scope.values, pending, name)
+            )
+        return scope
 
+    def _let(self, outer: _Scope, steps: dict[str, Tree], result: Tree) -> Any:
+        scope, chain, tree = self._bind(outer, steps), dict[str, None](), result
+        # Each step takes the one before. From the first on, no depth is needed for hundreds.
+        while True:
+            if tree[0] == "call" and tree[2]:
+                tree = tree[2][0]
+            elif tree[0] == "name" and tree[1] in steps and tree[1] not in chain:
+                chain[tree[1]], tree = None, steps[tree[1]]
+            else:
+                break
+        for name in reversed(chain):
+            scope.get(name)
+        return self._evaluate(result, scope)
 
-def _words(terms: Terms) -> list[str]:
-    own = [text_of(term) for term in terms if term.kind in ("word", "(")]
-    return own + [word for term in terms for word in _words(term.inner)]
+    def _record(self, outer: _Scope, fields: dict[str, Tree]) -> dict[str, Any]:
+        scope = self._bind(outer, fields)
+        return {name: scope.get(name) for name in fields}
 
+    def _list(self, scope: _Scope, trees: list[Tree]) -> Any:
+        items: list[Any] = []
+        for tree in trees:
+            value = self._evaluate(tree, scope)
+            if tree[0] == "range" and not isinstance(value, list):
+                return Data(cell_of([self._evaluate(each, scope) for each in trees]))
+            items += value if tree[0] == "range" else [value]
+        return items
 
-def _reaches_data(terms: Terms, is_data: Callable[[str], bool]) -> bool:
-    return any(
-        (term.kind == "(" and "." in term.text and not _PURE.fullmatch(term.text))
-        or (term.kind in ("word", "(") and is_data(text_of(term)))
-        or _reaches_data(term.inner, is_data)
-        for term in terms
-    )
+    def _range(self, scope: _Scope, *trees: Tree) -> Any:
+        first, last = (self._evaluate(tree, scope) for tree in trees)
+        if isinstance(first, float) and isinstance(last, float) and abs(last - first) < _MAX_RANGE:
+            return [first + step for step in range(int(last - first) + 1)]
+        return Data(cell_of([first, last]))
 
+    def _function(self, scope: _Scope, names: list[str], body: Tree) -> Callable[..., Any]:
+        def function(*arguments: Any) -> Any:
+            if self._calls.count(id(body)) >= _MAX_RECURSION:
+                return Data(untraced("its query has a function that calls itself"))
+            given = dict.fromkeys(names) | dict(zip(names, arguments, strict=False))
+            self._calls.append(id(body))
+            try:
+                return self._evaluate(body, _Scope(scope, given))
+            finally:
+                self._calls.pop()
 
-def _without(own: Scope, name: str, outer: Scope) -> Scope:
-    return {**outer, **{key: value for key, value in own.items() if key != name}}
+        return function
 
+    def _call(self, scope: _Scope, callee: Tree, trees: list[Tree]) -> Any:
+        arguments = [self._evaluate(tree, scope) for tree in trees]
 
-def _once(compute: Callable[[], Any]) -> Callable[[], Any]:
-    found: list[Any] = []
+        def call(function: Any) -> Any:
+            if callable(function):
+                return function(*arguments)
+            frames = [frame_from(each) for each in arguments if isinstance(each, Frame | File)]
+            if isinstance(function, Frame):
+                return function.beside(*frames)  # It says why it is not known.
+            return lost("its query calls a function that is not known", *frames)
 
-    def get() -> Any:
-        if not found:
-            found.append(lost("its query reads itself, or has too many steps"))
-            found[0] = compute()
-        return found[0]
+        return spread(call, self._evaluate(callee, scope))
 
-    return get
+    def _if(self, scope: _Scope, branches: list[tuple[Tree, Tree]], otherwise: Tree) -> Any:
+        options, tests = [], []
+        for condition, result in branches:
+            test = self._evaluate(condition, scope)
+            if test is True:
+                otherwise = result
+                break
+            if test is not False:
+                tests += cell_of(test)
+                options.append(self._evaluate(result, scope))
+        last = self._evaluate(otherwise, scope)
+        return either([*options, last], tests) if options else last
+
+    def _try(self, scope: _Scope, body: Tree, otherwise: Tree | None) -> Any:
+        value = self._evaluate(body, scope)
+        if not otherwise:
+            failed = Data([] if isinstance(value, Frame | File) else cell_of([value]))
+            return {"HasError": failed, "Value": value, "Error": failed}
+        return value if is_known(value) else either([value, self._evaluate(otherwise, scope)], [])
+
+    def _unary(self, scope: _Scope, sign: str, tree: Tree) -> Any:
+        if sign == "error":
+            return ERROR
+        value = self._evaluate(tree, scope)
+        if sign == "not":
+            return spread(partial(library.operate, "="), value, False)
+        return spread(partial(library.operate, sign), 0.0, value)
+
+    def _chain(self, scope: _Scope, first: Tree, rest: list[tuple[str, Tree]]) -> Any:
+        value = self._evaluate(first, scope)
+        for sign, tree in rest:
+            value = spread(partial(library.operate, sign), value, self._evaluate(tree, scope))
+        return value
+
+    def _field(self, scope: _Scope, tree: Tree, name: str, is_optional: bool) -> Any:
+        return spread(library.field_of, self._evaluate(tree, scope), name, is_optional)
+
+    def _projection(self, scope: _Scope, tree: Tree, names: list[str]) -> Any:
+        value = self._evaluate(tree, scope)
+        if isinstance(value, dict | Row):
+            return {name: library.field_of(value, name) for name in names}
+        return self._built_in("Table.SelectColumns", value, names)
+
+    def _item(self, scope: _Scope, tree: Tree, key: Tree) -> Any:
+        def item(value: Any, key: Any) -> Any:
+            if not isinstance(key, dict) or not isinstance(value, Place | File):
+                return library.item_of(value, key)
+            found = spread(
+                lambda *parts: self._connectors.enter(value, dict(zip(key, parts, strict=True))),
+                *key.values(),
+            )
+            return {"Data": found, "Content": found, "Items": found}
+
+        return spread(item, self._evaluate(tree, scope), self._evaluate(key, scope))

@@ -1,7 +1,10 @@
 """Turns TMDL into the shape that model.bim has."""
 
 import re
+from pathlib import Path
 
+from fivetran_lineage.io.errors import InputError
+from fivetran_lineage.io.files import read_text
 from fivetran_lineage.io.responses import Json
 
 _NAME = r"'(?:[^']|'')*'"
@@ -9,20 +12,16 @@ _PROPERTY = re.compile(r"(\w+)\s*:\s*(.*)")
 _OBJECT = re.compile(rf"(\w+)(?:\s+({_NAME}|[^=]*?))?\s*(?:=\s*(.*))?")
 _COLUMN = re.compile(rf"({_NAME}|[^.]*)\.(.*)")
 _LISTS = {"hierarchy": "hierarchies"}
+_PARTS = ("tables", "expressions", "functions", "relationships", "roles", "dataSources", "refs")
 _FENCE = "```"
 
 
-def model_of(texts: list[str]) -> tuple[Json, list[str]]:
+def model_of(files: list[Json]) -> tuple[Json, list[str]]:
     """Also gives the tables that are missing, or cut short before their source."""
-    top: Json = {}
-    for text in texts:
-        _parse(text, top)
-    parts = [top, top.get("createOrReplace", {}), *top.get("databases", [])]
+    parts = files + [top.get("createOrReplace", {}) for top in files]
+    parts += [database for part in parts for database in part.get("databases", [])]
     parts += [model for part in parts for model in part.get("models", [])]
-    model: Json = {
-        kind: [each for part in parts for each in part.get(kind, [])]
-        for kind in ("tables", "expressions", "relationships", "roles", "dataSources", "refs")
-    }
+    model: Json = {kind: [each for part in parts for each in part.get(kind, [])] for kind in _PARTS}
     model["tables"] = _joined(model["tables"])
     for table in model["tables"]:
         for partition in table.get("partitions", []):
@@ -52,12 +51,14 @@ def _joined(tables: list[Json]) -> list[Json]:
     return list(by_name.values())
 
 
-def _parse(text: str, top: Json) -> None:
-    lines = text.expandtabs(4).splitlines()[::-1]
+def parse_file(path: Path) -> Json:
+    top: Json = {}
+    lines = re.split(r"\r?\n", read_text(path).expandtabs(4))[::-1]
+    count = len(lines)
     stack: list[tuple[int, Json]] = [(-1, top)]
     while lines:
         line = lines.pop()
-        depth, line = _depth(line), line.strip()
+        depth, line, where = _depth(line), line.strip(), f"{path}, line {count - len(lines)},"
         if not line or line.startswith("//"):
             continue
         while stack[-1][0] >= depth:
@@ -69,6 +70,8 @@ def _parse(text: str, top: Json) -> None:
         elif found := _OBJECT.fullmatch(line):
             kind, name, value = found.groups()
             item: Json = {"name": _unquoted(name)} if name else {}
+            if value == _FENCE and _FENCE not in map(str.strip, lines):
+                raise InputError(f"{where} opens a formula with ``` that is never closed.")
             if value is not None:
                 item["expression"] = _expression(value, lines, depth, is_named=bool(name))
             if name:
@@ -76,6 +79,9 @@ def _parse(text: str, top: Json) -> None:
             else:
                 parent[kind] = item
             stack.append((depth, item))
+        elif not depth:
+            raise InputError(f"{where} is not TMDL. Mend it, or save the project again.")
+    return top
 
 
 def _expression(first: str, lines: list[str], depth: int, is_named: bool) -> str:
