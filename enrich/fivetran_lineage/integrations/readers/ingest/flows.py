@@ -215,7 +215,7 @@ class Flows:
         self._settle(self._constants, Status.CONSTANT)
         self._settle((edge.to_id for edge in graph.edges), Status.TRACED)
         self._settle((gap.subject_id for gap in graph.gaps), Status.GAP)
-        linked = {link[0] for link in (*graph.edges, *graph.dependencies)}
+        linked = {edge.from_id for edge in graph.edges} | {id for id, _ in graph.dependencies}
         for id in self._borrowed - linked:
             graph.columns.pop(id, None)
             graph.tables.pop(id, None)

@@ -63,7 +63,7 @@ class Frame:
     @property
     def is_lost(self) -> bool:
         """Then it says why, which is worth more than any later reason."""
-        doubts = {id for id, _ in self.others or [] if isinstance(id, Untraced)}
+        doubts = {str(id) for id, _ in self.others or [] if isinstance(id, Untraced)}
         return bool(doubts - {UNKNOWN_COLUMNS[0][0]})
 
     @property
