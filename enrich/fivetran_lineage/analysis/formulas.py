@@ -7,7 +7,13 @@ from copy import copy
 from typing import NamedTuple
 
 from fivetran_lineage.analysis.texts.formula_words import formula_of
-from fivetran_lineage.analysis.texts.knowledge import Known, Material, learn, tables_named_by
+from fivetran_lineage.analysis.texts.knowledge import (
+    Known,
+    Material,
+    known_from_json,
+    learn,
+    tables_named_by,
+)
 from fivetran_lineage.analysis.views import View
 from fivetran_lineage.dbt.claims import Claim
 from fivetran_lineage.graph.index import Index, grouped
@@ -39,6 +45,7 @@ class Formulas:
         self._personal, self._first_sql = personal, first_sql or {}
         self._claims = grouped(sorted(claims), lambda claim: claim.table_id)
         self._known, self._lock = dict[str, Known](), threading.Lock()
+        self._stored: Mapping[str, str] = {}
         #: The tables whose SQL may be told of.
         self._open: Container[str] = view.outline.tables
         self._veil: Callable[[str], str] = str
@@ -47,12 +54,12 @@ class Formulas:
     def within(self, view: View, veil: Callable[[str], str]) -> "Formulas":
         """For a part of the graph. A table outside it lends its columns, and none of its SQL."""
         part = copy(self)
-        part._known, part._open, part._veil = {}, view.outline.tables, veil
+        part._known, part._stored, part._open, part._veil = {}, {}, view.outline.tables, veil
         return part
 
-    def remember(self, known: Mapping[str, Known]) -> None:
-        """Takes what has been inspected already, from the same SQL."""
-        self._known |= known
+    def remember(self, stored: Mapping[str, str]) -> None:
+        """Takes, as JSON, what has been inspected already from the same SQL."""
+        self._stored = stored
 
     def of(self, column_id: str) -> Computation | None:
         """None for a plain copy, and for a column that is not traced."""
@@ -95,12 +102,18 @@ class Formulas:
         if id not in self._open or not self._view.sql_of(id):
             return None
         with self._lock:
-            due = walk([id], lambda each: () if each in self._known else self._reads(each))
+            # The tables that it reads are needed too, to tell whose rows a count is taken over.
+            due = walk([id, *self._reads(id)], self._needed_for)
             for group in circles_in_order({each: self._reads(each) for each in due}):
                 for each in (each for each in group if each not in self._known):
                     inputs = {i: self._known[i] for i in self._reads(each) if i not in group}
                     self._known[each] = self._learn(each, inputs)
         return self._known[id]
+
+    def _needed_for(self, id: str) -> list[str]:
+        if id in self._stored and id not in self._known:
+            self._known[id] = known_from_json(self._stored[id])
+        return [] if id in self._known else self._reads(id)
 
     def _learn(self, id: str, inputs: Mapping[str, Known]) -> Known:
         view, claims = self._view, self._claims.get(id, ())

@@ -21,8 +21,6 @@ from fivetran_lineage.io.errors import InputError
 from fivetran_lineage.io.files import write_text
 from fivetran_lineage.io.responses import Json
 from fivetran_lineage.pii import find_pii
-from fivetran_lineage.pipeline.derive.stored import StoredGraph
-from fivetran_lineage.pipeline.describe.learning import Learner
 from fivetran_lineage.web.page import page
 from fivetran_lineage.web.snapshot import Snapshot, payload, read_snapshot
 from fivetran_lineage.workspace.workspace import Workspace
@@ -30,11 +28,7 @@ from fivetran_lineage.workspace.workspace import Workspace
 
 def snapshot_of_project(workspace: Workspace) -> Snapshot:
     name = str(workspace.project.config.get("name"))
-    snapshot = read_snapshot(name, workspace.records, with_queue=False)
-    # The file has every formula, and `describe` has worked out most of them.
-    learner = Learner(StoredGraph(workspace.store), snapshot.metadata.view.dialect)
-    snapshot.metadata.formulas.remember(learner.up_to_date())
-    return snapshot
+    return read_snapshot(name, workspace.records, with_queue=False)
 
 
 def snapshot_of_files(files: Artifacts) -> Snapshot:

@@ -20,6 +20,8 @@ from fivetran_lineage.graph.ids import split_column_id
 from fivetran_lineage.graph.model import Column, Kind, Table, dbt_name
 from fivetran_lineage.io.responses import Json
 from fivetran_lineage.pii import carries_data
+from fivetran_lineage.pipeline.derive.stored import StoredGraph
+from fivetran_lineage.pipeline.describe.learning import Learner
 from fivetran_lineage.pipeline.review.queue import Choice, Item, Queue
 from fivetran_lineage.pipeline.review.remarks import Remark, all_remarks
 from fivetran_lineage.store.graph import last_sync
@@ -108,6 +110,7 @@ class Snapshot:
 
 def read_snapshot(project: str, records: Records, with_queue: bool) -> Snapshot:
     store, metadata = records.store, read_metadata(records)
+    metadata.formulas.remember(Learner(StoredGraph(store), metadata.view.dialect).up_to_date())
     changes = store.read("lineage__schema_changes", SchemaChange, "change_type <> 'scratch_column'")
     failed = store.read(
         "lineage__sync_runs", FailedSync, "status like 'FAILURE%' and ended_at is not null"

@@ -321,8 +321,8 @@ class Replies:
                 return f"It is unknown whether `{id}` holds personal data."
             return f"`{id}` is not classed as personal data, and none flows into it."
         if rows:
-            outside = len(rows) - found["count"]
-            split = f": {found['count']:,} in the warehouse and {outside:,} in other systems"
+            outside = len(rows) - found["in_warehouse"]
+            split = f": {found['in_warehouse']:,} in the warehouse and {outside:,} in other systems"
             verb = "hold" if rows[1:] else "holds"
             return f"{count(len(rows), 'column')}{where} {verb} {what}{split * bool(outside)}."
         if found["gaps"] or (id and not self._columns_in(id)):

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from copy import copy
-from functools import cached_property
+from functools import cache, cached_property, partial
 
 from fivetran_lineage.analysis.impact.model import Change, ChangeType, Effect
 from fivetran_lineage.analysis.impact.of_named_change import impact_of
@@ -35,14 +35,19 @@ class Tools:
         self.metadata, self.index = metadata, metadata.view.index
         #: Of each list. A result says how many more there are.
         self._most = 50
+        # Each is built once for this and for all its copies with other limits.
+        self._finder, self._names = (
+            cache(partial(Search, metadata)),
+            cache(partial(Names, metadata)),
+        )
 
-    @cached_property
+    @property
     def finder(self) -> Search:
-        return Search(self.metadata)
+        return self._finder()
 
-    @cached_property
+    @property
     def names(self) -> Names:
-        return Names(self.metadata)
+        return self._names()
 
     @cached_property
     def connections(self) -> set[str]:
@@ -119,8 +124,8 @@ class Tools:
 
     def pii(self, id: str = "", pii_class: str = "") -> Json:
         """Personal data and the dashboards that show it: all, or of a class such as email, or in
-        a table or dashboard, or flowing from a column. `count` is of the warehouse's columns, and
-        leaves out the fields of other systems. With `gaps`, there may be more."""
+        a table or dashboard, or flowing from a column. `count` includes the fields of other
+        systems, and `in_warehouse` does not. With `gaps`, there may be more."""
         if pii_class and pii_class not in (
             *CLASSES,
             *(p.pii_class for p in self.metadata.pii.values()),
@@ -144,7 +149,8 @@ class Tools:
             if not pii_class or each.pii_class in (pii_class, UNKNOWN) or each.column_id in fed
         ]
         rows.sort(key=lambda row: (not row["exposures"], row["column_id"]))
-        head = {"id": id or None, "count": sum("://" not in row["column_id"] for row in rows)}
+        inside = sum("://" not in row["column_id"] for row in rows)
+        head = {"id": id or None, "count": len(rows), "in_warehouse": inside}
         return head | self._lists(columns=rows, gaps=self._gaps_behind(id))
 
     def freshness(self, id: str = "") -> Json:

@@ -4,12 +4,11 @@ A table has one row of its own, and one for each table before it whose columns i
 """
 
 import json
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
 from fivetran_lineage.analysis.texts.knowledge import (
     Knowledge,
-    Known,
     Material,
     known_as_json,
     known_from_json,
@@ -60,10 +59,12 @@ class Learner:
                 self._keep({id: [] for id in gone or ()} | learnt, save)
             gone = None
 
-    def up_to_date(self) -> Mapping[str, Known]:
-        """What is stored of the tables that have not changed since."""
+    def up_to_date(self) -> dict[str, str]:
+        """As JSON, what is known of each table that has not changed since it was stored."""
         sources = _Sources(self._graph, self._dialect)
-        return self.about(sources.reads.keys() - self._due(sources, False).keys()).tables
+        fresh = sources.reads.keys() - self._due(sources, False).keys()
+        rows = self._store.stream("table_facts", ["table_id", "facts"], "is_own") if fresh else ()
+        return {id: facts for id, facts in rows if id in fresh}
 
     def _due(self, sources: "_Sources", everything: bool) -> dict[str, list[str]]:
         """In order, each with the tables that it is in a circle with."""
