@@ -49,6 +49,7 @@ FIELDS = {
     "dimension: f { sql: upper(c) ;; }": {"s.t.c transformation"},
     "dimension: f { sql: ${TABLE}.c:city::string ;; }": {"s.t.c transformation"},
     "dimension: f { sql: sha2(${old_a}) ;; }": {"t.a transformation!"},
+    "dimension: f { sql: ${a::date} ;; }": {"t.a transformation"},
     "dimension: f { sql: ${other.x} ;; }": {"u.x identity"},
     "dimension: f { type: tier tiers: [1, 2] sql: ${a} ;; }": {"t.a transformation"},
     "dimension: f { type: yesno sql: ${a} ;; }": {"t.a transformation"},

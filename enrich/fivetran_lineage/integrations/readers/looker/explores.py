@@ -20,7 +20,7 @@ _ALIAS = re.compile(r"(?<![\w.])(\w+)\.\w")
 
 
 def references_in(text: object) -> list[str]:
-    return re.findall(r"\$\{\s*([\w.]+)\s*\}", str(text or ""))
+    return re.findall(r"\$\{\s*([\w.]+)(?:::\w+)?\s*\}", str(text or ""))
 
 
 class Explores:

@@ -191,7 +191,9 @@ def _referred(reference: re.Match[str], names: Names) -> Found:
         return Found(gaps=[_NOT_KNOWN])
     if reference[5] is None:
         return names.column(name)
-    return names.column("") if name == "TABLE" else names.field(name)
+    name, is_cast, _ = name.partition("::")  # As in ${created_date::datetime}.
+    found = names.column("") if name == "TABLE" else names.field(name)
+    return Found().add(found, CHANGED) if is_cast else found
 
 
 def _gaps(statement: Statement) -> list[str]:
