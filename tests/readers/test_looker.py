@@ -50,6 +50,10 @@ FIELDS = {
     "dimension: f { sql: ${TABLE}.c:city::string ;; }": {"s.t.c transformation"},
     "dimension: f { sql: sha2(${old_a}) ;; }": {"t.a transformation!"},
     "dimension: f { sql: ${a::date} ;; }": {"t.a transformation"},
+    "dimension: f { sql: {% if x %} ${a} {% endif %} {% unless x %} ${b} {% endunless %} ;; }": {
+        "t.a identity",
+        "t.b identity",
+    },
     "dimension: f { sql: ${other.x} ;; }": {"u.x identity"},
     "dimension: f { type: tier tiers: [1, 2] sql: ${a} ;; }": {"t.a transformation"},
     "dimension: f { type: yesno sql: ${a} ;; }": {"t.a transformation"},
@@ -297,6 +301,21 @@ def test_a_bad_file_is_named_with_its_line_and_removes_nothing(name, text, line,
     assert into(read(tmp_path), f"{V}/t/a") == {"s.t.a identity"}
     again = read(tmp_path, earlier=good)
     assert again.edges == good.edges and again.dependencies >= good.dependencies
+
+
+@pytest.mark.parametrize("lost", ["hub", "u.view.lkml"])
+def test_a_lost_import_or_an_emptied_file_removes_nothing(lost, tmp_path):
+    project(tmp_path / "hub", {"w.view.lkml": 'include: "//p/m.model" view: w { dimension: x {} }'})
+    folder = shop(tmp_path / "p", more=' include: "//hub/w.view" explore: w {}')
+    good = read(folder)
+    if lost == "hub":
+        (tmp_path / "hub").rename(tmp_path / "gone")
+    else:
+        (folder / "views" / lost).write_text("")
+    first = read(folder)
+    assert first.edges < good.edges and not read(folder, earlier=first).faults
+    again = read(folder, earlier=read(folder, earlier=good))
+    assert again.edges == good.edges and lost in again.faults[0]
 
 
 def test_other_input_is_refused(tmp_path):

@@ -112,6 +112,14 @@ def test_a_failed_read_removes_nothing(broken, server, tmp_path, monkeypatch):
     assert again.dependencies == good.dependencies
 
 
+def test_a_run_without_the_variables_removes_nothing(server, tmp_path, monkeypatch):
+    good = read(shop(tmp_path))
+    for name in server.environment():
+        monkeypatch.delenv(name)
+    again = read(tmp_path, earlier=good)
+    assert again.dependencies == good.dependencies and "LOOKERSDK_" in again.faults[0]
+
+
 def test_half_of_the_variables_are_refused(monkeypatch, tmp_path):
     monkeypatch.setenv("LOOKERSDK_CLIENT_ID", "id")
     with pytest.raises(InputError, match="LOOKERSDK_BASE_URL"):

@@ -36,14 +36,14 @@ class Instance(NamedTuple):
     content: list[Content]
 
 
-def ask(faults: list[str]) -> Instance:
-    """Empty if no variable is set. What cannot be read is a fault, so nothing is removed."""
+def ask(faults: list[str]) -> Instance | None:
+    """None if no variable is set. What cannot be read is a fault, so nothing is removed."""
     instance, url = Instance({}, []), read_secure_url("LOOKERSDK_BASE_URL")
     id, secret = read_variable("LOOKERSDK_CLIENT_ID"), read_variable("LOOKERSDK_CLIENT_SECRET")
     if not (url and id and secret):
         if url or id or secret:
             raise InputError(f"Set all of {_VARIABLES} to read dashboards, or none of them.")
-        return instance
+        return None
     api = _Api(url, {"client_id": id, "client_secret": secret}, faults)
     with api.reading("content"):
         api.log_in()
@@ -106,6 +106,10 @@ class _Api:
                     queries = [self._get(_path("looks", id), fields="query")["query"]]
                 else:
                     queries = [*self._queries_of(id)]
+                for query in queries:
+                    names = (query["model"], *(query.get("fields") or ()))
+                    if not all(name and isinstance(name, str) for name in names):
+                        raise TypeError
                 title = str(item.get("title") or id)
                 yield Content(kind, id, title, self._owner(item.get("user_id")), queries)
 
@@ -137,7 +141,7 @@ class _Api:
                 if fields := [listen["field"] for listen in each.get("listen") or ()]:
                     yield {"model": each["model"], "view": each["view"], "filters": fields}
         for each in board.get("dashboard_filters") or ():
-            if each.get("dimension") and each.get("explore"):
+            if each.get("dimension") and each.get("explore") and each.get("model"):
                 yield each | {"filters": [each["dimension"]]}
 
     def _owner(self, id: str | None) -> str | None:

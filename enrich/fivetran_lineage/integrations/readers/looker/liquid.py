@@ -48,6 +48,20 @@ def texts_of(text: str, parameters: Parameters, view: str = "") -> tuple[list[st
     return [*dict.fromkeys(filter(None, texts))], [*dict.fromkeys(gaps)]
 
 
+def rivals_in(text: str) -> list[str]:
+    """Each `if` of a text that is only a row of them, whose conditions may exclude each other."""
+    rivals, depth, start = [], 0, 0
+    for found in _TAG.finditer(text):
+        if found[1] in ("if", "unless"):
+            if not depth and text[start : found.start()].strip():
+                return []
+            depth += 1
+        elif found[1] in ("endif", "endunless") and not (depth := depth - 1):
+            rivals.append(text[start : found.end()])
+            start = found.end()
+    return rivals if rivals[1:] and not text[start:].strip() else []
+
+
 def _parsed(text: str, parameters: Parameters) -> list[_Part]:
     top: list[_Part] = []
     open_, at = [_Choice([top])], 0

@@ -44,16 +44,20 @@ class Scope:
 
 
 class Project:
-    def __init__(self, root: Path, flows: Flows, overrides: dict[str, str] | None = None) -> None:
+    def __init__(self, root: Path, flows: Flows, importer: "Project | None" = None) -> None:
         self.root, self.flows = root, flows
         self._manifest: Block = {}
         if (root / _MANIFEST).is_file():
             with on_its_own(flows, root / _MANIFEST):
                 self._manifest = parse(root / _MANIFEST, {})
         self.name = str(self._manifest.get("project_name") or root.resolve().name)
-        given = _values(self._manifest.get("constant", {})) | (overrides or {})
+        given = _values(self._manifest.get("constant", {}))
+        given |= importer._overrides(root.name) if importer else {}
         self.constants = {name: with_constants(value, given) for name, value in given.items()}
-        self._imports: dict[str, Project | None] = {self.name: self}
+        #: Shared with all that it imports, since projects may import each other. None is not found.
+        self.imports: dict[str, Project | None] = (
+            importer.imports if importer else {self.name: self}
+        )
         self._matches: dict[str, list[File]] = {}
 
     @cached_property
@@ -121,13 +125,13 @@ class Project:
 
     def _imported(self, name: str) -> "Project | None":
         """Nothing is fetched: it is in `imported_projects`, or beside this project."""
-        if name not in self._imports:
-            self._imports[name] = None
+        if name not in self.imports:
+            self.imports[name] = None
             places = (self.root / _IMPORTED / name, self.root.resolve().parent / name)
             root = next((each for each in places if each.is_dir()), None)
             if root and re.fullmatch(r"\w[\w.-]*", name):
-                self._imports[name] = Project(root, self.flows, self._overrides(name))
-        return self._imports[name]
+                self.imports[name] = Project(root, self.flows, self)
+        return self.imports[name]
 
     def _overrides(self, name: str) -> dict[str, str]:
         local = self._manifest.get("local_dependency", ())

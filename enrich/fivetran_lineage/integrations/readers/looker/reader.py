@@ -1,26 +1,29 @@
 """Reads each LookML project of a folder, and links the API's content to its explores."""
 
+import json
 from pathlib import Path
 
 from fivetran_lineage.graph.model import Kind
 from fivetran_lineage.integrations.readers.ingest.flows import Flows
 from fivetran_lineage.integrations.readers.ingest.inputs import files_of, on_its_own
-from fivetran_lineage.integrations.readers.looker.api import Content, ask
+from fivetran_lineage.integrations.readers.looker.api import Content, Instance, ask
 from fivetran_lineage.integrations.readers.looker.dashboards import add_query, read_dashboards
 from fivetran_lineage.integrations.readers.looker.definitions import Definitions
 from fivetran_lineage.integrations.readers.looker.explores import Explores
-from fivetran_lineage.integrations.readers.looker.project import projects_of
+from fivetran_lineage.integrations.readers.looker.project import Project, projects_of
 from fivetran_lineage.integrations.readers.looker.tables import Tables
 from fivetran_lineage.integrations.readers.looker.views import Views
 from fivetran_lineage.settings.ingest import IngestSource
 
 _DASHBOARD = ".dashboard.lookml"
+_LACKS = "lacks"
 
 
 def read(source: IngestSource, flows: Flows) -> None:
     paths = files_of(source, ".lkml", _DASHBOARD)
     projects = projects_of(source.path or Path(), paths, flows)
-    instance = ask(flows.faults)
+    asked = ask(flows.faults)
+    instance = asked or Instance({}, [])
     models: dict[str, Explores] = {}
     everything = []
     for project, own in projects.items():
@@ -40,7 +43,27 @@ def read(source: IngestSource, flows: Flows) -> None:
             _add_content(content, models, flows)
     for explores in everything:
         _finish(explores)
+    _refuse_losses(projects, flows, has_api=asked is not None)
     flows.faults[:] = dict.fromkeys(flows.faults)
+
+
+def _refuse_losses(projects: dict[Project, list[Path]], flows: Flows, *, has_api: bool) -> None:
+    """A first reading may lack these. One that lacks more than the last must remove nothing."""
+    lacks = {} if has_api else {"api": "The LOOKERSDK_ variables are not set. Set them"}
+    for project, paths in projects.items():
+        for name in (name for name, found in project.imports.items() if not found):
+            lacks[f"//{name}"] = f"The imported project {name} is not found. Check it out"
+        for path in paths:
+            if not path.stat().st_size:
+                lacks[path.relative_to(project.root).as_posix()] = (
+                    f"{path} is empty. Fill or delete it"
+                )
+    allowed = json.loads(flows.reading.state.get(_LACKS, "null"))
+    new = [] if allowed is None else [key for key in lacks if key not in allowed]
+    flows.faults += (f"{lacks[key]}, or `--forget` this origin and read it anew." for key in new)
+    # A file that could not be read may hide an import that is lacking.
+    if allowed is None or not flows.faults:
+        flows.reading.state[_LACKS] = json.dumps(sorted(lacks))
 
 
 def _add_content(content: Content, models: dict[str, Explores], flows: Flows) -> None:

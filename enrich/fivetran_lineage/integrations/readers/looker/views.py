@@ -23,6 +23,7 @@ from fivetran_lineage.integrations.readers.looker.definitions import (
     Field,
     View,
 )
+from fivetran_lineage.integrations.readers.looker.liquid import rivals_in
 from fivetran_lineage.integrations.readers.looker.sql import Finder, Found, Names
 from fivetran_lineage.integrations.readers.looker.tables import Tables
 
@@ -175,6 +176,11 @@ class Views:
         found, connection = Found(gaps=gaps), self.tables.connection(view.scopes[0])
         for each in texts:
             found.add(connection.expression(each, names))
+        if found.gaps and (rivals := rivals_in(text)):
+            apart = Found()
+            for each in rivals:
+                apart.add(self._sql(view, each, names))
+            return apart.add(Found(found.uses))
         return found
 
     def _value(self, view: View, field: Field, names: Names) -> Found:
