@@ -61,6 +61,8 @@ _PAGES = ("/", "/api/openapi.json", "/auth/callback")
 #: Vendors' own constants, which look like variables.
 _NOT_VARIABLES = {
     "AMAZON_REDSHIFT",
+    "NODE_LIMIT_EXCEEDED",
+    "TIME_LIMIT_EXCEEDED",
     "FIELD_SET",
     "GOOGLE_BIGQUERY",
     "MICROSOFT_SQL_SERVER",

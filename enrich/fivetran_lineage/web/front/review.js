@@ -303,7 +303,13 @@ function queueFilters() {
 function queuePage(signal) {
   const desk = new ReviewDesk(signal);
   addEventListener("keydown", (event) => desk.onKey(event), { signal });
-  desk.load().catch((error) => fill(desk.alert, error.message));
+  const load = () => desk.load().catch((error) => fill(desk.alert, error.message));
+  const onNews = async () => {
+    await load();
+    desk.shownAt = performance.now(); // The draft in view may be another now.
+  };
+  addEventListener("news", onNews, { signal });
+  load();
   return [
     queueFilters(),
     desk.bulk,

@@ -14,7 +14,10 @@ function isWriting() {
   return Boolean(isField && /** @type {HTMLInputElement} */ (field).value);
 }
 
-/** @param {() => boolean} redraw False if the page in view shows nothing of the graph. */
+/**
+ * A page with a state of its own listens for the event "news", and is not drawn again.
+ * @param {() => boolean} redraw False for such a page.
+ */
 export function watchForUpdates(redraw) {
   let [usedAt, isAsking] = [Date.now(), false];
   async function ask() {
@@ -24,6 +27,7 @@ export function watchForUpdates(redraw) {
     try {
       if ((await callServer("version")).version !== data.version) {
         await reloadData();
+        dispatchEvent(new Event("news"));
         if (redraw()) toast("The page now shows newer lineage.");
       }
     } catch {
