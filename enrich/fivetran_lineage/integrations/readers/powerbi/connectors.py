@@ -280,7 +280,8 @@ class Connectors:
 def _part(file: File, key: dict[str, Any]) -> File:
     name = next((key[each] for each in _PART_KEYS if isinstance(key.get(each), str)), None)
     if not name:
-        return file if file.system == "dataflow" else replace(file, kind="table")
+        is_listing = file.system == "dataflow" or file.kind == "folder"
+        return file if is_listing else replace(file, kind="table")
     if file.kind == "folder":
         # It may be a folder in its turn, until a function reads it.
         return replace(file, path=(re.split(r"[/\\]", name)[-1],))
