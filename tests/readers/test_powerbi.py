@@ -202,6 +202,11 @@ def test_sql_in_pieces(tmp_path, sql, sources, gaps):
             "file://people/results.mail",
         ),
         (
+            """let Box = AzureStorage.Blobs("https://h/account"){[Name = Text.From(Date.From(1))]}
+            in Csv.Document(Box[Data]{0}[Content])""",
+            "file://account/x",
+        ),
+        (
             'Excel.Workbook(File.Contents("a.xlsx")){[Item = "One", Kind = "Sheet"]}[Data]',
             "file://a.xlsx/One/x",
         ),

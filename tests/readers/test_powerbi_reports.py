@@ -3,7 +3,6 @@
 import io
 import json
 import sqlite3
-import sys
 import zipfile
 from contextlib import closing
 
@@ -11,6 +10,7 @@ import pytest
 from fivetran_lineage.graph.model import Graph
 from fivetran_lineage.integrations.readers.ingest.matching import Matcher
 from fivetran_lineage.integrations.readers.ingest.merging import merge
+from fivetran_lineage.io.errors import InputError
 from fivetran_lineage.pipeline.sync.ingest import preview, read_source
 from fivetran_lineage.settings.ingest import IngestSource
 
@@ -242,8 +242,7 @@ def test_a_pbix(tmp_path, is_old):
     assert (read.gaps, read.faults) == ({}, [])
 
 
-def test_a_pbix_that_cannot_be_unpacked(tmp_path, monkeypatch):
+def test_a_pbix_that_cannot_be_unpacked(tmp_path):
     (tmp_path / "shop.pbix").write_bytes(zipped(LAYOUT | {"DataModel": b"cut"}))
-    assert "shop.pbix is damaged" in ingest("powerbi", tmp_path).faults[0]
-    monkeypatch.setitem(sys.modules, "pbixray.loader", None)
-    assert "lineage[powerbi]" in ingest("powerbi", tmp_path).faults[0]
+    with pytest.raises(InputError, match=r"shop\.pbix is damaged"):
+        ingest("powerbi", tmp_path)

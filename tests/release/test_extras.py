@@ -5,6 +5,7 @@ import socket
 import subprocess
 import sys
 import tomllib
+import zipfile
 
 import pytest
 from fivetran_lineage.io.errors import InputError
@@ -15,7 +16,7 @@ from tests.support.dbt_project import REPOSITORY
 
 PROJECT = tomllib.loads((REPOSITORY / "pyproject.toml").read_text())["project"]
 MODULES = ["authlib", "fastapi", "joserfc", "starlette", "uvicorn", "mcp", "neo4j"]
-MODULES += ["pinecone", "weaviate", "psycopg2", "snowflake", "pygls", "lsprotocol"]
+MODULES += ["pinecone", "weaviate", "psycopg2", "snowflake", "pygls", "lsprotocol", "pbixray"]
 WAREHOUSES = ("postgres", "snowflake", "redshift", "bigquery", "databricks")
 MODULES += [f"dbt.adapters.{name}" for name in WAREHOUSES]
 BARE = f"""
@@ -34,6 +35,7 @@ USES = {
     "web": ["serve", "--port", "0"],
     "lsp": ["lsp"],
     "mcp": ["mcp"],
+    "powerbi": ["ingest", "powerbi", "shop.pbix", "--dry-run"],
     "neo4j": ["publish", "neo4j"],
     **{name: ["sync"] for name in WAREHOUSES},
     "pinecone": ["describe"],
@@ -61,6 +63,9 @@ def test_a_missing_extra_gives_the_line_that_installs_it(extra, drafted, address
         index = {"type": extra, "url": f"http://{address}"}
         drafted.write("terms.yml", {"terms": [{"name": "Churn", "definition": "Leaving."}]})
         drafted.write("lineage.yml", {"glossary": {"files": "terms.yml", "index": index}})
+    if extra == "powerbi":
+        with zipfile.ZipFile(drafted.root / "shop.pbix", "w") as archive:
+            archive.writestr("DataModel", "")
     finished = bare_lineage(drafted, *USES[extra])
     assert finished.returncode == 2 and f"`{extra}` extra" in finished.stderr, finished.stderr
     packages = shlex.split(finished.stderr.partition("pip install")[2])

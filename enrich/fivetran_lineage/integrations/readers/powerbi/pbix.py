@@ -3,18 +3,21 @@
 import json
 import sqlite3
 from collections import defaultdict
+from collections.abc import Callable
 from contextlib import closing
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 from zipfile import ZipFile
 
 from fivetran_lineage.integrations.readers.ingest.flows import Flows
 from fivetran_lineage.integrations.readers.ingest.inputs import on_its_own, unzip
 from fivetran_lineage.integrations.readers.powerbi.fields import Address, address_of
 from fivetran_lineage.io.errors import InputError
+from fivetran_lineage.io.extras import needing_extra
 from fivetran_lineage.io.files import text_of
 from fivetran_lineage.io.responses import Json
 
+T = TypeVar("T")
 #: These numbers are those of the tabular protocol, [MS-SSAS-T].
 _ROW_NUMBER = 3
 _SOURCES = {1: "query", 2: "calculated", 3: "none", 4: "m", 5: "entity", 6: "policyRange"}
@@ -69,14 +72,12 @@ class Package:
             _use_queries(model, self._unpack(lambda _: _queries(self._members["DataMashup"])))
         return model
 
-    def _unpack(self, read: Any) -> Any:
+    def _unpack(self, read: Callable[[Path], T]) -> T:
         try:
-            return read(self._path)
-        except ImportError:
-            raise InputError(
-                f"To read the model in {self._path}, run "
-                "`pip install 'dbt-fivetran-lineage[powerbi]'`, or save it as a project (.pbip)."
-            ) from None
+            with needing_extra("powerbi"):
+                return read(self._path)
+        except InputError as error:
+            raise InputError(f"The model in {self._path} was not read. {error}") from None
         except Exception as error:  # The library raises whatever a damaged file trips.
             raise InputError(
                 f"The model in {self._path} is damaged or protected ({type(error).__name__}). "

@@ -137,9 +137,9 @@ class _Source:
 
     def _read_package(self, path: Path) -> None:
         package = Package(path, self._flows)
-        self._reports.append((path, package.report(), package.connection() or path))
         if model := package.model():
             self._add_model(model, path, path.stem, package.published_ids())
+        self._reports.append((path, package.report(), package.connection() or path))
 
     def _read_report(self, folder: Path, reference: Any) -> None:
         parts = []
