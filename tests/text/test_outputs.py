@@ -177,8 +177,8 @@ def test_a_shell_passes_the_selector_to_dbt_as_it_is(hostile, built_hostile, for
 def test_the_site_holds_the_text_as_data(hostile):
     hostile.lineage("site", "--output", hostile.root / "site.html")
     page = Page((hostile.root / "site.html").read_text("utf-8"))
-    assert page.tags.count("script") == 2 and "onerror" not in page.attributes
-    (data,) = (json.loads(text) for text in page.texts if text.startswith('{"'))
+    assert page.tags.count("script") == 3 and "onerror" not in page.attributes
+    (data,) = (json.loads(text) for text in page.texts if text.startswith('{"project"'))
     assert {*NAMES, TEXT, CONNECTION} <= set(strings(data))
 
 
