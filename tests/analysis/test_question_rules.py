@@ -88,6 +88,7 @@ def test_the_subject_is_the_one_that_was_named(tools, name, id):
         "where does email come from in refund",
         "where does refund get its email from",
         "what breaks if I drop the owner column from charge",
+        "can I drop the email field from the payments source table",
         "what does not use charge.amount",
         "what breaks if I drop charge.amount and charge.kind",
         "who owns daily_totals and will it rain",

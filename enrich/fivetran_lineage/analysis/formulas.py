@@ -86,7 +86,9 @@ class Formulas:
 
     def _taken_over(self, id: str, known: Known, name: str) -> list[str]:
         """A filtered copy of a table goes by that table's name in a formula."""
-        said = " ".join(term.over for term in known.values[name.lower()].terms)
+        overs = (term.over for term in known.values[name.lower()].terms)
+        # A union's literal is told with its branch's rows too, and takes nothing from them.
+        said = " ".join(each for each in overs if not each.startswith("for the rows"))
         words = set(re.findall(r"[\w$]+", unmarked(said)))
 
         def is_named(each: Known) -> bool:

@@ -190,7 +190,7 @@ _CUES = {
             (?<=X )(hashed|masked)"""
         ),
         _any(
-            """contains?|containing|holds?|holding|includes?|stored?|stores|keep|kept|shows?|
+            """gets?|receives?|sent|contains?|containing|holds?|holding|includes?|stored?|stores|keep|kept|shows?|
             showing|expos(e|es|ed|ing)|see|reach(es)?|go|goes|flows?|ends? up|lives?|carry|carries|
             uses?|considered|classified|marked|flagged|tagged|counts? as|as|kinds?|sort|much|
             relevant"""

@@ -304,6 +304,8 @@ class Names:
                 table.connection_name,
             )
             labels = set(_words(" ".join(filter(None, texts))))
+            if table.kind == Kind.MODEL and "source" not in _words(table.name):
+                labels.discard("source")  # Fivetran's staging models are in `..._source` packages.
             labels |= {*_CALLED.get(table.kind, ("table", table.kind))}
             labels |= {name for layer, name in _LAYER_NAMES.items() if layer in labels}
             if table.kind == Kind.MODEL and labels.isdisjoint(_BEFORE_MARTS):

@@ -6,8 +6,9 @@ from itertools import permutations
 from typing import NamedTuple
 
 from fivetran_lineage.analysis.questions.intents import OVERALL, Intent, Topic, intents_in
-from fivetran_lineage.analysis.questions.names import Match, Words
+from fivetran_lineage.analysis.questions.names import CONNECTION, Match, Words
 from fivetran_lineage.analysis.questions.tools import Tools
+from fivetran_lineage.graph.model import Kind
 from fivetran_lineage.pii.classes import CLASSES, PERSONAL
 
 _MOST_WORDS, _LONGEST_NAME, _MOST_PAIRED = 40, 14, 30
@@ -113,6 +114,7 @@ class Reader:
         if len(self._words) > _MOST_WORDS:
             raise Unread("It is too long. Ask one thing at a time.")
         runs = [_Run(a, b, m) for a, b in self._spans() if (m := self._match(self._words[a:b]))]
+        runs = [run for run in runs if not self._stands_for_a_source(run)]
         runs.sort(key=lambda run: (run.match.is_loose, run.start - run.end))
         # The fewer names the better, so that a table called `report` is not found everywhere.
         found = (*self._overall(), *self._of_classes(runs), *self._of_one(runs))
@@ -128,6 +130,15 @@ class Reader:
         if best.subject and not best.subject.ids:
             raise Unread(f"I do not know what '{' '.join(best.words)}' is. Name it.")
         return best
+
+    def _stands_for_a_source(self, run: _Run) -> bool:
+        """No model is "the ticket source table", even if only a model is called ticket."""
+        kinds = {
+            self._index.graph.tables[self._index.table_id_of(id)].kind
+            for id in run.match.ids
+            if not id.startswith(CONNECTION)
+        }
+        return self._lower[run.end : run.end + 2] == ["source", "table"] and kinds == {Kind.MODEL}
 
     def _spans(self) -> Iterator[tuple[int, int]]:
         """The shortest first."""

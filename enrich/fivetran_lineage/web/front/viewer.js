@@ -148,7 +148,7 @@ export function frameFor(picture) {
     toolButton("+", "Zoom in", () => zoomBy(1.25)),
     toolButton("Fit", "Show it all", () => fit(0)),
   );
-  return h("div", null, h("div", { class: "framed" }, frame, zoom), legendOf(picture));
+  return h("div", null, frame, h("div", { class: "under-picture" }, zoom, legendOf(picture)));
 }
 
 /** @param {SVGSVGElement} picture */
