@@ -9,9 +9,9 @@ from fivetran_lineage.settings.ingest import IngestSettings
 
 from tests.support.ingest import ingest
 
-_NAMES = ("DW.SALES.ORDERS", "DW.OLD.ORDERS", "DW.SALES.CUSTOMERS")
+_NAMES = ("DW.SALES.ORDERS", "DW.OLD.ORDERS", "DW.SALES.CUSTOMERS", "RAW.OLD.ORDERS")
 MATCHER = Matcher(
-    IngestSettings(connections={"Legacy": "DW.OLD"}, databases={"prod": "DW"}),
+    IngestSettings(connections={"Legacy": "DW.OLD"}, databases={"prod": "DW", "in": "RAW"}),
     catalog_of(Relation(*name.split(".")) for name in _NAMES),
     "snowflake",
 )
@@ -24,6 +24,10 @@ MATCHER = Matcher(
         ("PROD.Sales.Orders", None, "dw.sales.orders", 1),
         ("orders", "legacy", "dw.old.orders", 1),
         ("sales.orders", "legacy", "dw.sales.orders", 1),
+        ("raw.old.orders", "legacy", "raw.old.orders", 1),
+        ("in.old.orders", "legacy", "raw.old.orders", 1),
+        ("theirs.sales.orders", "legacy", "dw.sales.orders", 1),
+        ("raw.sales.orders", "legacy", "dw.sales.orders", 1),
         ("customers", None, "dw.sales.customers", 0.8),
     ],
 )
@@ -35,7 +39,7 @@ def test_a_name_is_matched_through_the_mappings(name, connection, id, confidence
 @pytest.mark.parametrize(
     ("name", "nearest"),
     [
-        ("orders", {"dw.sales.orders", "dw.old.orders"}),
+        ("orders", {"dw.sales.orders", "dw.old.orders", "raw.old.orders"}),
         ("test.sales.customers", {"dw.sales.customers"}),
         ("dw.sales.customer", {"dw.sales.customers"}),
         ("invoices", set()),

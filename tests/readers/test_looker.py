@@ -70,6 +70,17 @@ FIELDS = {
         "t.id conditional",
     },
     "dimension: f { sql: 1 ;; html: {{ b._value }} ;; }": {"t.b transformation"},
+    "dimension: f { sql: 1 ;; html: {% if id._value %}{{ row['t.a'] }}{% endif %} {{ value | b }} ;; }": {  # noqa: E501
+        "t.id conditional",
+        "t.a transformation",
+    },
+    "dimension: f { sql: 1 ;; html: {% assign a = other.x._value %}{{ a }} {{ t.b }} ;; }": {
+        "u.x transformation",
+        "t.b transformation",
+    },
+    "dimension_group: g { type: time sql: ${a} ;; } dimension: f { sql: ${g_minute15} ;; }": {
+        "t.g_minute15 identity"
+    },
     "measure: f { type: count }": {"t.id aggregation!"},
     "measure: f { type: count_distinct sql: ${a} ;; }": {"t.a aggregation!"},
     'measure: f { type: max sql: ${a} ;; filters: [b: "x"] }': {
@@ -275,6 +286,58 @@ def test_dashboards_use_only_their_fields_and_joins(tmp_path):
     assert not used("base") and not found.gaps
 
 
+COUNT = "measure: f { type: count %s }"
+LINK = 'link: { url: "%s" }'
+BEHIND = [
+    (COUNT % "drill_fields: [a, other.x, unjoined.y]", "", "t/a u/x"),
+    (COUNT % "" + " drill_fields: [s*, -b] set: s { fields: [a, b, s*] }", "", "t/a"),
+    (COUNT % "drill_fields: [b]" + " drill_fields: [a]", "", "t/b"),
+    ("dimension: f { sql: 1 ;; } drill_fields: [a]", "", ""),
+    (
+        COUNT % "drill_fields: [g]" + " measure: g { type: count drill_fields: [f, a] }",
+        "",
+        "t/g t/a",
+    ),
+    (COUNT % "drill_fields: [a, other.x]", "explore: +t { fields: [ALL_FIELDS*, -t.a] }", "u/x"),
+    (COUNT % "drill_fields: [other*]", "explore: +t { join: other { fields: [t_id] } }", "u/t_id"),
+    (
+        COUNT % (LINK % "{{ a._value }}"),
+        "view: +t { %s }" % (COUNT % (LINK % "{{ b }}")),
+        "t/a t/b",
+    ),
+    (COUNT % (LINK % "{{ link }}&fields=t.a,other.x&limit=5"), "", "t/a u/x"),
+    (COUNT % (LINK % "/explore/m/u?fields=u.x"), "explore: u {}", "u/x"),
+    (COUNT % 'action: { param: { value: "{{ a._value }}" } param: { value: "b" } }', "", "t/a"),
+    ("dimension: f { sql: 1 ;; order_by_field: a required_fields: [b] }", "", "t/a t/b"),
+]
+
+
+@pytest.mark.parametrize(("fields", "more", "expected"), BEHIND)
+def test_a_dashboard_has_what_its_drills_and_links_show(fields, more, expected, tmp_path):
+    board = "- {dashboard: d, elements: [{model: m, explore: t, fields: [t.f]}]}"
+    found = read(shop(tmp_path, fields, more, **{"b.dashboard.lookml": board}))
+    used = {id for id, to in found.dependencies if to == "looker://p/dashboards/d"}
+    assert used & found.graph.columns.keys() == {f"{V}/{n}" for n in ("t/f", *expected.split())}
+    assert not found.gaps and not found.faults
+
+
+def test_a_join_may_give_its_view_another_table(tmp_path):
+    more = "explore: +t { join: old { from: u sql_table_name: db.s.v ;; sql_on: ${old.x} = 1 ;; } }"
+    found = read(shop(tmp_path, more=more), TABLES | {"DB.S.V": "T_ID X"})
+    assert into(found, "looker://p/joins/m/t/old") == {"m.t.old.x join"}
+    assert into(found, f"{V}/m.t.old/x") == {"s.v.x identity"}
+    assert into(found, f"{V}/u/x") == {"s.u.x identity"}
+
+
+def test_a_mapped_connection_spans_databases_and_comes_before_the_default(tmp_path):
+    more = """view: short { sql_table_name: s.t ;; dimension: a {} }
+    view: full { sql_table_name: raw.s.t ;; dimension: a {} }"""
+    options = {"settings": {"connections": {"wh": "db"}}, "database": "raw"}
+    found = read(shop(tmp_path, more=more), TABLES | {"RAW.S.T": "A"}, **options)
+    assert into(found, f"{V}/short/a") == {"s.t.a identity"}
+    assert into(found, f"{V}/full/a") == {"raw.s.t.a identity"}
+
+
 @pytest.mark.parametrize(
     ("name", "text", "line"),
     [
@@ -285,6 +348,9 @@ def test_dashboards_use_only_their_fields_and_joins(tmp_path):
             "view: u {\n dimension: x { sql: x }\n measure: y { sql: y ;; } }",
             2,
         ),
+        ("views/u.view.lkml", "view: u {\n dimension: x { sql: x\n html: y ;; } }", 2),
+        ("views/u.view.lkml", "view: u {\n dimension: x { sql: x } measure: y { sql: y ;; } }", 2),
+        ("manifest.lkml", 'project_name: "p"\nconstant: c {', 2),
         ("views/u.view.lkml", "view: u {\n dimension: x {}\n", 2),
         ("views/u.view.lkml", "view: u {}\n}\nview: w {}", 2),
         ("views/u.view.lkml", 'view: u {\n label: "x\n}', 2),

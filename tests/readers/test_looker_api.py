@@ -101,6 +101,12 @@ def test_dashboards_and_looks_with_their_owners(server, tmp_path):
     assert [e.confidence for e in found.graph.edges if e.to_id == f"{V}/w/x"] == [1]
 
 
+def test_a_tile_from_sql_runner_is_a_gap(server, tmp_path, monkeypatch):
+    tiles = {"dashboard_elements": [*TILES, {"result_maker": {"sql_query_id": "5"}}]}
+    monkeypatch.setitem(REPLIES, "/dashboards/3", ("Dashboard", tiles))
+    assert "SQL Runner" in read(shop(tmp_path)).gaps["looker://dashboards/3"]
+
+
 @pytest.mark.parametrize("broken", ["/dashboards/search", "/queries/8", "/looks/4", "/login"])
 def test_a_failed_read_removes_nothing(broken, server, tmp_path, monkeypatch):
     good = read(shop(tmp_path))

@@ -146,10 +146,11 @@ def _landed_table(connection: Json, stream: Stream, source: IngestSource, flows:
     table = (connection.get("prefix") or "") + (
         stream.config.get("destinationObjectName") or stream.name
     )
-    database = given.get("database") or given.get("project_id") or source.database
+    name, matcher = destination.get("name"), flows.matcher
+    usual = matcher.usual_database(name, source.database)
+    database = given.get("database") or given.get("project_id") or usual
     parts = (database, schema and _landed_name(schema), _landed_name(table))
     system = next((each for each in _WAREHOUSES if each in kind.lower()), kind.lower() or None)
-    name, matcher = destination.get("name"), flows.matcher
     match = matcher.match(parts, name)
     is_model = match.relation and match.relation.id in matcher.models
     is_placed = len(match.path) > (2 if is_model else 1)

@@ -149,7 +149,7 @@ def _session(instance: Json, source: IngestSource, flows: Flows) -> Session:
     return Session(
         flows,
         system or dialect_of(source, flows),
-        fields.get("database") or source.database,
+        fields.get("database") or flows.matcher.usual_database(connection, source.database),
         fields.get("schema") or source.default_schema,
         system=system,
         connection=connection,

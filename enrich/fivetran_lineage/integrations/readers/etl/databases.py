@@ -51,7 +51,8 @@ class Database(Session):
         schema: str | None = None,
     ) -> None:
         dialect = system if system and system in (*_DIALECTS, "tsql") else dialect_of(source, flows)
-        database, schema = defaults_of(source, database, schema, is_flat=system in FLAT_SYSTEMS)
+        is_flat = system in FLAT_SYSTEMS
+        database, schema = defaults_of(source, flows, connection, database, schema, is_flat=is_flat)
         super().__init__(flows, dialect, database, schema, system=system, connection=connection)
         self._defined: dict[str, tuple[Node, tuple[str, ...]]] = {}
 

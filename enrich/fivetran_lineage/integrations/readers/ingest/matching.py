@@ -54,12 +54,24 @@ class Matcher:
         # Spark on Databricks calls the workspace's own metastore Hive.
         return system != self.warehouse and (system, self.warehouse) != ("hive", "databricks")
 
+    def usual_database(self, connection: str | None, default: str | None) -> str | None:
+        """For a name with no database, a connection's mapping comes before a source's default."""
+        mapped = self._connections.get((connection or "").lower())
+        return mapped[0] if mapped and default else default
+
     def match(self, parts: Sequence[str | None], connection: str | None = None) -> Match:
+        """A connection may span databases, or know its own by another name than the warehouse's."""
         database, schema, name = (None, None, *parts)[-3:]
-        if mapped := self._connections.get((connection or "").lower()):
-            database, schema = mapped[0], schema or next(iter(mapped[1:]), None)
-        elif database:
-            database = self._databases.get(database.lower(), database)
+        ours = database and self._databases.get(database.lower(), database)
+        if not (mapped := self._connections.get((connection or "").lower())):
+            return self._match(ours, schema, name)
+        if database and ours and mapped[0].lower() not in (database.lower(), ours.lower()):
+            written = self._match(ours, schema, name)
+            if written.relation:
+                return written
+        return self._match(mapped[0], schema or next(iter(mapped[1:]), None), name)
+
+    def _match(self, database: str | None, schema: str | None, name: str | None) -> Match:
         # With no schema, database.table would read as schema.table.
         path = tuple(part for part in (schema and database, schema, name) if part)
         if self.catalog is None:

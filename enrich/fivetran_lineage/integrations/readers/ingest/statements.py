@@ -26,12 +26,19 @@ def dialect_of(source: IngestSource, flows: Flows) -> str:
 
 
 def defaults_of(
-    source: IngestSource, database: str | None, schema: str | None, *, is_flat: bool
+    source: IngestSource,
+    flows: Flows,
+    connection: str | None,
+    database: str | None,
+    schema: str | None,
+    *,
+    is_flat: bool,
 ) -> tuple[str | None, str | None]:
     """The database and the schema of a connection's tables, as SQL would put them."""
     if is_flat:
         return None, schema or database or source.default_schema
-    return database or source.database, schema or source.default_schema
+    usual = flows.matcher.usual_database(connection, source.database)
+    return database or usual, schema or source.default_schema
 
 
 class Session:

@@ -13,6 +13,8 @@ from fivetran_lineage.io.responses import WRONG_SHAPE, Json
 
 _VARIABLES = "LOOKERSDK_BASE_URL, LOOKERSDK_CLIENT_ID and LOOKERSDK_CLIENT_SECRET"
 _PAGE = 100
+#: Stands for the model of a tile that has SQL of its own.
+SQL_RUNNER = "sql__"
 #: By a part of Looker's name for the dialect.
 _DIALECTS = {
     **{name: name for name in ("bigquery", "snowflake", "redshift", "postgres", "databricks")},
@@ -137,8 +139,11 @@ class _Api:
             if look.get("deleted"):
                 continue
             yield from filter(None, queries)
+            if maker.get("sql_query_id") and not queries[0]:
+                yield {"model": SQL_RUNNER}
             for each in maker.get("filterables") or ():
-                if fields := [listen["field"] for listen in each.get("listen") or ()]:
+                fields = [listen["field"] for listen in each.get("listen") or ()]
+                if fields and each.get("model"):
                     yield {"model": each["model"], "view": each["view"], "filters": fields}
         for each in board.get("dashboard_filters") or ():
             if each.get("dimension") and each.get("explore") and each.get("model"):

@@ -12,6 +12,7 @@ from fivetran_lineage.graph.roles import Role
 from fivetran_lineage.integrations.readers.ingest.flows import Node
 from fivetran_lineage.integrations.readers.ingest.inputs import on_its_own
 from fivetran_lineage.integrations.readers.looker.definitions import Explore
+from fivetran_lineage.integrations.readers.looker.drills import added_to, behind
 from fivetran_lineage.integrations.readers.looker.explores import Explores, references_in
 from fivetran_lineage.integrations.readers.looker.syntax import with_constants
 from fivetran_lineage.io.errors import InputError
@@ -27,6 +28,9 @@ class _Loader(yaml.SafeLoader):
 
 
 _Loader.add_multi_constructor("!", lambda *_: None)
+# A bare `=`, or a date that does not exist, is text to Looker.
+for _tag in ("value", "timestamp"):
+    _Loader.add_constructor(f"tag:yaml.org,2002:{_tag}", _Loader.construct_yaml_str)
 
 
 def read_dashboards(paths: list[Path], explores: Explores) -> None:
@@ -42,7 +46,7 @@ def read_dashboards(paths: list[Path], explores: Explores) -> None:
             continue
         # Two models may each have a dashboard of one name.
         folder = path.parent.relative_to(project.root).parts if names.count(name) > 1 else ()
-        title = str(board.get("title") or name)
+        title = with_constants(str(board.get("title") or name), project.constants)
         node = flows.outside(
             Kind.EXPOSURE, "looker", project.name, "dashboards", *folder, name, name=title
         )
@@ -103,11 +107,12 @@ def _queries(layers: list[Json]) -> Iterator[Json]:
 
 
 def add_query(query: Json, node: Node, explores: Explores) -> None:
-    flows, name = explores.flows, str(query.get("explore") or query.get("view") or "")
+    flows, constants = explores.flows, explores.definitions.project.constants
+    name = with_constants(str(query.get("explore") or query.get("view") or ""), constants)
     if not name:
         flows.gap(node.id, "one of its elements names no explore")
         return
-    model = with_constants(str(query.get("model") or ""), explores.definitions.project.constants)
+    model = with_constants(str(query.get("model") or ""), constants)
     found = explores.definitions.explores_named(name, [model] if model else [])
     if not found:
         flows.gap(node.id, f"the project has no explore {name} in {model or 'just one model'}")
@@ -121,7 +126,11 @@ def add_query(query: Json, node: Node, explores: Explores) -> None:
                     flows.edge(id, node.id, Role.FILTER)
             for gap in used.gaps:
                 flows.gap(node.id, gap)
-        explores.query(explore, [*shown, *filtered], node)
+        added = added_to(explore, shown)
+        for other, field in behind(explore, shown, explores.definitions):
+            for id, _ in explores.views.in_explore(other, None, field).uses:
+                flows.shows(node, id)
+        explores.query(explore, [*shown, *filtered, *added], node)
 
 
 def _fields_of(query: Json, explore: Explore) -> tuple[list[str], list[str]]:
@@ -146,22 +155,12 @@ def _fields_of(query: Json, explore: Explore) -> tuple[list[str], list[str]]:
         while waiting:
             if (name := waiting.pop()) not in seen:
                 seen[name] = None
-                inner = custom[name] if name in custom else _in_set(explore, name)
-                waiting += inner or ()
-                fields += [name] if inner is None else []
+                waiting += custom.get(name, ())
+                if name not in custom:
+                    fields += explore.listed([name], explore.base) if "*" in name else [name]
         return fields
 
     return expanded(shown), expanded(filtered)
-
-
-def _in_set(explore: Explore, name: str) -> list[str] | None:
-    alias, own = explore.split(name.removesuffix("*"))
-    view = explore.views.get(alias)
-    if not (name.endswith("*") and view and own in view.block.get("set", {})):
-        return None
-    names = view.block["set"][own].get("fields", ())
-    kept = (each for each in names if each[0] != "-" and f"-{each}" not in names)
-    return [each if "." in each else f"{alias}.{each}" for each in kept]
 
 
 def _listed(value: Any) -> list[str]:

@@ -1,6 +1,6 @@
 """The views and explores that each model ends up with, after `extends` and refinements."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property, reduce
 from typing import NamedTuple
@@ -17,6 +17,8 @@ _OTHER_TIMEFRAMES = (
     *("day_of_week", "day_of_week_index", "day_of_month", "day_of_year", "week_of_year"),
     *("month_num", "month_name", "quarter_of_year", "fiscal_month_num", "fiscal_quarter"),
     *("fiscal_quarter_of_year", "fiscal_year"),
+    *(f"hour{n}" for n in (2, 3, 4, 6, 8, 12)),
+    *(f"minute{n}" for n in (2, 3, 4, 5, 6, 10, 12, 15, 20, 30)),
 )
 _INTERVALS = ("second", "minute", "hour", "day", "week", "month", "quarter", "year")
 
@@ -110,6 +112,56 @@ class Explore:
         near = self.views.get(alias or "")
         return given or (alias if alias and near and own in near.fields else self.base), own
 
+    def listed(self, names: Iterable[str], alias: str, sets: tuple[str, ...] = ()) -> list[str]:
+        """The fields, as `alias.field`, of a list that the view or the join of `alias` has."""
+        kept, dropped = list[str](), list[str]()
+        for name in names:
+            owner, _, own = name.strip("-*").rpartition(".")
+            near = self.views.get(alias)
+            if not owner or (near and owner == near.name and owner not in self.views):
+                owner = alias
+            found = self._in_set(owner, own, sets) if name.endswith("*") else [f"{owner}.{own}"]
+            (dropped if name.startswith("-") else kept).extend(found)
+        left_out = {name for each in dropped for name in (each, *self._in_group(each))}
+        fields = (name for each in kept for name in self._in_group(each) or [each])
+        return [name for name in dict.fromkeys(fields) if name not in left_out]
+
+    def offers(self, name: str) -> bool:
+        """Whether it has the field, and no `fields` of the explore or the join leaves it out."""
+        alias, own = self.split(name)
+        view = self.views.get(alias)
+        limits = (self._limits.get(each) for each in ("", alias))
+        is_allowed = all(limit is None or f"{alias}.{own}" in limit for limit in limits)
+        return bool(view and own in view.fields and is_allowed)
+
+    @cached_property
+    def _limits(self) -> dict[str, set[str]]:
+        limits = {}
+        for alias, block in ({"": self.block} | self.joins).items():
+            names = block.get("fields", ["ALL_FIELDS*"])
+            if names and all(name.startswith("-") for name in names):
+                names = ["ALL_FIELDS*", *names]
+            if names != ["ALL_FIELDS*"]:
+                found = set(self.listed(names, alias or self.base))
+                # A set that no file defines may hold any field.
+                limits |= {} if any("*" in name for name in found) else {alias: found}
+        return limits
+
+    def _in_set(self, alias: str, name: str, sets: tuple[str, ...]) -> list[str]:
+        view, full = self.views.get(alias), f"{alias}.{name}"
+        if view and name in view.block.get("set", {}) and full not in sets:
+            return self.listed(view.block["set"][name].get("fields", ()), alias, (*sets, full))
+        whole = [each for each in self.views if name in ("ALL_FIELDS", each)]
+        fields = [f"{a}.{own}" for a in whole if (v := self.views[a]) for own in v.fields]
+        return fields or [f"{full}*"]
+
+    def _in_group(self, name: str) -> list[str]:
+        alias, own = self.split(name)
+        view = self.views.get(alias)
+        if not view or own in view.fields or own not in view.block.get("dimension_group", {}):
+            return []
+        return [f"{alias}.{each.name}" for each in view.fields.values() if each.declared == own]
+
 
 _Blocks = dict[str, list[tuple[File, Block]]]
 
@@ -191,7 +243,12 @@ class Definitions:
         own = name if "from" in block else self._first_view(scope, name, *layers.parents)
         explore = Explore(name, scope, layers, block, block.get("view_name", own))
         for alias, join in ({explore.base: block} | explore.joins).items():
-            view = explore.views[alias] = self.view(scope, join.get("from", alias))
+            view = self.view(scope, join.get("from", alias))
+            if view and "sql_table_name" in join:
+                table = (layers.parts[-1][0], {"sql_table_name": join["sql_table_name"]})
+                moved = view.layers._replace(parts=(*view.layers.parts, table))
+                view = View(view.name, moved, [scope], label=f"{scope.name}.{name}.{alias}")
+            explore.views[alias] = view
             if view:
                 view.joined.append((explore, alias))
         self.explores[scope, name] = explore

@@ -11,6 +11,9 @@ _IGNORED = re.compile(r"\{%-?\s*comment\b.*?endcomment\s*-?%\}|--\s*if dev\s*--[
 _IN_PRODUCTION = re.compile(r"--\s*if prod\s*--")
 _LEXEME = re.compile(r"--[^\n]*|/\*.*?(?:\*/|\Z)|'(?:[^'\\]|\\.)*(?:'|\\?\Z)", re.S)
 _ARITHMETIC = re.compile(r"\|\s*(?:plus|minus|times|divided_by|modulo|round|abs|size)\b[^|]*$")
+_IN_TAG = re.compile(r"""row\[\s*\\?['"]([\w.]+)|'[^']*'|"[^"]*"|\|\s*\w+|([A-Za-z_][\w.]*)""")
+_OF_FIELD = re.compile(r"\._(?:(?:rendered_|linked_|filterable_)?value|link)$")
+_OWN = ("value", "rendered_value", "linked_value", "filterable_value", "link", "row")
 _MOST_TEXTS = 200
 _FIXED = {
     **dict.fromkeys(("condition", "incrementcondition"), "(("),
@@ -46,6 +49,19 @@ def texts_of(text: str, parameters: Parameters, view: str = "") -> tuple[list[st
     chosen = (_chosen(parts, n) for n in range(min(count, _MOST_TEXTS)))
     texts = [_written(each, view, gaps).strip() for each in chosen]
     return [*dict.fromkeys(filter(None, texts))], [*dict.fromkeys(gaps)]
+
+
+def values_in(template: str) -> Iterator[tuple[str, bool]]:
+    """Each name that may be a field whose value a template reads, and whether it only tests it."""
+    variables = set(_OWN)
+    for tag in _TAG.finditer(_IGNORED.sub("", template)):
+        variable, text = "", tag[2] or tag[3] or ""
+        if tag[1] in ("assign", "capture", "for"):
+            variable, text = [*re.split(r"=|\sin\s", text, maxsplit=1), ""][:2]
+        for found in _IN_TAG.finditer(text):
+            if (name := found[1] or found[2]) and name not in variables:
+                yield _OF_FIELD.sub("", name), tag[1] in ("if", "elsif", "unless", "case", "when")
+        variables.add(variable.strip())
 
 
 def rivals_in(text: str) -> list[str]:

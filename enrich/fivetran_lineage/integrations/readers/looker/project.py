@@ -11,8 +11,10 @@ from pathlib import Path
 from fivetran_lineage.integrations.readers.ingest.flows import Flows
 from fivetran_lineage.integrations.readers.ingest.inputs import on_its_own, refuse
 from fivetran_lineage.integrations.readers.looker.syntax import Block, parse, with_constants
+from fivetran_lineage.io.files import read_text
 
 _MANIFEST, _IMPORTED = "manifest.lkml", "imported_projects"
+_PROJECT_NAME = re.compile(r'^\s*(project_name)\s*:\s*"([\w.-]+)', re.M)
 _WILDCARDS = {"**/": "(?:.*/)?", "**": ".*", "*": "[^/]*"}
 
 
@@ -49,6 +51,8 @@ class Project:
         self._manifest: Block = {}
         if (root / _MANIFEST).is_file():
             with on_its_own(flows, root / _MANIFEST):
+                # Every id has the name in it, so a fault elsewhere in the file must not change it.
+                self._manifest = dict(_PROJECT_NAME.findall(read_text(root / _MANIFEST)))
                 self._manifest = parse(root / _MANIFEST, {})
         self.name = str(self._manifest.get("project_name") or root.resolve().name)
         given = _values(self._manifest.get("constant", {}))

@@ -6,7 +6,7 @@ from pathlib import Path
 from fivetran_lineage.graph.model import Kind
 from fivetran_lineage.integrations.readers.ingest.flows import Flows
 from fivetran_lineage.integrations.readers.ingest.inputs import files_of, on_its_own
-from fivetran_lineage.integrations.readers.looker.api import Content, Instance, ask
+from fivetran_lineage.integrations.readers.looker.api import SQL_RUNNER, Content, Instance, ask
 from fivetran_lineage.integrations.readers.looker.dashboards import add_query, read_dashboards
 from fivetran_lineage.integrations.readers.looker.definitions import Definitions
 from fivetran_lineage.integrations.readers.looker.explores import Explores
@@ -76,6 +76,8 @@ def _add_content(content: Content, models: dict[str, Explores], flows: Flows) ->
     for query in content.queries:
         if explores := models.get(query["model"]):
             add_query(query, node, explores)
+        elif query["model"].startswith(SQL_RUNNER):
+            flows.gap(node.id, "one of its tiles comes from SQL Runner, whose SQL is not read")
         else:
             flows.gap(node.id, f"it also uses the model {query['model']}, of another project")
 

@@ -19,14 +19,20 @@ Block = dict[str, Any]
 #: Stands in SQL for text that is known only when a query runs.
 UNKNOWN = "lookml_unknown"
 _SPACE = r"(?:\s++|#[^\n]*+)*+"
-_CODE = r"(?P<key>sql(?:_\w+)?|html|expression(?:_custom_filter)?) *:(?P<code>.*?)(?P<end>;;|\Z)"
+_CODE = (
+    r"(?P<key>sql(?:_\w+)?|html|expression(?:_custom_filter)?)[ \t]*:(?P<code>.*?)(?P<end>;;|\Z)"
+)
 _PLAIN = (
     r'"(?P<text>(?:[^"\\]++|\\.)*+)"|(?P<mark>[{}\[\]:,])|(?P<word>[^\s{}\[\]:,;"#]++)|(?P<stray>.)'
 )
 _TOKEN = re.compile(f"{_SPACE}(?:{_CODE}|{_PLAIN})", re.S)
 _IN_LIST = re.compile(f"{_SPACE}(?:{_PLAIN})", re.S)
-#: SQL that has run on into the next field has lost its `;;`.
-_RUN_ON = re.compile(r"^\s*(?:dimension|dimension_group|measure|view|join):\s*\+?\w+\s*\{", re.M)
+#: SQL that has run on into the next block, or the next SQL, has lost its `;;`.
+_RUN_ON = re.compile(
+    r"(?:^|\})[ \t]*(?:dimension|dimension_group|measure|filter|view|explore|join) *:\s*\+?\w+\s*\{"
+    r"|^[ \t]*(?:sql(?:_\w+)?|html):\s",
+    re.M,
+)
 _CONSTANT = re.compile(r"@\{(\w+)\}")
 _NAMED = frozenset(
     {"view", "explore", "join", "dimension", "dimension_group", "measure", "parameter", "set"}
@@ -34,10 +40,12 @@ _NAMED = frozenset(
 )
 _REPEATED = frozenset(
     {"include", "extends", "filters", "allowed_value", "when", "sql_step", "bind_filters"}
-    | {"access_filter", "local_dependency"}
+    | {"access_filter", "local_dependency", "link", "action", "param", "form_param", "option"}
 )
 #: An extension or a refinement adds to these, and replaces the others.
-_ADDITIVE = frozenset({"extends", "filters", "allowed_value", "bind_filters", "access_filter"})
+_ADDITIVE = frozenset(
+    {"extends", "filters", "allowed_value", "bind_filters", "access_filter", "link", "action"}
+)
 _REPLACED_WHOLE = frozenset({"always_filter", "conditionally_filter", "case", "create_process"})
 #: A table has one of these, so a later one takes the place of an earlier.
 _RIVALS = (

@@ -83,7 +83,9 @@ class Tables:
         name = scope.connection
         if name not in self._connections:
             system, database, schema = self._databases.get(name or "", Database())
-            defaults = defaults_of(self._source, database, schema, is_flat=system in FLAT_SYSTEMS)
+            defaults = defaults_of(
+                self._source, self._flows, name, database, schema, is_flat=system in FLAT_SYSTEMS
+            )
             self._connections[name] = Connection(
                 self._flows, system or self._dialect, *defaults, system=system, connection=name
             ).prepare(self._stand_ins)

@@ -23,7 +23,7 @@ from fivetran_lineage.integrations.readers.looker.definitions import (
     Field,
     View,
 )
-from fivetran_lineage.integrations.readers.looker.liquid import rivals_in
+from fivetran_lineage.integrations.readers.looker.liquid import rivals_in, values_in
 from fivetran_lineage.integrations.readers.looker.sql import Finder, Found, Names
 from fivetran_lineage.integrations.readers.looker.tables import Tables
 
@@ -32,9 +32,6 @@ _PLAIN_MEASURE = re.compile(r"number|string|yesno|int|zipcode|date.*|time")
 _AS_STORED = ("string", "number", "int", "zipcode", "date_raw", "unquoted")
 _SQL = ("sql", "sql_start", "sql_end", "sql_latitude", "sql_longitude")
 _FIELDS = ("start_location_field", "end_location_field", "list_field", "based_on")
-_IN_HTML = re.compile(
-    r"\{\{-?\s*([\w.]+?)\._(?:value|rendered_value|linked_value|filterable_value)"
-)
 
 
 class Views:
@@ -212,8 +209,9 @@ class Views:
             found.add(self._sql(view, block["sql_distinct_key"], names), CONDITION)
         if "based_on_time" in block:
             found.add(names.field(block["based_on_time"]), WINDOW)
-        for name in _IN_HTML.findall(block.get("html", "")):
-            found.add(Found(names.field(name).uses), CHANGED)
+        for name, is_tested in values_in(block.get("html", "")):
+            if name.removeprefix(f"{view.name}.") != field.name:
+                found.add(Found(names.field(name).uses), CONDITION if is_tested else CHANGED)
         return found
 
 

@@ -98,8 +98,9 @@ class Tree:
             database, schema = above.get("database"), above.get("schema")
             if not schema:
                 database, schema = None, database
+            usual = self._flows.matcher.usual_database(above.get("server"), self._source.database)
             return self._flows.table(
-                database or self._source.database,
+                database or usual,
                 schema,
                 item.name,
                 system=system_of(technology) or system_of(resource),

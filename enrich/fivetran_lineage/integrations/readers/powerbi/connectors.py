@@ -273,8 +273,8 @@ class Connectors:
         return frame if node.is_complete or "*" not in sql else replace(frame, rest=column)
 
     def _defaults(self, place: Place) -> tuple[str | None, str | None]:
-        is_flat = place.system in _FLAT
-        return defaults_of(self._source, place.database, place.schema, is_flat=is_flat)
+        given = (place.host, place.database, place.schema)
+        return defaults_of(self._source, self._flows, *given, is_flat=place.system in _FLAT)
 
 
 def _part(file: File, key: dict[str, Any]) -> File:

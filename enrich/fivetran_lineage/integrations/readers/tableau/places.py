@@ -96,4 +96,5 @@ class Places:
         return id
 
     def _defaults(self, at: Connection) -> tuple[str | None, str | None]:
-        return defaults_of(self._source, at.database, at.schema, is_flat=at.kind in FLAT_SYSTEMS)
+        place = (at.host, at.database, at.schema)
+        return defaults_of(self._source, self.flows, *place, is_flat=at.kind in FLAT_SYSTEMS)
