@@ -69,15 +69,7 @@ FIELDS = {
         "s.u.t_id conditional",
         "t.id conditional",
     },
-    "dimension: f { sql: 1 ;; html: {{ b._value }} ;; }": {"t.b transformation"},
-    "dimension: f { sql: 1 ;; html: {% if id._value %}{{ row['t.a'] }}{% endif %} {{ value | b }} ;; }": {  # noqa: E501
-        "t.id conditional",
-        "t.a transformation",
-    },
-    "dimension: f { sql: 1 ;; html: {% assign a = other.x._value %}{{ a }} {{ t.b }} ;; }": {
-        "u.x transformation",
-        "t.b transformation",
-    },
+    "dimension: f { sql: ${a} ;; html: {{ b._value }} ;; }": {"t.a identity"},
     "dimension_group: g { type: time sql: ${a} ;; } dimension: f { sql: ${g_minute15} ;; }": {
         "t.g_minute15 identity"
     },
@@ -308,6 +300,12 @@ BEHIND = [
     (COUNT % (LINK % "{{ link }}&fields=t.a,other.x&limit=5"), "", "t/a u/x"),
     (COUNT % (LINK % "/explore/m/u?fields=u.x"), "explore: u {}", "u/x"),
     (COUNT % 'action: { param: { value: "{{ a._value }}" } param: { value: "b" } }', "", "t/a"),
+    (
+        COUNT % "html: {% if id._value %}{{ row['t.a'] }}{% endif %}{{ value | b }} ;;",
+        "",
+        "t/id t/a",
+    ),
+    (COUNT % "html: {% assign a = other.x._value %}{{ a }} {{ t.b }} ;;", "", "u/x t/b"),
     ("dimension: f { sql: 1 ;; order_by_field: a required_fields: [b] }", "", "t/a t/b"),
 ]
 
@@ -360,13 +358,14 @@ def test_a_mapped_connection_spans_databases_and_comes_before_the_default(tmp_pa
     ],
 )
 def test_a_bad_file_is_named_with_its_line_and_removes_nothing(name, text, line, tmp_path):
-    good = read(shop(tmp_path, **{"b.dashboard.lookml": BOARDS}))
+    good = read(shop(tmp_path, "set: some { fields: [a] }", **{"b.dashboard.lookml": BOARDS}))
     (tmp_path / name).write_text(text)
     [fault] = read(tmp_path).faults
     assert f"{name}, line {line}:" in fault
     assert into(read(tmp_path), f"{V}/t/a") == {"s.t.a identity"}
     again = read(tmp_path, earlier=good)
     assert again.edges == good.edges and again.dependencies >= good.dependencies
+    assert not again.gaps and again.graph.columns == good.graph.columns
 
 
 @pytest.mark.parametrize("lost", ["hub", "u.view.lkml"])

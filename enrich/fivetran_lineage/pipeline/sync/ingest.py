@@ -67,7 +67,7 @@ def read_source(
         nothing = f"{source.path or source.kind} holds no lineage, so nothing was changed."
         raise InputError(" ".join(flows.faults) or nothing)
     if flows.faults and earlier:
-        reading.keep(earlier)
+        reading.keep(earlier, flows.after_faults)
     elif flows.unread and earlier:
         reading.keep(earlier.part(tuple(flows.unread)))
     if flows.awaits_others:

@@ -62,6 +62,8 @@ class Flows:
         self.store: Store | None = None
         #: How the ids begin of the parts that the system itself could not give. They are kept.
         self.unread: list[str] = []
+        #: How the reasons begin of the gaps that a fault leaves in the parts that were read.
+        self.after_faults: tuple[str, ...] = ()
         #: What the other origins last said, and whether this one names something that they lack.
         self.others: Sequence[Reading] = ()
         self.awaits_others = False

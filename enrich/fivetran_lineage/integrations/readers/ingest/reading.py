@@ -75,9 +75,17 @@ class Reading:
         part.gaps = [gap for gap in graph.gaps if gap.subject_id in part.columns]
         return Reading(part)
 
-    def keep(self, earlier: "Reading") -> None:
-        """After a partial read, what it lacks may still be there."""
+    def keep(self, earlier: "Reading", filled: tuple[str, ...] = ()) -> None:
+        """After a partial read, what it lacks may still be there.
+
+        That closes the gaps of what was known before, if their reasons begin as in `filled`.
+        """
         mine, theirs = self.graph, earlier.graph
+        known = theirs.tables.keys() | theirs.columns.keys()
+        closed = {g for g in mine.gaps if g.reason.startswith(filled) and g.subject_id in known}
+        mine.gaps = [gap for gap in mine.gaps if gap not in closed]
+        for id in {id for id, _ in closed} - {id for id, _ in mine.gaps}:
+            mine.columns.pop(id, None)
         mine.tables = theirs.tables | mine.tables
         mine.columns = theirs.columns | mine.columns
         mine.edges = list(dict.fromkeys(mine.edges + theirs.edges))

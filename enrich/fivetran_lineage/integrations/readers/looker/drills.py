@@ -16,7 +16,7 @@ def added_to(explore: Explore, names: Iterable[str]) -> list[str]:
     """The fields that Looker adds to a query of these, for their templates and their order."""
     found = []
     for alias, field in _fields(explore, names):
-        named = [name for text in _templates(field) for name, _ in values_in(text)]
+        named = [name for text in _templates(field) for name in values_in(text)]
         named += field.block.get("required_fields", ())
         named += [field.block["order_by_field"]] if "order_by_field" in field.block else []
         found += explore.listed(named, alias)

@@ -51,8 +51,8 @@ def texts_of(text: str, parameters: Parameters, view: str = "") -> tuple[list[st
     return [*dict.fromkeys(filter(None, texts))], [*dict.fromkeys(gaps)]
 
 
-def values_in(template: str) -> Iterator[tuple[str, bool]]:
-    """Each name that may be a field whose value a template reads, and whether it only tests it."""
+def values_in(template: str) -> Iterator[str]:
+    """Each name that may be a field whose value a template reads."""
     variables = set(_OWN)
     for tag in _TAG.finditer(_IGNORED.sub("", template)):
         variable, text = "", tag[2] or tag[3] or ""
@@ -60,7 +60,7 @@ def values_in(template: str) -> Iterator[tuple[str, bool]]:
             variable, text = [*re.split(r"=|\sin\s", text, maxsplit=1), ""][:2]
         for found in _IN_TAG.finditer(text):
             if (name := found[1] or found[2]) and name not in variables:
-                yield _OF_FIELD.sub("", name), tag[1] in ("if", "elsif", "unless", "case", "when")
+                yield _OF_FIELD.sub("", name)
         variables.add(variable.strip())
 
 

@@ -17,12 +17,16 @@ from fivetran_lineage.settings.ingest import IngestSource
 
 _DASHBOARD = ".dashboard.lookml"
 _LACKS = "lacks"
+#: The gaps that a file which cannot be read leaves in the others.
+_UNDEFINED = ("no file that is included", "the project has no explore", "the manifest has no")
 
 
 def read(source: IngestSource, flows: Flows) -> None:
     paths = files_of(source, ".lkml", _DASHBOARD)
     projects = projects_of(source.path or Path(), paths, flows)
+    before = len(flows.faults)
     asked = ask(flows.faults)
+    of_api = len(flows.faults) - before
     instance = asked or Instance({}, [])
     models: dict[str, Explores] = {}
     everything = []
@@ -44,6 +48,8 @@ def read(source: IngestSource, flows: Flows) -> None:
     for explores in everything:
         _finish(explores)
     _refuse_losses(projects, flows, has_api=asked is not None)
+    if len(flows.faults) > of_api:
+        flows.after_faults = _UNDEFINED
     flows.faults[:] = dict.fromkeys(flows.faults)
 
 

@@ -23,7 +23,7 @@ from fivetran_lineage.integrations.readers.looker.definitions import (
     Field,
     View,
 )
-from fivetran_lineage.integrations.readers.looker.liquid import rivals_in, values_in
+from fivetran_lineage.integrations.readers.looker.liquid import rivals_in
 from fivetran_lineage.integrations.readers.looker.sql import Finder, Found, Names
 from fivetran_lineage.integrations.readers.looker.tables import Tables
 
@@ -209,9 +209,6 @@ class Views:
             found.add(self._sql(view, block["sql_distinct_key"], names), CONDITION)
         if "based_on_time" in block:
             found.add(names.field(block["based_on_time"]), WINDOW)
-        for name, is_tested in values_in(block.get("html", "")):
-            if name.removeprefix(f"{view.name}.") != field.name:
-                found.add(Found(names.field(name).uses), CONDITION if is_tested else CHANGED)
         return found
 
 
