@@ -35,6 +35,7 @@ for name in list(os.environ):
             "AIRFLOW_",
             "CENSUS_",
             "HIGHTOUCH_",
+            "METABASE_",
             "ANOMALO_",
             "ATLAN_",
             "DATABRICKS_",

@@ -18,6 +18,7 @@ from tests.readers import test_airbyte as airbyte
 from tests.readers import test_airflow as airflow
 from tests.readers import test_databricks as databricks
 from tests.readers import test_dbt_cloud as dbt_cloud
+from tests.readers import test_metabase as metabase
 from tests.readers import test_powerbi as powerbi
 from tests.readers import test_reverse_etl as reverse_etl
 from tests.readers import test_tableau as tableau
@@ -33,6 +34,7 @@ pytestmark = pytest.mark.usefixtures("quick_http")
 TABLES = (
     reverse_etl.TABLES
     | airbyte.TABLES
+    | metabase.TABLES
     | airflow.TABLES
     | {"DB.RAW.ORDERS": "AMOUNT", "DB.S.T": "X K"}
 )
@@ -93,6 +95,7 @@ SYSTEMS = {
         {"DATABRICKS_TOKEN": "right"},
     ),
     "dbt-cloud": _dbt_cloud,
+    "metabase": lambda _: (metabase.api(), "METABASE_URL", {"METABASE_API_KEY": "right"}),
     "powerbi": lambda _: (_OneScan(), "POWERBI_API_URL", {"POWERBI_ACCESS_TOKEN": "t"}),
     "tableau": lambda _: (
         tableau.Tableau(),

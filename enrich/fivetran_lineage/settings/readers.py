@@ -12,6 +12,7 @@ KINDS = {
     "looker": "bi",
     "manta": "etl",
     "manual": "manual",
+    "metabase": "bi",
     "openlineage": "etl",
     "powerbi": "bi",
     "query-log": "query_log",
