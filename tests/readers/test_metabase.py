@@ -286,6 +286,11 @@ def test_a_reference_of_an_unknown_kind_is_no_constant(read):
     assert found.gaps.keys() == {"metabase://cards/Q (1)/sum"}
 
 
+def test_a_star_over_an_unknown_table_gives_the_columns_that_metabase_remembers(read):
+    own = card(1, {"native": "select * from x.y.z"}, result_metadata=[{"name": "a"}])
+    assert read(own, tables=None).first == {"x.y.z.a>a identity"}
+
+
 def test_other_databases_are_not_the_warehouse(read):
     found = read(
         card(1, {"native": "select id from orders"}, 2),

@@ -8,6 +8,8 @@ from fivetran_lineage.sql.literals import without_strings
 from fivetran_lineage.sql.results import InputColumn, Statement
 from fivetran_lineage.sql.secrets.scrubber import hashes, scrubbed
 
+#: In a column's name: a call, or a quote that is no apostrophe.
+MADE_OF_SQL = re.compile(r"\(|(?<!\w)'.*'", re.DOTALL)
 _PLACE = re.compile(r"(?: in the statement)? at line \d+, column \d+(?:, near .*?['\"](?=: ))?")
 
 
@@ -29,7 +31,7 @@ def without_values(statement: Statement, dialect: str) -> Statement:
         return scrubbed(text, dialect) if hashes(text.lower()) else text  # A salt may be a number.
 
     def name(text: str) -> str:
-        return blanked(text) if "(" in text else text
+        return blanked(text) if MADE_OF_SQL.search(text) else text
 
     columns = tuple(
         replace(c, name=name(c.name), sources=sources(c.sources)) for c in statement.columns

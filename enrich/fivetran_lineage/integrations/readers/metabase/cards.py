@@ -155,12 +155,12 @@ class Cards:
         def native(stage: Stage) -> Rows:
             label = f"{split_outside_id(node.id)[1]} {len(steps) + 1}"
             steps.append(flows.outside(Kind.DATASET, "metabase", "sql", label))
-            return self._run_sql(stage, database, steps[-1])
+            return self._run_sql(stage, database, steps[-1], [])
 
         card.query = query = Query(self._databases, self._source, native)
         card.tags = stages[0].tags
         if len(stages) == 1 and stages[0].native is not None:
-            card.rows = self._run_sql(stages[0], database, node)
+            card.rows = self._run_sql(stages[0], database, node, _saved(raw))
             self._take_saved_names(card)
             return
         rows, card.scopes = query.run(stages)
@@ -168,10 +168,10 @@ class Cards:
             rows = _with_saved_names(rows, _saved(raw))
         self._add(card, query, rows)
 
-    def _run_sql(self, stage: Stage, database: int, node: Node) -> Rows:
+    def _run_sql(self, stage: Stage, database: int, node: Node, saved: list[Json]) -> Rows:
         at = self._databases.connection(database)
         native = Native(at, self._databases, self._replies, self._source)
-        native.fill(stage, node)
+        native.fill(stage, node, [plain_name(each["name"]) for each in saved])
         for why in native.unread:
             self.keep(node, why)
         return self._rows_of(node)

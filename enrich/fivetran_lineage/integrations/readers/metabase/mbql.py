@@ -65,7 +65,7 @@ def stages_of(query: Json) -> list[Stage]:
 def _stage(raw: Json) -> Stage:
     table, card = raw.get("source-table"), raw.get("source-card")
     if isinstance(table, str):
-        table, card = None, int(table.removeprefix("card__"))
+        card, table = int(table.removeprefix("card__")), None
     tags, expressions = raw.get("template-tags") or {}, raw.get("expressions") or {}
     if isinstance(expressions, list):
         expressions = {clause_of(e).options["lib/expression-name"]: e for e in expressions}

@@ -45,7 +45,8 @@ class Native(Session):
         #: Why it could not be read whole.
         self.unread: list[str] = []
 
-    def fill(self, stage: Stage, into: Node) -> None:
+    def fill(self, stage: Stage, into: Node, saved: Collection[str]) -> None:
+        """`saved` are the columns that Metabase remembers of its result."""
         if not self._at.speaks_sql:
             self.flows.gap(into.id, f"its query is in the language of {self._at.system}, not SQL")
             return
@@ -63,6 +64,12 @@ class Native(Session):
             if not statement.columns and not statement.tables:
                 self.unread += statement.gaps
         into.is_complete = all(each.complete and each.columns for each in found)
+        if not into.is_complete and not self.unread:
+            whole = self._filled(_keeping(sql, clauses), places_filters=False)
+            if table := self.behind_star(whole):
+                for name in saved:
+                    ends = self.flows.column(table, name), self.flows.column(into, name)
+                    self.flows.edge(*ends, Role.IDENTITY, via_star=True)
 
     def table(self, id: str) -> Node:
         card = _CARD.search(id)

@@ -126,7 +126,7 @@ class Scope:
         self._query, self._stage, self._source = query, stage, source
         self._joins: dict[str, Rows] = {}
         self._expressions: dict[str, Value] = {}
-        self._grouping = lambda: joined(self.value(each) for each in stage.breakouts)
+        self._grouping: Callable[[], Value] = lambda: joined(map(self.value, stage.breakouts))
         for join in stage.joins:
             rows = query.run(join.stages)[0]
             columns = [

@@ -1,12 +1,13 @@
 """The columns that a table, a card or a stage of a query gives, and how a reference finds one."""
 
-import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from fivetran_lineage.integrations.readers.formulas.ways import SAME, Uses, Way, through
 from fivetran_lineage.integrations.readers.ingest.flows import Node
+from fivetran_lineage.integrations.readers.ingest.scrubbing import MADE_OF_SQL
+from fivetran_lineage.sql.literals import without_strings
 
 
 class Value(NamedTuple):
@@ -33,7 +34,7 @@ def unknown(why: str) -> Value:
 
 def plain_name(name: str) -> str:
     """A warehouse may name a column after its expression, with the strings in it."""
-    return re.sub(r"'.*'", "''", name, flags=re.DOTALL)
+    return without_strings(name, "postgres") if MADE_OF_SQL.search(name) else name
 
 
 class Column(NamedTuple):
@@ -84,7 +85,7 @@ class Rows:
 
 
 def _loosely(name: str) -> str:
-    return name.lower().replace("-", "_")
+    return plain_name(name).lower().replace("-", "_")
 
 
 def _distinct(names: Iterable[str]) -> list[str]:
