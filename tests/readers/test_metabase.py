@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from fivetran_lineage.io.errors import InputError
+from fivetran_lineage.io.errors import InputError, LineageError
 
 from tests.support.ingest import ingest
 from tests.support.metabase import ANA, Metabase, card, dashboard, database, table
@@ -410,6 +410,17 @@ def test_what_is_refused_is_said_and_kept(server, path, status):
         assert found.edges >= good.edges and found.dependencies >= good.dependencies
         assert found.gaps and bool(found.faults) == (status == 500)
         good = found
+
+
+def test_one_failing_dashboard_costs_itself_and_a_failing_server_ends_the_read(server):
+    server.lists["dashboard"] = [BOARD | {"id": id} for id in range(1, 6)]
+    server.refused = {"dashboard/2": 502}
+    found = ingest("metabase", tables=TABLES)
+    assert found.faults == ["Metabase did not give the dashboard 2: HTTP 502."]
+    assert into(found, "metabase://dashboards/Board (3)")
+    server.refused = {f"dashboard/{id}": 502 for id in range(1, 6)}
+    with pytest.raises(LineageError, match="Nothing was removed"):
+        ingest("metabase", tables=TABLES)
 
 
 def test_what_is_deleted_or_archived_goes(server):

@@ -15,6 +15,8 @@ from fivetran_lineage.io.http import Http, HttpError, Paging
 from fivetran_lineage.io.responses import Json
 
 _PAGE = 200
+#: After so many objects in a row with no usable answer, the server is taken to be gone.
+_MOST_SILENCES = 3
 #: The paths that give one object, where they are not /api/KIND/ID. The first that answers counts.
 _PATHS = {
     "database": ("database/{}/metadata", "database/{}"),
@@ -71,6 +73,7 @@ class Api(Replies):
         super().__init__()
         self._http, self._headers, self._flows = http, headers, flows
         self._listed: set[str] = set()
+        self._silences = 0
         #: Each object that was asked for, with why it could not be had.
         self._asked: dict[tuple[str, int], str | None] = {}
         for kind in MODELS:
@@ -104,13 +107,15 @@ class Api(Replies):
             try:
                 reply = self._get(path.format(id), dict.fromkeys(_HIDDEN_TOO.get(path, ()), "true"))
             except HttpError as error:
-                if error.status in (None, 401, 429, 502, 503):
+                self._silences += error.status in (None, 429, 502, 503)
+                if error.status == 401 or self._silences >= _MOST_SILENCES:
                     raise
                 if error.status == 403:
                     self.denied.add((kind, id))
                 elif error.status != 404:
                     return str(error)
             else:
+                self._silences = 0
                 if not isinstance(reply, dict):
                     return "the answer is not its API's"
                 self.add(kind, reply | {"id": id})

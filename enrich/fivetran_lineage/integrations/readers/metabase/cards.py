@@ -244,7 +244,7 @@ class Cards:
 
     def _owner(self, raw: Json) -> str | None:
         user: Json = {}
-        with suppress(InputError):  # The lineage does not hang on it.
+        with on_its_own(self._flows, Path("A user")):
             id = raw.get("creator_id")
             user = (isinstance(id, int) and self._replies.get("user", id)) or {}
         if isinstance(raw.get("creator"), dict):
