@@ -136,7 +136,7 @@ class Explore:
 
     @cached_property
     def _limits(self) -> dict[str, set[str]]:
-        limits = {}
+        limits: dict[str, set[str]] = {}
         for alias, block in ({"": self.block} | self.joins).items():
             names = block.get("fields", ["ALL_FIELDS*"])
             if names and all(name.startswith("-") for name in names):

@@ -44,7 +44,8 @@ def _opened(explore: Explore, name: str, definitions: Definitions) -> Iterator[t
     for alias, field in _fields(explore, [name]):
         view = explore.views[alias]
         usual = view.block.get("drill_fields", ()) if view and field.kind == "measure" else ()
-        lists = [(explore, explore.listed(field.block.get("drill_fields", usual), alias))]
+        drilled: Iterable[str] = field.block.get("drill_fields", usual) or ()
+        lists = [(explore, explore.listed(drilled, alias))]
         for model, named, fields in _QUERY.findall(" ".join(_templates(field))):
             for other in definitions.explores_named(named, [model]) if named else [explore]:
                 lists.append((other, other.listed(unquote(fields).split(","), other.base)))
