@@ -246,6 +246,10 @@ SQL = {
         {},
         {"orders.id>ID identity", "orders.who> filter", "orders.day> filter"},
     ),
+    "select id from orders where who = '{a}' and total = '--{{w}}' and {{d}}": (
+        {"d": DAY_TAG},
+        {"orders.id>ID identity", *(f"orders.{c}> filter" for c in ("who", "total", "day"))},
+    ),
     "select who from orders where {{ snippet: outer }}": (
         {},
         {"orders.who>WHO identity", "orders.total> filter", "orders.id> filter"},
@@ -356,11 +360,49 @@ def test_dashboards_and_questions_are_exposures_with_owners(read):
     found = read(*ON_BOARD, boards=[BOARD])
     filters = {"users.email> filter", "(1)/sum> filter", "orders.day> filter"}
     assert into(found, ID_OF_BOARD) == JOINED | filters
-    shown = {id for id, to in found.dependencies if to == ID_OF_BOARD} & {*found.graph.columns}
-    assert shown == {"metabase://cards/Q (1)/sum", "metabase://cards/Q (5)/ID"}
+    assert _shown(found, ID_OF_BOARD) == {"metabase://cards/Q (1)/sum", "metabase://cards/Q (5)/ID"}
     owners = {id: t.owner for id, t in found.graph.tables.items() if t.kind == "exposure"}
     ids = [ID_OF_BOARD, *(f"metabase://questions/Q ({id})" for id in (1, 3, 5))]
     assert owners == dict.fromkeys(ids, "ana@example.com")
+
+
+def _shown(found, id):
+    return {each for each, to in found.dependencies if to == id} & {*found.graph.columns}
+
+
+@pytest.mark.parametrize(
+    ("widget", "listed"),
+    [
+        ({"type": "string/="}, {"dw.mart.users.ssn"}),
+        ({"type": "string/=", "values_query_type": "none"}, set()),
+        ({"type": "string/=", "values_source_type": "static-list"}, set()),
+        ({"type": "date/range"}, set()),
+        (
+            {"type": "string/=", "values_source_type": "card"}
+            | {"values_source_config": {"card_id": 4, "value_field": named("EMAIL")}},
+            {"metabase://cards/Q (4)/EMAIL"},
+        ),
+    ],
+)
+def test_a_filter_shows_its_choices(read, widget, listed):
+    tags = {"s": {"id": "p", "type": "dimension", "dimension": SSN}}
+    query = {"native": "select id from users where {{s}}", "template-tags": tags}
+    mapping = _mapping(1, ["template-tag", "s"]) | {"parameter_id": "p"}
+    filters = [widget | {"id": "p"}]
+    board = dashboard(1, {"card_id": 1, "parameter_mappings": [mapping]}, parameters=filters)
+    found = read(card(1, query, parameters=filters), boards=[board])
+    for id in (ID_OF_BOARD, "metabase://questions/Q (1)"):
+        assert _shown(found, id) == {"metabase://cards/Q (1)/ID"} | listed
+
+
+def test_a_foreign_key_shows_the_field_that_is_displayed_for_it(server):
+    dimensions = [{"type": "external", "human_readable_field_id": 21}]
+    server.lists["field"] = [{"id": 11, "dimensions": dimensions}]
+    server.lists["card"] = [card(1, ORDERS | {"fields": [WHO]}), card(5, ORDERS | {"fields": [ID]})]
+    found = ingest("metabase", tables=TABLES)
+    assert "dw.mart.users.email" in _shown(found, "metabase://questions/Q (1)")
+    assert "dw.mart.users.email" in _shown(found, ID_OF_BOARD)
+    assert _shown(found, "metabase://questions/Q (5)") == {"metabase://cards/Q (5)/ID"}
 
 
 def api():

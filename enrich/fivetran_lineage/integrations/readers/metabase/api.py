@@ -101,6 +101,16 @@ class Api(Replies):
             raise InputError(f"Metabase did not give the {kind} {id}: {why}.")
         return super().get(kind, id)
 
+    def displayed_for(self, id: int) -> int | None:
+        """A database's metadata leaves this out."""
+        field = self.held["field"].get(id, {})
+        if field.get("fk_target_field_id") and "dimensions" not in field:
+            if ("dimensions", id) not in self._asked:
+                self._asked["dimensions", id] = self._ask("field", id)
+            if why := self._asked["dimensions", id]:
+                raise InputError(f"Metabase did not give the field {id}: {why}.")
+        return super().displayed_for(id)
+
     def _ask(self, kind: str, id: int) -> str | None:
         """Returns what went wrong. A server that is gone, or a key that is, ends the whole read."""
         for path in _PATHS.get(kind, [f"{kind}/{{}}"]):

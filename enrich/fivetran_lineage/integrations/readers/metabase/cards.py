@@ -104,12 +104,19 @@ class Cards:
                 self._add_saved_columns(card)
         return card
 
-    def filter(self, card: Card, target: list[Any], into: Node, role: Role) -> None:
+    def show_field(self, exposure: Node, id: int) -> None:
+        try:
+            for column, _ in self._databases.uses(self._databases.get("field", id)):
+                self._flows.shows(exposure, column)
+        except Unseen as error:
+            self.keep(exposure, str(error))
+
+    def filter(self, card: Card, target: list[Any], into: Node, role: Role) -> Value:
         """Adds what a dashboard's filter reads, which need not be in the card's result."""
         kind, options, (reference, *_) = clause_of(target)
         query = card.query
         if kind != "dimension" or not query:
-            return
+            return Value([])
         query.deciding, query.unread = [], []
         op, _, (name, *_) = clause_of(reference)
         if op == "template-tag":
@@ -128,6 +135,7 @@ class Cards:
         self._decide([(value, role), *query.deciding], into)
         for why in query.unread:
             self.keep(into, why)
+        return value
 
     def _source(self, id: int) -> Rows:
         if id in self._open:

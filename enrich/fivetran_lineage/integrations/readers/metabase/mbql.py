@@ -77,7 +77,7 @@ def _stage(raw: Json) -> Stage:
         [_join(each) for each in raw.get("joins") or ()],
         expressions,
         _listed(raw.get("filters") or raw.get("filter")),
-        _listed(raw.get("aggregation")),
+        [each for each in _listed(raw.get("aggregation")) if each != ["rows"]],
         raw.get("breakout") or [],
         raw.get("fields") or [],
         raw.get("order-by") or [],

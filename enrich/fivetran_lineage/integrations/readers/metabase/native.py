@@ -16,11 +16,11 @@ from fivetran_lineage.integrations.readers.metabase.replies import Replies
 from fivetran_lineage.integrations.readers.metabase.rows import Rows
 from fivetran_lineage.io.responses import Json
 from fivetran_lineage.sql.limits import MAX_SCRIPT_CHARACTERS
+from fivetran_lineage.sql.literals import comments, strings
 from fivetran_lineage.sql.results import Statement
 from fivetran_lineage.sql.schema import TableSchema
 
-#: A tag. Strings and comments come first, since a tag in a comment is none.
-_TAG = re.compile(r"'[^'\n{]*'|--[^\n]*|/\*.*?\*/|\{\{\s*([^{}]+?)\s*\}\}", re.DOTALL)
+_TAG = r"\{\{\s*([^{}]+?)\s*\}\}"
 _BRACKETS = re.compile(r"\[\[|\]\]")
 #: An optional clause that ends so hides a default, which counts when the clause is left out.
 _HIDES_DEFAULT = re.compile(r"(?:--|#|/\*|\*/)\s*\]\]")
@@ -40,6 +40,9 @@ class Native(Session):
     ) -> None:
         super().__init__(at.flows, at.dialect, at.database, at.schema)
         self._at, self._databases, self._replies, self._card = at, databases, replies, card
+        # A tag in a comment is none, and one in a string names no column.
+        skipped = f'{strings(at.dialect)}|"[^"\\n]*"|{comments(at.dialect)}'
+        self._tag = re.compile(f"{_TAG}|{skipped}", re.DOTALL)
         self._tags: dict[str, Json] = {}
         self._filters: list[Json] = []
         #: Why it could not be read whole.
@@ -121,7 +124,7 @@ class Native(Session):
             self._tags = tags_of(snippet.get("template_tags")) | self._tags
             return self._with_snippets(snippet["content"], (*within, name))
 
-        whole = _TAG.sub(content, sql)
+        whole = self._tag.sub(content, sql)
         if len(whole) > MAX_SCRIPT_CHARACTERS:
             raise ValueError("its SQL is too long")
         return whole
@@ -144,7 +147,7 @@ class Native(Session):
                 self.unread.append(str(error))
                 return "NULL"
 
-        return _TAG.sub(text, sql)
+        return self._tag.sub(text, sql)
 
     def _text_of(self, name: str, tag: Json, places_filters: bool) -> str:
         kind = tag.get("type", "text")

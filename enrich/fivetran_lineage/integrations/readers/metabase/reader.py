@@ -1,5 +1,6 @@
 """Questions and dashboards as exposures, from the API or from its saved replies."""
 
+from collections.abc import Iterable
 from contextlib import suppress
 
 from fivetran_lineage.graph.model import Kind
@@ -8,6 +9,7 @@ from fivetran_lineage.integrations.readers.ingest.flows import Flows, Node
 from fivetran_lineage.integrations.readers.metabase.api import signed_in
 from fivetran_lineage.integrations.readers.metabase.cards import Card, Cards, beside
 from fivetran_lineage.integrations.readers.metabase.mbql import clause_of
+from fivetran_lineage.integrations.readers.metabase.native import field_of_tag
 from fivetran_lineage.integrations.readers.metabase.replies import Replies, saved
 from fivetran_lineage.io.errors import InputError
 from fivetran_lineage.io.responses import Json
@@ -36,7 +38,9 @@ class _Site:
         for id in self._current("card"):
             card = self._cards.get(id)
             if card.raw and not card.is_model:
-                self._show(self._cards.node(Kind.EXPOSURE, "questions", "card", id), card)
+                node = self._cards.node(Kind.EXPOSURE, "questions", "card", id)
+                with self._cards.alone("card", id, node):
+                    self._add_question(card, node)
             elif not card.raw:
                 self._flows.unread.append(beside(card.node, "questions"))
         for id in boards:
@@ -72,6 +76,15 @@ class _Site:
                     if card.get("id") and card.get("dataset_query") and "dataset_query" not in held:
                         self._replies.add("card", card)
 
+    def _add_question(self, card: Card, node: Node) -> None:
+        self._show(node, card)
+        parameters = {each.get("id"): each for each in card.raw.get("parameters") or ()}
+        self._add_choices(parameters.values(), node)
+        for tag in card.tags.values():
+            widget = {"type": tag.get("widget-type")} | parameters.get(tag.get("id"), {})
+            if tag.get("type") == "dimension" and _lists(widget) and (id := field_of_tag(tag)):
+                self._cards.show_field(node, id)
+
     def _add_dashboard(self, id: int, node: Node) -> None:
         raw = self._replies.get("dashboard", id)
         if not raw or ("dashboard", id) in self._replies.denied:
@@ -80,15 +93,13 @@ class _Site:
         if "dashcards" not in raw and "ordered_cards" not in raw:
             raise InputError(f"The cards of the dashboard {id} are not among the replies.")
         parameters = raw.get("parameters") or ()
-        kinds = {each.get("id"): each.get("type") for each in parameters}
+        by_id = {each.get("id"): each for each in parameters}
         for tile in _tiles(raw):
             with self._cards.alone("dashboard", id, node):
-                self._add_tile(tile, kinds, node)
-        for each in parameters:
-            if each.get("values_source_type") == "card":
-                self._add_choices(each["values_source_config"], node)
+                self._add_tile(tile, by_id, node)
+        self._add_choices(parameters, node)
 
-    def _add_tile(self, tile: Json, kinds: Json, node: Node) -> None:
+    def _add_tile(self, tile: Json, parameters: Json, node: Node) -> None:
         own = tile.get("card_id") or (tile.get("card") or {}).get("id")
         ids = filter(None, [own, *(each["id"] for each in tile.get("series") or ())])
         cards = {id: card for id in ids if not (card := self._cards.get(id)).raw.get("archived")}
@@ -98,13 +109,20 @@ class _Site:
                 self._cards.keep(node, f"its card {id} could not be read")
         for mapping in tile.get("parameter_mappings") or ():
             # A mapping can outlive its filter.
-            is_live = not kinds or mapping.get("parameter_id") in kinds
+            is_live = not parameters or mapping.get("parameter_id") in parameters
             if is_live and (mapped := cards.get(mapping.get("card_id") or own)):
-                is_grouping = kinds.get(mapping.get("parameter_id", "")) == "temporal-unit"
-                role = Role.GROUP_BY if is_grouping else Role.FILTER
-                self._cards.filter(mapped, mapping["target"], node, role)
+                widget = parameters.get(mapping.get("parameter_id", ""), {})
+                role = Role.GROUP_BY if widget.get("type") == "temporal-unit" else Role.FILTER
+                value = self._cards.filter(mapped, mapping["target"], node, role)
+                for column, _ in value.uses if _lists(widget) else ():
+                    self._flows.shows(node, column)
 
-    def _add_choices(self, source: Json, node: Node) -> None:
+    def _add_choices(self, parameters: Iterable[Json], node: Node) -> None:
+        for each in parameters:
+            if each.get("values_source_type") == "card":
+                self._show_choices(each["values_source_config"], node)
+
+    def _show_choices(self, source: Json, node: Node) -> None:
         """A filter's list of choices shows a column of a card."""
         card, key = self._cards.get(source["card_id"]), clause_of(source["value_field"]).args[0]
         rows = card.rows
@@ -117,6 +135,17 @@ class _Site:
         self._flows.reads(exposure, card.node)
         for id in card.node.columns.values():
             self._flows.shows(exposure, id)
+        for column in card.rows.columns:
+            if column.field and (other := self._replies.displayed_for(column.field)):
+                self._cards.show_field(exposure, other)
+
+
+def _lists(widget: Json) -> bool:
+    """Whether a filter offers the values of its own field, in a list or as one types."""
+    kind = str(widget.get("type") or "none")
+    is_plain = kind.startswith(("none", "date", "temporal-unit"))
+    has_others = widget.get("values_source_type") or widget.get("values_query_type") == "none"
+    return not (is_plain or has_others)
 
 
 def _tiles(dashboard: Json) -> list[Json]:

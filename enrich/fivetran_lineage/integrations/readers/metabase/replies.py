@@ -42,6 +42,13 @@ class Replies:
     def get(self, kind: str, id: int) -> Json | None:
         return self.held[kind].get(id)
 
+    def displayed_for(self, id: int) -> int | None:
+        """The field whose values an admin has Metabase display in place of a foreign key's."""
+        given = self.held["field"].get(id, {}).get("dimensions") or []
+        each = given if isinstance(given, dict) else next(iter(given), {})
+        other: int | None = each.get("human_readable_field_id")
+        return other
+
     def all(self, kind: str) -> list[Json]:
         return list(self.held[kind].values())
 
