@@ -327,6 +327,13 @@ def test_a_join_may_give_its_view_another_table(tmp_path):
     assert into(found, f"{V}/u/x") == {"s.u.x identity"}
 
 
+def test_a_joins_table_may_unnest_an_array(tmp_path):
+    more = """view: tags { dimension: name {} }
+    explore: +t { join: tags { sql_table_name: UNNEST(${t.a}) ;; sql_on: TRUE ;; } }"""
+    found = read(shop(tmp_path, more=more), dialect="bigquery")
+    assert into(found, f"{V}/tags/name") == {"t.a transformation"} and not found.gaps
+
+
 def test_a_mapped_connection_spans_databases_and_comes_before_the_default(tmp_path):
     more = """view: short { sql_table_name: s.t ;; dimension: a {} }
     view: full { sql_table_name: raw.s.t ;; dimension: a {} }"""

@@ -1,5 +1,6 @@
 """The views and explores that each model ends up with, after `extends` and refinements."""
 
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property, reduce
@@ -240,6 +241,7 @@ class Definitions:
         if layers.is_abstract or (scope, name) in self.explores:
             return
         block = layers.merged()
+        block = block | {"join": {a: _unnesting(a, j) for a, j in block.get("join", {}).items()}}
         own = name if "from" in block else self._first_view(scope, name, *layers.parents)
         explore = Explore(name, scope, layers, block, block.get("view_name", own))
         for alias, join in ({explore.base: block} | explore.joins).items():
@@ -272,6 +274,15 @@ class Definitions:
             (*names, *(each for parent in parents for each in parent.parents)),
             any(block.get("extension") == "required" for _, block in own),
         )
+
+
+def _unnesting(alias: str, join: Block) -> Block:
+    """A join's `sql_table_name` may unnest an array, which comes to the same as its `sql`."""
+    table = join.get("sql_table_name", "")
+    if not re.match(r"\s*(?:unnest\s*\(|lateral\b|table\s*\()", table, re.I):
+        return join
+    rest = {key: value for key, value in join.items() if key != "sql_table_name"}
+    return rest | {"sql": f"CROSS JOIN {table}\nAS {alias}"}
 
 
 def _blocks(files: list[File], kind: str) -> _Blocks:
