@@ -1,79 +1,25 @@
-"""The manual's commands and SQL, run on the demo as a reader would copy them.
+"""The manual's commands and SQL, run on the demo as a reader would copy them."""
 
-In a `console` block, the lines after `$ command` are its output, and a line of `…` stands for any
-lines. A `sh` block holds commands alone.
-"""
-
-import re
-import shlex
 import shutil
-import subprocess
-import tomllib
 
 import duckdb
 import pytest
 import yaml
-from markdown_it import MarkdownIt
 
-from tests.support.cli import lineage, parsed
-from tests.support.dbt_project import REPOSITORY
+from tests.release.examples import blocks, check_without_running, commands, shows, steps
+from tests.support.cli import lineage
 from tests.support.demo_on import dbt, demo_on_duckdb
 
 #: The pages whose every block works on the demo.
 PAGES = ["README.md", "docs/analyst.md", "docs/engineer.md"]
-PROJECT = tomllib.loads((REPOSITORY / "pyproject.toml").read_text())["project"]
-#: Where the manual has the reader put this repository.
-VENDORED = re.compile(r"^(\./)?(vendor/)?dbt-fivetran-lineage\b")
-
-
-def blocks(page, *languages):
-    tokens = MarkdownIt().parse((REPOSITORY / page).read_text())
-    return [token for token in tokens if token.type == "fence" and token.info in languages]
-
-
-def steps(block):
-    """Each command line, with the output that is shown for it."""
-    text = block.content.replace("\\\n", "")
-    if block.info == "sh":
-        return [(line, "") for line in text.splitlines()]
-    before, *typed = re.split(r"^\$ ", text, flags=re.MULTILINE)
-    assert not before, "A console block starts with `$ `."
-    return [tuple(each.split("\n", 1)) for each in typed]
-
-
-def commands(line):
-    """The words of each command on a line, without comments and redirection."""
-    words = shlex.join(shlex.split(line, comments=True))
-    return [shlex.split(each.partition(" '>' ")[0]) for each in words.split("'&&'") if each.strip()]
-
-
-def shows(shown, printed):
-    lines = (line.rstrip() for line in shown.strip("\n").splitlines())
-    pattern = "".join(r"(.*\n)*" if s.strip() == "…" else re.escape(s) + r" *\n" for s in lines)
-    return re.fullmatch(pattern, printed.strip("\n") + "\n") is not None
-
-
-def check_pip(words):
-    """The project is on no index, so an install names a place, and only extras that exist."""
-    assert words[1] == "install"
-    for word in (word for word in words[2:] if not word.startswith("-")):
-        place, _, extras = word.partition("]")[0].partition("[")
-        assert set(filter(None, extras.split(","))) <= PROJECT["optional-dependencies"].keys()
-        if place == PROJECT["name"]:
-            assert " @ git+" in word
-        else:
-            assert (REPOSITORY / VENDORED.sub(".", place)).exists(), word
-
-
-def check_without_running(words):
-    if words[0] == "lineage":
-        parsed(shlex.join(words))
-    elif words[0] == "pip":
-        check_pip(words)
-    elif words[0] == "make":
-        subprocess.run([*words, "--dry-run"], cwd=REPOSITORY, check=True, capture_output=True)
-    else:
-        assert words[0] in ("cd", "dbt", "export", "git", "python3", "source"), words
+#: The pages whose `console` blocks do. Their other commands have names that the reader fills in.
+TASK_PAGES = [
+    "docs/steward.md",
+    *(
+        f"docs/reference/{name}.md"
+        for name in ("impact", "personal-data", "policies", "portal", "reports")
+    ),
+]
 
 
 def run(words, folder):
@@ -94,13 +40,15 @@ def demo(tmp_path_factory):
     return demo_on_duckdb(tmp_path_factory)
 
 
-@pytest.mark.parametrize("page", PAGES)
+@pytest.mark.parametrize("page", PAGES + TASK_PAGES)
 def test_commands_work_in_their_order_and_print_what_is_shown(page, demo, tmp_path, monkeypatch):
     folder = shutil.copytree(demo, tmp_path / "demo", symlinks=True)
     monkeypatch.chdir(folder)
     # Only the demo's own run was the first, with every edge new.
     first_run = (demo / "printed.txt").read_text().partition("$ lineage run\n")[2].split("\n$ ")[0]
-    for line, shown in (step for block in blocks(page, "sh", "console") for step in steps(block)):
+    examples = blocks(page, "sh", "console") if page in PAGES else blocks(page, "console")
+    assert examples
+    for line, shown in (step for block in examples for step in steps(block)):
         printed = "".join(run(words, folder) or "" for words in commands(line))
         if shown.strip() and not (line == "lineage run" and shows(shown, first_run)):
             assert shows(shown, printed), (
@@ -113,6 +61,17 @@ def test_each_query_finds_rows(page, demo):
     with duckdb.connect(demo / "demo.duckdb", read_only=True) as connection:
         for block in blocks(page, "sql"):
             assert connection.execute(block.content).fetchall(), block.content
+
+
+@pytest.mark.parametrize(
+    "page", [*TASK_PAGES, "docs/reference/projects.md", "docs/reference/targets.md"]
+)
+def test_commands_to_fill_in_are_accepted(page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "state").mkdir()
+    for line, _ in (step for block in blocks(page, "sh") for step in steps(block)):
+        for words in commands(line):
+            check_without_running(words)
 
 
 def test_the_lines_for_ci_are_accepted():
@@ -132,7 +91,10 @@ def test_the_blocks_are_found():
 
 @pytest.mark.parametrize(
     "shown, expected",
-    [("a\nb\nc", True), ("a\n…", True), ("…\nc", True), ("a\nb", False), ("a\n…\nb", False)],
+    [
+        *((shown, True) for shown in ("a\nb b\nc", "a\n…", "…\nc", "a\nb…\nc")),
+        *((shown, False) for shown in ("a\nb b", "a\n…\nb b", "a…\nc")),
+    ],
 )
 def test_output_must_match_whole_but_for_an_ellipsis(shown, expected):
-    assert shows(shown, "a\nb\nc\n") is expected
+    assert shows(shown, "a\nb b\nc\n") is expected

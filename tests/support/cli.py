@@ -25,7 +25,7 @@ class Result(NamedTuple):
 
 
 def lineage(*arguments, code=0):
-    """Checks the exit code. An exception that is not handled fails the test."""
+    """Checks the exit code, unless `code` is None. An unhandled exception fails the test."""
     out, err = io.StringIO(), io.StringIO()
     thresholds, exited = gc.get_threshold(), 0
     argv = ["lineage", *map(str, arguments)]
@@ -38,7 +38,7 @@ def lineage(*arguments, code=0):
             gc.unfreeze()
             gc.set_threshold(*thresholds)
     result = Result(exited, out.getvalue(), err.getvalue())
-    assert result.code == code, result.out + result.err
+    assert code in (None, result.code), result.out + result.err
     return result
 
 
