@@ -70,16 +70,19 @@ class Marquez(JsonServer):
             name, held = self.upsert(each, False)
             known |= {(*name, field) for field, _ in held["fields"]}
         for each in event.get("outputs", [event.get("dataset")]):
-            (_, name), held = self.upsert(each, True)
+            (_, name), held = self.upsert(each, True, "run" in event)
             for to, how in each["facets"].get("columnLineage", {}).get("fields", {}).items():
                 read = {(i["namespace"], i["name"], i["field"]) for i in how["inputFields"]}
                 if to in {field for field, _ in held["fields"]}:
                     self.column_lineage |= {(*ends[1:], name, to) for ends in read & known}
 
-    def upsert(self, dataset, is_written):
+    def upsert(self, dataset, is_written, has_run=True):
         name = (re.sub(r"[^a-zA-Z0-9:/_.@+-]", "_", dataset["namespace"]), dataset["name"])
-        if is_written or name not in self.datasets:
-            self.datasets[name] = {"fields": {}, "facets": {}}
+        # A version is a hash of the fields and the run.
+        version = not has_run and repr(dataset.get("facets", {}).get("schema", {}).get("fields"))
+        is_same = version and self.datasets.get(name, {}).get("version") == version
+        if (is_written and not is_same) or name not in self.datasets:
+            self.datasets[name] = {"fields": {}, "facets": {}, "version": version}
         held, facets = self.datasets[name], dataset.get("facets", {})
         held["description"] = facets.get("documentation", {}).get("description")
         for field in facets.get("schema", {}).get("fields", ()):
@@ -160,7 +163,24 @@ def test_marquez_gets_each_columns_lineage_and_loses_nothing_of_anothers(drafted
     sample.empty()
     sample.send()
     assert_nothing_is_lost()
-    assert server.datasets[names[1]]["facets"].keys() == theirs.keys()
+    left = server.datasets[names[1]]["facets"]
+    assert left.pop("fivetranLineage_tags")["tags"] == [] and left.keys() == theirs.keys()
+
+
+@pytest.mark.parametrize("server", [Marquez], indirect=True)
+def test_marquez_loses_a_tag_that_is_taken_off_a_table_that_reads_nothing(drafted, server):
+    sample = FilterExport(drafted, "openlineage")
+    sample.people.inputs.clear()
+    sample.people.upstream.clear()
+
+    def tags():
+        sample.send()
+        (held,) = (each for (_, name), each in server.datasets.items() if name == PEOPLE)
+        return held["facets"]["fivetranLineage_tags"]["tags"]
+
+    assert len(tags()) == 3
+    sample.note(term=None, pii_class=None, pii_handling=None)
+    assert tags() == []
 
 
 @pytest.mark.parametrize("server", [Marquez], indirect=True)

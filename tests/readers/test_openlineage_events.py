@@ -157,7 +157,10 @@ def test_a_path_is_its_table_in_every_event(tmp_path, namespace, name, on, expec
     def linked(dataset, other, kind):
         return dataset | {"facets": {"symlinks": {"identifiers": [other | {"type": kind}]}}}
 
-    for link in (linked(files, table, "TABLE"), linked(table, files, "LOCATION")):
+    links = [linked(files, table, "TABLE"), linked(table, files, "LOCATION")]
+    if not expected.startswith("s3:"):
+        links.append(linked(table, {"namespace": "s3a://lake", "name": "/u/"}, "LOCATION"))
+    for link in links:
         inputs = (field("email", "DIRECT", "IDENTITY", dataset=each) for each in (files, table))
         # The link is told later, and by another job.
         events = [event(into_key(*inputs), inputs=[files], on=on), event(day=2, inputs=[link])]

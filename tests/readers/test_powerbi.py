@@ -367,7 +367,8 @@ class Scanner(JsonServer):
             "reports": [{"name": "r", "datasetId": "d"}],
         }
         if "modified" in request.path:
-            return 200, [{"id": str(number)} for number in range(101)], {}
+            deleted = 0 if "excludeInActiveWorkspaces=true" in request.path else 99
+            return 200, [{"id": str(number)} for number in range(101 + deleted)], {}
         if request.body:
             return 200, {"id": len(request.body["workspaces"])}, {}
         status = "Succeeded" if request.path.endswith("/100") else "Failed"

@@ -9,6 +9,7 @@ from fivetran_lineage.io.errors import InputError, LineageError
 from tests.support.ingest import ingest
 from tests.support.server import JsonServer
 from tests.support.shop import EMAIL, STAGING
+from tests.support.vendors import judge, needs_vendors
 
 TABLES = {"DW.MART.PEOPLE": "ID EMAIL PLAN"}
 SOURCES = [{"id": 4, "name": "Warehouse", "type": "snowflake"}]
@@ -112,6 +113,55 @@ def test_census_sends_all_of_a_datasets_columns(tmp_path, source, segment, doubt
     assert reads >= {("dw.mart.people.email", "transformation"), ("dw.mart.people.plan", "filter")}
 
 
+@pytest.mark.parametrize(
+    ("template", "columns"),
+    [
+        ("{{ record ['EMAIL'] }}", "email"),
+        ("{% for record in records %}{{ record['ID'] }}{% endfor %}", "id"),
+        ('{%- for each in records -%}{{ each["PLAN"] }}{% endfor %}', "plan"),
+        ("{{ records | json }}", "id email plan"),
+    ],
+)
+def test_a_template_in_a_census_syncs_settings_sends_what_it_reads(tmp_path, template, columns):
+    sync = census_sync(1, [], advanced_configuration={"body": [template], "method": "POST"})
+    sync["destination_attributes"]["object"] += "?key=hunter2"
+    found = read(tmp_path, "census", census_lists(sync))
+    assert found.sent == {f"{column}>/body transformation" for column in columns.split()}
+
+
+def test_a_destination_that_two_sources_feed_keeps_its_name(tmp_path):
+    lists = census_lists(
+        *(census_sync(to, [("column", "email", to)], activation_id=to) for to in "AB")
+    )
+    lists["activations"] = [
+        lists["activations"][0] | {"id": id, "destination": {"id": 7}} for id in "AB"
+    ]
+    assert read(tmp_path, "census", lists).sent == {"email>/A identity", "email>/B identity"}
+
+
+def test_a_folder_that_lacks_the_syncs_or_their_last_page_is_not_whole(tmp_path):
+    lists = hightouch_lists({})
+    syncs = lists.pop("syncs")
+    for name, items in lists.items():
+        (tmp_path / f"{name}.json").write_text(json.dumps({"data": items}))
+    with pytest.raises(InputError, match="no list of syncs"):
+        ingest("hightouch", tmp_path)
+    (tmp_path / "syncs.json").write_text(json.dumps({"data": syncs, "hasMore": True}))
+    assert "last page of the syncs" in ingest("hightouch", tmp_path).faults[0]
+    (tmp_path / "syncs-2.json").write_text(json.dumps({"data": [], "hasMore": False}))
+    assert ingest("hightouch", tmp_path).faults == []
+
+
+def test_deleting_the_last_sync_removes_its_edges_and_a_broken_file_does_not(tmp_path):
+    first = read(tmp_path, "hightouch", hightouch_lists({}))
+    path = tmp_path / "all.json"
+    path.write_text("{")
+    assert ingest("hightouch", path, TABLES, earlier=first).edges == first.edges != set()
+    path.write_text(json.dumps(hightouch_lists({}) | {"syncs": []}))
+    found = ingest("hightouch", path, TABLES, earlier=first)
+    assert (found.edges, found.faults) == (set(), [])
+
+
 def test_a_sync_that_cannot_be_read_costs_only_itself(tmp_path):
     good = census_sync(2, [("column", "email", "Email")])
     found = read(tmp_path, "census", census_lists({"id": 1}, good))
@@ -147,6 +197,11 @@ ALL = {"id>/ID identity", "email>/EMAIL identity", "plan>/PLAN identity"}
         ),
         ({"mappings": [{"to": "A", "type": "new"}]}, ALL, {"/A"}),
         ({"mappings": []}, ALL, set()),
+        (
+            {"from": "hunter2@example.com", "to": "{{ row.email }}", "body": "{{ row.plan }}"},
+            {"email>/to transformation", "plan>/body transformation"},
+            set(),
+        ),
     ],
 )
 def test_each_kind_of_hightouch_mapping(tmp_path, config, sent, doubted):
@@ -154,11 +209,12 @@ def test_each_kind_of_hightouch_mapping(tmp_path, config, sent, doubted):
     assert (found.sent, found.doubted) == ({*sent, "id> join"}, doubted)
 
 
-def test_a_column_that_hightouch_reads_in_an_unknown_way_is_still_sent(tmp_path):
+@pytest.mark.parametrize("key", ["id", "email"])
+def test_a_column_that_hightouch_reads_in_an_unknown_way_is_still_sent(tmp_path, key):
     config = {"mappings": [{"from": "plan", "to": "Tier"}], "who": {"column": "email"}}
-    lists = hightouch_lists(config, referencedColumns=["id", "plan", "email"])
+    lists = hightouch_lists(config, referencedColumns=["plan", "email"], primaryKey=key)
     found = read(tmp_path, "hightouch", lists)
-    assert found.sent == {"plan>/Tier identity", "email>/email transformation", "id> join"}
+    assert found.sent == {"plan>/Tier identity", "email>/email transformation", f"{key}> join"}
     assert found.doubted == {"/email"}
 
 
@@ -172,6 +228,7 @@ def test_a_column_that_hightouch_reads_in_an_unknown_way_is_still_sent(tmp_path)
             "dw.mart.people.email",
             True,
         ),
+        ({"dbt_cloud": {"name": "people"}}, "dw.mart.people.email", True),
         ({"visual": {"parentId": 2, "filter": {}}}, "dw.mart.people.email", False),
         ({"queryType": "custom"}, "hightouch://models/sent/email", False),
     ],
@@ -186,6 +243,18 @@ def test_each_kind_of_hightouch_model(tmp_path, model, source, is_whole):
     while id in parents:
         id = parents[id]
     assert (id, not found.gaps) == (source, is_whole)
+
+
+@needs_vendors
+def test_the_client_made_from_hightouchs_spec_has_every_field_that_the_mock_gives():
+    dbt = {"database": "dw", "schema": "mart", "name": "people", "modelId": "1"}
+    dbt |= dict.fromkeys(("dbtUniqueId", "compiledSql", "rawSql"), "")
+    visual = {"parentId": "2", "filter": {}, "primaryLabel": "", "secondaryLabel": ""}
+    model = {"queryType": "visual", "dbt": dbt, "visual": visual, "raw": {"sql": SQL}}
+    lists = hightouch_lists({}, model)
+    lists = {name: lists[name] for name in ("syncs", "models")}
+    lists["syncs"][0] |= {"madeUp": 1, "lastRunAt": "2026-01-01T00:00:00Z", "schedule": None}
+    assert judge("hightouch", lists) == {"syncs": ["madeUp", "syncs"], "models": ["configuration"]}
 
 
 class Api(JsonServer):
@@ -254,6 +323,7 @@ def test_the_api_is_paged_and_a_bad_key_is_named(monkeypatch, kind, version, var
 
 
 def test_personal_data_is_followed_out_and_a_policy_forbids_it(drafted):
+    drafted.execute("create table fivetran_metadata.destination as select 'prod' id, 'EU' region")
     config = {"mappings": [{"from": "email", "to": "Address"}, {"from": "id", "to": "Number"}]}
     lists = hightouch_lists(config, {"table": {"name": STAGING}})
     lists["sources"][0]["type"] = "duckdb"
@@ -263,9 +333,13 @@ def test_personal_data_is_followed_out_and_a_policy_forbids_it(drafted):
     field = "hightouch://Sales CRM/Contact/Address"
     (row,) = (each for each in drafted.rows("lineage__pii") if each["column_id"] == field)
     assert (row["pii_class"], row["origin_id"]) == ("email", EMAIL)
-    assert "| Sales CRM | hightouch | Sales CRM Contact.Address | email |" in (
-        drafted.lineage("report", "gdpr", "--format", "markdown").out
-    )
+    said = drafted.lineage("ask", "what personal data is sent to Sales CRM?").out
+    assert "Address" in said and "Number" not in said
+    record = drafted.lineage("report", "gdpr", "--format", "markdown").out
+    assert "| Sales CRM | hightouch | Sales CRM Contact.Address | email |" in record
+    # The CRM is not where the warehouse is.
+    in_eu = [line for line in record.splitlines() if "| EU |" in line]
+    assert in_eu and not any("hightouch:" in line for line in in_eu)
     assert (
         "| Sales CRM | hightouch |" in drafted.lineage("report", "dsar", "--format", "markdown").out
     )

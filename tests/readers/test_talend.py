@@ -1,3 +1,4 @@
+import json
 from xml.sax.saxutils import quoteattr
 
 import pytest
@@ -127,6 +128,18 @@ def test_an_extract_cuts_new_columns_out_of_one(tmp_path, kind, setting, mapping
         f"tOracleInput.row1/b {kind}.out/x transformation",
     }
     assert not found.gaps
+
+
+def test_a_jdbc_component_has_its_settings_as_json(tmp_path):
+    settings = {
+        "connection": {"jdbcUrl": {"storedValue": '"jdbc:snowflake://a?password=hunter2"'}},
+        "tableSelection": {"tablename": {"storedValue": '"DW.MART.PEOPLE"'}},
+        "dataAction": {"storedValue": {"name": "INSERT"}},
+    }
+    output = node("tJDBCOutput", "b", PROPERTIES=json.dumps(settings))
+    found = read(tmp_path, output, "tJDBCOutput")
+    assert "tOracleInput.row1/b dw.mart.people.b identity" in found.short
+    assert not found.gaps and "hunter2" not in repr(found.reading)
 
 
 def test_assignments_in_java(tmp_path):

@@ -193,7 +193,7 @@ _CUES = {
             """gets?|receives?|sent|contains?|containing|holds?|holding|includes?|stored?|stores|keep|kept|shows?|
             showing|expos(e|es|ed|ing)|see|reach(es)?|go|goes|flows?|ends? up|lives?|carry|carries|
             uses?|considered|classified|marked|flagged|tagged|counts? as|as|kinds?|sort|much|
-            relevant"""
+            relevant|sent(?= to|$)"""
         ),
     ),
     Topic.TESTS: (_any("tests?|tested"), _any("covers?|covering|checks?|runs?|exist|defined")),
@@ -206,7 +206,7 @@ _ASK_WHOM = _any("who (do|should|can) (i|we) (ask|contact|talk to) about")
 #: The subject of the first kind of verb is upstream of its object, and of the second downstream.
 _FEEDS = """feed(s|ing)?|fed|flow(s|ing)?|go(es)?|ends? up|reach(es)?|power(s|ed)?|drives?|driven|
     populate[sd]?|contributes?|affects?|influences?|makes? up|appears?|shows? up|gets? (in)?to|
-    upstream|behind"""
+    upstream|behind|sent(?= to|$)"""
 _READS = """use[sd]?|using|read(s|ing)?|depend(s|ing|ent)?|rel(y|ies|ying)|referenc(e|es|ed|ing)|
     refs?|consume[sd]?|selects?|quer(y|ies|ied)|pull(s|ing)?|needs?|show(s|n|ing)?|display(s|ed)?|
     expose[sd]?|see|comes?|coming|originates?|downstream|

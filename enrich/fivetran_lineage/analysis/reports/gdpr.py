@@ -117,11 +117,11 @@ def _place(records: Records, id: str, found: list[Pii]) -> tuple[str | None, ...
 
 
 def _region(records: Records, id: str, found: list[Pii]) -> str:
-    """A model is built where its data landed. An exposure may be anywhere."""
+    """A model is built where its data landed. An exposure or another system may be anywhere."""
     if declared := records.meta(id).get("region"):
         return joined(declared if isinstance(declared, list) else [declared])
     index = records.index
-    if index.graph.tables[id].kind == Kind.EXPOSURE:
+    if "://" in id:
         return ""
     landed = (edge.to_id for pii in found for edge in index.edges_from(pii.origin_id))
     tables = [id] if id in records.regions else map(index.table_id_of, landed)

@@ -78,10 +78,17 @@ class _Census:
         connection |= self._sources.get(str(origin.get("connection_id", connection.get("id"))), {})
         database = self._tool.database(connection, connection.get("connection_details") or {})
         rows, label = self._rows(origin["object"], database), raw.get("label") or raw["id"]
-        sync = self._tool.sync(label, rows, self._names.get(to, to), target["object"])
-        for mapping in raw["mappings"]:
+        # An HTTP request's object is an address, whose query may hold a key.
+        object = target["object"].partition("?")[0]
+        sync = self._tool.sync(label, rows, self._names.get(to, to), object)
+        sends_all = raw.get("field_behavior") == "sync_all_properties"
+        for mapping in (raw.get("mappings") or ()) if sends_all else raw["mappings"]:
             _add_mapping(sync, mapping)
-        if raw.get("field_behavior") == "sync_all_properties":
+        # A request's body, a message or a file's name can be a template too.
+        for name, setting in (target | (raw.get("advanced_configuration") or {})).items():
+            if columns := [use for text in _texts(setting) for use in sync.in_template(text)]:
+                sync.send(name, columns)
+        if sends_all:
             sync.send_all(_SPELLINGS.get(raw.get("field_normalization") or "", str))
         if column := raw.get("high_water_mark_attribute"):
             sync.match_on(column)
@@ -101,6 +108,14 @@ class _Census:
         if found.get("query"):
             return self._tool.query(name, found["query"], database)
         return self._tool.untraced(name, "the API gives no SQL for it")
+
+
+def _texts(setting: object) -> Iterator[str]:
+    if isinstance(setting, str):
+        yield setting
+    elif isinstance(setting, dict | list):
+        for each in setting.values() if isinstance(setting, dict) else setting:
+            yield from _texts(each)
 
 
 def _add_mapping(sync: Sync, mapping: Json) -> None:

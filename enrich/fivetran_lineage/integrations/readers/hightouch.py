@@ -68,11 +68,13 @@ class _Hightouch:
         label = raw.get("slug") or raw["id"]
         object = next((o for o in (config.get("object"), label) if isinstance(o, str)), str(label))
         sync = self._tool.sync(label, self._rows(id), self._destinations.get(to, to), object)
-        for field, columns in _mapped(sync, config, "configuration"):
-            sync.send(field, columns)
+        # The configuration is no mapping itself, though an email's has a `to` and a `from`.
+        for name, setting in config.items():
+            for field, columns in _mapped(sync, setting, name):
+                sync.send(field, columns)
         key = raw.get("primaryKey") or self._models.get(id, {}).get("primaryKey")
         for name in raw.get("referencedColumns") or ():
-            if name.lower() not in sync.sent and name != key:
+            if name.lower() not in sync.sent:
                 sync.send(name, [(name, CHANGED)])
                 sync.doubt("reads it, and does not say which field it fills", name)
         if config.get("autoSyncColumns") or not sync.sent:
@@ -94,7 +96,7 @@ class _Hightouch:
         )
         database = self._tool.database(connection, connection.get("configuration") or {})
         # A dbt model's table is what is read. Its compiled SQL is what built that.
-        if dbt := model.get("dbt"):
+        if dbt := model.get("dbt") or model.get("dbt_cloud"):
             return Rows(database.at(dbt.get("database"), dbt.get("schema"), dbt["name"]))
         if table := model.get("table"):
             return Rows(database.named(table["name"]))

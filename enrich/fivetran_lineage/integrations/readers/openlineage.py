@@ -214,16 +214,22 @@ def _job(fact: Json, flows: Flows) -> Node:
     return flows.outside(Kind.JOB, "openlineage", *filter(None, fact["job"]))
 
 
+def _folder(namespace: str, name: str) -> tuple[str, str]:
+    """Producers differ on the slashes around a path, and Hadoop has its own names for S3."""
+    return re.sub("^s3[an]:", "s3:", namespace), name.strip("/")
+
+
 class _Datasets:
     """A table and the files that hold it are one node, by whichever name an event has for it."""
 
     def __init__(self, flows: Flows, tables: dict[tuple[str, ...], list[str]]) -> None:
         """`tables` has the namespace and name of each table, by those of its files."""
-        self._flows, self._tables = flows, tables
+        self._flows = flows
+        self._tables = {_folder(*files): table for files, table in sorted(tables.items())}
         self._locations = {tuple(table): [*files] for files, table in sorted(tables.items())}
 
     def node(self, named: list[str]) -> Node:
-        namespace, name = table = self._tables.get(tuple(named), named)
+        namespace, name = table = self._tables.get(_folder(*named), named)
         system, has_scheme, place = namespace.removeprefix("jdbc:").lower().partition("://")
         parts = split_name(name.replace("`", '"'))
         if glue := _GLUE.fullmatch(namespace):

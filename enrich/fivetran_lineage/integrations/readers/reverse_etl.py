@@ -24,9 +24,9 @@ from fivetran_lineage.settings.ingest import IngestSource
 Lists = dict[str, list[Json]]
 
 _TAG = re.compile(r"\{\{.*?\}\}|\{%.*?%\}", re.DOTALL)
-_ROW = re.compile(
-    r"""(?<![\w.'"])(?:row|record)\b(?:\[\s*(['"])(.+?)\1\s*\]|\.([\w-]+))?|(?<![\w.'"])rows\b"""
-)
+#: A batch's template gives each row a name of its own.
+_LOOP = re.compile(r"\bfor\s+(\w+)\s+in\s+(?:rows|records)\b(?![.\[])")
+_ROW = r"""(?<![\w.'"])(?:(?:%s)\b(?:\s*\[\s*(['"])(.+?)\1\s*\]|\.([\w-]+))?|(?:rows|records)\b)"""
 _HASHED = re.compile(r"\{\{[^|]*(\|[^|]*)*\|\s*(sha1|sha256|md5)\s*-?\}\}")
 
 
@@ -41,6 +41,8 @@ class Rows(NamedTuple):
 def saved_lists(source: IngestSource, flows: Flows, names: Sequence[str], wanted: str) -> Lists:
     """From an object that has the lists by name, or from replies in files that are named so."""
     lists: Lists = {name: [] for name in names}
+    #: By each list that was saved, whether its last page was.
+    is_whole: dict[str, bool] = {}
     for path in files_of(source, ".json"):
         with on_its_own(flows, path):
             raw = read_json(path)
@@ -51,8 +53,12 @@ def saved_lists(source: IngestSource, flows: Flows, names: Sequence[str], wanted
                 if not isinstance(items, list) or not all("id" in each for each in items):
                     refuse(path, wanted)
                 lists[name] += items
-                if path == source.path and isinstance(reply, dict) and has_more(reply):
-                    flows.faults.append(f"{path} is one page of several, so nothing is removed.")
+                is_last = not (isinstance(reply, dict) and has_more(reply))
+                is_whole[name] = is_last or is_whole.get(name, False)
+    if "syncs" not in is_whole and not flows.faults:
+        flows.faults.append(f"{source.path} has no list of syncs. Save that as syncs.json.")
+    for name in (name for name in is_whole if not is_whole[name]):
+        flows.faults.append(f"{source.path} lacks the last page of the {name}. Save every page.")
     return lists
 
 
@@ -66,10 +72,14 @@ def by_id(items: Iterable[Json]) -> dict[str, Json]:
 
 
 def distinct_names(items: Mapping[str, Json]) -> dict[str, str]:
-    """By id. Two that have one name also have their ids in it."""
-    names = {id: str(each.get("name") or id) for id, each in items.items()}
-    counts = Counter(names.values())
-    return {id: name if counts[name] == 1 else f"{name} ({id})" for id, name in names.items()}
+    """By id. Two destinations that have one name also have their ids in it."""
+    # A destination has an activation for each source that feeds it.
+    places = {
+        id: (str(each.get("name") or id), (each.get("destination") or {}).get("id", id))
+        for id, each in items.items()
+    }
+    counts = Counter(name for name, _ in set(places.values()))
+    return {id: n if counts[n] == 1 else f"{n} ({place})" for id, (n, place) in places.items()}
 
 
 class Tool:
@@ -81,6 +91,8 @@ class Tool:
         for sync in syncs:
             with on_its_own(self.flows, Path(f"The sync {sync['id']}")):
                 add(sync)
+                # With this kept, a later list that is empty is believed: the last sync is gone.
+                self.flows.reading.state["had syncs"] = "yes"
 
     def database(self, connection: Json, settings: Json) -> Database:
         kind, name = str(connection.get("type") or ""), connection.get("name")
@@ -136,10 +148,11 @@ class Sync:
 
     def in_template(self, template: str) -> list[tuple[str, Way]]:
         """The columns that Liquid reads. One that takes a whole row reads them all."""
-        uses = []
-        for tag in _TAG.findall(template):
+        uses, tags = [], _TAG.findall(template)
+        row = _ROW % "|".join(["row", "record", *_LOOP.findall("".join(tags))])
+        for tag in tags:
             way = HASHED if _HASHED.fullmatch(tag) else CHANGED
-            for _, quoted, plain in _ROW.findall(tag):
+            for _, quoted, plain in re.findall(row, _LOOP.sub("", tag)):
                 if not (quoted or plain or self._rows.node.is_complete):
                     self.doubt("has a template that reads whole rows")
                 names = [quoted or plain] if quoted or plain else self._rows.node.columns

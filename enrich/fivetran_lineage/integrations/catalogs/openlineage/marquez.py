@@ -51,7 +51,10 @@ class Marquez:
             if (is_written or key == "lifecycleStateChange")
             and US not in str(each.get("_producer"))
         }
-        # It knows no `_deleted`. A facet that a new version lacks is gone.
+        # It knows no `_deleted`. A facet that a new version lacks is gone, but with no run and
+        # the same fields there is no new version, so tags that are ours are emptied.
+        emptied = {key: each for key, each in ours.items() if key.endswith("tags")}
+        facets = emptied | facets
         ours = {key: each for key, each in ours.items() if not each.get("_deleted")}
         facets |= {key: each for key, each in ours.items() if key != "tags" or key not in facets}
         if lineage := ours.get("columnLineage"):

@@ -18,6 +18,7 @@ from fivetran_lineage.io.responses import Json
 from fivetran_lineage.settings.ingest import IngestSource
 
 _WORKSPACES = "/v1.0/myorg/admin/workspaces"
+_LIVE_AND_SHARED = {"excludePersonalWorkspaces": "true", "excludeInActiveWorkspaces": "true"}
 _DETAILS = "lineage=true&datasetSchema=true&datasetExpressions=true"
 _SCOPE = "https://analysis.windows.net/powerbi/api/.default"
 #: The most workspaces that one scan takes.
@@ -30,7 +31,7 @@ def scan(faults: list[str]) -> list[Any]:
     url, results = read_secure_url("POWERBI_API_URL") or "https://api.powerbi.com", []
     with closing(Http(url, token)) as http:
         try:
-            listed = http.get(f"{_WORKSPACES}/modified", {"excludePersonalWorkspaces": "true"})
+            listed = http.get(f"{_WORKSPACES}/modified", _LIVE_AND_SHARED)
         except HttpError as error:
             raise InputError(
                 f"Power BI did not list its workspaces: {error}. It needs read-only admin rights."

@@ -10,6 +10,9 @@ _TRIGGER = re.compile(r"ITERATE|RUN_|.*_OK|.*_ERROR|ON_|PARALLELIZE|SYNCHRONIZE|
 #: Newer components keep their settings as JSON. These are the older names for them.
 _PROPERTIES = {
     "tableName": "TABLE",
+    "tablename": "TABLE",
+    "jdbcUrl": "URL",
+    "dataAction": "DATA_ACTION",
     "query": "QUERY",
     "sql": "QUERY",
     "db": "DBNAME",
@@ -121,7 +124,7 @@ def _properties(content: Any) -> dict[str, str]:
     for key, value in content.items() if isinstance(content, dict) else ():
         stored = value.get("storedValue") if isinstance(value, dict) else None
         if isinstance(stored, dict):
-            stored = stored.get("value")
+            stored = stored.get("value", stored.get("name"))
         if key in _PROPERTIES and stored not in (None, "", '""'):
             found[_PROPERTIES[key]] = str(stored).lower() if stored is True else str(stored)
         else:
