@@ -150,6 +150,10 @@ def test_a_folder_that_lacks_the_syncs_or_their_last_page_is_not_whole(tmp_path)
     assert "last page of the syncs" in ingest("hightouch", tmp_path).faults[0]
     (tmp_path / "syncs-2.json").write_text(json.dumps({"data": [], "hasMore": False}))
     assert ingest("hightouch", tmp_path).faults == []
+    for broken in ("{", "[1]"):
+        (tmp_path / "models.json").write_text(broken)
+        with pytest.raises(InputError, match=r"models\.json"):
+            ingest("hightouch", tmp_path)
 
 
 def test_deleting_the_last_sync_removes_its_edges_and_a_broken_file_does_not(tmp_path):
@@ -349,3 +353,5 @@ def test_personal_data_is_followed_out_and_a_policy_forbids_it(drafted):
         drafted.write("lineage.yml", {"policies": {"allowed_destinations": rule}})
         found = drafted.lineage("check", "--no-sync", "--format", "json", code=len(broken)).json
         assert [each["subject_id"] for each in found["findings"]] == broken
+    drafted.write("lineage.yml", {"policies": {"retention_declared": True}})
+    assert "hightouch:" not in drafted.lineage("check", "--no-sync", code=1).out

@@ -171,6 +171,8 @@ def retention_declared(_: Scope, covered: Covered, context: PolicyContext) -> It
         pii = context.pii_of(table.table_id)
         meta = context.meta.get(table.table_id, {})
         keeps_rows = table.materialization not in ("view", "ephemeral") and not table.is_foreign
+        if table.kind == Kind.DATASET:
+            continue  # It is another tool's, and has no `meta` in which to say.
         if pii and keeps_rows and not any(_is_given(meta.get(key)) for key in _RETENTION_KEYS):
             yield Finding(
                 table.table_id,

@@ -6,7 +6,8 @@ shows them. So impact, personal data and policies reach it as they reach a dashb
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
@@ -17,7 +18,7 @@ from fivetran_lineage.integrations.readers.formulas.ways import CHANGED, HASHED,
 from fivetran_lineage.integrations.readers.ingest.flows import Flows, Node
 from fivetran_lineage.integrations.readers.ingest.inputs import files_of, on_its_own, refuse
 from fivetran_lineage.io.files import read_json
-from fivetran_lineage.io.responses import Json
+from fivetran_lineage.io.responses import WRONG_SHAPE, Json
 from fivetran_lineage.settings.ingest import IngestSource
 
 #: By the name of each of an API's lists, its items.
@@ -44,9 +45,10 @@ def saved_lists(source: IngestSource, flows: Flows, names: Sequence[str], wanted
     #: By each list that was saved, whether its last page was.
     is_whole: dict[str, bool] = {}
     for path in files_of(source, ".json"):
-        with on_its_own(flows, path):
+        own = next((name for name in names if path.name.lower().startswith(name)), "syncs")
+        # The other lists say what each sync's ids mean. Without one, made-up tables would be added.
+        with on_its_own(flows, path) if own == "syncs" else _all_or_nothing(path, wanted):
             raw = read_json(path)
-            own = next((name for name in names if path.name.lower().startswith(name)), "syncs")
             replies = {n: raw[n] for n in names if isinstance(raw, dict) and n in raw} or {own: raw}
             for name, reply in replies.items():
                 items = reply.get("data") if isinstance(reply, dict) else reply
@@ -60,6 +62,14 @@ def saved_lists(source: IngestSource, flows: Flows, names: Sequence[str], wanted
     for name in (name for name in is_whole if not is_whole[name]):
         flows.faults.append(f"{source.path} lacks the last page of the {name}. Save every page.")
     return lists
+
+
+@contextmanager
+def _all_or_nothing(path: Path, wanted: str) -> Iterator[None]:
+    try:
+        yield
+    except WRONG_SHAPE:
+        refuse(path, wanted)
 
 
 def has_more(reply: Json) -> bool:
