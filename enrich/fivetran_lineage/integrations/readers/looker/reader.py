@@ -6,7 +6,7 @@ from pathlib import Path
 from fivetran_lineage.graph.model import Kind
 from fivetran_lineage.integrations.readers.ingest.flows import Flows
 from fivetran_lineage.integrations.readers.ingest.inputs import files_of, on_its_own
-from fivetran_lineage.integrations.readers.looker.api import Content, Instance, ask
+from fivetran_lineage.integrations.readers.looker.api import SQL_RUNNER, Content, Instance, ask
 from fivetran_lineage.integrations.readers.looker.dashboards import add_query, read_dashboards
 from fivetran_lineage.integrations.readers.looker.definitions import Definitions
 from fivetran_lineage.integrations.readers.looker.explores import Explores
@@ -17,12 +17,16 @@ from fivetran_lineage.settings.ingest import IngestSource
 
 _DASHBOARD = ".dashboard.lookml"
 _LACKS = "lacks"
+#: The gaps that a file which cannot be read leaves in the others.
+_UNDEFINED = ("no file that is included", "the project has no explore", "the manifest has no")
 
 
 def read(source: IngestSource, flows: Flows) -> None:
     paths = files_of(source, ".lkml", _DASHBOARD)
     projects = projects_of(source.path or Path(), paths, flows)
+    before = len(flows.faults)
     asked = ask(flows.faults)
+    of_api = len(flows.faults) - before
     instance = asked or Instance({}, [])
     models: dict[str, Explores] = {}
     everything = []
@@ -44,6 +48,8 @@ def read(source: IngestSource, flows: Flows) -> None:
     for explores in everything:
         _finish(explores)
     _refuse_losses(projects, flows, has_api=asked is not None)
+    if len(flows.faults) > of_api:
+        flows.after_faults = _UNDEFINED
     flows.faults[:] = dict.fromkeys(flows.faults)
 
 
@@ -76,6 +82,8 @@ def _add_content(content: Content, models: dict[str, Explores], flows: Flows) ->
     for query in content.queries:
         if explores := models.get(query["model"]):
             add_query(query, node, explores)
+        elif query["model"].startswith(SQL_RUNNER):
+            flows.gap(node.id, "one of its tiles comes from SQL Runner, whose SQL is not read")
         else:
             flows.gap(node.id, f"it also uses the model {query['model']}, of another project")
 

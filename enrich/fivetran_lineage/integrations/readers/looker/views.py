@@ -32,9 +32,6 @@ _PLAIN_MEASURE = re.compile(r"number|string|yesno|int|zipcode|date.*|time")
 _AS_STORED = ("string", "number", "int", "zipcode", "date_raw", "unquoted")
 _SQL = ("sql", "sql_start", "sql_end", "sql_latitude", "sql_longitude")
 _FIELDS = ("start_location_field", "end_location_field", "list_field", "based_on")
-_IN_HTML = re.compile(
-    r"\{\{-?\s*([\w.]+?)\._(?:value|rendered_value|linked_value|filterable_value)"
-)
 
 
 class Views:
@@ -212,8 +209,6 @@ class Views:
             found.add(self._sql(view, block["sql_distinct_key"], names), CONDITION)
         if "based_on_time" in block:
             found.add(names.field(block["based_on_time"]), WINDOW)
-        for name in _IN_HTML.findall(block.get("html", "")):
-            found.add(Found(names.field(name).uses), CHANGED)
         return found
 
 
