@@ -6,7 +6,8 @@ shows them. So impact, personal data and policies reach it as they reach a dashb
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
@@ -17,16 +18,16 @@ from fivetran_lineage.integrations.readers.formulas.ways import CHANGED, HASHED,
 from fivetran_lineage.integrations.readers.ingest.flows import Flows, Node
 from fivetran_lineage.integrations.readers.ingest.inputs import files_of, on_its_own, refuse
 from fivetran_lineage.io.files import read_json
-from fivetran_lineage.io.responses import Json
+from fivetran_lineage.io.responses import WRONG_SHAPE, Json
 from fivetran_lineage.settings.ingest import IngestSource
 
 #: By the name of each of an API's lists, its items.
 Lists = dict[str, list[Json]]
 
 _TAG = re.compile(r"\{\{.*?\}\}|\{%.*?%\}", re.DOTALL)
-_ROW = re.compile(
-    r"""(?<![\w.'"])(?:row|record)\b(?:\[\s*(['"])(.+?)\1\s*\]|\.([\w-]+))?|(?<![\w.'"])rows\b"""
-)
+#: A batch's template gives each row a name of its own.
+_LOOP = re.compile(r"\bfor\s+(\w+)\s+in\s+(?:rows|records)\b(?![.\[])")
+_ROW = r"""(?<![\w.'"])(?:(?:%s)\b(?:\s*\[\s*(['"])(.+?)\1\s*\]|\.([\w-]+))?|(?:rows|records)\b)"""
 _HASHED = re.compile(r"\{\{[^|]*(\|[^|]*)*\|\s*(sha1|sha256|md5)\s*-?\}\}")
 
 
@@ -41,19 +42,34 @@ class Rows(NamedTuple):
 def saved_lists(source: IngestSource, flows: Flows, names: Sequence[str], wanted: str) -> Lists:
     """From an object that has the lists by name, or from replies in files that are named so."""
     lists: Lists = {name: [] for name in names}
+    #: By each list that was saved, whether its last page was.
+    is_whole: dict[str, bool] = {}
     for path in files_of(source, ".json"):
-        with on_its_own(flows, path):
+        own = next((name for name in names if path.name.lower().startswith(name)), "syncs")
+        # The other lists say what each sync's ids mean. Without one, made-up tables would be added.
+        with on_its_own(flows, path) if own == "syncs" else _all_or_nothing(path, wanted):
             raw = read_json(path)
-            own = next((name for name in names if path.name.lower().startswith(name)), "syncs")
             replies = {n: raw[n] for n in names if isinstance(raw, dict) and n in raw} or {own: raw}
             for name, reply in replies.items():
                 items = reply.get("data") if isinstance(reply, dict) else reply
                 if not isinstance(items, list) or not all("id" in each for each in items):
                     refuse(path, wanted)
                 lists[name] += items
-                if path == source.path and isinstance(reply, dict) and has_more(reply):
-                    flows.faults.append(f"{path} is one page of several, so nothing is removed.")
+                is_last = not (isinstance(reply, dict) and has_more(reply))
+                is_whole[name] = is_last or is_whole.get(name, False)
+    if "syncs" not in is_whole and not flows.faults:
+        flows.faults.append(f"{source.path} has no list of syncs. Save that as syncs.json.")
+    for name in (name for name in is_whole if not is_whole[name]):
+        flows.faults.append(f"{source.path} lacks the last page of the {name}. Save every page.")
     return lists
+
+
+@contextmanager
+def _all_or_nothing(path: Path, wanted: str) -> Iterator[None]:
+    try:
+        yield
+    except WRONG_SHAPE:
+        refuse(path, wanted)
 
 
 def has_more(reply: Json) -> bool:
@@ -66,10 +82,14 @@ def by_id(items: Iterable[Json]) -> dict[str, Json]:
 
 
 def distinct_names(items: Mapping[str, Json]) -> dict[str, str]:
-    """By id. Two that have one name also have their ids in it."""
-    names = {id: str(each.get("name") or id) for id, each in items.items()}
-    counts = Counter(names.values())
-    return {id: name if counts[name] == 1 else f"{name} ({id})" for id, name in names.items()}
+    """By id. Two destinations that have one name also have their ids in it."""
+    # A destination has an activation for each source that feeds it.
+    places = {
+        id: (str(each.get("name") or id), (each.get("destination") or {}).get("id", id))
+        for id, each in items.items()
+    }
+    counts = Counter(name for name, _ in set(places.values()))
+    return {id: n if counts[n] == 1 else f"{n} ({place})" for id, (n, place) in places.items()}
 
 
 class Tool:
@@ -81,6 +101,8 @@ class Tool:
         for sync in syncs:
             with on_its_own(self.flows, Path(f"The sync {sync['id']}")):
                 add(sync)
+                # With this kept, a later list that is empty is believed: the last sync is gone.
+                self.flows.reading.state["had syncs"] = "yes"
 
     def database(self, connection: Json, settings: Json) -> Database:
         kind, name = str(connection.get("type") or ""), connection.get("name")
@@ -136,10 +158,11 @@ class Sync:
 
     def in_template(self, template: str) -> list[tuple[str, Way]]:
         """The columns that Liquid reads. One that takes a whole row reads them all."""
-        uses = []
-        for tag in _TAG.findall(template):
+        uses, tags = [], _TAG.findall(template)
+        row = _ROW % "|".join(["row", "record", *_LOOP.findall("".join(tags))])
+        for tag in tags:
             way = HASHED if _HASHED.fullmatch(tag) else CHANGED
-            for _, quoted, plain in _ROW.findall(tag):
+            for _, quoted, plain in re.findall(row, _LOOP.sub("", tag)):
                 if not (quoted or plain or self._rows.node.is_complete):
                     self.doubt("has a template that reads whole rows")
                 names = [quoted or plain] if quoted or plain else self._rows.node.columns
