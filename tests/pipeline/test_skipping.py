@@ -161,3 +161,14 @@ def test_the_reader_of_a_wildcard_is_traced_again_when_a_table_joins_it(settled,
         settled.execute(f"create table shop.{day} (id int)")
         settled.lineage("sync")
         assert f"warehouse.shop.{day}.id" in str(settled.edges())
+
+
+def test_a_draft_that_is_withdrawn_does_not_uncover_the_one_that_it_replaced(drafted):
+    drafted.edit_compiled_sql("people", "md5(email)", "sha256(email)")
+    drafted.lineage("run")
+    assert "sha256" in drafted.text(f"{PEOPLE}.key")["text"].lower()
+    # The table keeps the column, of which nothing is known any more.
+    drafted.edit_compiled_sql("people", "sha256(email) as key,", "")
+    drafted.lineage("run")
+    texts = [r["text"] for r in drafted.rows("lineage__descriptions") if r["kind"] == "column"]
+    assert texts and not [text for text in texts if "md5" in text.lower()]

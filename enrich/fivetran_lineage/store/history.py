@@ -3,6 +3,7 @@
 import json
 from collections.abc import Collection, Iterator
 from datetime import datetime
+from itertools import takewhile
 from typing import NamedTuple, Self
 
 from fivetran_lineage.io.wording import comparable
@@ -233,13 +234,15 @@ class History:
                 return MovedDraft(draft[0], draft.subject_id, self.next_version(*proposal[:2]))
         return None
 
-    def withdrawn(self, id: str, kind: str, lineage_hash: str) -> MovedDraft | None:
-        """The waiting draft of a subject of which the rules say nothing, if it must go."""
-        latest = self.latest.get((id, kind))
+    def withdrawn(self, id: str, kind: str, lineage_hash: str) -> list[MovedDraft]:
+        """The waiting draft of a subject of which the rules say nothing, if it must go.
+
+        So must the drafts that it replaced, or the newest of those would wait in its place.
+        """
         nothing = Suggestion(id, kind, lineage_hash, "", RULES)
-        if not latest or self.review(latest) or not self._may_replace(latest, nothing):
-            return None
-        return MovedDraft(latest.description_id, None, latest.version)
+        own = (draft for draft in reversed(self.drafts.values()) if draft[1:3] == (id, kind))
+        outdated = takewhile(lambda d: not self.review(d) and self._may_replace(d, nothing), own)
+        return [MovedDraft(draft.description_id, None, draft.version) for draft in outdated]
 
     def _may_replace(self, latest: Draft, proposal: Suggestion) -> bool:
         if review := self._reviews.get(latest.description_id):

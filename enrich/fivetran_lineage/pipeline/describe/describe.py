@@ -107,7 +107,7 @@ class Describer:
     def describe(self, progress: Progress) -> DescribeReport:
         self._begin(save=True)
         report, warned = DescribeReport(self._model), len(self._library.warnings)
-        left, has_chosen = set[str](), False
+        left, has_chosen, has_changed_coverage = set[str](), False, False
         for table_ids, drafter in self._drafters():
             outcome = LlmOutcome[Subject]()
             if (endpoint := self._llm.endpoint) and not report.error:
@@ -122,11 +122,12 @@ class Describer:
             _add(report, new, outcome)
             left.update(set(table_ids) - done)
             has_chosen |= any(draft.kind in CHOICES for draft in new)
+            has_changed_coverage |= drafter.has_changed_coverage
         if self._model and self._selection is None:
             self._mark_asked()
         if has_chosen:
             self._mark_what_follows(left)
-        if report.drafted_from_docs:  # These count as described at once.
+        if has_changed_coverage:
             record_coverage(self._store)
         report.inheriting_columns, report.awaiting_review = self._counts()
         report.warnings = [*self._library.warnings, *self._lost_terms()]

@@ -36,6 +36,8 @@ class Drafter:
         self._finder, self._history = batch.finder, batch.history
         self._model = llm.endpoint.model if llm.endpoint else None
         self._requests = TextRequests(batch, library)
+        #: Whether a draft from a person's docs came or went. Those count as described at once.
+        self.has_changed_coverage = False
         wanted = [each for each in batch.wanted if batch.history.status(each) != "approved"]
         author = f"llm:{self._model}"
         self._outlived = {s for s in wanted if batch.history.outlived(moved_at, *s, author)}
@@ -79,7 +81,9 @@ class Drafter:
         history = History.of_subjects(store, {each.subject_id for each in proposals})
         new = [draft for draft in map(history.next_draft, proposals) if draft]
         store.append("drafts", new)
-        self._withdraw_outdated(outcome, {each[:2] for each in proposals})
+        withdrawn = self._withdraw_outdated(outcome, {each[:2] for each in proposals})
+        ousted = map(self._history.latest.get, [*withdrawn, *(draft[1:3] for draft in new)])
+        self.has_changed_coverage = any(d and d.author == INHERITED for d in (*new, *ousted))
         fresh = [each for each in proposals if self._history.status(each[:3]) == "stale"]
         own = {*(c.column_id for c in self._batch.columns), *(s[0] for s in self._batch.wanted)}
         own.update(each.subject_id for each in fresh)
@@ -90,20 +94,21 @@ class Drafter:
         derive_decided(store, [d.subject_id for d in new if d.kind in CHOICES], has_marks=False)
         return new
 
-    def _withdraw_outdated(self, outcome: LlmOutcome[Subject], proposed: set[Key]) -> None:
+    def _withdraw_outdated(self, outcome: LlmOutcome[Subject], proposed: set[Key]) -> list[Key]:
         """Where no text fits, or only a rejected one, no outdated draft may go on waiting."""
         bare = [s for s in self._prose if s[:2] not in proposed]
-        if waiting := [s for s in bare if self._history.status(s) == "pending"]:
-            history = History.of_subjects(self._store, {each.subject_id for each in waiting})
-            found = (
-                history.rejected_again(text)
-                if (text := next(self._texts_for(subject, outcome), None))
-                else history.withdrawn(*subject)
-                for subject in waiting
-            )
-            rows = list(filter(None, found))
-            ids = [row.description_id for row in rows]
-            self._store.replace("moved_drafts", MovedDraft, rows, ("description_id", ids))
+        if not (waiting := [s for s in bare if self._history.status(s) == "pending"]):
+            return []
+        history = History.of_subjects(self._store, {each.subject_id for each in waiting})
+        rows: list[MovedDraft] = []
+        for subject in waiting:
+            if not (text := next(self._texts_for(subject, outcome), None)):
+                rows += history.withdrawn(*subject)
+            elif back := history.rejected_again(text):
+                rows.append(back)
+        ids = [row.description_id for row in rows]
+        self._store.replace("moved_drafts", MovedDraft, rows, ("description_id", ids))
+        return [history.drafts[id][1:3] for id in ids]
 
     def _keep_outlived(self) -> None:
         """Each such draft stands as the reply to its question under the new names."""
