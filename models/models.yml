@@ -3,8 +3,8 @@ version: 2
 models:
   - name: lineage__fivetran_edges
     description: >
-      One row per source column and the column that Fivetran lands it in, by the best evidence there
-      is for that column. A landed column with no source has one row too.
+      One row per source column and the column that Fivetran lands it in. A landed column with no
+      source has one row too.
     columns:
       - name: from_id
         description: >
@@ -39,7 +39,9 @@ models:
         name: destination_id
         description: Fivetran's id of the destination.
       - name: destination_database
-        description: The database that holds the landed table. Null if elsewhere or undecided.
+        description: >
+          The database that holds the landed table. Null if it is in another warehouse, or not
+          known.
       - name: destination_schema
         description: The landed schema, as Fivetran spells it.
       - name: destination_table
@@ -53,12 +55,13 @@ models:
         description: False where Fivetran names no source column, as for its system columns.
       - name: link_status
         description: >
-          `dbt_source`: a dbt source names the landed table. `no_dbt_source`: it is in this
-          warehouse, and none does. `other_destination`: it belongs to another destination.
-          `ambiguous`: the evidence does not settle its database; the var
-          fivetran_destination_databases does.
+          `dbt_source` if a dbt source names the landed table, or `no_dbt_source` if it is in this
+          warehouse and none does. `other_destination` if it belongs to another destination.
+          `ambiguous` if its database is not known, in which case set the var
+          fivetran_destination_databases.
       - name: is_connection_deleted
-        description: The connection is deleted. Its table remains, and dbt may still read it.
+        description: >
+          Whether the connection is deleted. Its table remains, and dbt may still read it.
       - name: state
         description: >
           `synced`, or why no more values arrive: `blocked`, `disabled` (its table or schema is),
@@ -69,18 +72,18 @@ models:
         description: "`deleted`, or from the REST API `connected`, `paused`, `broken` or `incomplete`."
       - name: pii_handling
         description: >
-          `blocked`, `hashed` or `clear` where the REST API or the log says so, else `unknown`. It
-          describes the values that this connection writes now. lineage__pii says what the column holds.
+          What this connection does with new values: `blocked`, `hashed` or `clear`, or `unknown` if
+          neither the REST API nor the log says. lineage__pii says what the column already holds.
       - name: holds_old_values
         description: >
-          For a blocked column, whether it still holds values. For a hashed one that was once
-          unhashed, whether it still holds values that are no hashes. Null if not checked.
+          Whether a blocked column still holds values, or a hashed column still holds values that
+          are not hashes. Null if it was not checked.
       - name: sync_mode
         description: "`history`, `soft_delete` or `live`, from the REST API or the system columns, else `unknown`."
       - name: evidence
         description: >
-          `platform` (the Platform Connector's lineage), `api` (the REST API) or `inferred` (the
-          landed name, standing in for the source's).
+          `platform` (the Platform Connector's lineage), `api` (the REST API) or `inferred` (we
+          assume that the source column has the landed column's name).
       - &confidence
         name: confidence
         description: From 0 to 1. An edge that Fivetran or dbt states has 1, and an inferred one less.
@@ -108,15 +111,16 @@ models:
       - name: to_unique_id
         description: dbt's id of the child node. Null for a Fivetran hop.
       - name: evidence
-        description: "As in lineage__fivetran_edges, `dbt` for a ref(), source() or depends_on, or `sql` for a table that the last `lineage sync` found a model to read without one."
+        description: >
+          For a Fivetran hop, as in lineage__fivetran_edges. Otherwise `dbt` for a ref(), source()
+          or depends_on, or `sql` if `lineage sync` found that a model reads the table without one.
       - *confidence
 
   - name: lineage__schema_changes
     description: >
-      One row per change to a schema, table or column, from Fivetran's log and change-event tables,
-      and from what `lineage sync` finds in the REST API and the warehouse.
-      Reports of the same change within 24 hours of each other make one row.
-      Each change to a connection in Fivetran's audit trail is a row too.
+      One row per change to a schema, a table, a column or a connection. Changes come from
+      Fivetran's log, change-event tables and audit trail, and from what `lineage sync` finds in the
+      REST API and the warehouse. Reports of the same schema change within 24 hours make one row.
     columns:
       - name: change_id
         description: A hash of what changed, how and when.
@@ -127,13 +131,13 @@ models:
         description: When the change was first reported, in UTC.
       - name: change_type
         description: >
-          `schema_`, `table_` or `column_`, then `added`, `dropped`, `retyped` or `altered`; with
-          `source_` in front for a change seen at the source only. From the schema config:
-          `column_hashed`, `column_unhashed`, `column_blocked`, `column_unblocked`, and `table_` or
-          `schema_` with `disabled` or `enabled`. `scratch_column` is the temporary column of a
-          type change, and no loss of data. `column_renamed` is a guess, from a drop and an addition.
-          From the audit trail: `connection_` with `created`, `edited`, `paused`, `resumed`, `deleted`
-          or `access_changed`.
+          A name such as `column_added`. It joins `schema_`, `table_` or `column_` to `added`,
+          `dropped`, `retyped` or `altered`, and starts with `source_` if the change was seen only
+          at the source. The schema config gives `column_hashed`, `column_unhashed`,
+          `column_blocked`, `column_unblocked`, and `table_` or `schema_` with `disabled` or
+          `enabled`. The audit trail gives `connection_` with `created`, `edited`, `paused`,
+          `resumed`, `deleted` or `access_changed`. `column_renamed` is a guess from a drop and an
+          addition. `scratch_column` is the temporary column of a type change, and loses no data.
       - name: subject_id
         description: The id of the landed table or column, where it is known.
       - name: source_schema
@@ -188,19 +192,20 @@ models:
       - name: duration_seconds
         description: Seconds from start to end.
       - name: rows_written
-        description: Rows inserted or replaced. Like the other counts, null if the sync logged none.
+        description: >
+          Rows inserted or replaced. This and the other counts are null if the sync logged none.
       - name: rows_updated
         description: Rows updated.
       - name: rows_deleted
         description: Rows deleted.
       - name: rows_modified
-        description: Rows of every operation, named or not.
+        description: Rows changed by any operation, including those that the log does not name.
 
   - name: lineage__cost
     description: >
       One row per month and synced table, with its monthly active rows (MAR) and its share of the
-      bill. Each destination's month adds up to Fivetran's own figures. A bill for a month with no
-      paid MAR has one row with no connection or table.
+      bill. A destination's rows for a month add up to Fivetran's own figures. If a month has a bill
+      but no paid MAR, it has one row with no connection or table.
     columns:
       - name: cost_id
         description: A hash of the month, destination, connection name, schema and table.
@@ -211,8 +216,8 @@ models:
       - *destination_id
       - name: connection_id
         description: >
-          The destination's connection of that name, a live one before a deleted one. Null if there
-          is none, as for HVR.
+          The id of the connection with that name, preferring a live one to a deleted one. Null if
+          there is none, as for HVR.
       - name: connection_name
         description: The name under which Fivetran counted the rows.
       - name: source_system
@@ -237,4 +242,5 @@ models:
           estimate, since Fivetran's price per row differs by connection and the bill can include
           other charges. Null if Fivetran reports no dollars for that month.
       - name: estimated_credits
-        description: The same share of the month's credits (credits_used). Null if none are reported.
+        description: >
+          The month's credits (credits_used), shared out in the same way. Null if none are reported.

@@ -2,7 +2,9 @@ version: 2
 
 models:
   - name: lineage__column_edges
-    description: One row per live hop from a column, to a column or to a table's rows.
+    description: >
+      One row per current edge, which leads from a column to another column, or to a table whose
+      rows it decides.
     columns:
       - name: from_id
         description: The column that is read. A table, where a model's SQL could not be traced.
@@ -16,24 +18,27 @@ models:
       - name: masking
         description: True if the value only arrives hashed or counted.
       - name: expression
-        description: The SQL that made the hop. Null for a column that is passed on as it is.
+        description: The SQL that made the edge. Null for a column that is passed on unchanged.
       - name: evidence
         description: >
           `sql` (parsed from a model or a script), `platform` (Fivetran's lineage tables), `api`,
-          `query_log`, `bi`, `etl`, `schema` (a nested field), `manual` (a person's word) or
-          `inferred` (from names).
+          `query_log`, `bi`, `etl`, `schema` (a nested field), `manual` (added by a person) or
+          `inferred` (guessed from names).
       - name: confidence
-        description: From 0 to 1. A hop that was parsed or recorded has 1.
+        description: From 0 to 1. An edge that was parsed or recorded has 1.
       - name: first_seen
-        description: When a sync first found the hop, in UTC.
+        description: When a sync first found the edge, in UTC.
       - name: last_seen
         description: The day of the last sync that found it.
 
   - name: lineage__end_to_end
-    description: One row per origin column and a column or an exposure that it reaches.
+    description: >
+      One row for each pair of an origin, which is a column at which a path starts, and a column or
+      an exposure that it reaches.
     columns:
       - name: source_system
-        description: Fivetran's id of the service, such as salesforce. Else dbt_seed or unknown.
+        description: >
+          Fivetran's id of the service, such as salesforce. Otherwise dbt_seed or unknown.
       - name: connection_name
         description: The Fivetran connection, if there is one.
       - name: source_table
@@ -48,17 +53,18 @@ models:
       - name: hops
         description: The number of hops in `path`.
       - name: path
-        description: The ids along one shortest path, by value edges if there is such a path.
+        description: The ids along one shortest path. A path that carries the value is preferred.
       - name: carries_value
         description: >
-          False if the origin only steers the column, in a condition or a window, or only decides the
-          exposure's rows, in a filter or a join. Null if the path crosses a model that is not traced.
+          Whether the origin's value flows into the column. False if the origin is used only in a
+          condition or a window, or in a filter or a join that decides an exposure's rows. Null if
+          the path crosses a model that is not traced.
       - name: is_exposure
         description: Whether `column_id` is an exposure, of dbt's or of a BI tool, and not a column.
       - name: is_table_level
         description: >
-          True if the path ends at an exposure by way of a whole table, so that the exposure may not
-          use this origin. dbt's exposures name no columns.
+          True if the exposure is only known to read a whole table, so that it may not use this
+          origin. That holds for dbt's exposures, which name no columns.
 
   - name: lineage__columns
     description: One row per known column, in a source system or in the warehouse.
@@ -79,7 +85,9 @@ models:
       - name: status
         description: traced, constant (it has no input), origin (values enter here) or gap.
       - name: description
-        description: A person's text, or else the approved one. Either may be inherited.
+        description: >
+          The description from dbt's YAML or a comment, or else the approved draft. Either may be
+          inherited from the column that this one copies.
       - name: glossary_term
         description: The `glossary_term` in its dbt `meta`, or else the approved one. A copy inherits it.
       - name: owner
@@ -107,8 +115,11 @@ models:
       - &kind
         name: kind
         description: >
-          table, logic (how a documented model is built), story (a mart's path from the source),
-          column, pii_narrative, pii_class, glossary_term or edge (the column that a gap may come from).
+          What the text is. table and column are descriptions. logic says how a model that already
+          has a description is built. story tells which source systems and models a mart's data
+          comes through. pii_class is a class of personal data, and pii_narrative says where that
+          data enters and flows. glossary_term links a column to a term, and edge suggests an input
+          for a column that has a gap.
       - &text
         name: text
         description: The draft, or the steward's edit of it.
@@ -119,14 +130,15 @@ models:
       - &author
         name: author
         description: >
-          `rules`, `llm:` and the model's name, `steward`, `existing docs`, or `inherited` for a
-          person's text from a column upstream.
+          `rules`, `llm:` and the model's name, `steward`, `existing docs`, `inherited` for a
+          person's text from a column upstream, or `built in` for a system column of Fivetran or dbt.
       - &suggestion
         name: suggestion
         description: For a stale text, a fresh draft from its new lineage, if that differs.
       - &flag
         name: flag
-        description: Why a draft needs a closer look, such as a name that the model made up.
+        description: >
+          Why a draft needs a closer look, such as a name that the language model made up.
       - &created_at
         name: created_at
         description: When it was drafted, in UTC.
@@ -137,10 +149,13 @@ models:
       - name: note
         description: The reason that they gave.
       - name: inherited_from
-        description: The column whose text and status this repeats, if it has none of its own.
+        description: >
+          The column from which this one inherits its text and status, if it has no text of its own.
 
   - name: lineage__review_queue
-    description: One row per decision that is awaited, and per decision that is orphaned.
+    description: >
+      One row per draft that awaits a decision, and per decision whose table or column is gone (an
+      orphan).
     columns:
       - *description_id
       - *subject_id
@@ -155,7 +170,10 @@ models:
       - *flag
       - *created_at
       - name: priority
-        description: Its place in the queue, from 1. Orphans come first, then doubts about personal data, then the most exposures, then the most columns of marts described.
+        description: >
+          Its place in the queue, from 1. Orphans come first, then doubts about personal data. The
+          rest are ordered by how many exposures they reach, and then by how many columns of marts
+          they would describe.
       - name: exposures
         description: How many exposures read it, or a column that it feeds.
       - name: has_pii
@@ -163,9 +181,13 @@ models:
       - name: columns_downstream
         description: How many columns it feeds, counted up to 1,000.
       - name: likely_heirs
-        description: For an orphan, the ids of what may have taken its subject's place, one to a line.
+        description: >
+          For an orphan, the ids of the tables or columns that may have replaced its own, one on
+          each line.
       - name: twins
-        description: How many more drafts a decision on it covers. They have the same words, for the same name in other tables.
+        description: >
+          How many other drafts a decision on this one covers, because they have the same words for
+          a column of the same name.
       - name: is_orphaned
         description: Whether the status is orphaned. A filter on this is the fast way to list the orphans.
 
@@ -182,7 +204,7 @@ models:
         description: The column's id.
         data_tests: [unique]
       - name: pii_class
-        description: The kind of personal data, such as email. It is unknown behind a gap.
+        description: The kind of personal data, such as email, or unknown if a gap hides it.
       - name: pii_handling
         description: >
           clear, hashed, blocked (no longer synced; old values may remain) or unknown (nothing says
@@ -199,7 +221,7 @@ models:
     columns:
       - *subject_id
       - name: reason
-        description: Why not.
+        description: Why it could not be traced.
         data_tests: [not_null]
 
   - name: lineage__coverage
@@ -215,9 +237,9 @@ models:
       - name: column_count
         description: Its known columns.
       - name: traced_count
-        description: Those with no gap.
+        description: How many of them have no gap.
       - name: described_count
-        description: Those with a person's text or an approved one.
+        description: How many of them have a description, from a person or an approved draft.
       - name: share_traced
         description: From 0 to 1.
       - name: share_described
@@ -234,7 +256,8 @@ models:
         data_tests: [not_null]
 
   - name: lineage__audit_log
-    description: One row per prompt, decision or write-back. `lineage audit` verifies it.
+    description: >
+      One row per prompt, decision, or write of comments or tags. `lineage audit` verifies the log.
     columns:
       - name: entry_number
         description: Counts from 1, with no holes.
@@ -243,8 +266,10 @@ models:
         description: When, in UTC.
       - name: event
         description: >
-          prompt, decision, write_back, or write_back_failed if the warehouse refused it. Decisions
-          change their subject by move, anchor, attach and discard, and confine keeps a mark where it is.
+          prompt, decision, write_back, or write_back_failed if the warehouse refused the write.
+          Other events say where decisions went: move follows a rename, attach and discard settle an
+          orphan, anchor moves a mark of personal data from a copy to the column that it copies, and
+          confine keeps the mark of a steward who is limited to some schemas from applying upstream.
       - name: actor
         description: The reviewer, or else the login name that ran the command.
       - name: subject_ids
@@ -269,7 +294,7 @@ models:
         description: SHA-256 of all the columns above.
 
   - name: lineage__change_impacts
-    description: One row per schema change of the last 30 days, and something that it affects.
+    description: One row for each thing that a schema change of the last 30 days affects.
     columns:
       - name: change_id
         description: The change, in `lineage__schema_changes`.
@@ -285,7 +310,8 @@ models:
       - name: kind
         description: "`column`, `table`, `test`, `metric` or `exposure`."
       - name: effect
-        description: "`breaks`, `changes`, or `unknown` behind a gap."
+        description: >
+          `breaks`, `changes`, or `unknown` if a gap hides the effect.
       - name: hops
         description: How many steps lie between the two.
       - name: reason
@@ -316,7 +342,7 @@ models:
           The column, table or exposure at fault. `traced` or `described` for coverage, and
           `lineage.yml` for a rule that names something which does not exist.
       - name: exposure_id
-        description: The exposure that reads the subject, where that is the breach.
+        description: The exposure that reads the subject, if the rule forbids that.
       - name: status
         description: "`open`, or `waived` while a waiver holds."
       - name: message
