@@ -17,7 +17,10 @@ TASK_PAGES = [
     "docs/steward.md",
     *(
         f"docs/reference/{name}.md"
-        for name in ("impact", "personal-data", "policies", "portal", "reports")
+        for name in (
+            *("catalogs", "dbt", "diagnose", "fivetran", "impact", "ingest"),
+            *("personal-data", "policies", "portal", "reports"),
+        )
     ),
 ]
 
