@@ -10,7 +10,7 @@ _OPENING = """\
 
 <!-- Made from the models' YAML by `python -m tests.release.models_page`. -->
 
-The public models build in `<target schema>_lineage`. There are [queries](../analyst.md) to copy, and
+The public models build in `<target schema>_lineage`. There are [queries](../analyst.md) to copy.
 [Concepts](../concepts.md) explains words such as edge, gap, draft and mart.
 
 | Model | Filled by |
