@@ -80,6 +80,9 @@ def test_a_manifest_of_another_target_is_refused(shop):
     shop.write("profiles.yml", {"shop": {"target": "dev", "outputs": outputs}})
     assert "target 'dev', not 'prod'" in shop.lineage("sync", "--target", "prod", code=2).err
     assert "It has: dev, prod" in shop.lineage("sync", "--target", "qa", code=2).err
+    shop.write("profiles.yml", {"shop": {"target": "local", "outputs": {"local": output}}})
+    renamed = shop.lineage("sync", code=2).err
+    assert "Run `dbt build --target local` first" in renamed and "--target dev" not in renamed
 
 
 def test_outside_a_project(tmp_path):

@@ -1,7 +1,7 @@
 """Finds this package's store and models in a user's manifest."""
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from contextlib import suppress
 from graphlib import TopologicalSorter
 from pathlib import Path
@@ -23,13 +23,18 @@ def written_for(manifest: Manifest) -> str | None:
     return str(name) if name else None
 
 
-def find_layout(manifest: Manifest, target_name: str) -> Layout:
-    store, built_for = _source(manifest, _STORE), written_for(manifest)
-    if built_for and built_for != target_name:
-        raise InputError(
-            f"The manifest was written for the target '{built_for}', not '{target_name}'. "
-            f"Pass --target {built_for}, or run `dbt build --target {target_name}` first."
-        )
+def require_target(manifest: Manifest, name: str, in_profile: Collection[str]) -> None:
+    if (built_for := written_for(manifest)) in (None, name):
+        return
+    problem = f"The manifest was written for the target '{built_for}'"
+    build = f"`dbt build --target {name}` first"
+    if built_for in in_profile:
+        raise InputError(f"{problem}, not '{name}'. Pass --target {built_for}, or run {build}.")
+    raise InputError(f"{problem}, which your profile does not have. Run {build}.")
+
+
+def find_layout(manifest: Manifest) -> Layout:
+    store = _source(manifest, _STORE)
     tables = {
         node.name: StoreTable(
             _relation_name(node),

@@ -96,7 +96,7 @@ def _of_state(workspace: Workspace, state: Manifest, stack: ExitStack) -> Store:
     name = written_for(state) or production_target(workspace) or ""
     if name == workspace.target.name and production_target(workspace) not in (name, None):
         raise InputError(f"The manifest of --state is of the target '{name}', not of production.")
-    layout = find_layout(state, name)
+    layout = find_layout(state)
     return _open(workspace, _connection(workspace, name, layout.database, stack), layout, name)
 
 

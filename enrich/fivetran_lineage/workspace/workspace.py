@@ -6,7 +6,12 @@ from types import TracebackType
 from typing import TYPE_CHECKING, Self
 
 from fivetran_lineage.dbt.artifacts import read_manifest
-from fivetran_lineage.dbt.layout import find_layout, platform_source, remembered_layout
+from fivetran_lineage.dbt.layout import (
+    find_layout,
+    platform_source,
+    remembered_layout,
+    require_target,
+)
 from fivetran_lineage.dbt.manifest import Manifest
 from fivetran_lineage.graph.relations import Catalog
 from fivetran_lineage.io.dbt_project import Project
@@ -14,7 +19,7 @@ from fivetran_lineage.store.layout import Layout
 from fivetran_lineage.store.store import Store
 from fivetran_lineage.warehouses.base import Warehouse
 from fivetran_lineage.warehouses.connect import connect
-from fivetran_lineage.warehouses.profiles import Target, read_target
+from fivetran_lineage.warehouses.profiles import Target, read_target, target_names
 
 if TYPE_CHECKING:
     from fivetran_lineage.settings.file import Settings
@@ -56,10 +61,15 @@ class Workspace:
 
     @cached_property
     def layout(self) -> Layout:
-        name, path = self.target.name, self.project.manifest_path
+        name = self.target.name
+
+        def find() -> Layout:
+            require_target(self.manifest, name, target_names(self.project))
+            return find_layout(self.manifest)
+
         if "manifest" in self.__dict__:
-            return find_layout(self.manifest, name)
-        return remembered_layout(path, name, lambda: find_layout(self.manifest, name))
+            return find()
+        return remembered_layout(self.project.manifest_path, name, find)
 
     @cached_property
     def warehouse(self) -> Warehouse:
