@@ -349,6 +349,8 @@ def test_personal_data_is_followed_out_and_a_policy_forbids_it(drafted):
     )
     impact = drafted.lineage("impact", "stg_customers.email", "--format", "json").json["affected"]
     assert ("Sales CRM", "breaks") in {(each["name"], each["effect"]) for each in impact}
+    reasons = {each["name"]: each["reason"] for each in impact}
+    assert reasons["Sales CRM"].endswith("which breaks"), reasons
     for rule, broken in (({}, [field]), ({"destinations": ["sales*"]}, [])):
         drafted.write("lineage.yml", {"policies": {"allowed_destinations": rule}})
         found = drafted.lineage("check", "--no-sync", "--format", "json", code=len(broken)).json

@@ -208,7 +208,7 @@ class Spread:
     def _from_table(self, id: str) -> None:
         state, name = self._passed[id], self._index.name_of(id)
         if state >= State.BLOCKED:
-            state, reason = State.BLOCKED, f"it reads {name}, which is not built"
+            state, reason = State.BLOCKED, f"it reads {name}, which breaks"
         elif state == State.ROWS:
             reason = f"it reads {name}, whose rows change"
         else:
