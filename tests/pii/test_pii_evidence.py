@@ -15,7 +15,8 @@ def classes(shop):
 
 
 def test_a_steward_starts_and_stops_the_flow(drafted):
-    drafted.lineage("review", "pii", "stg_customers.id", "Health")
+    said = drafted.lineage("review", "pii", "stg_customers.id", "Health").out
+    assert "`lineage run` updates the tags" in said
     drafted.lineage("review", "pii", "stg_customers.email", "none")
     for _ in range(2):
         found = classes(drafted)

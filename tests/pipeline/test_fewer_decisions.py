@@ -183,6 +183,20 @@ def test_the_list_says_how_much_of_the_marts_the_next_decisions_cover(regions):
     said = regions.lineage("review", "list", "--owner", "North").err
     assert "Described so far: 0 of 2 columns in marts." in said
     assert "would cover 2 more, which makes 100%" in said
+    narratives = regions.lineage("review", "list", "--kind", "pii_narrative", "--limit", "1")
+    assert narratives.out.count("(pii_narrative, pending") == 1
+    assert "2 texts pending or stale. The list stops after 1," in narratives.err
+    assert narratives.err.endswith("columns in marts.\n")
+
+
+def test_a_name_stands_for_its_own_description_and_not_for_its_twins(regions):
+    regions.lineage("review", "approve", "fct_north.cents")
+    assert statuses(regions, NORTH, SOUTH) == ["approved", "pending"]
+    regions.lineage("review", "reject", "fct_south.cents")
+    assert statuses(regions, NORTH, SOUTH) == ["approved", "rejected"]
+    refused = regions.lineage("review", "approve", "fct_spend.spent", "notes_tmp", code=2).err
+    assert "notes_tmp has no draft to decide on" in refused
+    assert statuses(regions, f"{MAIN}.fct_spend.spent") == ["pending"]
 
 
 def test_one_narrative_covers_all_of_an_origins_flow(regions):

@@ -1,6 +1,7 @@
 """A steward's commands."""
 
 import re
+import sys
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -13,7 +14,7 @@ from fivetran_lineage.io.wording import count, in_words
 
 if TYPE_CHECKING:
     from fivetran_lineage.pipeline.review.decided import Decided
-    from fivetran_lineage.pipeline.review.queue import Choice, Item
+    from fivetran_lineage.pipeline.review.queue import Choice, Item, MartCoverage
     from fivetran_lineage.store.store import Store
     from fivetran_lineage.workspace.workspace import Workspace
 
@@ -94,9 +95,18 @@ def review() -> None:
     help="Which texts to list. The default is those that await a decision.",
 )
 @choice_options
-def list_drafts(where: Where, as_json: bool, statuses: tuple[str, ...], **narrowed: Any) -> None:
+@click.option(
+    "--limit",
+    type=click.IntRange(0),
+    metavar="N",
+    help="List only the first N, or all of them for 0. The default is 20 in a terminal, and all "
+    "of them in a pipe, a file or JSON.",
+)
+def list_drafts(
+    where: Where, as_json: bool, statuses: tuple[str, ...], limit: int | None, **narrowed: Any
+) -> None:
     """List the drafts that await a decision, the most useful first."""
-    from fivetran_lineage.pipeline.review.queue import Item, Queue
+    from fivetran_lineage.pipeline.review.queue import NEXT, Item, Queue
     from fivetran_lineage.store.orphans import read_orphans
     from fivetran_lineage.store.texts import AWAITING, ORPHANED
 
@@ -112,28 +122,41 @@ def list_drafts(where: Where, as_json: bool, statuses: tuple[str, ...], **narrow
         items += map(Item, queue.decided(decided))
         marts = queue.coverage() if waits and queue.items else None
     heirs = {orphan.description_id: orphan.heirs for orphan in orphans}
+    if limit is None and not as_json and sys.stdout.isatty():
+        limit = NEXT
+    shown = items[: limit or None]
     if as_json:
         rows = [
             text._asdict()
             | {"likely_heirs": heirs.get(text[0], []), "also_for": [t.subject_id for t in twins]}
-            for text, twins in items
+            for text, twins in shown
         ]
         print_json({"descriptions": rows, "marts": marts and marts._asdict()})
         return
-    for item in items:
+    for item in shown:
         _print_item(item, heirs.get(item.text.description_id, []))
     if orphans:
         say("Use `lineage review attach ID HEIR` or `lineage review discard ID`.", err=True)
     else:
         statuses = tuple(status for status in statuses if status != ORPHANED) or statuses
-    say(f"{count(len(items), 'text')} {' or '.join(statuses)}.", err=True)
+    total = f"{count(len(items), 'text')} {' or '.join(statuses)}."
+    if len(shown) < len(items):
+        total += f" The list stops after {len(shown):,}, and `--limit 0` shows them all."
+    say(total, err=True)
     if marts and marts.columns:
-        say(
-            f"Described so far: {marts.described:,} of {count(marts.columns, 'column')} in marts. "
-            f"The next {count(marts.next_decisions, 'decision')} would cover {marts.next_cover:,} "
-            f"more, which makes {(marts.described + marts.next_cover) / marts.columns:.0%}.",
-            err=True,
-        )
+        say(_progress(marts), err=True)
+
+
+def _progress(marts: "MartCoverage") -> str:
+    so_far = f"Described so far: {marts.described:,} of {count(marts.columns, 'column')} in marts."
+    if not marts.next_cover:
+        return so_far
+    drafts = "draft" if marts.next_decisions == 1 else f"{marts.next_decisions} drafts"
+    share = (marts.described + marts.next_cover) / marts.columns
+    return (
+        f"{so_far} Approving the next {drafts} would cover {marts.next_cover:,} more, "
+        f"which makes {share:.0%}."
+    )
 
 
 def _print_item(item: "Item", heirs: list[str]) -> None:
@@ -172,7 +195,11 @@ def _some(ids: Sequence[str]) -> str:
 def approve(**arguments: Any) -> None:
     """Approve drafts as they are.
 
-    --all leaves out those that are flagged for a closer look.
+    ID is a draft's id from `lineage review list`. You can also give the name of a table or a
+    column, such as orders.total, to approve its description.
+
+    --all skips the drafts that you should read first: those that are flagged or stale, suggested
+    edges, and those that say that a column holds no personal data.
     """
     _decide_many(approve=True, **arguments)
 
@@ -185,7 +212,11 @@ def approve(**arguments: Any) -> None:
 @note_option
 @reviewer_option
 def reject(**arguments: Any) -> None:
-    """Reject drafts, or texts that were approved."""
+    """Reject drafts, or texts that were approved.
+
+    ID is a draft's id from `lineage review list`. You can also give the name of a table or a
+    column, such as orders.total, to reject its description.
+    """
     _decide_many(approve=False, **arguments)
 
 
@@ -209,7 +240,9 @@ def pii(where: Where, as_json: bool, column: str, pii_class: str, note: str, rev
         store = workspace.store
         id = find_column(synced_graph(store), column)
         take_decisions(store)
-        _report(classify_by_hand(store, id, pii_class, note, reviewer), as_json)
+        recorded = classify_by_hand(store, id, pii_class, note, reviewer)
+    next_step = "`lineage run` updates the tags, and `lineage check` checks the policies."
+    _report(recorded, as_json, next_step)
 
 
 @review.command()
@@ -223,15 +256,11 @@ def edit(where: Where, as_json: bool, id: str, text: str, note: str, reviewer: s
 
     In place of ID, the name of a table or a column describes that one alone, draft or no draft.
     """
-    from fivetran_lineage.analysis.find import find_column, find_table
     from fivetran_lineage.pipeline.review.decisions import Decision, decide, describe_by_hand
-    from fivetran_lineage.workspace.synced import synced_graph
 
     with where.open() as workspace:
         take_decisions(store := workspace.store)
-        graph = None if re.fullmatch("[a-z][0-9a-f]{12}", id) else synced_graph(store)
-        subject = graph and (find_table(graph, id) or ("." in id and find_column(graph, id)))
-        if subject:
+        if subject := _subjects_named(store, [id]).get(id):
             recorded = describe_by_hand(store, subject, text, note, reviewer)
         else:
             recorded = decide(store, [Decision(id, True, text, note)], reviewer)
@@ -404,6 +433,22 @@ def take_decisions(store: "Store") -> None:
         warn(refusal)
 
 
+def _subjects_named(store: "Store", typed: Sequence[str]) -> dict[str, str]:
+    """The table or column that each name means. Ids of drafts are left out."""
+    from fivetran_lineage.analysis.find import find_column, find_table
+    from fivetran_lineage.workspace.synced import synced_graph
+
+    names = [each for each in typed if not re.fullmatch("[a-z][0-9a-f]{12}", each)]
+    if not names:
+        return {}
+    graph = synced_graph(store)
+    return {
+        name: id
+        for name in names
+        if (id := find_table(graph, name) or ("." in name and find_column(graph, name)))
+    }
+
+
 def _decide_many(
     where: Where,
     as_json: bool,
@@ -414,7 +459,12 @@ def _decide_many(
     reviewer: str,
     **narrowed: Any,
 ) -> None:
-    from fivetran_lineage.pipeline.review.decisions import Decision, choose_all, decide
+    from fivetran_lineage.pipeline.review.decisions import (
+        Decision,
+        choose_all,
+        decide,
+        description_ids,
+    )
 
     if bool(ids) == everything:
         raise click.UsageError("Give either ids, from `lineage review list`, or --all.")
@@ -427,13 +477,22 @@ def _decide_many(
         if flagged:
             drafts = count(flagged, "draft")
             warn(f"Left out as stale or flagged: {drafts}. Read each, and decide by its id.")
-        decisions = [Decision(id, approve, note=note, among=None if ids else ()) for id in chosen]
+        subjects = _subjects_named(workspace.store, ids)
+        described = description_ids(workspace.store, subjects.values())
+        # Only a draft's own id stands for its twins too.
+        decisions = [
+            Decision(described[subjects[id]], approve, note=note, among=())
+            if id in subjects
+            else Decision(id, approve, note=note, among=None if ids else ())
+            for id in chosen
+        ]
         _report(decide(workspace.store, decisions, reviewer), as_json)
 
 
-def _report(recorded: int, as_json: bool) -> None:
+def _report(
+    recorded: int, as_json: bool, next_step: str = "`lineage apply` updates the comments."
+) -> None:
     if as_json:
         print_json({"recorded": recorded})
     else:
-        next_step = " `lineage apply` updates the comments." if recorded else ""
-        say(f"Recorded {count(recorded, 'new decision')}.{next_step}")
+        say(f"Recorded {count(recorded, 'new decision')}." + f" {next_step}" * bool(recorded))

@@ -9,9 +9,11 @@ from typing import NamedTuple
 from fivetran_lineage.analysis.texts.formula_words import FORMULA_OPENINGS
 from fivetran_lineage.analysis.texts.subjects import Subject, TextKind, basis_of
 from fivetran_lineage.graph.ids import parent_id
+from fivetran_lineage.graph.index import grouped
 from fivetran_lineage.graph.inheritance import is_ours_to_describe
 from fivetran_lineage.graph.model import Kind
 from fivetran_lineage.io.errors import InputError
+from fivetran_lineage.io.wording import in_words
 from fivetran_lineage.pii.classes import NONE, VERDICTS
 from fivetran_lineage.pipeline.derive.frontier import derive_decided
 from fivetran_lineage.pipeline.derive.stored import StoredGraph
@@ -99,6 +101,27 @@ def describe_by_hand(store: Store, id: str, text: str, note: str | None, reviewe
         session = ReviewSession(store)
         session.add_text(id, text, note, reviewer)
         return session.save()
+
+
+def description_ids(store: Store, subject_ids: Collection[str]) -> dict[str, str]:
+    """By table or column, the id of the text that describes it."""
+    texts = grouped(read_texts(store) if subject_ids else (), lambda text: text.subject_id)
+    found = {}
+    for id in subject_ids:
+        own = {text.kind: text.description_id for text in texts.get(id, ())}
+        if description := own.get(TextKind.COLUMN) or own.get(TextKind.TABLE):
+            found[id] = description
+        elif own:
+            others = in_words([f"{each} ({kind})" for kind, each in own.items()])
+            raise InputError(
+                f"{id} has no draft of a description. Decide on its other texts by id: {others}."
+            )
+        else:
+            raise InputError(
+                f"{id} has no draft to decide on. `lineage describe` writes drafts, and "
+                "`lineage review edit` takes a text of your own."
+            )
+    return found
 
 
 def choose_all(store: Store, choice: Choice, approve: bool) -> tuple[Sequence[str], int]:
