@@ -15,9 +15,9 @@
         order by 2 desc, 1
     {% endset %}
     {% set reasons = {
-        'no_dbt_source': 'named by no dbt source (compare schema and identifier)',
+        'no_dbt_source': 'that no dbt source names (compare their schema and identifier)',
         'other_destination': 'in another destination',
-        'ambiguous': 'in an undecided database (set the var fivetran_destination_databases)'
+        'ambiguous': 'whose database is not known (set the var fivetran_destination_databases)'
     } %}
     {% set tally = namespace(linked=0, total=0, unlinked=[]) %}
     {% for status, tables in run_query(query).rows %}

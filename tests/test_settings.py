@@ -33,7 +33,7 @@ SLIPS = {
     "notifications: {slack: {default: a, send: [gap]}}": "'gaps'",
     "notifications: {email: {default: a@example.com}}": "`notifications.email.from` is missing",
     "notifications: {jira: {default: DATA, owners: {Finance: fin}}}": "For Finance, write",
-    "notifications: {jira: {default: DATA, approve_on: Won't Do}}": "cannot approve",
+    "notifications: {jira: {default: DATA, approve_on: Won't Do}}": "cannot count as an approval",
 }
 
 

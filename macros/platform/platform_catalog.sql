@@ -68,7 +68,7 @@
     {% elif missing %}
         {# Not a warning: on a lower plan this never changes, and --warn-error would fail every build. #}
         {% do log(
-            'fivetran_lineage: ' ~ location ~ ' lacks ' ~ missing | join(', ') ~ '; using what is there.'
+            'fivetran_lineage: ' ~ location ~ ' lacks ' ~ missing | join(', ') ~ ', so the package uses its other tables.'
             ~ (" Fivetran's metadata and lineage tables need the Enterprise or Business Critical plan."
                 if missing | select('in', lineage_tables) | list else ''),
             info=true

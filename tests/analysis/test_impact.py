@@ -238,7 +238,7 @@ def test_a_comment_keeps_names_as_text_and_fits_github(project):
     ("arguments", "words"),
     [
         (["orders.amont"], "Did you mean db.raw.orders.amount"),
-        (["orders.id", "--change", "retype:blob2"], "no SQL type"),
+        (["orders.id", "--change", "retype:blob2"], "not a SQL type"),
         (["orders.id", "--change", "retype"], "is not known"),
         (["orders", "--change", "retype:int"], "has no type"),
         (["--state", "nowhere"], "production's manifest"),

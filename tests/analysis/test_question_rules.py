@@ -168,7 +168,10 @@ def test_the_answer_looks_the_way_that_was_asked(tools, question, looks_up):
         ("if Stripe renames charge.kind, what do I have to fix", f"breaks: `{PAYMENTS}`"),
         ("what does payment_count count", f"over the rows of `{PAYMENTS}`"),
         ("are failed charges included in daily_totals.cost", f"- `{PAYMENTS}`: is_captured"),
-        ("which columns of charge are not used", f"traced of:\n- `{CHARGE}.note`"),
+        (
+            "which columns of charge are not used",
+            f"use these columns of `{CHARGE}`:\n- `{CHARGE}.note`",
+        ),
         ("who owns cash flow", "is Ana."),
         ("who owns refund", "has no owner"),
         ("how many columns have personal data", "2 columns hold"),

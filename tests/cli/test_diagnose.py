@@ -137,7 +137,7 @@ def test_text_has_every_part_and_no_secret(broken):
     assert "Nothing on record upstream explains it." in text
     assert "> HTTP 429 for account Wrenfield, api_key=*****" in text
     assert f"{MAILER}  (Marketing)" in text
-    assert "3 failures, 5 tables and 1 exposure stale, 2 unusual." in text
+    assert "3 failures, 5 tables and 1 exposure stale, 2 unusual events." in text
 
 
 def test_a_model_adds_prose_and_is_sent_no_log_text(broken, llm, tmp_path):
@@ -161,7 +161,7 @@ def test_results_that_built_nothing_or_are_absent_get_a_note(shop):
     ]:
         path.write_text(content) if content else path.unlink()
         found = diagnose(shop)
-        assert note in found["notes"][-1] and "log has no syncs" in found["notes"][0]
+        assert note in found["notes"][-1] and "log lists no syncs" in found["notes"][0]
         assert (found["dbt_ran_at"], found["failures"], found["stale"]) == (None, [], [])
 
 

@@ -187,4 +187,7 @@ def test_monthly_revenue_and_what_a_new_type_of_its_date_does(tmp_path):
     as_text = lineage("explain", path, "--retype", "order_date=varchar").out
     assert "it breaks: date_trunc('MONTH', order_date) does not take text" in as_text
     assert "breaks" not in lineage("explain", path, "--retype", "order_date=timestamp").out
-    assert "one of the columns read" in lineage("explain", path, "--retype", "x=int", code=2).err
+    assert (
+        "one of the columns that the SQL reads"
+        in lineage("explain", path, "--retype", "x=int", code=2).err
+    )

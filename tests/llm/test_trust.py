@@ -65,7 +65,7 @@ def test_an_invented_name_is_asked_about_again(synced, llm):
 def test_a_name_that_is_invented_twice_is_flagged_and_not_approved_in_bulk(synced, llm):
     llm.script = says_of_key("From Salesforce.")
     assert describe(synced)["flagged"] == 1
-    assert "flagged: 1 draft" in synced.lineage("review", "approve", "--all").err
+    assert "Skipped 1 draft that" in synced.lineage("review", "approve", "--all").err
     assert "Flagged: It names Salesforce" in synced.lineage("review", "list").out
     assert describe(synced)["llm_requests"] == 0
 

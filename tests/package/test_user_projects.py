@@ -116,7 +116,7 @@ def test_old_upper_case_tables_that_lack_columns_in_another_database(tmp_path):
         7,
         None,
     )
-    assert "linked 1 of 2 landed tables to dbt sources; 1 named by no dbt source" in output
+    assert "linked 1 of 2 landed tables to dbt sources; 1 that no dbt source names" in output
     logged = (tmp_path / "logs" / "dbt.log").read_text().lower()
     assert logged.count("lower(table_schema) in (lower('fivetran_log'))") == 1
 
@@ -142,7 +142,7 @@ def test_both_generations_side_by_side_and_no_match_warns(tmp_path):
 
     assert edges(project) == [("postgres://retired/s/t/id", "warehouse.retired.t.id"), EDGE]
     assert statuses(project) == {"plain": ("shop", "SUCCESSFUL"), "old": ("retired", "CANCELED")}
-    assert "linked 0 of 2 landed tables to dbt sources; 2 named by no dbt source" in output
+    assert "linked 0 of 2 landed tables to dbt sources; 2 that no dbt source names" in output
     assert "linked 0 of 2" in project.dbt(
         "run", "--warn-error", "-s", "int_fivetran_lineage__account", succeeds=False
     )

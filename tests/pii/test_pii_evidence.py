@@ -23,14 +23,14 @@ def test_a_steward_starts_and_stops_the_flow(drafted):
         assert found[f"{PEOPLE}.order"] == "health"
         assert f"{CUSTOMERS}.email_address" in found and f"{PEOPLE}.key" not in found
         drafted.lineage("run")
-    assert "is no class" in drafted.lineage("review", "pii", "people.key", "secret", code=2).err
+    assert "is not a class" in drafted.lineage("review", "pii", "people.key", "secret", code=2).err
 
 
 def test_none_holds_only_for_the_lineage_that_the_steward_saw(drafted):
     drafted.lineage("review", "pii", "people.key", "none")
     drafted.edit_compiled_sql("people", "md5(email)", "email")
     drafted.lineage("sync")
-    assert "Left out" in drafted.lineage("review", "approve", "--all").err
+    assert "Skipped" in drafted.lineage("review", "approve", "--all").err
     assert classes(drafted)[f"{PEOPLE}.key"] == "email"
 
 

@@ -102,7 +102,7 @@ def test_a_persons_comment_is_never_overwritten_or_removed(drafted):
     edit(drafted, f"{PEOPLE}.key", "Ours.")
     drafted.lineage("apply")
     drafted.execute("comment on column people.key is 'Theirs.'")
-    assert "has a person's comment" in drafted.lineage("apply").err
+    assert "has a comment that someone else wrote" in drafted.lineage("apply").err
     drafted.lineage("run")
     assert drafted.comments() == {"people.key": "Theirs."}
     assert drafted.text(f"{PEOPLE}.key")["status"] == "documented"

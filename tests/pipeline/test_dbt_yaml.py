@@ -95,7 +95,7 @@ def test_dbt_reads_back_any_text_and_a_model_without_an_entry_gets_one(drafted):
 @pytest.mark.parametrize(
     ("columns", "why"),
     [
-        ("[{name: key, description: Theirs.}]", "another description"),
+        ("[{name: key, description: Theirs.}]", "a different description"),
         ("&shared [{name: key}]\n  - {name: totals, columns: *shared}", "anchor"),
     ],
 )

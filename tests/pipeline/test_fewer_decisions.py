@@ -176,7 +176,7 @@ def test_a_decision_in_bulk_stays_within_its_selection(regions):
     assert statuses(regions, *ids) == ["approved", "approved", "pending", "pending"]
     unknown = regions.lineage("review", "list", "--owner", "West", code=2).err
     assert "North, South" in unknown
-    assert "narrows --all" in regions.lineage("review", "approve", "d1", "-s", "x", code=2).err
+    assert "only with --all" in regions.lineage("review", "approve", "d1", "-s", "x", code=2).err
 
 
 def test_the_list_says_how_much_of_the_marts_the_next_decisions_cover(regions):

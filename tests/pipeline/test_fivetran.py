@@ -100,7 +100,7 @@ def test_an_outage_or_a_missing_key_removes_nothing(shop, config, api, monkeypat
     monkeypatch.delenv("FIVETRAN_API_KEY")
     assert "Set both" in shop.lineage("run", code=2).err
     monkeypatch.delenv("FIVETRAN_API_SECRET")
-    assert "last answers stand" in shop.lineage("run").out
+    assert "said in an earlier run is used" in shop.lineage("run").out
     assert shop.everything() == before
 
 
@@ -126,7 +126,7 @@ def test_with_only_an_api_key_the_job_runs_and_listing_columns_makes_it_exact(
         "drop schema fivetran_metadata cascade",
         "delete from main_lineage.int_fivetran_lineage__account",
     )
-    assert "`fivetran.list_columns` would" in shop.lineage("run").out
+    assert "Set `fivetran.list_columns`" in shop.lineage("run").out
     found = landed(shop, "source_column", "evidence", "confidence")
     assert found["tax_id"] == ("TaxId", "api", 1)
     assert found["email_address"] == ("email_address", "inferred", 0.8)

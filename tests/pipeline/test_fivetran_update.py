@@ -121,7 +121,7 @@ def test_a_project_with_an_older_reading_undoes_nothing(shop):
     assert CUSTOMERS in changed(shop, "later")
     with opened(shop) as workspace:
         fivetran, tables = updated(workspace)
-        assert not tables and "later reading of 1 connection" in fivetran.report().warnings[0]
+        assert not tables and "newer data on 1 Fivetran connection" in fivetran.report().warnings[0]
     assert changed(shop, "later") == set()
     assert shop.values(f"select change_type from {stored('drift')}") == [("column_unhashed",)]
 

@@ -414,7 +414,7 @@ def test_an_orphaned_mark_fails_the_check_until_it_is_attached(orphaned):
     danger = f"{SCORES}.danger"
     mark = orphans(orphaned)[RISK, "pii_class"]
     assert mark["likely_heirs"].split("\n")[0] == danger and mark["has_pii"]
-    assert f"Likely heir: {danger}" in orphaned.lineage("review", "list").out
+    assert f"Likely successor: {danger}" in orphaned.lineage("review", "list").out
     (finding,) = json.loads(orphaned.lineage("check", "--format", "json", code=1).out)["findings"]
     assert (finding["rule"], finding["subject_id"]) == ("orphaned_pii_mark", RISK)
     orphaned.lineage("review", "attach", "scores.risk", "scores.danger")

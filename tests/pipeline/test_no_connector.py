@@ -28,13 +28,13 @@ def sources(shop):
 def test_a_first_run_infers_from_names_and_the_connector_later_takes_over(shop):
     move_platform(shop, "fivetran_metadata", "hidden")
     build(shop)
-    assert "It would add" in shop.lineage("run").out
+    assert "Connector would add" in shop.lineage("run").out
     assert sources(shop) == [(GUESSED, "inferred")]
     # Nothing shows that Fivetran writes a table without `_fivetran_synced`.
     assert "warehouse.shop.orders" in {row["subject_id"] for row in shop.rows("lineage__gaps")}
     handling = {row["column_id"]: row["pii_handling"] for row in shop.rows("lineage__pii")}
     assert handling[f"{CUSTOMERS}.email_address"] == "unknown"  # Fivetran may hash it.
-    assert "It would add" in shop.lineage("doctor").out
+    assert "Connector would add" in shop.lineage("doctor").out
     shop.lineage("review", "approve", "--all")
 
     move_platform(shop, "hidden", "fivetran_metadata")

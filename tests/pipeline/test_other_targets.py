@@ -193,7 +193,7 @@ def test_only_production_undoes_its_decisions_and_the_other_target_follows(team)
     team.ci("sync")
     assert team.texts("ci")[KEY, "column"][0] == "approved" and AMOUNT in team.pii("ci")
     copy = team.ci("review", "history", "--format", "json").json["decisions"][0]
-    assert "is production's" in team.ci("review", "undo", copy["id"], code=2).err
+    assert "was made in production" in team.ci("review", "undo", copy["id"], code=2).err
     made = team.shop.lineage("review", "history", "--format", "json").json["decisions"]
     team.shop.lineage("review", "undo", *(each["id"] for each in made))
     team.ci("sync")

@@ -138,7 +138,7 @@ def test_a_retired_project_leaves_and_its_decisions_come_back_with_it(shop, tmp_
     alone = shop.edges()
     mail.lineage("run")
     mail.lineage("review", "approve", "--all")
-    assert "The others are: mail." in core.lineage("retire", "male", code=2).err
+    assert "which are: mail." in core.lineage("retire", "male", code=2).err
     core.lineage("retire", "mail")
     assert shop.edges() == alone
     assert pii(shop)[f"{LETTERS}.sent_to"] == "email"  # Its table is still there.
@@ -164,9 +164,9 @@ def test_a_model_that_moves_to_another_project_keeps_its_edges_and_its_text(shop
 def test_a_project_under_a_new_name_replaces_itself(drafted):
     edges = drafted.edges()
     drafted.configure({"name": "store"})
-    assert "replaces it" in drafted.lineage("sync").err
+    assert "replaces that project" in drafted.lineage("sync").err
     assert drafted.edges() == edges
-    assert "The others are: none." in drafted.lineage("retire", "shop", code=2).err
+    assert "which are: none." in drafted.lineage("retire", "shop", code=2).err
 
 
 @pytest.mark.slow

@@ -223,7 +223,10 @@ def test_approving_in_bulk_does_not_put_back_a_sentence_that_became_false(drafte
 
 def test_a_misspelt_author_does_not_pass_for_an_empty_queue(drafted):
     for command in (["list"], ["approve", "--all"], ["reject", "--all"]):
-        assert "is no author" in drafted.lineage("review", *command, "--author", "rule", code=2).err
+        assert (
+            "not a known author"
+            in drafted.lineage("review", *command, "--author", "rule", code=2).err
+        )
     assert not drafted.lineage("review", "list", "--author", "llm:other").out
 
 

@@ -155,7 +155,7 @@ def test_what_was_stored_before_is_cleared_and_all_decisions_stand(salted, llm, 
     before = statuses(salted)
     head = json.loads(salted.lineage("audit", "--format", "json").out)["head"]
 
-    assert "were struck from" in salted.lineage("sync").err
+    assert "were removed from" in salted.lineage("sync").err
     rows, _ = salted.everything(dead=True)
     assert {name: shown(each) for name, each in rows.items() if shown(each)} == {}
     # A column that DuckDB named after its salt has another name now, which the narrative gives.

@@ -68,7 +68,7 @@ def test_only_the_calls_that_sql_server_would_run_give_comments():
 
 def test_a_comment_at_the_source_describes_the_landed_column_and_its_copies(drafted):
     drafted.write("lineage.yml", {"fivetran": {"source_comments": {"shop": "shop.sql"}}})
-    assert "which is no file" in drafted.lineage("sync", code=2).err
+    assert "which is not a file" in drafted.lineage("sync", code=2).err
     drafted.write("shop.sql", DUMPS["postgres_rds"])
     drafted.lineage("run")
     landed, copy = drafted.text(f"{CUSTOMERS}.email_address"), drafted.text(f"{STAGING}.email")

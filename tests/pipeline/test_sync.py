@@ -103,7 +103,7 @@ def test_an_empty_build_loses_no_edge_and_no_decision(drafted):
 def test_fivetran_rows_that_vanish_keep_their_edges(drafted):
     drafted.execute("delete from fivetran_metadata.destination_column")
     drafted.dbt("build", "--select", "package:fivetran_lineage")
-    assert "lack 6 columns that they had" in drafted.lineage("sync").err
+    assert "lack 6 columns that they listed" in drafted.lineage("sync").err
     assert drafted.edges() == EDGES
 
 
@@ -111,7 +111,7 @@ def test_fivetran_rows_that_vanish_keep_their_edges(drafted):
 def test_an_emptied_connection_table_and_log_rename_nothing_and_forget_nothing(drafted):
     drafted.execute("delete from fivetran_metadata.connection; delete from fivetran_metadata.log")
     drafted.dbt("run", "--select", "package:fivetran_lineage")
-    assert "lack 1 connections that they had" in drafted.lineage("sync").err
+    assert "lack 1 connection that they listed" in drafted.lineage("sync").err
     assert drafted.edges() == EDGES
 
 
@@ -163,7 +163,7 @@ def test_a_root_project_that_makes_tables_in_its_own_schemas_loses_nothing(tmp_p
     shop.dbt("build", "--full-refresh")
     statuses = {row["status"] for row in shop.rows("lineage__descriptions", "x_lineage")}
     assert statuses == {"approved", "documented"}
-    assert "makes tables of" in shop.lineage("doctor").out
+    assert "views as tables" in shop.lineage("doctor").out
 
 
 def test_sql_that_was_edited_but_not_built_is_not_taken_for_the_warehouses(drafted):

@@ -97,7 +97,7 @@ def test_a_bad_sign_in_stops_and_what_is_refused_is_tried_again(server, project,
 
 def test_another_tool_s_folder_is_left_alone(server, project, drafted):
     drafted.write("out/lineage.json", "[1]")
-    assert "folder of its own" in project.publish().errors[0]
+    assert "folder for Collibra alone" in project.publish().errors[0]
     assert (drafted.root / "out" / "lineage.json").read_text().strip() == "[1]"
 
 

@@ -111,5 +111,5 @@ def test_a_matcher_sees_a_database_that_is_listed_later():
 @pytest.mark.parametrize("kind", ["sql", "query-log", "tableau"])
 def test_an_unknown_dialect_is_refused(tmp_path, kind):
     (tmp_path / "a.sql").write_text("select 1")
-    with pytest.raises(InputError, match="'snowflak' is no SQL dialect"):
+    with pytest.raises(InputError, match="'snowflak' is not a known SQL dialect"):
         ingest(kind, tmp_path / "a.sql", dialect="snowflak")

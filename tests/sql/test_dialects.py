@@ -108,7 +108,7 @@ def test_a_table_may_look_like_a_file(dialect, name):
 )
 def test_other_uses_of_a_file_are_gaps(sql):
     statement = one(sql, "databricks")
-    assert statement.target is None and "which is no table" in all_gaps(statement)[0]
+    assert statement.target is None and "which is not a table" in all_gaps(statement)[0]
 
 
 @pytest.mark.parametrize(

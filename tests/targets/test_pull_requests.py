@@ -127,7 +127,7 @@ def test_marks_and_hashing_are_followed_into_new_columns(team):
     compile(team, *DEFER)
     found = gate(team, "--fail-on", "pii")
     assert changes(found) == {"wide.tax_id": "add"}
-    assert "Whether a var changes sampled" in found["unjudged"][0]
+    assert "not known whether a var changes sampled" in found["unjudged"][0]
     pii = {short(each["column_id"]): each["pii_handling"] for each in found["new_pii"]}
     assert pii == {"wide.tax_id": "hashed", "stacked.tax_id": "hashed"}
 

@@ -333,7 +333,7 @@ def test_approved_text_reaches_a_nested_field_and_survives_a_rebuild(site, proje
 
 def test_only_mapped_policy_tags_are_set_and_only_ours_are_removed(site, project):
     mapped(project, emial=EMAILS)
-    assert "'emial', which is no class" in project.lineage("apply", code=2).err
+    assert "'emial', which is not a class" in project.lineage("apply", code=2).err
 
     mapped(project, email=EMAILS, phone=PHONES, national_id=PHONES)
     write_profile(project.folder, site.output | {"schema": "Nested", "token": token(*EDITOR)})

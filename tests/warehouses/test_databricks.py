@@ -59,7 +59,7 @@ def test_a_conflict_a_quota_and_an_expired_session_are_retried_and_write_once(si
 
 def test_a_conflict_that_never_ends_is_reported(site, warehouse):
     site.server.unity.failures += [("^update", CONFLICT)] * 8
-    with pytest.raises(WarehouseError, match="to no avail") as caught:
+    with pytest.raises(WarehouseError, match="A retry failed too") as caught:
         warehouse.execute("update demo.own.notes set id = 1")
     assert not caught.value.is_refusal and site.server.unity.failures == []
 

@@ -18,7 +18,7 @@ from fivetran_lineage.workspace.production import (
 )
 from fivetran_lineage.workspace.workspace import Workspace
 
-_DEFERRED = "it is deferred, and the SQL that built it may not be this target's."
+_DEFERRED = "dbt deferred it to another target, whose SQL for it may differ from this one's."
 
 
 def view_of(workspace: Workspace) -> View:

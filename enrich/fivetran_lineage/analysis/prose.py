@@ -41,7 +41,10 @@ def summary(
     try:
         store = workspace.store
     except InputError as error:  # A pull request's target need not have one.
-        warn(f"The LLM's summary was left out, since no store can log its prompt. {error}")
+        warn(
+            "The LLM's summary was left out, because each prompt must be logged in the store, "
+            f"which cannot be opened. {error}"
+        )
         return None
     outcome = draft_with_llm(store, llm, llm.endpoint, asked, lambda *_: None)
     reply = outcome.replies[task]

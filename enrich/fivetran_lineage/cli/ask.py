@@ -10,10 +10,15 @@ from fivetran_lineage.cli.output import print_json, say, warn
 
 @click.command()
 @click.argument("words", metavar="[QUESTION]", nargs=-1)
-@click.option("--continue", "-c", "continues", is_flag=True, help="Follow up on the last answer.")
+@click.option(
+    "--continue", "-c", "continues", is_flag=True, help="Ask a follow-up to the last question."
+)
 @project_options
 def ask(where: Where, as_json: bool, words: tuple[str, ...], continues: bool) -> None:
-    """Answer a question in plain words. With none, read one from each line of input."""
+    """Answer a question about the lineage, asked in plain English.
+
+    With no QUESTION, it reads one question from each line of standard input.
+    """
     from fivetran_lineage.analysis.questions.conversation import Conversation
 
     conversation = Conversation(where.project(), continues)

@@ -12,9 +12,17 @@ from fivetran_lineage.io.errors import LineageError
 
 @click.command()
 @project_options
-@click.option("--expect", metavar="HASH", help="An earlier last hash, which must be there.")
+@click.option(
+    "--expect",
+    metavar="HASH",
+    help="The last hash that an earlier audit printed. The audit fails if the log no longer has "
+    "that entry.",
+)
 def audit(where: Where, as_json: bool, expect: str | None) -> None:
-    """Verify that the audit log is whole and unchanged."""
+    """Verify that no entry of the audit log was changed or removed.
+
+    The audit log records decisions on drafts, writes to the warehouse and requests to an LLM.
+    """
     from fivetran_lineage.store.audit_check import verify
 
     expect = expect if expect is None else expect.strip().lower()
@@ -27,7 +35,7 @@ def audit(where: Where, as_json: bool, expect: str | None) -> None:
     elif report.faults:
         say("\n".join(report.faults))
     else:
-        say(f"The audit log is whole. Entries: {report.entries:,}.")
+        say(f"The audit log is complete and unchanged. Entries: {report.entries:,}.")
         if report.redacted:
             listed = ", ".join(map(str, report.redacted[:20])) + ", ..." * (
                 len(report.redacted) > 20
@@ -35,4 +43,6 @@ def audit(where: Where, as_json: bool, expect: str | None) -> None:
             say(f"Entries that were redacted, as a later entry records: {listed}")
         say(f"Last hash: {report.head or 'none'}")
     if report.faults:
-        raise LineageError("The audit log does not verify. Compare the store with a backup.")
+        raise LineageError(
+            "The audit log has been changed, or is incomplete. Compare the store with a backup."
+        )

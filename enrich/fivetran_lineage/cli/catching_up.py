@@ -17,7 +17,10 @@ def catch_up(workspace: "Workspace", as_json: bool, dry_run: bool) -> set["Key"]
     if not is_behind(workspace):
         return set()
     if dry_run:
-        warnings = ["The manifest has changed since the last sync, so a real run syncs first."]
+        warnings = [
+            "The manifest has changed since the last sync, so without --dry-run this would sync "
+            "first."
+        ]
         outdated = outdated_texts(workspace, warnings)
         warn_each(warnings)
         return outdated

@@ -17,10 +17,19 @@ if TYPE_CHECKING:
 
 @click.command()
 @project_options
-@click.option("--no-sync", is_flag=True, help="Check the last sync, and leave the store as it is.")
-@click.option("--accept-gaps", is_flag=True, help="Accept today's gaps, in lineage_gaps.yml.")
+@click.option(
+    "--no-sync", is_flag=True, help="Check the lineage of the last sync, and change nothing."
+)
+@click.option(
+    "--accept-gaps",
+    is_flag=True,
+    help="Write the present gaps to lineage_gaps.yml, so that the rule no_new_gaps accepts them.",
+)
 def check(where: Where, as_json: bool, no_sync: bool, accept_gaps: bool) -> None:
-    """Sync, then check the policies in lineage.yml. Exits with 1 if any is broken."""
+    """Update the lineage, then check the policies in lineage.yml.
+
+    It exits with 1 if a policy is broken.
+    """
     from fivetran_lineage.pipeline.gate import gate
 
     with where.open(read_only=no_sync) as workspace:
@@ -47,7 +56,10 @@ def _print(report: "CheckReport") -> None:
     scripts = (finding.masking_sql for finding in report.open if finding.masking_sql)
     statements = dict.fromkeys(line for script in scripts for line in script.split(";\n"))
     if statements:
-        say("-- Or mask those columns. Grant PII_READER to dbt's role first.")
+        say(
+            "-- You can instead mask those columns with this SQL. Grant PII_READER to dbt's role "
+            "first."
+        )
         say("".join(f"{statement.removesuffix(';')};\n" for statement in statements))
     for finding in report.findings:
         if finding.status != "open":

@@ -23,10 +23,10 @@ GROUPS = {
         Usage("demo", "See it work on a sample project"),
         Usage("doctor", "Check the set-up"),
     ],
-    "The job, after `dbt build`": [
+    "After each `dbt build`": [
         Usage("download 1234", "Get a dbt Cloud job's artifacts"),
-        Usage("run", "Sync, describe and apply"),
-        Usage("sync", "Trace every column into the store"),
+        Usage("run", "Run sync, describe and apply"),
+        Usage("sync", "Trace and store every column's lineage"),
         Usage("describe --select marts", "Draft descriptions"),
         Usage("apply --dry-run", "Write approved text as comments"),
     ],
@@ -36,7 +36,7 @@ GROUPS = {
         Usage("diagnose", "What failed, and why"),
         Usage('ask "What feeds orders?"', "Answer a question"),
         Usage("explain query.sql", "Trace a SQL file"),
-        Usage("edges --format json", "List the whole graph"),
+        Usage("edges --format json", "List all column-to-column edges"),
     ],
     "Govern": [
         Usage("review list", "Approve, edit or reject drafts"),
@@ -46,9 +46,9 @@ GROUPS = {
     ],
     "Connect and share": [
         Usage("ingest tableau sales.twb", "Read another system's lineage"),
-        Usage("retire old_project", "Take a dbt project out of the store"),
-        Usage("publish datahub", "Send to a catalog or a messenger"),
-        Usage("site", "Write the portal as one page"),
+        Usage("retire old_project", "Remove another dbt project's lineage"),
+        Usage("publish datahub", "Send to a catalog, or notify people"),
+        Usage("site", "Write the lineage portal as one HTML file"),
         Usage("serve --port 8080", "Serve the portal and its API"),
         Usage("mcp", "Serve lineage to an AI agent"),
         Usage("lsp", "Serve lineage to an editor"),

@@ -23,7 +23,7 @@ def apply_yaml(workspace: "Workspace", as_json: bool, dry_run: bool, outdated: s
     elif dry_run:
         if report.diff:
             write_document(report.diff.removesuffix("\n"))
-        say(f"Dry run. It would be: {summary}.", err=True)
+        say(f"Dry run. A real run would report: {summary}.", err=True)
     else:
         say("\n  ".join([summary, *report.files]))
     warn_each(f"{id} was left out: {reason}." for id, reason in report.left_out.items())

@@ -22,9 +22,9 @@ if TYPE_CHECKING:
 @click.command()
 @click.argument("directory", metavar="[DIR]", type=FOLDER, default="lineage-demo")
 def demo(directory: Path) -> None:
-    """Copy a small company's project to DIR, build it, and run the job.
+    """Copy a sample dbt project to DIR, build it, and run `lineage run` on it.
 
-    The default DIR is lineage-demo. It needs no account.
+    The default DIR is lineage-demo. The demo uses DuckDB, so it needs no account.
     """
     from fivetran_lineage.analysis.reading import view
     from fivetran_lineage.cli.trace_output import print_trace

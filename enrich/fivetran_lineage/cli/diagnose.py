@@ -13,14 +13,23 @@ from fivetran_lineage.cli.output import print_json, warn
 @click.command()
 @click.argument("name", required=False)
 @project_options
-@click.option("--incident", type=FILE, help="A JSON payload from Monte Carlo or Anomalo.")
-@click.option("--run-results", type=FILE, help="dbt's results. Default: target/run_results.json.")
+@click.option(
+    "--incident",
+    type=FILE,
+    help="Look for the cause of this incident, a JSON file from Monte Carlo or Anomalo.",
+)
+@click.option(
+    "--run-results",
+    type=FILE,
+    help="The results of dbt's run. The default is target/run_results.json.",
+)
 def diagnose(
     where: Where, as_json: bool, name: str | None, incident: Path | None, run_results: Path | None
 ) -> None:
-    """Say what failed and why, what is stale, and what is unusual.
+    """Say what failed in Fivetran or dbt and why, which data is late, and what is unusual.
 
-    With the NAME of a table, column or test, or with an incident, also rank its upstream suspects.
+    Give the NAME of a table, a column or a test, or pass --incident, to also rank the likely causes
+    upstream of it.
     """
     from fivetran_lineage.analysis.diagnosis import job
     from fivetran_lineage.cli.diagnose_output import print_diagnosis

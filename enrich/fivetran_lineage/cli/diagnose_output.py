@@ -81,7 +81,7 @@ def _totals(found: Diagnosis) -> Iterator[str]:
     failures = count(sum(not each.recovered_at for each in found.failures), "failure")
     exposures = sum(each.kind == Kind.EXPOSURE for each in found.stale)
     stale = f"{count(len(found.stale) - exposures, 'table')} and {count(exposures, 'exposure')}"
-    yield f"{failures}, {stale} stale, {len(found.anomalies):,} unusual."
+    yield f"{failures}, {stale} stale, {count(len(found.anomalies), 'unusual event')}."
     read = {"Fivetran's log up to": found.log_ends_at, "dbt's run of": found.dbt_ran_at}
     if parts := [f"{words} {moment(at)}" for words, at in read.items() if at]:
         yield f"From {', and '.join(parts)}."

@@ -18,7 +18,11 @@ if TYPE_CHECKING:
 def edges(
     where: Where, as_json: bool, manifest: Path | None, catalog: Path | None, no_cache: bool
 ) -> None:
-    """List every edge, constant column and gap."""
+    """List the lineage of every column.
+
+    It lists each edge (one column is read to make another), each constant column, and each gap
+    (something that could not be traced).
+    """
     from fivetran_lineage.cli.graph_output import graph_lines, print_graph_json
 
     graph = _graph(where, manifest, catalog, no_cache)

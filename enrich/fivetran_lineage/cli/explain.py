@@ -19,11 +19,19 @@ from fivetran_lineage.sql.dialects import DIALECTS
     type=click.Choice(DIALECTS, case_sensitive=False),
     default="snowflake",
     metavar="NAME",
-    help=f"One of {', '.join(DIALECTS)}. The default is snowflake.",
+    help=f"The SQL's dialect, which is one of {', '.join(DIALECTS)}. The default is snowflake.",
 )
-@click.option("--schema", type=FILE, help='A JSON file: {"db.schema.table": {"column": "TYPE"}}.')
 @click.option(
-    "--retype", metavar="COLUMN=TYPE", multiple=True, help="Check the SQL with this input type."
+    "--schema",
+    type=FILE,
+    help="The columns of the tables that the SQL reads, as a JSON file of the form "
+    '{"db.schema.table": {"column": "TYPE"}}.',
+)
+@click.option(
+    "--retype",
+    metavar="COLUMN=TYPE",
+    multiple=True,
+    help="Check whether the SQL still works if a column that it reads has this type.",
 )
 @project_options
 def explain(
@@ -55,5 +63,8 @@ def _prose(where: Where, name: str, facts: dict[str, object]) -> str | None:
         with where.open() as workspace:
             return summary(workspace, "What a SQL file does", name, facts, warn)
     except InputError as error:
-        warn(f"The LLM was not asked, since its prompts are logged in a project's store. {error}")
+        warn(
+            "The LLM was not asked, because each prompt must be logged in a dbt project's store. "
+            f"{error}"
+        )
         return None

@@ -26,14 +26,15 @@ def explanation_lines(found: Explanation) -> Iterator[str]:
     for risk in found.risks or []:
         yield from wrap(f"Risk: {risk.message}", _WIDTH, subsequent_indent="  ")
     if retyped := found.retyped:
-        yield from (f"Retyped, it breaks: {failure}." for failure in retyped.failures)
+        yield from (f"With the new type, it breaks: {failure}." for failure in retyped.failures)
         yield from (
-            f"Retyped, it may go wrong: {risk}." for risk in retyped.risks + retyped.unjudged
+            f"With the new type, it may go wrong: {risk}."
+            for risk in retyped.risks + retyped.unjudged
         )
         types = {} if retyped.failures else retyped.types
-        yield from (f"Retyped, {name} becomes {type}." for name, type in types.items())
+        yield from (f"With the new type, {name} becomes {type}." for name, type in types.items())
         if not any(retyped):
-            yield "Retyped, it runs as before."
+            yield "With the new type, it runs as before."
 
 
 def _statement_json(statement: Statement) -> dict[str, object]:

@@ -22,19 +22,24 @@ _GATES = {
 @click.command()
 @click.argument("subject", metavar="[COLUMN]", required=False)
 @click.option(
-    "--change", metavar="CHANGE", help="drop (the default), rename[:NAME], retype:TYPE or values."
+    "--change",
+    metavar="CHANGE",
+    help="The change to test: drop (the default), rename, rename:NAME, retype:TYPE, or values "
+    "if only the values change.",
 )
 @click.option(
     "--state",
     type=click.Path(path_type=Path),
     metavar="DIR",
-    help="Compare the project with the manifest in DIR, such as production's.",
+    help="Find the changes by comparing the project with the manifest in DIR, such as "
+    "production's.",
 )
 @click.option(
     "--fail-on",
     type=click.Choice(list(_GATES), case_sensitive=False),
     multiple=True,
-    help="Exit with 1 on this effect or a worse one, or on unhashed personal data in a new place.",
+    help="Exit with 1 if anything has this effect or a worse one. The worst is breaks, then "
+    "unknown, then changes. With pii, exit with 1 if unhashed personal data reaches a new place.",
 )
 @where_options
 @formats("text", "json", "markdown")
@@ -50,7 +55,11 @@ def impact(
     catalog: Path | None,
     no_cache: bool,
 ) -> None:
-    """Show what changing a column, a table or a connection would break."""
+    """Show what a change would break.
+
+    COLUMN is a column, such as orders.total, or a table or a Fivetran connection. To check all the
+    changes of a pull request, pass --state instead.
+    """
     from fivetran_lineage.analysis import reading
     from fivetran_lineage.analysis.impact.of_named_change import impact_of
     from fivetran_lineage.cli.impact_output import print_impact

@@ -40,6 +40,6 @@ def _lines(found: Impact, prose: str | None) -> Iterator[str]:
     if found.selector:
         yield f"\nTo rebuild: {build_command(found.selector)}"
     if found.unjudged:
-        yield "\nNot judged"
+        yield "\nCould not be checked"
     yield from (f"  {note}" for note in found.unjudged)
     yield f"\n{headline(found)}" + (f"\n\n{prose}" if prose else "")

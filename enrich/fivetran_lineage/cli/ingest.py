@@ -16,7 +16,9 @@ if TYPE_CHECKING:
 
 
 @click.command(
-    help="Read another system's lineage into the graph, from files or else from its API.\n\n"
+    help="Add another system's lineage, such as a BI tool's, to the store.\n\n"
+    "PATH is a file or a folder that the system exported. With no PATH, the lineage is read from "
+    "the system's API.\n\n"
     f"KIND is one of {', '.join(KINDS)}."
 )
 @click.argument("kind", type=click.Choice(KINDS, case_sensitive=False), metavar="KIND")
@@ -25,11 +27,14 @@ if TYPE_CHECKING:
 )
 @project_options
 @click.option("--dialect", help="The SQL's dialect, if the input does not say.")
-@click.option("--database", help="The database of tables that are named without one.")
-@click.option("--schema", help="The schema of tables that are named without one.")
+@click.option("--database", help="The database to assume where a table's name has none.")
+@click.option("--schema", help="The schema to assume where a table's name has none.")
 @click.option("--dry-run", is_flag=True, help="Print the edges, and store nothing.")
 @click.option(
-    "--forget", metavar="PATH", help="Remove what was read from PATH. '' stands for the API."
+    "--forget",
+    metavar="PATH",
+    help="Remove the lineage that was read from PATH. Pass '' to remove what was read from "
+    "the API.",
 )
 def ingest(
     where: Where,

@@ -29,7 +29,10 @@ if TYPE_CHECKING:
 @project_options
 @no_cache_option
 def run(where: Where, as_json: bool, no_cache: bool) -> None:
-    """Sync, describe and apply: the line to add after `dbt build`."""
+    """Run sync, describe and apply. Add this command after `dbt build`.
+
+    If lineage.yml sets up catalogs or notifications, it also publishes to those.
+    """
     from fivetran_lineage.llm.endpoint import chosen_llm
     from fivetran_lineage.pipeline.describe.job import check_glossary
 
@@ -47,7 +50,11 @@ def run(where: Where, as_json: bool, no_cache: bool) -> None:
 @project_options
 @no_cache_option
 def sync(where: Where, as_json: bool, no_cache: bool) -> None:
-    """Trace every model, join it to Fivetran, and fill the store."""
+    """Trace the columns of every model back through Fivetran, and store the lineage.
+
+    The store is a schema in your warehouse, which you query through the lineage__ models. This
+    command does not start a Fivetran sync.
+    """
     with where.open() as workspace:
         report = _sync(workspace, as_json, no_cache)
     if as_json:
@@ -57,11 +64,22 @@ def sync(where: Where, as_json: bool, no_cache: bool) -> None:
 
 @click.command()
 @project_options
-@click.option("--select", "-s", multiple=True, help="Only these nodes, as in dbt.")
-@click.option("--exclude", multiple=True, help="Not these nodes, as in dbt.")
-@click.option("--dry-run", is_flag=True, help="Estimate the LLM's work, and change nothing.")
-@click.option("--max-requests", type=click.IntRange(0), help="Stop after so many LLM requests.")
-@click.option("--max-tokens", type=click.IntRange(0), help="Stop before so many tokens are used.")
+@click.option(
+    "--select", "-s", multiple=True, help="Describe only the nodes that this dbt selector picks."
+)
+@click.option("--exclude", multiple=True, help="Skip the nodes that this dbt selector picks.")
+@click.option(
+    "--dry-run", is_flag=True, help="Estimate the LLM's requests and tokens, and change nothing."
+)
+@click.option(
+    "--max-requests", type=click.IntRange(0), metavar="N", help="Stop after this many LLM requests."
+)
+@click.option(
+    "--max-tokens",
+    type=click.IntRange(0),
+    metavar="N",
+    help="Stop before this many LLM tokens are used.",
+)
 @click.option("--retry-failed", is_flag=True, help="Ask again where the LLM's reply was unusable.")
 def describe(
     where: Where,
@@ -72,7 +90,11 @@ def describe(
     retry_failed: bool,
     **budget: int | None,
 ) -> None:
-    """Draft descriptions, PII narratives and glossary terms for review."""
+    """Draft descriptions, notes on personal data and links to glossary terms.
+
+    Rules write the drafts, or an LLM does if LINEAGE_MODEL is set. A draft has no effect until you
+    approve it with `lineage review`.
+    """
     from fivetran_lineage.llm.endpoint import chosen_llm
     from fivetran_lineage.pipeline.describe.job import estimate, selected_nodes
 
@@ -93,10 +115,21 @@ def describe(
 
 @click.command()
 @project_options
-@click.option("--dry-run", is_flag=True, help="Print the SQL or the diff, and change nothing.")
-@click.option("--yaml", "to_yaml", is_flag=True, help="Write to dbt's YAML files instead.")
+@click.option(
+    "--dry-run", is_flag=True, help="Print the SQL, or with --yaml the diff, and change nothing."
+)
+@click.option(
+    "--yaml",
+    "to_yaml",
+    is_flag=True,
+    help="Write the descriptions to dbt's YAML files, and not to the warehouse.",
+)
 def apply(where: Where, as_json: bool, dry_run: bool, to_yaml: bool) -> None:
-    """Write approved text as comments, and lineage as tags."""
+    """Write approved descriptions to the warehouse as comments.
+
+    It also tags tables and columns with their source and their personal data. It never replaces a
+    comment that someone else wrote.
+    """
     with where.open(read_only=dry_run) as workspace:
         if not dry_run:
             take_decisions(workspace.store)
@@ -166,7 +199,11 @@ def _say_held_back(workspace: "Workspace", applied: "ApplyReport", systems: list
     from fivetran_lineage.workspace.production import holding_back
 
     tables = count(applied.held_back, "table")
-    what = [f"writes nothing on the {tables} that it does not own"] if applied.held_back else []
+    what = (
+        [f"writes no comments or tags on the {tables} that it did not build itself"]
+        if applied.held_back
+        else []
+    )
     what += [f"sends nothing to {' or '.join(systems)}"] if systems else []
     if what:
         say(holding_back(workspace, ", and ".join(what)), err=True)
@@ -176,8 +213,8 @@ def _refusal(report: "ApplyReport") -> str | None:
     if not report.failures:
         return None
     return (
-        "The warehouse refused some changes, and the rest were made. "
-        "`apply: {sources: false}` in lineage.yml leaves Fivetran's tables alone."
+        "The warehouse refused some changes, and the rest were made. To leave Fivetran's tables "
+        "alone, put `apply: {sources: false}` in lineage.yml."
     )
 
 

@@ -51,7 +51,7 @@ def print_sync(report: "SyncReport", as_json: bool) -> None:
             f"{constant:,} constant, {gaps:,} not traced",
         )
         if report.main_gap_reason:
-            _line("", f"Main gap: {report.main_gap_reason}")
+            _line("", f"Most common gap: {report.main_gap_reason}")
         if report.fivetran:
             _print_fivetran(report.fivetran)
         for read in (each for each in report.ingested if each.edges or not each.errors):
@@ -64,7 +64,11 @@ def print_sync(report: "SyncReport", as_json: bool) -> None:
             f"{count(report.pii_columns, 'column')} with personal data",
         )
         if report.moved:
-            _line("Moved", f"{count(report.moved, 'id')} changed, and the decisions followed")
+            _line(
+                "Moved",
+                f"{count(report.moved, 'id')} changed by a rename or a move, and the decisions "
+                "followed",
+            )
         if report.orphaned:
             _line("Orphaned", f"{count(report.orphaned, 'decision')}: see `lineage review list`")
         if report.findings:
@@ -111,11 +115,14 @@ def print_describe(report: "DescribeReport", as_json: bool) -> None:
         if report.inheriting_columns:
             _line("", f"{count(report.inheriting_columns, 'column')} inherit a description")
     if report.flagged:
-        warn(f"Flagged, for naming what the LLM was not told of: {count(report.flagged, 'draft')}.")
+        warn(
+            f"Flagged {count(report.flagged, 'draft')} in which the LLM names something that was "
+            "not in its prompt, and may have made it up."
+        )
     if report.over_budget:
         warn(
-            f"The budget is spent, with {count(report.over_budget, 'text')} left. "
-            "The next run goes on from there."
+            "The limit on LLM requests or tokens was reached, with "
+            f"{count(report.over_budget, 'text')} left. The next run goes on from there."
         )
     warn_each(report.warnings)
     if report.failures and not report.error:
@@ -145,11 +152,16 @@ def print_apply(report: "ApplyReport", as_json: bool) -> None:
     if report.dry_run and not as_json:
         for statement in report.statements:
             write_document(f"{statement};")
-        say(f"Dry run. It would be: {summary}.", err=True)
+        say(f"Dry run. A real run would report: {summary}.", err=True)
     elif not as_json:
         _line("Applied", summary)
-    warn_each(f"{id} has a person's comment, which was kept." for id in report.left_alone)
-    warn_each(f"{tag} has a person's value, which was kept." for tag in report.tags_left_alone)
+    warn_each(
+        f"{id} has a comment that someone else wrote, which was kept." for id in report.left_alone
+    )
+    warn_each(
+        f"{tag} has a value that someone else set, which was kept."
+        for tag in report.tags_left_alone
+    )
     warn_each(report.warnings)
     warn_each(f"{id} was not changed: {message}" for id, message in report.failures.items())
 

@@ -13,7 +13,10 @@ from fivetran_lineage.io.streams import take_standard_output
 @click.command()
 @where_options
 @click.option(
-    "--stdio", is_flag=True, expose_value=False, help="Changes nothing. Some editors add it."
+    "--stdio",
+    is_flag=True,
+    expose_value=False,
+    help="This has no effect, and is accepted because some editors pass it.",
 )
 def lsp(where: Where) -> None:
     """Serve lineage to an editor, by the Language Server Protocol on stdio."""

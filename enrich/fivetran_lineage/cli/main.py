@@ -85,8 +85,8 @@ def _add_examples(command: click.Command, *path: str) -> None:
 )
 @click.version_option(__version__, prog_name="lineage")
 def lineage() -> None:
-    """Column lineage from the source field through Fivetran and dbt.
-    `lineage COMMAND --help` has a command's options, and more examples.
+    """Trace each column from its source field, through Fivetran and dbt.
+    Run `lineage COMMAND --help` for a command's options and more examples.
     """
 
 

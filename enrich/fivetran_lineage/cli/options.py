@@ -24,12 +24,18 @@ format_option = click.option(
     type=click.Choice(["text", "json"], case_sensitive=False),
     default="text",
     callback=lambda _context, _option, value: value == "json",
-    help="The default is text.",
+    help="The output's format. The default is text.",
 )
 reviewer_option = click.option(
-    "--reviewer", default=current_user, help="Who decides. The default is your login name."
+    "--reviewer",
+    default=current_user,
+    help="The name to record with the decision. The default is your login name.",
 )
-no_cache_option = click.option("--no-cache", is_flag=True, help="Reuse nothing from earlier runs.")
+no_cache_option = click.option(
+    "--no-cache",
+    is_flag=True,
+    help="Work everything out again, and reuse nothing from earlier runs.",
+)
 
 
 class Where(NamedTuple):
@@ -72,11 +78,22 @@ def formats(*names: str) -> Callable[[Command], Command]:
     """--format, for a command that has more than text and JSON. The first is the default."""
     choice = click.Choice(names, case_sensitive=False)
     return click.option(
-        "--format", type=choice, default=names[0], help=f"The default is {names[0]}."
+        "--format",
+        type=choice,
+        default=names[0],
+        help=f"The output's format. The default is {names[0]}.",
     )
 
 
 def artifact_options(command: Command) -> Command:
-    manifest = click.option("--manifest", type=FILE, help="Use this manifest, and no warehouse.")
-    catalog = click.option("--catalog", type=FILE, help="The catalog.json that goes with it.")
+    manifest = click.option(
+        "--manifest",
+        type=FILE,
+        help="Trace this manifest.json, and do not connect to the warehouse.",
+    )
+    catalog = click.option(
+        "--catalog",
+        type=FILE,
+        help="The catalog.json that goes with --manifest, for the columns of sources.",
+    )
     return manifest(catalog(no_cache_option(command)))

@@ -18,13 +18,19 @@ if TYPE_CHECKING:
 
 
 @click.command(
-    help="Send a catalog or a messenger what it has not yet had from the last sync.\n\n"
-    f"TARGET is one of {', '.join(TARGETS)}."
+    help="Send the lineage to a data catalog, or send notifications by chat, email or ticket.\n\n"
+    "Only what has changed since the last publish is sent.\n\n"
+    f"TARGET is the system to send to, and not a dbt target. It is one of {', '.join(TARGETS)}."
 )
 @click.argument("system", type=click.Choice(TARGETS, case_sensitive=False), metavar="TARGET")
 @project_options
 @click.option("--dry-run", is_flag=True, help="Print the requests, and send nothing.")
-@click.option("--allow-retire", is_flag=True, help="Retire more than `publish.max_retired` allows.")
+@click.option(
+    "--allow-retire",
+    is_flag=True,
+    help="Go ahead even if this retires a larger share of the catalog's items than "
+    "`publish.max_retired` in lineage.yml allows.",
+)
 def publish(where: Where, as_json: bool, system: str, dry_run: bool, allow_retire: bool) -> None:
     from fivetran_lineage.pipeline.publish import job
 

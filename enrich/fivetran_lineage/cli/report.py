@@ -12,16 +12,30 @@ _KINDS = ("gdpr", "dsar", "sox", "bcbs239", "soc2", "lineage", "coverage", "cost
 
 
 @click.command(
-    help="Write a report for an auditor or an owner.\n\n"
+    help="Print a report, such as one for an auditor or for a data subject's request.\n\n"
     f"KIND is one of {', '.join(_KINDS)}. NAME picks the columns or tables to report on."
 )
 @click.argument("kind", type=click.Choice(_KINDS, case_sensitive=False), metavar="KIND")
 @click.argument("subjects", metavar="[NAME]...", nargs=-1)
 @click.option(
-    "--since", type=DAY, metavar="DATE", help="The first day. The default is a year back."
+    "--since",
+    type=DAY,
+    metavar="DATE",
+    help="The first day that the report covers (YYYY-MM-DD). The default is a year ago.",
 )
-@click.option("--until", type=DAY, metavar="DATE", help="The last day. The default is today.")
-@click.option("--approve", "fingerprint", metavar="FINGERPRINT", help="Approve the draft you read.")
+@click.option(
+    "--until",
+    type=DAY,
+    metavar="DATE",
+    help="The last day that the report covers. The default is today.",
+)
+@click.option(
+    "--approve",
+    "fingerprint",
+    metavar="FINGERPRINT",
+    help="Record that you approve the report. Give the fingerprint that was printed with the "
+    "draft that you read.",
+)
 @reviewer_option
 @where_options
 @formats("markdown", "html", "json", "csv", "text")
@@ -49,4 +63,8 @@ def report(
             job.approve(workspace.store, made, fingerprint, reviewer)
     write_document(FORMATS[format](made))
     if not made.approved_at:
-        say(f"A draft. To approve it, run this again with --approve {made.fingerprint}", err=True)
+        say(
+            "This report is a draft. To approve it, run this again with --approve "
+            f"{made.fingerprint}",
+            err=True,
+        )

@@ -11,7 +11,10 @@ from fivetran_lineage.cli.output import print_json, say
 @click.argument("project")
 @project_options
 def retire(where: Where, as_json: bool, project: str) -> None:
-    """Remove another dbt project's lineage from the store, and sync. Its decisions are kept."""
+    """Remove the lineage of another dbt project that shares this store, and then sync.
+
+    PROJECT is that project's name. The decisions on its drafts are kept.
+    """
     from fivetran_lineage.pipeline.sync.job import sync
 
     with where.open() as workspace:

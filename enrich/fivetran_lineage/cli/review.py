@@ -21,6 +21,11 @@ if TYPE_CHECKING:
 _AUTHORS = "rules, inherited, steward, llm or llm:MODEL"
 _PROSE = ("column", "table", "logic", "story", "pii_narrative")
 _KINDS = (*_PROSE, "pii_class", "glossary_term", "edge")
+_KINDS_EXPLAINED = (
+    "column and table are descriptions, and logic adds to a model's own description. A story says "
+    "how a mart's data gets there, and a pii_narrative says where personal data flows. pii_class, "
+    "glossary_term and edge propose a class of personal data, a term and a step of lineage."
+)
 _TWINS_SHOWN = 5
 _MINUTE = "%Y-%m-%d %H:%M UTC"
 
@@ -31,24 +36,33 @@ def _known_author(
     """A misspelt author would match nothing, and pass for an empty queue."""
     if name is None or re.fullmatch(r"rules|inherited|steward|llm(:.+)?", name):
         return name
-    raise click.BadParameter(f"'{name}' is no author. Use {_AUTHORS}.")
+    raise click.BadParameter(f"'{name}' is not a known author. Use {_AUTHORS}.")
 
 
-note_option = click.option("--note", help="Why, for the record.")
+note_option = click.option("--note", help="The reason, which is kept with the decision.")
 all_option = click.option(
-    "--all", "everything", is_flag=True, help="Every draft that awaits a decision."
+    "--all", "everything", is_flag=True, help="Decide on every draft that awaits a decision."
 )
 _NARROWING = [
     click.option(
         "--select",
         "-s",
         multiple=True,
-        help="Only these dbt nodes, and the texts that they inherit.",
+        help="Only the texts of the nodes that this dbt selector picks, and the upstream texts "
+        "that their columns inherit.",
     ),
     click.option(
-        "--kind", "kinds", type=click.Choice(_KINDS), multiple=True, help="Only texts of this kind."
+        "--kind",
+        "kinds",
+        type=click.Choice(_KINDS),
+        multiple=True,
+        help=f"Only texts of this kind. {_KINDS_EXPLAINED}",
     ),
-    click.option("--owner", help="Only this owner's tables, and the texts that they inherit."),
+    click.option(
+        "--owner",
+        help="Only the texts of this owner's tables, and the upstream texts that their columns "
+        "inherit.",
+    ),
     click.option(
         "--author", callback=_known_author, help=f"Only the drafts of this author: {_AUTHORS}."
     ),
@@ -81,7 +95,10 @@ def _choice(
 
 @click.group()
 def review() -> None:
-    """Approve, edit or reject drafts. `lineage review list` gives each one's ID."""
+    """Approve, edit or reject the drafts that `lineage describe` wrote.
+
+    Start with `lineage review list`, which shows each draft's ID.
+    """
 
 
 @review.command("list")
@@ -92,7 +109,8 @@ def review() -> None:
     type=click.Choice(["pending", "stale", "orphaned", "approved", "rejected"]),
     multiple=True,
     default=["pending", "stale", "orphaned"],
-    help="Which texts to list. The default is those that await a decision.",
+    help="Which texts to list. The default is pending, stale and orphaned. A stale text was "
+    "approved before its lineage changed, and an orphaned one has lost its table or column.",
 )
 @choice_options
 @click.option(
@@ -136,7 +154,11 @@ def list_drafts(
     for item in shown:
         _print_item(item, heirs.get(item.text.description_id, []))
     if orphans:
-        say("Use `lineage review attach ID HEIR` or `lineage review discard ID`.", err=True)
+        say(
+            "An orphaned decision's table or column is gone. Move the decision with `lineage "
+            "review attach ID TABLE.COLUMN`, or drop it with `lineage review discard ID`.",
+            err=True,
+        )
     else:
         statuses = tuple(status for status in statuses if status != ORPHANED) or statuses
     total = f"{count(len(items), 'text')} {' or '.join(statuses)}."
@@ -168,7 +190,7 @@ def _print_item(item: "Item", heirs: list[str]) -> None:
         ("Also for", _some(twins)),
         ("Flagged", text.flag),
         ("Suggested now", text.suggestion),
-        *(("Likely heir", heir) for heir in heirs),
+        *(("Likely successor", heir) for heir in heirs),
     )
 
 
@@ -227,10 +249,11 @@ def reject(**arguments: Any) -> None:
 @note_option
 @reviewer_option
 def pii(where: Where, as_json: bool, column: str, pii_class: str, note: str, reviewer: str) -> None:
-    """Say what personal data a column holds.
+    """Mark a column as personal data, or as not personal.
 
-    CLASS is one such as email, phone or name. It holds for the column's origin and for every copy
-    of that. The class `none` ends the data's flow at the column itself.
+    CLASS is the kind of data, such as email, phone or name. The mark also applies to the upstream
+    column that this one copies, and to every other copy of it. Give `none` to say that this column
+    is not personal, which stops the data from being followed through it.
     """
     from fivetran_lineage.analysis.find import find_column
     from fivetran_lineage.pipeline.review.decisions import classify_by_hand
@@ -254,7 +277,8 @@ def pii(where: Where, as_json: bool, column: str, pii_class: str, note: str, rev
 def edit(where: Where, as_json: bool, id: str, text: str, note: str, reviewer: str) -> None:
     """Replace a draft with your own text, and approve that.
 
-    In place of ID, the name of a table or a column describes that one alone, draft or no draft.
+    ID is a draft's id from `lineage review list`. You can also give the name of a table or a
+    column, such as orders.total, even if it has no draft.
     """
     from fivetran_lineage.pipeline.review.decisions import Decision, decide, describe_by_hand
 
@@ -274,9 +298,13 @@ def edit(where: Where, as_json: bool, id: str, text: str, note: str, reviewer: s
 @note_option
 @reviewer_option
 def attach(where: Where, as_json: bool, id: str, heir: str, note: str, reviewer: str) -> None:
-    """Give an orphaned decision to a table or column.
+    """Move an orphaned decision to another table or column.
 
-    For ID, the name of what is gone gives all of its decisions, and those of a table's columns.
+    A decision is orphaned when its table or column is gone. HEIR is the table or column that has
+    taken its place.
+
+    ID is from `lineage review list`. To move all the decisions of a missing column, or of a missing
+    table and its columns, give its old name as ID.
     """
     from fivetran_lineage.pipeline.review.orphans import attach_orphans
 
@@ -292,13 +320,22 @@ def attach(where: Where, as_json: bool, id: str, heir: str, note: str, reviewer:
 @review.command()
 @click.argument("ids", metavar="[ID]...", nargs=-1)
 @project_options
-@click.option("--all", "everything", is_flag=True, help="Every orphan but the PII marks.")
+@click.option(
+    "--all",
+    "everything",
+    is_flag=True,
+    help="Discard every orphaned decision, except marks of personal data.",
+)
 @note_option
 @reviewer_option
 def discard(
     where: Where, as_json: bool, ids: tuple[str, ...], everything: bool, note: str, reviewer: str
 ) -> None:
-    """Give up orphaned decisions, by their ids or by the name of what is gone."""
+    """Discard decisions whose table or column is gone.
+
+    ID is from `lineage review list`. To discard all the decisions of a missing table or column,
+    give its old name as ID.
+    """
     from fivetran_lineage.pipeline.review.orphans import discard_orphans
 
     if bool(ids) == everything:
@@ -307,7 +344,10 @@ def discard(
         take_decisions(workspace.store)
         discarded, marks = discard_orphans(workspace.store, ids, note, reviewer)
     if marks:
-        warn(f"Left out: {count(marks, 'PII mark')}. Attach or discard each by its id.")
+        warn(
+            f"Kept {count(marks, 'mark')} of personal data, since --all discards none. Attach or "
+            "discard each by its id."
+        )
     if as_json:
         print_json({"recorded": discarded})
     else:
@@ -317,15 +357,31 @@ def discard(
 @review.command()
 @click.argument("name", required=False)
 @project_options
-@click.option("--kind", type=click.Choice(_KINDS), help="Only decisions on texts of this kind.")
-@click.option("--limit", type=click.IntRange(1), default=50, help="How many. The default is 50.")
-@click.option("--offset", type=click.IntRange(0), default=0, help="Skip so many of the newest.")
+@click.option(
+    "--kind",
+    type=click.Choice(_KINDS),
+    help=f"Only decisions on texts of this kind. {_KINDS_EXPLAINED}",
+)
+@click.option(
+    "--limit",
+    type=click.IntRange(1),
+    metavar="N",
+    default=50,
+    help="How many decisions to list. The default is 50.",
+)
+@click.option(
+    "--offset",
+    type=click.IntRange(0),
+    metavar="N",
+    default=0,
+    help="Skip this many of the newest decisions.",
+)
 def history(
     where: Where, as_json: bool, name: str | None, kind: str | None, limit: int, offset: int
 ) -> None:
     """List what was decided, by whom and when, newest first.
 
-    NAME keeps the decisions on one column, or on one table and its columns.
+    Give a NAME to list only the decisions on that column, or on that table and its columns.
     """
     from fivetran_lineage.analysis.find import find_column, find_table
     from fivetran_lineage.pipeline.review.decided import chosen, read_decided
@@ -355,7 +411,7 @@ def _print_decided(decided: "Decided") -> None:
     _print_details(
         decided.text,
         ("Also for", _some(others)),
-        ("Anchored at", decided.anchored_at),
+        ("Kept on its origin", decided.anchored_at),
         ("From", decided.attached_from),
         ("Note", decided.note),
         ("Undone", decided.undone_at and f"{decided.undone_by}, {decided.undone_at:{_MINUTE}}"),
@@ -369,9 +425,10 @@ def _print_decided(decided: "Decided") -> None:
 @note_option
 @reviewer_option
 def undo(where: Where, as_json: bool, ids: tuple[str, ...], note: str, reviewer: str) -> None:
-    """Take decisions back, and restore what stood before.
+    """Take decisions back, and restore what was there before.
 
-    ID is from `lineage review history`. A draft's id stands for the last decision on it.
+    ID is from `lineage review history`. You can also give a draft's id, to undo the last decision
+    on that draft.
     """
     from fivetran_lineage.pipeline.review.undo import undo as take_back
 
@@ -391,7 +448,10 @@ def undo(where: Where, as_json: bool, ids: tuple[str, ...], note: str, reviewer:
 @project_options
 @choice_options
 def export(where: Where, as_json: bool, file: Path, **narrowed: Any) -> None:
-    """Write the queue as CSV or .xlsx, to decide in a spreadsheet."""
+    """Write the waiting drafts to a .csv or .xlsx file.
+
+    Fill in your decisions in a spreadsheet, and then run `lineage review import`.
+    """
     from fivetran_lineage.pipeline.review.sheet import export_queue
 
     with where.open(read_only=True) as workspace:
@@ -402,7 +462,8 @@ def export(where: Where, as_json: bool, file: Path, **narrowed: Any) -> None:
     else:
         say(f"Wrote {count(exported, 'draft')} to {file}.")
         say(
-            "Put approve or reject under `decision`, edit any `text`, then `lineage review import`."
+            "Write approve or reject in the `decision` column, edit any `text`, and then run "
+            "`lineage review import`."
         )
 
 
@@ -410,11 +471,18 @@ def export(where: Where, as_json: bool, file: Path, **narrowed: Any) -> None:
 @click.argument("file", type=FILE)
 @project_options
 @reviewer_option
-@click.option("--skip-changed", is_flag=True, help="Leave out rows that changed since the export.")
+@click.option(
+    "--skip-changed",
+    is_flag=True,
+    help="Skip the rows whose draft has changed since the export, and import the others.",
+)
 def import_sheet(
     where: Where, as_json: bool, file: Path, reviewer: str, skip_changed: bool
 ) -> None:
-    """Record the decisions in an exported file: all, or none."""
+    """Record the decisions in a file from `lineage review export`.
+
+    If any row is wrong, nothing is recorded.
+    """
     from fivetran_lineage.pipeline.review.sheet import import_decisions
 
     with where.open() as workspace:
@@ -469,14 +537,19 @@ def _decide_many(
     if bool(ids) == everything:
         raise click.UsageError("Give either ids, from `lineage review list`, or --all.")
     if ids and (given := [name.removesuffix("s") for name in narrowed if narrowed[name]]):
-        raise click.UsageError(f"--{given[0]} narrows --all. With ids, leave it out.")
+        raise click.UsageError(
+            f"--{given[0]} works only with --all. Leave it out when you give ids."
+        )
     with where.open() as workspace:
         choice = _choice(workspace, **narrowed)
         take_decisions(workspace.store)
         chosen, flagged = (ids, 0) if ids else choose_all(workspace.store, choice, approve)
         if flagged:
             drafts = count(flagged, "draft")
-            warn(f"Left out as stale or flagged: {drafts}. Read each, and decide by its id.")
+            warn(
+                f"Skipped {drafts} that a person should read first, such as stale or flagged "
+                "ones. `lineage review list` shows them, and you can approve each by its id."
+            )
         subjects = _subjects_named(workspace.store, ids)
         described = description_ids(workspace.store, subjects.values())
         # Only a draft's own id stands for its twins too.

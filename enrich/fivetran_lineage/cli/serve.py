@@ -11,13 +11,22 @@ from fivetran_lineage.io.extras import needing_extra
 
 
 @click.command()
-@click.option("--host", default="127.0.0.1", help="The default is 127.0.0.1. Others need sign-in.")
 @click.option(
-    "--port", type=click.IntRange(0, 65535), default=8000, help="The default is 8000. 0 is any."
+    "--host",
+    default="127.0.0.1",
+    help="The address to listen on. The default is 127.0.0.1. For one that other machines can "
+    "reach, set up sign-in under `portal` in lineage.yml.",
+)
+@click.option(
+    "--port",
+    type=click.IntRange(0, 65535),
+    metavar="PORT",
+    default=8000,
+    help="The port to listen on. The default is 8000, and 0 picks a free one.",
 )
 @project_options
 def serve(where: Where, as_json: bool, host: str, port: int) -> None:
-    """Serve the portal, its review queue and its API."""
+    """Serve the portal, a web page for browsing lineage and reviewing drafts, and its API."""
     from fivetran_lineage.settings.file import read_settings
 
     with needing_extra("web"):

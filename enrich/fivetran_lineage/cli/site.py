@@ -12,7 +12,10 @@ FILE_NAME = "lineage.html"
 
 @click.command()
 @click.option(
-    "--output", "-o", type=click.Path(path_type=Path), help=f"The default is target/{FILE_NAME}."
+    "--output",
+    "-o",
+    type=click.Path(path_type=Path),
+    help=f"The file to write. The default is target/{FILE_NAME}.",
 )
 @project_options
 @artifact_options
@@ -24,7 +27,10 @@ def site(
     catalog: Path | None,
     no_cache: bool,
 ) -> None:
-    """Write the portal as one page, which opens from disk and makes no request."""
+    """Write the portal, a web page for browsing lineage, as one HTML file.
+
+    The file opens from disk, and needs no server or network.
+    """
     from fivetran_lineage.analysis import reading
     from fivetran_lineage.web.site import snapshot_of_files, snapshot_of_project, write_site
 

@@ -16,12 +16,14 @@ if TYPE_CHECKING:
 
 @click.command()
 @click.argument("column")
-@click.option("--down", is_flag=True, help="Show what it feeds instead.")
+@click.option(
+    "--down", is_flag=True, help="Show what the column feeds, and not where it comes from."
+)
 @click.option(
     "--as-of",
     type=DAY,
     metavar="DATE",
-    help="Read the graph as it was at the end of that day (YYYY-MM-DD, UTC).",
+    help="Show the lineage as it was at the end of that day (YYYY-MM-DD, UTC).",
 )
 @project_options
 @artifact_options

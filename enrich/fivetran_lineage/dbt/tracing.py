@@ -130,7 +130,9 @@ class ProjectTracer:
             else:
                 self.statements[id] = replace(self.statements[id], gaps=gaps)
         for id in unsettled:
-            self._add_gaps(id, "its columns depend on themselves, and never settle")
+            self._add_gaps(
+                id, "its columns depend on themselves in a loop that could not be resolved"
+            )
         self._trace_hooks_alone()
 
     def trace_queries(self, requests: Mapping[str, tuple[Node, Request]]) -> dict[str, Statement]:

@@ -35,7 +35,7 @@ class Cards:
         if id := subject.column:
             yield f"{self._bold}{self._name(id)}{self._bold}"
             if id in self._known.lost:
-                yield "Its table does not make this column."
+                yield "The SQL of its table does not produce this column."
                 return
             yield self._description(id) or "It has no description."
             yield from self._facts([id], False)
@@ -50,7 +50,7 @@ class Cards:
             if None in subject.inputs:
                 yield "It may read other columns, which are not known."
         else:
-            yield "Which column this is, is not known from the last compile."
+            yield "The last compile does not show which column this is."
 
     def _facts(self, ids: list[str], are_inputs: bool) -> Iterator[str]:
         index, columns = self._index, self._index.graph.columns

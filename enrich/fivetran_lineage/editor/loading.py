@@ -105,17 +105,19 @@ class _Loader:
         self._keep_manifest("last", manifest)
         if production.own:
             before, unseen = as_synced(manifest, production, catalog)
-            log.insert(0, f"It is compared with the last sync of the target '{production.target}'.")
+            log.insert(
+                0,
+                f"The project is compared with the last sync of the target '{production.target}'.",
+            )
             notes += filter(None, [stored.why_not_productions])
             if unseen:
                 notes.append(f"An edit to {_some(unseen)} is not seen until its inputs are built.")
         else:
             before = self._recall_manifest("sound") or copy_of(manifest)
             scrub(before)
-            log.insert(0, "It is compared with the last compile in which nothing broke.")
-            notes.append(
-                f"{_WITHOUT_STORE} {stored.why_no_store or 'The store lacks this project.'}"
-            )
+            log.insert(0, "The project is compared with the last compile in which nothing broke.")
+            why = stored.why_no_store or "The store lacks this project. Run `lineage sync`."
+            notes.append(f"{_WITHOUT_STORE} {why}")
         state = State(project.manifest_path, before, {})
         with suppress(LineageError):  # A model with no SQL is a gap.
             complete_state(state, production, None)
@@ -139,7 +141,7 @@ class _Loader:
         why = read if isinstance(read, str) else read.why_no_store
         earlier: Stored | None = self._recall("stored")
         if earlier:
-            notes.append(f"The store is as it was last read. {why}")
+            notes.append(f"The store could not be read again, so an earlier reading is used. {why}")
         if isinstance(read, Stored):
             return replace(earlier, catalog=read.catalog) if earlier else read
         return earlier or Stored(why_no_store=why)

@@ -53,7 +53,7 @@ def _pull(name: str) -> tuple[list[Term], str]:
     try:
         with closing(reader.Api()) as api:
             terms = [term for entry in api.terms() if (term := catalog_term(*entry))]
-        return terms, "It shows this user none."
+        return terms, "It lists no terms for this user."
     except InputError as error:
         return [], str(error)
     except HttpError as error:

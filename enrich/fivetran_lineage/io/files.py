@@ -10,8 +10,8 @@ from typing import Any
 from fivetran_lineage.io.errors import InputError
 
 NOT_UNICODE = (
-    "its encoding is not UTF-8 or UTF-16, and a code page such as Windows-1252 cannot be told from "
-    'the others. Save it as UTF-8, which in Excel is "CSV UTF-8".'
+    "its encoding is not UTF-8 or UTF-16, and an older one such as Windows-1252 cannot be "
+    'recognised reliably. Save it as UTF-8, which in Excel is "CSV UTF-8".'
 )
 #: In YAML that is pasted from a web page, these may hold no-break spaces.
 _LAYOUT = re.compile(r"^[ \xa0-]+|:\xa0+", re.MULTILINE)

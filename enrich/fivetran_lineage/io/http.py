@@ -150,7 +150,7 @@ class Http:
         try:
             return self._client.build_request(method, path, **options)
         except (httpx.InvalidURL, UnicodeError):
-            message = "a name, an id or a token holds what no request can carry"
+            message = "a name, an id or a token has a character that cannot be sent in a request"
             raise HttpError(message, was_sent=False) from None
 
     def _send(

@@ -24,8 +24,8 @@ _QUEUED_PER_WORKER = 50
 #: A run that is killed asks again for the answers that came in its last pause.
 _LONGEST_PAUSE_SECONDS = 1.0
 _THROTTLED = (
-    "The LLM endpoint throttled some requests (HTTP 429), retries and all. "
-    "Run again later for their drafts, or lower llm.concurrency."
+    "The LLM endpoint throttled some requests (HTTP 429), even when they were retried. Run again "
+    "later for their drafts, or lower llm.concurrency."
 )
 _UNPRINTABLE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f\ud800-\udfff\ufffd]")
 

@@ -68,9 +68,10 @@ def orphaned_marks(orphans: list[Orphan]) -> list[Finding]:
     return [
         Finding(
             each.subject_id,
-            f"A steward marked it as {each.text}, and it is gone. No one column took its place.",
+            f"A steward marked it as {each.text}, but the column is gone, and no single column "
+            "took its place.",
             f"Run `lineage review attach {each.description_id} COLUMN`"
-            + (f", likely with {each.heirs[0]}" if each.heirs else "")
+            + (f", where COLUMN is probably {each.heirs[0]}" if each.heirs else "")
             + f". If the data is gone, run `lineage review discard {each.description_id}`.",
         ).identified(ORPHANED_MARK)
         for each in orphans

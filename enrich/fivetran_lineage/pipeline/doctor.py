@@ -51,7 +51,10 @@ def diagnose_setup(workspace: Workspace) -> Iterator[Check]:
     failed: set[str] = set()
     for name, needs, check in _checks(workspace):
         if blockers := [need for need in needs if need in failed]:
-            status, message = SKIPPED, f"Needs the {blockers[0]}."
+            status, message = (
+                SKIPPED,
+                (f"This cannot be checked until the {blockers[0]} check passes."),
+            )
         else:
             try:
                 status, message = check(workspace)
@@ -145,9 +148,9 @@ def _store(workspace: Workspace) -> Verdict:
         store.relation(name)
     if tables := store.materialized_models():
         return WARNING, (
-            f"Your project makes tables of {len(tables)} views over the store, so each command "
-            "has to refill them. Under `models:`, add "
-            "`fivetran_lineage: {store: {+materialized: view}}`."
+            f"Your project builds {len(tables)} of the package's views as tables, so each command "
+            "has to refill them. Under `models:`, add `fivetran_lineage: "
+            "{store: {+materialized: view}}`."
         )
     synced = store.select("last_sync", ["synced_on"])
     when = f"Last synced on {synced[0][0]}." if synced else "It is empty: run `lineage run`."
@@ -188,7 +191,10 @@ def _fivetran(workspace: Workspace) -> Verdict:
 def _api(workspace: Workspace) -> Verdict:
     api = open_api(workspace) if workspace.settings.fivetran.enabled else None
     if not api:
-        return OK, "Not used. FIVETRAN_API_KEY and FIVETRAN_API_SECRET would add hashing and drift."
+        return OK, (
+            "Not used. Set FIVETRAN_API_KEY and FIVETRAN_API_SECRET to learn which columns are "
+            "hashed, blocked or dropped."
+        )
 
     from fivetran_lineage.fivetran.crawl import explain
     from fivetran_lineage.io.http import HttpError
@@ -204,7 +210,10 @@ def _api(workspace: Workspace) -> Verdict:
 def _llm(workspace: Workspace) -> Verdict:
     llm = chosen_llm(workspace.settings.llm, workspace.project.directory)
     if not llm.endpoint:
-        return OK, "None, so drafts are rule-based. LINEAGE_MODEL and OPENAI_API_KEY set one."
+        return OK, (
+            "None is set, so rules write the drafts. To use one, set LINEAGE_MODEL and "
+            "OPENAI_API_KEY."
+        )
 
     from fivetran_lineage.llm.client import BadReply, Client, Unavailable
 
@@ -220,7 +229,7 @@ def _llm(workspace: Workspace) -> Verdict:
             WARNING,
             f"{llm.endpoint.model} answered, but gave no texts. Try another LINEAGE_MODEL.",
         )
-    return OK, f"{llm.endpoint.model} answered, and described a made-up table."
+    return OK, f"{llm.endpoint.model} answered, and described a sample table."
 
 
 _CHECKS: list[_Step] = [

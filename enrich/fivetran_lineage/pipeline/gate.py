@@ -23,7 +23,10 @@ def gate(workspace: Workspace, with_sync: bool, accepts_gaps: bool) -> GateRepor
     if synced and accepts_gaps:
         save_findings(workspace, report)
     if not workspace.settings.policies.model_fields_set:
-        report.warnings.append(f"{workspace.project.directory / FILE_NAME} sets no policies.")
+        report.warnings.append(
+            f"{workspace.project.directory / FILE_NAME} sets no policies. Add rules to it under "
+            "`policies:`."
+        )
     if synced:
         report.warnings = list(dict.fromkeys(synced.warnings + report.warnings))
     return GateReport(report, accepted, synced.error if synced else None)

@@ -70,7 +70,10 @@ def _readable(context: PolicyContext, table: Table, pii: Pii, exposure_id: str |
         fix = remedy(context.index, context.old_rows, [pii.column_id], context.never_refreshed)
     elif pii.pii_class == "unknown":
         what = "a column that is not traced, and may be personal data"
-        fix = "Close its gap (see lineage__gaps), or set `meta: {pii: false}` on the column."
+        fix = (
+            "Fix the cause that lineage__gaps gives for it, or set `meta: {pii: false}` on the "
+            "column."
+        )
     else:
         what = f"personal data ({pii.pii_class}){_WHY_READABLE.get(pii.pii_handling, '')}"
         fix = f"{_remedy(table, pii)} If it is not personal, set `meta: {{pii: false}}` on it."

@@ -11,7 +11,7 @@ from fivetran_lineage.settings.policies import MinimumCoverage, Scope
 
 _WORST_SHOWN = 3
 _HOW_TO_COVER = {
-    "traced": "Close the gaps that lineage__gaps lists",
+    "traced": "Fix the causes of the gaps that lineage__gaps lists",
     "described": "Describe columns in dbt's YAML, or approve drafts with `lineage review`",
 }
 _NOTHING_COVERED = Finding(

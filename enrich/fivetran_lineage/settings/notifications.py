@@ -72,7 +72,9 @@ class TicketRoutes(Routes):
     def _means_done(cls, names: tuple[str, ...]) -> tuple[str, ...]:
         refusal = r"won.?t|cannot|can.t|duplicate|declined|reject|cancel|^not? "
         if wrong := [name for name in names if re.search(refusal, name, re.IGNORECASE)]:
-            raise ValueError(f"`{wrong[0]}` says that the work was not done, so cannot approve")
+            raise ValueError(
+                f"`{wrong[0]}` means that the work was not done, so it cannot count as an approval"
+            )
         return names
 
 

@@ -93,7 +93,7 @@ def create(node: exp.Create, scope: Scope) -> list[Statement]:
 
 def _from_outside(name: str, columns: Columns) -> Columns:
     """A view with no query is Spark's `USING csv OPTIONS (...)`."""
-    doubt = untraced(f"{name} reads a file or another system, which is no table")
+    doubt = untraced(f"{name} reads a file or another system, which is not a table")
     fields = [field._replace(value=doubt) for field in columns.fields]
     return Columns(fields) if fields else unknown_columns(name, doubt)
 

@@ -175,7 +175,7 @@ def _other(node: exp.Expr, scope: Scope) -> None:
     if match := _SEARCH_PATH.match(text):
         scope.context.namespace.schema = match[1]
     elif isinstance(node, (exp.Condition, exp.Alias)):
-        raise UntraceableError("not traced: this is no statement")
+        raise UntraceableError("not traced: this is not a SQL statement")
     elif not _MOVES_NO_DATA.match(text):
         raise UntraceableError(
             f"not traced: this {text.split()[0].upper()} statement may move data"

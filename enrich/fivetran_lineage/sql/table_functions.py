@@ -184,7 +184,7 @@ def _label(call: exp.Expr, scope: Scope) -> str:
 
 def _unknown_reason(call: exp.Expr, scope: Scope) -> str:
     if isinstance(call, (exp.Var, exp.Literal)):
-        return f"reads {call.name}, which is no table"
+        return f"reads {call.name}, which is not a table"
     if isinstance(call, (exp.DynamicIdentifier, exp.Parameter, exp.Placeholder)):
         return "reads a table whose name is known only at run time"
     return f"what the table function {_label(call, scope)} reads is not known"

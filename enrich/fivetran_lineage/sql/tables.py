@@ -89,7 +89,7 @@ def _named_relation(path: list[str], scope: Scope) -> Relation:
             context.ledger.reads.append(cte.ledger)
             return cte.relation
     if file := context.namespace.file_at(path):
-        value = context.gap(f"reads the file {file}, which is no table")
+        value = context.gap(f"reads the file {file}, which is not a table")
         return Relation(unknown_columns(file, value), Rows())
     return context.namespace.read(path, context.ledger)
 

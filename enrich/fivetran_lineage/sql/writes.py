@@ -33,7 +33,9 @@ def target_path(table: exp.Expr, scope: Scope) -> list[str]:
     table = table.this if isinstance(table, exp.Schema) else table
     path = scope.context.namespace.path(table)
     if not path:
-        raise UntraceableError("not traced: the target is no table, or is named only at run time")
+        raise UntraceableError(
+            "not traced: the target is not a table, or is named only at run time"
+        )
     return path
 
 
@@ -41,10 +43,10 @@ def filled_path(table: exp.Expr, scope: Scope) -> list[str]:
     """A target that is given rows."""
     path, namespace = target_path(table, scope), scope.context.namespace
     if isinstance(table, exp.Directory):
-        raise UntraceableError("not traced: it writes to a directory, which is no table")
+        raise UntraceableError("not traced: it writes to a directory, which is not a table")
     # DuckDB reads files by name, and writes them only with COPY.
     if namespace.rules.name != "duckdb" and (file := namespace.file_at(path)):
-        raise UntraceableError(f"not traced: it writes to the file {file}, which is no table")
+        raise UntraceableError(f"not traced: it writes to the file {file}, which is not a table")
     return path
 
 

@@ -34,7 +34,9 @@ def verify(store: Store, expected_hash: str | None = None) -> AuditReport:
     if store.select("audit_log", ["count(*)"], "entry_number is null") != [(0,)]:
         report.faults.append("Some entries have no number.")
     if expected_hash:
-        report.faults.append(f"No entry has the hash {expected_hash}. The log was cut or remade.")
+        report.faults.append(
+            f"No entry has the hash {expected_hash}. The log was cut short or rewritten."
+        )
     report.faults += _decision_faults(store, logged)
     return report
 

@@ -49,8 +49,8 @@ class LeaseRow(NamedTuple):
 class LeaseLost(LineageError):
     def __init__(self) -> None:
         super().__init__(
-            "This run was silent for so long that another took over the store. What it had not "
-            "yet committed was discarded. Run it again."
+            "This run made no progress for so long that another run took over the store. What it "
+            "had not yet committed was discarded. Run it again."
         )
 
 

@@ -91,7 +91,10 @@ class DuckDB(Warehouse):
         except duckdb.Error as error:
             message = self._target.without_secrets(str(error)).split("\n")[0]
             if isinstance(error, duckdb.OutOfMemoryException):
-                message += ". Give the profile more, as in `settings: {memory_limit: 8GB}`."
+                message += (
+                    ". Give DuckDB more memory in the profile, as in `settings: "
+                    "{memory_limit: 8GB}`."
+                )
             raise WarehouseError(message) from None
 
     def close(self) -> None:
@@ -179,7 +182,7 @@ def _require_database(path: str, directory: Path) -> None:
     """DuckDB would create a file that is missing."""
     if path == ":memory:":
         raise InputError(
-            "The profile's DuckDB database is in memory, so nothing outlives dbt. "
+            "The profile's DuckDB database is in memory, so its tables are gone when dbt ends. "
             "Give the profile a `path`."
         )
     if not _is_remote(path) and not (directory / Path(path).expanduser()).exists():

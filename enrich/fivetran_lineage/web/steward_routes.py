@@ -35,7 +35,9 @@ class OneDecision(BaseModel):
     decision: Literal["approve", "reject"]
     text: str | None = Field(default=None, description="Approve this instead of the draft.")
     note: str | None = None
-    seen_text: str | None = Field(default=None, description="If it is other now, that conflicts.")
+    seen_text: str | None = Field(
+        default=None, description="The request is refused as a conflict if this has changed since."
+    )
     also_for: list[str] | None = Field(
         default=None, description="The `also_for` that was shown. No other twin is decided."
     )
@@ -68,7 +70,10 @@ class Mark(BaseModel):
 
 
 class Attachment(BaseModel):
-    id: str = Field(description="An orphan's id, or the id of what is gone for all that it had.")
+    id: str = Field(
+        description="An orphan's id, or the id of the missing table or column for all of its "
+        "orphans."
+    )
     heir_id: str
     note: str | None = None
 
@@ -79,7 +84,9 @@ def reviews(
     principal: Steward,
     offset: Offset = 0,
     limit: Limit = 100,
-    model: Annotated[str, Query(max_length=1_000, description="Also what it inherits.")] = "",
+    model: Annotated[
+        str, Query(max_length=1_000, description="The texts that its columns inherit are included.")
+    ] = "",
     kind: TextKind | None = None,
     owner: Annotated[str, Query(max_length=1_000)] = "",
     id: Subject = "",

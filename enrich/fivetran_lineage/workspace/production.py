@@ -95,7 +95,9 @@ def _of_state(workspace: Workspace, state: Manifest, stack: ExitStack) -> Store:
         raise InputError("Production's manifest does not have the dbt package fivetran_lineage.")
     name = written_for(state) or production_target(workspace) or ""
     if name == workspace.target.name and production_target(workspace) not in (name, None):
-        raise InputError(f"The manifest of --state is of the target '{name}', not of production.")
+        raise InputError(
+            f"The manifest in --state was written for the target '{name}', not for production."
+        )
     layout = find_layout(state)
     return _open(workspace, _connection(workspace, name, layout.database, stack), layout, name)
 

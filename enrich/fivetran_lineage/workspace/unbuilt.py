@@ -78,8 +78,8 @@ def _mend(workspace: Workspace, nodes: list[Node], warnings: list[str]) -> None:
     if faults:
         why = without_secrets(next(iter(faults.values())), manifest.secrets.found)
         warnings.append(
-            f"In {count(len(faults), 'model')}, {_UNINFORMED}. Run `dbt build`, or let "
-            f"production's store stand in. {why}"
+            f"In {count(len(faults), 'model')}, {_UNINFORMED}. Run `dbt build`, or make "
+            f"production's store readable, so that its columns are used. {why}"
         )
 
 

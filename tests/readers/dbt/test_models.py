@@ -140,7 +140,7 @@ def test_a_model_that_adds_to_its_own_star_does_not_grow(project):
     project.model("a", "select *, 1 as one from {this}", materialized="incremental")
     found = project.read()
     assert list(found.columns("a")) == ["one"]
-    assert "never settle" not in found.gaps("a")
+    assert "depend on themselves" not in found.gaps("a")
 
 
 @pytest.mark.parametrize("name", ["db.main.a", "main.a", "a", '"DB"."MAIN"."A"'])
@@ -175,7 +175,7 @@ def test_a_circle_that_never_settles_is_a_gap(project):
     project.model("a", "select 1 as one, * from db.main.b")
     project.model("b", "select * from {a}")
     found = project.read()
-    assert "never settle" in found.gaps("a") + found.gaps("b")
+    assert "depend on themselves" in found.gaps("a") + found.gaps("b")
 
 
 def test_a_table_that_the_project_does_not_know_is_external(project):

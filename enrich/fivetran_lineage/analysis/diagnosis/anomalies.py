@@ -88,7 +88,7 @@ def _slow_sync(activity: Activity, id: str) -> Iterator[Anomaly]:
     if is_unusual(seconds, history, _LEAST_SECONDS) and seconds > (usual := median(history)):
         verb = "took" if last.ended_at else "has been running for"
         name = activity.schedule(id).connection_name
-        text = f"The last sync of {name} {verb} {span(seconds)}, against {span(usual)} as a rule."
+        text = f"The last sync of {name} {verb} {span(seconds)}, where {span(usual)} is usual."
         yield Anomaly("sync_duration", id, id, end, seconds, usual, text, _SLOW)
 
 
@@ -131,7 +131,7 @@ def _row_counts(table_id: str, rows: list[TableDay], days: _Days) -> Iterator[An
         if (is_high or days.is_whole(day)) and is_unusual_day(
             day, {**counts, day: judged}, _LEAST_ROWS
         ):
-            text = f"{table_id} got {counts[day]:,} rows on {day}, against {usual:,.0f} as a rule."
+            text = f"{table_id} got {counts[day]:,} rows on {day}, where {usual:,.0f} is usual."
             action = (
                 "Look for a bulk update or a re-sync, which can also raise the bill."
                 if is_high
@@ -150,6 +150,6 @@ def _slow_write(table_id: str, rows: list[TableDay], days: _Days) -> Iterator[An
         usual = median([n for earlier, n in seconds.items() if earlier < day] or [0])
         if seconds[day] > usual and is_unusual_day(day, seconds, _LEAST_SECONDS):
             took = span(seconds[day])
-            text = f"Writing {table_id} took {took} on {day}, against {span(usual)} as a rule."
+            text = f"Writing {table_id} took {took} on {day}, where {span(usual)} is usual."
             where = (table_id, rows[0].connection_id, days.ends[day])
             yield Anomaly("write_duration", *where, seconds[day], usual, text, _SLOW)

@@ -119,7 +119,9 @@ def _stale(graph: Graph, known: Mapping[str, Freshness]) -> list[Stale]:
 
 def _notes(activity: Activity) -> Iterator[str]:
     if not activity.log_ends_at:
-        yield "Fivetran's log has no syncs, so nothing is known of them. See `lineage doctor`."
+        yield (
+            "Fivetran's log lists no syncs, so the diagnosis leaves them out. See `lineage doctor`."
+        )
     elif (age := now() - activity.log_ends_at) > _LOG_IS_OLD:
         yield (
             f"Fivetran's log ends {span(age)} ago, and nothing is known of later syncs. "

@@ -44,8 +44,8 @@ def last_run(workspace: Workspace, given: Path | None, notes: list[str]) -> Run 
         if run.built_nothing:
             problem = f"{path} is from `dbt {run.command.replace('generate', 'docs generate')}`."
         elif run.target not in (None, workspace.target.name):
-            problem = f"{path} is of the target '{run.target}'."
+            problem = f"{path} was written for the target '{run.target}'."
         else:
             return run
-    notes.append(f"{problem} Nothing is known of dbt's last build.")
+    notes.append(f"{problem} The diagnosis therefore leaves out dbt's last build.")
     return None

@@ -52,13 +52,16 @@ def facts_for_prose(found: Sequence[Explanation]) -> dict[str, object]:
 def _new_type(typed: str, statements: list[Statement], dialect: str) -> tuple[str, str]:
     name, _, new_type = (part.strip() for part in typed.partition("="))
     if not is_type(new_type, dialect):
-        raise InputError(f"'{typed}' names no SQL type. Write it as in orders.order_date=varchar.")
+        raise InputError(
+            f"'{typed}' does not name a SQL type. Write it as in orders.order_date=varchar."
+        )
     read = {id for s in statements for id in s.named}
     read |= {source.column for s in statements for c in s.columns for source in c.sources}
     found = sorted(id for id in read if f".{id}".endswith(f".{name.lower()}"))
     if len(found) != 1:
         raise InputError(
-            f"'{name}' must be one of the columns read: {', '.join(found or sorted(read))}."
+            f"'{name}' must name exactly one of the columns that the SQL reads: "
+            f"{', '.join(found or sorted(read))}."
         )
     return found[0], new_type
 

@@ -61,7 +61,9 @@ def _parts(impact: Impact, summary: str | None, most: int) -> list[str | None]:
         "### Lineage impact",
         f"**{headline(impact)}**",
         summary and f"{md.text(summary)} _(Written by a language model.)_",
-        _titled("Not judged", "\n".join(f"- {md.text(note)}" for note in impact.unjudged)),
+        _titled(
+            "Could not be checked", "\n".join(f"- {md.text(note)}" for note in impact.unjudged)
+        ),
         _table(("Change", "Of"), [(change_text(c), c.id) for c in impact.changes], most),
         _diagram(tables, min(most, _MOST_BOXES)),
         _table(("Effect", "Kind", "Name", "Why", "Owner"), effects, most),
@@ -70,7 +72,7 @@ def _parts(impact: Impact, summary: str | None, most: int) -> list[str | None]:
             "Personal data in new places",
             _table(("Column", "Class", "Handling", "Reaches"), pii, most),
         ),
-        _titled("To keep the readers working", "\n\n".join(fixes)),
+        _titled("To keep what reads it working", "\n\n".join(fixes)),
         _titled("To rebuild", _command(impact.selector, most)),
     ]
 

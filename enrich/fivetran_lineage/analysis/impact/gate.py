@@ -31,7 +31,7 @@ from fivetran_lineage.warehouses.profiles import dbt_directory
 from fivetran_lineage.workspace.production import ProductionUnavailable, open_production
 from fivetran_lineage.workspace.workspace import Workspace
 
-_NO_WAREHOUSE = "They are in production's store, which --manifest does not open."
+_NO_WAREHOUSE = "These are kept in production's store, which is not read with --manifest."
 
 
 def of_files(path: Path, manifest: Manifest, catalog: Catalog, cache: Path | None) -> Impact:

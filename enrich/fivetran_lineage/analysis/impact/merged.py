@@ -111,12 +111,13 @@ class Merged:
         nodes, notes = self._manifest.nodes, []
         if unsure := self._refused:
             names, why = _some([nodes[id].name for id in unsure]), self._faults[unsure[0]]
-            notes.append(f"The SQL that macros would write for {names}. {why}")
+            notes.append(f"The SQL that macros would write for {names} is not known. {why}")
         blind = [id for id in self._faults if id not in unsure and self._reads_var(nodes[id])]
         if blind := [nodes[id].name for id in (*self._blind_to_vars, *blind)]:
             notes.append(
-                f"Whether a var changes {_some(blind)}. The files are production's, and the SQL "
-                "differs from one target or run to the next anyway."
+                f"It is not known whether a var changes {_some(blind)}. The files are the same as "
+                "in production, but the compiled SQL differs between targets or runs even with no "
+                "change."
             )
         return notes
 
@@ -226,7 +227,7 @@ class Merged:
             wanted = {node: self._shapes_after(node) for node in nodes}
             stale = [node for node, each in wanted.items() if each != self._told[node.unique_id]]
             if not stale or not left:
-                why = "Its inputs' columns pass through too many such macros."
+                why = "Too many models in a row use macros that list their inputs' columns."
                 self._faults |= {node.unique_id: why for node in stale}
                 return
             before = [(node.compiled, sides_of(node)) for node in stale]
@@ -258,7 +259,7 @@ class Merged:
 
     def _compile(self, nodes: list[Node]) -> None:
         if not (compile := self._pull.compile):
-            why = "That takes dbt, so run the command in the project and without --manifest."
+            why = "To have dbt compile it, run the command in the project and without --manifest."
             self._faults |= {node.unique_id: why for node in nodes}
             return
         tables: dict[str, FutureTable] = {}

@@ -18,7 +18,10 @@ def impact_of(view: View, typed: str, change: str = "drop") -> Impact:
     ids = ids or [view.find_node(typed)]
     view.require_known_readers(ids[0])
     if kind == ChangeType.RETYPE and ids[0] in view.outline.tables:
-        raise InputError(f"'{typed}' is no column, so it has no type. Name it as table.column.")
+        raise InputError(
+            f"'{typed}' is not a column, so it has no type to change. Name a column, as "
+            "table.column."
+        )
     changes = [Change(id, kind, to) for id in ids]
     affected = Spread(view, changes).affected()
     return Impact(changes, affected, mitigations(view, changes, affected))
@@ -31,7 +34,7 @@ def _parse(change: str, dialect: str) -> tuple[str, str | None]:
         from fivetran_lineage.sql.inspection.retyping import is_type
 
         if not is_type(to, dialect):
-            raise InputError(f"'{to}' is no SQL type. Write it as in retype:varchar.")
+            raise InputError(f"'{to}' is not a SQL type. Write it as in retype:varchar.")
     elif kind != ChangeType.RENAME and (to or kind not in (ChangeType.DROP, ChangeType.VALUES)):
         raise InputError(f"The change '{change}' is not known. Use {_FORMS}.")
     return kind, to or None

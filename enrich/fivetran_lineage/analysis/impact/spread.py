@@ -124,14 +124,16 @@ class Spread:
         id, state, name = change.id, self._marks[cause].state, self._index.name_of(cause)
         edge, reason = Edge(cause, id, Role.IDENTITY), f"{name} {_RESHAPED[state]}"
         if id in self._index.graph.tables:
-            self._mark(id, State.ROWS, f"a macro writes other SQL, since {reason}", cause, True)
+            self._mark(
+                id, State.ROWS, f"a macro writes different SQL, because {reason}", cause, True
+            )
         elif change.type in (ChangeType.DROP, ChangeType.RENAME):
             self._pass_on(edge, state if state in _FATES else State.GONE, "a macro")
         elif change.type == ChangeType.RETYPE and state == State.RETYPED:
             self._retypes.start(id, change.to)
             self._on_column(edge, State.RETYPED, f"it becomes {change.to}")
         else:
-            self._on_column(edge, State.CHANGED, f"a macro writes other SQL, since {reason}")
+            self._on_column(edge, State.CHANGED, f"a macro writes different SQL, because {reason}")
 
     def _drain(self) -> None:
         while self._queue:
@@ -305,7 +307,7 @@ class Spread:
         """The edge's target goes with its source, since no author named it."""
         source, to, table = edge.from_id, edge.to_id, self._index.table_of(edge.to_id)
         if strict := _STRICT.get(table.column_policy):
-            reason = f"{strict} {self._index.name_of(to)}, which {by} no longer brings"
+            reason = f"{strict} {self._index.name_of(to)}, which {by} no longer supplies"
             self._mark(table.table_id, State.FAILS, reason, source, passes_on=True)
             self._mark(to, State.BLOCKED, reason, source)
         elif table.column_policy == ColumnPolicy.KEPT:

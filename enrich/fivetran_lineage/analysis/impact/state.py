@@ -47,7 +47,8 @@ from fivetran_lineage.pii.classes import NONE
 
 _LOSSES = (ChangeType.DROP, ChangeType.RENAME)
 _WITHOUT_STORE = (
-    "Stewards' marks, Fivetran's hashing, and readers outside this project, such as dashboards."
+    "Stewards' marks of personal data, Fivetran's hashing, and readers outside this project, such "
+    "as dashboards, were not checked."
 )
 
 
@@ -330,8 +331,9 @@ def _orphaned_marks(
     kept = made(new) | {node.id for node in new.nodes.values() if not new.knows_columns(node)}
     lost = sorted(id for id in marked if kept.isdisjoint((new_ids[id], parent_id(new_ids[id]))))
     return [
-        f"Where the personal data in {id} goes. A steward marked it, and no column takes its "
-        "place. After the merge, `lineage check` fails until the mark is attached or discarded."
+        f"It is not known where the personal data in {id} goes. A steward marked that column, and "
+        "no column takes its place. After the merge, `lineage check` fails until the mark is "
+        "attached or discarded."
         for id in lost
     ]
 

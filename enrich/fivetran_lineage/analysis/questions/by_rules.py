@@ -44,10 +44,13 @@ def answer_by_rules(tools: Tools, question: str, earlier: Sequence[Answer]) -> A
             lines = Replies(tools).to(reading)
             if read.subject and read.subject.ids != ids:
                 chain = in_words([tools.index.name_of(id) for id in read.subject.ids[:SHOWN]])
-                lines.append(f"These have that name, and pass the value along: {chain}.")
+                lines.append(
+                    "Several columns have that name, and each passes its value to the next: "
+                    f"{chain}."
+                )
     except (Unread, InputError) as why:
         lines, subject, cites = [f"{CANNOT} {str(why) or _HELP}"], None, False
-    lines += ["That is within the schemas that you may see."] * tools.metadata.is_limited
+    lines += ["This answer covers only the schemas that you may see."] * tools.metadata.is_limited
     text = "\n".join(lines)
     cited = ids_in(text, tools.index.graph)[0] if cites else []
     return Answer(question, text, cited, subject, "rules")
@@ -121,7 +124,7 @@ def _chosen(tools: Tools, ids: list[str], reply: str) -> list[str]:
 
 def _which(tools: Tools, choice: Match) -> list[str]:
     if choice.is_loose:
-        head = f"{CANNOT} Nothing has just that name, but these are like it. {WHICH}"
+        head = f"{CANNOT} Nothing has exactly that name, but these names are similar. {WHICH}"
         names = [tools.index.name_of(id) for id in choice.ids[:SHOWN]]
     else:
         head, names = WHICH, [f"`{id}`" for id in choice.ids[:SHOWN]]

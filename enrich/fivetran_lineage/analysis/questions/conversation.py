@@ -44,7 +44,11 @@ def ask(tools: Tools, llm: Llm, question: str, earlier: Sequence[Answer]) -> Out
         return Outcome(inquiry.answer(question, earlier), inquiry.events)
     except (BadReply, Unavailable, EndpointError) as fault:
         why, by_rules = str(fault).rstrip("."), answer_by_rules(tools, question, earlier)
-        return Outcome(by_rules, inquiry.events, f"The LLM failed ({why}), so this is by rules.")
+        return Outcome(
+            by_rules,
+            inquiry.events,
+            f"The LLM failed ({why}), so this answer comes from built-in rules.",
+        )
 
 
 class Conversation:

@@ -148,7 +148,9 @@ class Replies:
             if all(edge.role == Role.UNUSED for edge in index.edges_from(column))
             and all(reader.kind == Kind.TEST for reader in index.all_readers(column))
         ]
-        yield from _listed(f"Of `{table}`, no use is traced of", _ids(unread), 2 * _SHOWN_IN_FULL)
+        yield from _listed(
+            f"Nothing is known to use these columns of `{table}`", _ids(unread), 2 * _SHOWN_IN_FULL
+        )
         if not unread:
             yield f"Each column of `{table}` is read."
             return
@@ -248,7 +250,9 @@ class Replies:
         named = {self._index.table_id_of(e["to"]) for e in edges}
         yield from _listed("It also reaches", _ids(t for t in reached if t not in named))
         unused = (e["to"] for e in edges if e["role"] == Role.UNUSED)
-        yield from _listed("These name it in their SQL, and make nothing of it", _ids(unused))
+        yield from _listed(
+            "These name it in their SQL, but do not use it in their result", _ids(unused)
+        )
 
     def _owned(self, id: str) -> str:
         table = self._graph.tables[id]
@@ -322,7 +326,7 @@ class Replies:
                     what = "feeds" if table == target else "affects the table of"
                     yield f"{name} {what} `{target}`: {_short(each['reason'])}."
                     if table != target:
-                        yield "No value of it is traced into that column."
+                        yield "Its values are not known to flow into that column."
                     return
         names = f"`{one.removeprefix(CONNECTION)}` and `{other}`"
         yield f"Of {names}, neither {'is known to feed' if doubts else 'feeds'} the other."
@@ -376,7 +380,10 @@ class Replies:
             verb = "hold" if rows[1:] else "holds"
             return f"{count(len(rows), 'column')}{where} {verb} {what}{split * bool(outside)}."
         if found["gaps"] or (id and not self._columns_in(id)):
-            return f"It is unknown whether there is {what}{where}. None is in what was traced."
+            return (
+                f"It is unknown whether there is {what}{where}. The columns that could be traced "
+                "hold none."
+            )
         return f"No column{where} is classed as {what}, and none flows there."
 
     def _freshness(self, id: str, only_shown: bool) -> Iterator[str]:
@@ -403,9 +410,14 @@ class Replies:
             return
         elif not stale:
             what = "No dashboard" if only_shown else "Nothing"
-            yield f"{what} is stale by Fivetran's log{', but some is unknown' * bool(unknown)}."
+            yield (
+                f"{what} is stale by Fivetran's "
+                f"log{', but the log does not cover everything' * bool(unknown)}."
+            )
         if id and synced:
-            yield f"The oldest of the last syncs behind it was at {synced} UTC."
+            yield (
+                f"Of the tables that feed it, the least recently synced was synced at {synced} UTC."
+            )
         yield from _listed("No sync is on record for", _ids(unknown))
 
     def _cost(self, id: str) -> Iterator[str]:

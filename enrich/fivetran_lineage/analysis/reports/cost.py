@@ -66,8 +66,8 @@ def _unread(records: Records, costs: list[Cost]) -> list[Section]:
     return [
         listing(
             "Synced tables that nothing reads",
-            "Nothing that lineage knows of, that is, but steps that lead nowhere. Ingest the "
-            "query log before switching one off.",
+            "The lineage shows no use of these, except by steps that lead nowhere. People may "
+            "still query them, so run `lineage ingest query-log` before you switch one off.",
             ("Table", *_SUMS),
             [(id, *sums) for id, sums in idle.items()],
         ),

@@ -25,7 +25,7 @@ def report(records: Records, request: Request) -> Body:
             listing("By owner", "", ("Owner", *_COUNTS), _sums(today, by_owner)),
             listing(
                 "Over time",
-                "Each day on which a run found a change.",
+                "Only the days on which a run found a change are listed.",
                 ("Day", *_COUNTS),
                 _sums(past, lambda each: str(each.measured_on)),
             ),

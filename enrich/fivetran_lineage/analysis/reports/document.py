@@ -94,7 +94,7 @@ class Report:
     @property
     def all_sections(self) -> list[Section]:
         summary = [Section("Summary, by a language model", self.summary)] if self.summary else []
-        about = "What could not be traced. This report may be incomplete behind each."
+        about = "These could not be traced, so the report may miss what lies upstream of them."
         return [*summary, *self.sections, listing("Gaps", about, ("Where", "Why"), self.gaps)]
 
 

@@ -11,8 +11,9 @@ from fivetran_lineage.pii.destinations import destinations
 from fivetran_lineage.workspace.records import Records
 
 _UNFOLLOWED = (
-    "These are joined to one of the places, but not by that place's own key. Most describe things "
-    "that people share, such as products. Search by hand any whose rows belong to one person."
+    "These tables are joined to one of the places above, but not on that table's own key. Most "
+    "describe things that people share, such as products. Search by hand any whose rows belong to "
+    "one person."
 )
 _DELETED = ("_fivetran_deleted", "is_deleted", "dbt_is_deleted", "deleted_at")
 
@@ -44,8 +45,8 @@ def report(records: Records, request: Request) -> Body:
     places.diagram = diagram_of(records.index, arrows)
     parameters = joined(re.findall(r"= lower\((:\w+)\)", " ".join(queries)))
     about = (
-        f"Bind {parameters or 'nothing'} as text, and NULL for any that you "
-        "do not know. No query leaves out old or deleted rows."
+        f"Bind {parameters or 'nothing'} as text, and NULL for any that you do not know. The "
+        "queries also return old and deleted rows."
     )
     # Whatever is made from a person's rows may be about them, and a destination keeps it.
     sent = [t for t in destinations(records.index) if ids & {*records.index.upstream_tables(t[0])}]

@@ -40,7 +40,10 @@ _APPROVAL = "report_approval"
 
 def make_report(records: Records, kind: str, request: Request) -> Report:
     if request.subjects and kind not in ("sox", "bcbs239", "lineage"):
-        raise InputError(f"The {kind} report covers the whole project. Name nothing after it.")
+        raise InputError(
+            f"The {kind} report covers the whole project. Leave out the names of tables and "
+            "columns."
+        )
     index, body = records.index, _KINDS[kind](records, request)
     tables = index.graph.tables.keys() if body.scope is None else body.scope
     in_warehouse = (id for id in tables if index.graph.tables[id].kind != Kind.UPSTREAM)
@@ -78,8 +81,9 @@ def look_up_approval(store: Store, report: Report) -> None:
 def approve(store: Store, report: Report, fingerprint: str, reviewer: str) -> None:
     if fingerprint.strip().lower() != report.fingerprint:
         raise InputError(
-            f"The report is no longer {fingerprint}: it has changed, or was made with other "
-            "options. Nothing was approved. Read it again, and give its new fingerprint."
+            f"The report's fingerprint is not {fingerprint}. The report has changed, or was made "
+            "with other options. Nothing was approved. Read it again, and give its new "
+            "fingerprint."
         )
     if not reviewer.strip():
         raise InputError("The reviewer's name is empty. Give one.")

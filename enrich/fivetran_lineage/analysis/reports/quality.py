@@ -41,7 +41,7 @@ def report(records: Records, request: Request) -> Body:
         ),
         Section(
             "As dbt YAML",
-            "Merge each model into its entry, if it has one already.",
+            "If a model already has an entry in your YAML, add its tests to that entry.",
             code=yaml.safe_dump({"models": entries}, sort_keys=False, allow_unicode=True).strip(),
             language="yaml",
         ),

@@ -48,7 +48,7 @@ def _syncs(records: Records, request: Request) -> list[Section]:
     return [
         listing(
             "Syncs",
-            "As far back as Fivetran's log goes.",
+            "The list goes back only as far as Fivetran's log does.",
             ("Connection", "Status", "Syncs"),
             counts,
         ),

@@ -54,7 +54,8 @@ def facts_of(event: object) -> Facts:
             raise ValueError
     except WRONG_SHAPE:
         raise InputError(
-            "That is no OpenLineage event. It needs a job or a dataset, with names that are text."
+            "That is not an OpenLineage event. It needs a job or a dataset, with names that are "
+            "text."
         ) from None
     return facts
 

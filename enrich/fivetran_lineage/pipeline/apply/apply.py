@@ -259,7 +259,10 @@ def _send_comments(
             report.comments_removed += sum(text is None for text in texts.values())
     report.left_alone += dict.fromkeys(planner.left_alone)
     for things in sorted(planner.without_comments):
-        warning = f"This warehouse takes no comments on {things}. See lineage__descriptions."
+        warning = (
+            f"This warehouse takes no comments on {things}. Their texts are in "
+            "lineage__descriptions."
+        )
         report.warnings += [warning] * (warning not in report.warnings)
     return found
 

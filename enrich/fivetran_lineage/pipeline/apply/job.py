@@ -20,8 +20,8 @@ def apply(
     # A misspelt class would leave its columns open.
     if others := sorted(policy_tags.keys() - {*CLASSES, UNKNOWN}):
         raise InputError(
-            f"`apply.policy_tags` in lineage.yml has '{others[0]}', which is no class of personal "
-            f"data. There are: {', '.join((*CLASSES, UNKNOWN))}."
+            f"`apply.policy_tags` in lineage.yml has '{others[0]}', which is not a class of "
+            f"personal data. The classes are: {', '.join((*CLASSES, UNKNOWN))}."
         )
     workspace.store.use_cache()
     tables = _Tables(workspace)

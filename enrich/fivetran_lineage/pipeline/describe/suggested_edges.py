@@ -84,7 +84,10 @@ def add_approved_edges(graph: Graph, approved: Mapping[str, str], unmatched: set
         if id not in graph.columns or graph.columns[id].status != Status.GAP:
             continue
         if other not in graph.columns or other == id:
-            warnings.append(f"The approved edge of {id} names {other}: no other column.")
+            warnings.append(
+                f"The approved edge of {id} was not added, since {other} is not another column in "
+                "the graph."
+            )
             continue
         ends = (id, other) if id in unmatched and id in written else (other, id)
         role = Role.IDENTITY if id in unmatched else Role.TRANSFORMATION

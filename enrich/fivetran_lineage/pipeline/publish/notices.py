@@ -69,7 +69,7 @@ def _review_body(text: Text, twins: int) -> str:
         text.status == "stale" and "Its lineage has changed since this was approved.",
         text.flag and f"Take care: {text.flag}",
         f"Text: {text.text}",
-        twins and f"Other tables with this name and text, which it decides too: {twins}",
+        twins and f"This also decides the same draft in other tables: {twins}",
         f"Id: {text.description_id}",
     )
     return "\n".join(line for line in lines if line)

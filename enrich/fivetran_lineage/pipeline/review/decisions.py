@@ -261,7 +261,10 @@ class ReviewSession:
         table = self._graph.outline.tables[table_id]
         subject = table if id == table_id else load_columns(self._store, "column_id", [id])[id]
         if not is_ours_to_describe(table):
-            raise InputError(f"{id} is not this project's to describe. Nothing was changed.")
+            raise InputError(
+                f"{id} cannot be described here, since this dbt project neither builds it nor has "
+                "it as a source. Nothing was changed."
+            )
         if subject.description:
             place = "a comment or a package" if subject.is_from_comment else "dbt's YAML"
             raise InputError(f"A person has described {id} in {place}. Edit the text there.")
@@ -370,10 +373,14 @@ def _checked(decision: Decision, kind: str) -> str | None:
         return None
     text = decision.text.replace("\r\n", "\n").strip()
     if not text:
-        raise InputError(f"{decision.place}The text is empty. To have none, reject the draft.")
+        raise InputError(
+            f"{decision.place}The text is empty. If you want no text, reject the draft."
+        )
     if len(text) > MAX_TEXT_LENGTH:
         raise InputError(f"{decision.place}The text is over {MAX_TEXT_LENGTH:,} characters.")
     if kind == TextKind.PII_CLASS and (text := text.lower()) not in VERDICTS:
         known = ", ".join(VERDICTS)
-        raise InputError(f"{decision.place}'{text}' is no class. Use one of: {known}.")
+        raise InputError(
+            f"{decision.place}'{text}' is not a class of personal data. Use one of: {known}."
+        )
     return text

@@ -171,9 +171,12 @@ def attach_orphans(
         is_either = "://" in subject and heir in graph.tables
         target = find_table(graph, heir) if is_table or is_either else find_column(graph, heir)
         if not target:
-            raise InputError(f"{subject} was a table, and '{heir}' is none. Name a table.")
+            raise InputError(f"{subject} was a table, but '{heir}' is not. Name a table.")
         if target == subject:
-            raise InputError(f"{subject} is what has gone. Name what has taken its place.")
+            raise InputError(
+                f"{subject} is the one that is gone. Name the table or column that has taken its "
+                "place."
+            )
         names = {c.name.lower(): id for id, c in graph.columns.items() if c.table_id == target}
         new_ids = {subject: target}
         for id in {each.subject_id for each in orphans} - {subject}:
@@ -276,8 +279,8 @@ def _named(orphans: list[Orphan], typed: str) -> tuple[str, list[Orphan]]:
         subjects = {id for id in known if f".{id.lower()}".endswith(f".{wanted}")}
     if not subjects:
         raise InputError(
-            f"No orphaned decision has the id '{typed}', or is on something of that name. "
-            "`lineage review list --status orphaned` shows them."
+            f"No orphaned decision has the id '{typed}', or belongs to a table or a column of "
+            "that name. `lineage review list --status orphaned` shows them."
         )
     if len(subjects) > 1:
         raise InputError(f"'{typed}' could be {' or '.join(sorted(subjects))}. Give one of those.")

@@ -69,13 +69,13 @@ def checked(index: Index, remark: Remark) -> Remark:
         return remark._replace(from_id=None, role=None, reason=reason)
     if remark.from_id not in graph.columns or remark.from_id == remark.to_id:
         raise InputError(
-            "Choose the column at which the edge starts. It ends at another, or at a table."
+            "An edge must start at a column, and end at a different column or at a table."
         )
     if remark.action == Action.SUPPRESS:
         if all(edge.from_id != remark.from_id for edge in index.edges_into(remark.to_id)):
             raise InputError(
-                f"There is no edge from {remark.from_id} to {remark.to_id}, so none can be wrong. "
-                "Name a column that it reads directly."
+                f"There is no edge from {remark.from_id} to {remark.to_id} to mark as wrong. Name "
+                "a column that it reads directly."
             )
         return remark._replace(role=None, reason=reason)
     is_column = remark.to_id in graph.columns

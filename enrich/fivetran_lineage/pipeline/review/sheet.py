@@ -65,9 +65,14 @@ def _protect_unsaved_work(store: Store, path: Path) -> None:
     try:
         sheet = _Sheet(ReviewSession(store), path, read_sheet(path, _REQUIRED))
     except InputError:
-        raise InputError(f"{path} exists, and holds other work. Name another file.") from None
+        raise InputError(
+            f"{path} already exists, and would be overwritten. Name another file."
+        ) from None
     if sheet.decisions or sheet.changed_rows:
-        raise InputError(f"{path} holds decisions. Import it first, or name another file.")
+        raise InputError(
+            f"{path} holds decisions that were not imported yet. Import it first, or name another "
+            "file."
+        )
 
 
 class _Sheet:
@@ -99,7 +104,10 @@ class _Sheet:
         approve = _verdict(row["decision"].lower(), status, place)
         if approve is None:
             if is_edited and is_as_exported:
-                raise InputError(f"{place}The text was changed, but there is no decision.")
+                raise InputError(
+                    f"{place}The text was changed, but there is no decision. Write approve to use "
+                    "it."
+                )
         elif is_as_exported or id not in self._drafted:
             wording = row["text"] if approve and is_edited else None
             if wording and text and _is_garbled(wording, text.text):
@@ -110,7 +118,9 @@ class _Sheet:
             among = self._twins_named(id, row.get("also_for"))
             decision = Decision(id, approve, wording, row.get("note") or None, place, among)
             if self.decisions.setdefault(id, decision)[:3] != decision[:3]:
-                raise InputError(f"{place}An earlier row decides {id} otherwise. Keep one of them.")
+                raise InputError(
+                    f"{place}An earlier row decides {id} differently. Keep one of them."
+                )
         elif not self._was_imported(id, approve, row.get("text")):
             self.changed_rows.append(number)
 

@@ -112,8 +112,9 @@ def _refuse_productions(workspace: Workspace, acts: list[Act]) -> None:
     for shown in (act.shown for act in acts):
         if (shown.reviewer, shown.decided_at) in theirs:
             raise InputError(
-                f"The decision on {shown.subject_ids[0]} is production's, so nothing was undone. "
-                f"Undo it on the target '{production_target(workspace)}', and this one will follow."
+                f"The decision on {shown.subject_ids[0]} was made in production, so nothing was "
+                f"undone. Undo it on the target '{production_target(workspace)}', and this one "
+                "will follow."
             )
 
 

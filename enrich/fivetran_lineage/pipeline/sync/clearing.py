@@ -105,9 +105,9 @@ def clear_secrets(workspace: Workspace) -> list[str]:
     if not rows:
         return []
     return [
-        f"Salts or keys were struck from {count(rows, 'row')} of the store. Run `lineage apply` "
-        "and `lineage publish` to replace them in comments and catalogs. Then change them, since "
-        "backups and whatever was sent earlier still hold them."
+        f"Salts or keys from your SQL were removed from {count(rows, 'row')} of the store. Run "
+        "`lineage apply` and `lineage publish` to replace them in comments and catalogs. Then "
+        "change those secrets, since backups and whatever was sent earlier still hold them."
     ]
 
 

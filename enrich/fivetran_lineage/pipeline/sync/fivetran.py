@@ -110,7 +110,7 @@ class FivetranSync:
             "Blocked in Fivetran, but still holding old values": _few(blocked),
             "Dropped at the source, so dbt reads NULL in new rows": _first(tallies["dropped"]),
             "Broken in Fivetran, so dbt reads old data": _first(tallies["broken"]),
-            "No config from Fivetran's API": _few(skipped),
+            "Fivetran's API gave no schema config for": _few(skipped),
         }
         warnings = _warnings(updated) + [f"{what}: {ids}." for what, ids in findings.items() if ids]
         is_unmatched = not matches.matched_tables and not any(tallies["read"].values())
@@ -170,13 +170,13 @@ class FivetranSync:
         hints = {
             "Fivetran's lineage tables (Enterprise plan) would add each source column's name and "
             "type.": not totals.has_lineage,
-            "A Fivetran API key would add which columns are hashed, blocked or dropped.": (
+            "A Fivetran API key would show which columns are hashed, blocked or dropped.": (
                 not has_key and not totals.has_api_tables
             ),
-            "There is no Fivetran API key, so the API's last answers stand.": (
+            "No Fivetran API key is set, so what the API said in an earlier run is used.": (
                 not has_key and totals.has_api_tables
             ),
-            "`fivetran.list_columns` would replace inferred names with real ones.": (
+            "Set `fivetran.list_columns` in lineage.yml to get real names for inferred ones.": (
                 has_key and has_guesses and not lists_columns
             ),
         }
@@ -184,17 +184,18 @@ class FivetranSync:
 
 
 def _warnings(updated: Updated) -> list[str]:
-    kept = {"columns": updated.kept_columns, "connections": updated.kept_connections}
+    kept = {"column": updated.kept_columns, "connection": updated.kept_connections}
     warnings = [
-        f"Fivetran's Platform tables lack {number} {things} that they had, so those edges "
-        "were kept. Check the Platform connection, and run `dbt build`."
-        for things, number in kept.items()
+        f"Fivetran's Platform tables lack {count(number, noun)} that they listed before, so "
+        "those edges were kept. Check the Platform connection, and run `dbt build`."
+        for noun, number in kept.items()
         if number
     ]
     if updated.outdated:
         warnings.append(
-            f"Another project has a later reading of {count(updated.outdated, 'connection')} of "
-            "Fivetran's, so those edges were kept. Run `dbt build` to update them from here."
+            "Another dbt project has stored newer data on "
+            f"{count(updated.outdated, 'Fivetran connection')}, so those edges were kept. Run "
+            "`dbt build` to update them from here."
         )
     old = (each for each in updated.protected if each.holds_old_values)
     if unhashed := [str(each.to_id) for each in old if each.state != State.BLOCKED]:
@@ -314,10 +315,13 @@ def has_evidence(workspace: Workspace) -> bool:
 
 def without_connector(workspace: Workspace) -> str:
     if guess := _where_it_seems_to_be(workspace):
-        return f"Fivetran's Platform schema was not named.{guess} Set the vars {_VARS}."
+        return (
+            f"The schema of Fivetran's Platform Connector is not set.{guess} Set the vars {_VARS}."
+        )
     return (
-        "There is no Platform Connector, so connections are inferred from names. It would add "
-        "the source systems, what is hashed or blocked, schema changes, sync runs and cost."
+        "There is no Platform Connector, so connections are inferred from names. Fivetran's "
+        "Platform Connector would add the source systems, what is hashed or blocked, schema "
+        "changes, sync runs and cost."
     )
 
 

@@ -116,7 +116,10 @@ def _compile(
             if not (sql := compiled.get(node.unique_id)):
                 del found[node]
                 why = without_secrets(faults[node.unique_id], manifest.secrets.found)
-                warnings.append(f"One side of is_incremental() in {node.name} is a gap. {why}")
+                warnings.append(
+                    f"One side of is_incremental() in {node.name} was not compiled, and is "
+                    f"recorded as a gap. {why}"
+                )
                 continue
             found[node][is_later] = sql
             # If only the later side reads its own table, that tells which one the manifest has.

@@ -188,7 +188,10 @@ class Ingestion:
         for origin in map(self._origin, sources):
             if not self.readings.pop(origin, None):
                 known = ", ".join(sorted(self.readings)) or "none"
-                raise InputError(f"'{origin}' was never ingested. These were: {known}.")
+                raise InputError(
+                    f"'{origin}' was never ingested, so it cannot be forgotten. What was "
+                    f"ingested: {known}."
+                )
             self._changed.add(origin)
 
     def read_listed(self) -> None:

@@ -18,16 +18,16 @@ def join_store(workspace: Workspace, projects: Projects, retired: Collection[str
     last = known.get(name, own)
     if last.target_name != own.target_name and last.target_schema.lower() != schema.lower():
         raise InputError(
-            f"This store has the project {name} as its target '{last.target_name}' built it, and "
-            f"the target '{target.name}' would replace that. Give each target a store of its own, "
+            f"This store holds the lineage of {name} from the target '{last.target_name}', and "
+            f"the target '{target.name}' would overwrite it. Give each target a store of its own, "
             "by setting the var fivetran_lineage_store_schema for one target only."
         )
     for other in retired:
         if other == name or other not in known:
             others = ", ".join(sorted(known.keys() - {name})) or "none"
             raise InputError(
-                f"'{other}' is not another project of this store, and a project is retired from "
-                f"one that stays. The others are: {others}."
+                f"'{other}' is not one of the other projects in this store, which are: {others}. "
+                "A project cannot retire itself, so run the command in one that stays."
             )
         projects.retire(other)
         del known[other]
@@ -47,12 +47,14 @@ def take_over(projects: Projects) -> list[str]:
         if len(taken) == len(rows):
             projects.retire(other)
             warnings.append(
-                f"This project builds all that the project {other} did, and replaces it."
+                f"This project builds every table that the project {other} built, so it replaces "
+                "that project in the store."
             )
         else:
             projects.save(other, taken, (), ())
             warnings.append(
-                f"This project builds {count(len(taken), 'table')} that the project {other} built, "
-                f"such as {taken[0]}. If both still do, each overwrites the other's: rename one."
+                f"This project builds {count(len(taken), 'table')} that the project {other} "
+                f"built, such as {taken[0]}. If both still build such a table, they overwrite "
+                "each other, so rename it in one of them."
             )
     return warnings

@@ -46,7 +46,10 @@ def _of_dump(workspace: Workspace, connection: str, path: Path) -> Iterator[tupl
     from fivetran_lineage.integrations.readers.sql.comments import comments_in
 
     if not path.is_file():
-        raise InputError(f"fivetran.source_comments names {path}, which is no file. Correct it.")
+        raise InputError(
+            f"fivetran.source_comments names {path}, which is not a file. Correct it in "
+            "lineage.yml."
+        )
     fields = [
         "source_system",
         "source_schema",

@@ -72,7 +72,7 @@ def retype(query: Qualified, types: dict[tuple[str, str], str]) -> Retyped:
                 _judge(new, _family(old), query.dialect, found)
             elif _family(new) == _TIME and new.type != old.type and _counts_days(new):
                 text = short_sql(new.parent or new, query.dialect)
-                found.unjudged.append(f"{text} works otherwise on a date than on a time")
+                found.unjudged.append(f"{text} works differently on a date than on a time")
         failures, risks, unjudged = (list(dict.fromkeys(each)) for each in found[:3])
         return Retyped(failures, risks, unjudged, found.types)
 

@@ -138,7 +138,7 @@ class Session:
             # That may have been a person's comment, so it has to be read again first.
             return WarehouseError(f"{message}. Someone changed the table meanwhile. Run again.")
         if _PASSING.search(message):
-            return _Passing(f"{message}. It was sent again, to no avail. Run again.")
+            return _Passing(f"{message}. A retry failed too. Run again.")
         if lacking := _LACKING.search(message):
             privilege, kind, name = lacking.groups()
             on = f"{kind.upper()} {quote(*name.split('.'))}"

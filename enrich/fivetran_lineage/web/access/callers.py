@@ -70,7 +70,10 @@ def caller_from(
         )
     sent = claims.get(groups_claim)
     if sent is None:
-        raise Forbidden(f"The provider sent no `{groups_claim}` claim for {name}, so no role.")
+        raise Forbidden(
+            f"The provider sent no `{groups_claim}` claim for {name}, so that user has no role "
+            "here."
+        )
     theirs = sent if isinstance(sent, list) else [sent]
     grants = tuple(grant_of(written) for group, written in groups.items() if group in theirs)
     if not grants:

@@ -65,7 +65,9 @@ def write_technical_lineage(folder: Path, export: Export, names: Names) -> None:
     try:
         folder.mkdir(parents=True, exist_ok=True)
         if _is_anothers(folder):
-            raise InputError(f"{folder} holds other lineage. Give Collibra's a folder of its own.")
+            raise InputError(
+                f"{folder} already holds other lineage files. Choose a folder for Collibra alone."
+            )
     except OSError as error:
         raise InputError(f"Cannot write to {folder}: {error.strerror}.") from None
     write_text(folder / "metadata.json", json.dumps(metadata))

@@ -5,7 +5,7 @@ from html import escape
 from fivetran_lineage.glossary.term_files import plain
 from fivetran_lineage.sql.secrets.striking import is_as_recorded
 
-THEIRS = "its text was written there"
+THEIRS = "someone else wrote its text"
 
 
 def as_html(text: str) -> str:

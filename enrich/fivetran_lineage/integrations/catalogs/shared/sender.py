@@ -75,9 +75,9 @@ class Sender:
         if self._context.may_retire or retired <= max(_ALWAYS_ALLOWED, share * known):
             return None
         return (
-            f"This would retire {retired:,} of the {known:,} things that {self._name} was sent, "
-            f"which is over {share:.0%}, so nothing is sent. If that is meant, run "
-            f"`lineage publish {self._name} --allow-retire`."
+            f"This would retire {retired:,} of the {known:,} items that {self._name} was sent "
+            f"earlier. That is over the limit of {share:.0%}, so nothing was sent. If you intend "
+            f"it, run `lineage publish {self._name} --allow-retire`."
         )
 
     def _send(self, memory: Memory, changes: Difference) -> PublishReport:

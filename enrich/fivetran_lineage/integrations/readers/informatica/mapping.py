@@ -167,7 +167,7 @@ class Mapping:
         elif port is not None and not reference.is_call:
             return [(id, way) for id in self._value(step, port)]
         elif not reference.is_call and not is_keyword(name):
-            self._flows.gap(to_id, f"{reference.name} is no port of {step.name}")
+            self._flows.gap(to_id, f"{reference.name} is not a port of {step.name}")
         return []
 
     def _returned(self, key: str) -> list[str]:

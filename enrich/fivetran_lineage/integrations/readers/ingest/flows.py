@@ -273,7 +273,9 @@ class Flows:
             column = Column(column_id, id, built.name, ordinal, Status.ORIGIN, built.data_type)
             self._graph.columns[column_id] = column
         if not relation and self.matcher.catalog is not None:
-            self.gap(id, unmatched("no one table of the warehouse has this name", match.candidates))
+            self.gap(
+                id, unmatched("no single table in the warehouse has this name", match.candidates)
+            )
         return node
 
     def _say_unmatched(self, node: Node, match: Match, name: str, id: str) -> None:

@@ -116,7 +116,12 @@ def _mark_unwritten(graph: Graph, parts: Sequence[Graph]) -> None:
             graph.gaps.append(Gap(id, _NOT_WRITTEN))
         elif column.status == Status.ORIGIN and graph.tables[column.table_id].kind == Kind.DATASET:
             graph.columns[id] = column._replace(status=Status.GAP)
-            graph.gaps.append(Gap(id, "another source reads it, but its own no longer has it"))
+            graph.gaps.append(
+                Gap(
+                    id,
+                    "something else that was ingested reads it, but the dataset no longer has it",
+                )
+            )
 
 
 def _close_by_hand(graph: Graph, parts: Sequence[Graph]) -> None:

@@ -20,5 +20,5 @@ def asking(system: str, credentials: str) -> Iterator[None]:
         raise LineageError(f"{system} could not be read: {error}. Nothing was removed.") from None
     except WRONG_SHAPE:
         raise LineageError(
-            f"{system} gave an answer that is not its API's. Check its address."
+            f"{system} gave an answer that does not look like its API's. Check its address."
         ) from None

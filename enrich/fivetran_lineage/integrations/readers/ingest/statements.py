@@ -21,7 +21,7 @@ def dialect_of(source: IngestSource, flows: Flows) -> str:
     """For SQL that does not say."""
     dialect = (source.dialect or flows.matcher.warehouse or "snowflake").lower()
     if source.dialect and not is_dialect(dialect):
-        raise InputError(f"'{dialect}' is no SQL dialect. Try snowflake or postgres.")
+        raise InputError(f"'{dialect}' is not a known SQL dialect. Try snowflake or postgres.")
     return dialect
 
 
@@ -84,7 +84,7 @@ class Session:
             self.add(statements[-1], into)
             into.is_complete = statements[-1].complete and bool(statements[-1].columns)
         else:
-            self.flows.gap(into.id, "its SQL is no query")
+            self.flows.gap(into.id, "its SQL is not a query")
 
     def behind_star(self, sql: str) -> Node | None:
         """The table, if a query is a bare star over only one."""

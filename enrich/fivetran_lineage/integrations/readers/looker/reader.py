@@ -66,7 +66,10 @@ def _refuse_losses(projects: dict[Project, list[Path]], flows: Flows, *, has_api
                 )
     allowed = json.loads(flows.reading.state.get(_LACKS, "null"))
     new = [] if allowed is None else [key for key in lacks if key not in allowed]
-    flows.faults += (f"{lacks[key]}, or `--forget` this origin and read it anew." for key in new)
+    flows.faults += (
+        f"{lacks[key]}, or remove the earlier reading with `--forget` and ingest the project again."
+        for key in new
+    )
     # A file that could not be read may hide an import that is lacking.
     if allowed is None or not flows.faults:
         flows.reading.state[_LACKS] = json.dumps(sorted(lacks))

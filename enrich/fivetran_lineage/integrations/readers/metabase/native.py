@@ -108,7 +108,7 @@ class Native(Session):
 
     def _last_query(self, sql: str) -> Statement:
         queries = [each for each in self.trace(sql) if not each.target]
-        return queries[-1] if queries else Statement(None, (), (), (), ("its SQL is no query",))
+        return queries[-1] if queries else Statement(None, (), (), (), ("its SQL is not a query",))
 
     def _with_snippets(self, sql: str, within: tuple[str, ...]) -> str:
         def content(found: re.Match[str]) -> str:

@@ -150,7 +150,7 @@ class Formula:
         if term.kind in ("word", "table") and _table_name(term.text) in self._fields.tables:
             return self._table(_table_name(term.text))
         if term.kind == "table" or (term.kind == "word" and not is_keyword):
-            return _unknown(f"its formula names {term.text}, which is no known table")
+            return _unknown(f"its formula names {term.text}, which is not a known table")
         return _single([])
 
     def _table(self, table: str) -> Value:
@@ -163,7 +163,7 @@ class Formula:
         table, name, is_part = reference(text)
         column = self._column(table, name)
         if not column:
-            reason = f"its formula names {text}, which is no known column or measure"
+            reason = f"its formula names {text}, which is not a known column or measure"
             return Value([Column(table, name, untraced(reason))])
         if column.table in self._fields.tables:
             self.tables[column.table] = self._fields.tables[column.table]
@@ -324,7 +324,7 @@ class Formula:
         name = written.upper()
         self._calls += 1
         if name in self._running or self._calls > _MAX_CALLS:
-            return _unknown(f"its formula calls {written} without end")
+            return _unknown(f"its formula calls {written} recursively")
         terms = parse(self._fields.functions[name], _TOKENS, _NOT_CALLED)
         if not terms[2:] or terms[1].word != "=>":
             return _unknown(f"its formula calls {written}, which cannot be read")
@@ -369,7 +369,8 @@ def _union(values: list[Value]) -> Value:
                 uses += same.uses
             elif any(column.uses for column in value.columns):
                 uses += untraced(
-                    "UNION matches a whole table's columns by a place that is not known"
+                    "UNION matches a whole table's columns by position, and their order is not "
+                    "known"
                 )
         columns.append(first._replace(uses=through(uses, SAME)))
     return replace(_beside(values), columns=columns)

@@ -80,7 +80,7 @@ def parse_file(path: Path) -> Json:
                 parent[kind] = item
             stack.append((depth, item))
         elif not depth:
-            raise InputError(f"{where} is not TMDL. Mend it, or save the project again.")
+            raise InputError(f"{where} is not TMDL. Correct it, or save the project again.")
     return top
 
 

@@ -72,7 +72,7 @@ def add_formula(flows: Flows, formula: str, to_id: str, find: Find) -> None:
         elif id := find(names):
             uses.append((id, way))
         elif term.kind == "field" and names[:-1] != ["Parameters"]:
-            flows.gap(to_id, f"its formula names {term.text}, which is no known field")
+            flows.gap(to_id, f"its formula names {term.text}, which is not a known field")
     link(flows, uses, to_id, printable(formula, tokens))
 
 

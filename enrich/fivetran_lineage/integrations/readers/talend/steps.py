@@ -273,7 +273,7 @@ class Steps:
         if owner == "globalMap":
             self._flows.gap(to_id, "it reads globalMap, which is filled when the job runs")
         elif owner in scope or (not reference.is_call and re.fullmatch(r"row\d+", owner)):
-            self._flows.gap(to_id, f"{reference.name} is no column of its inputs")
+            self._flows.gap(to_id, f"{reference.name} is not a column of its inputs")
         return []
 
     def _copy(self, given: Node, theirs: str, node: Node, ours: str) -> None:

@@ -12,7 +12,7 @@ from fivetran_lineage.pipeline.apply.dbt_yaml.document import Document
 from fivetran_lineage.pipeline.apply.dbt_yaml.properties import mappings
 from fivetran_lineage.pipeline.apply.dbt_yaml.spelling import without_jinja
 
-_DESCRIBED = "it has another description"
+_DESCRIBED = "its YAML already has a different description"
 _ANCHORED = "a YAML anchor shares its entry with others"
 _VERSIONED = "the model's versions share its entry"
 _MISSHAPEN = "`columns` is not a list"

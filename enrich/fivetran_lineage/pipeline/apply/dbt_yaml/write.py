@@ -22,7 +22,10 @@ from fivetran_lineage.store.texts import read_texts
 from fivetran_lineage.workspace.synced import synced_graph
 
 _NO_ENTRY = "it has no entry that can be edited in the project's own YAML"
-_NOT_SPLICED = "its layout cannot be added to safely. Write its lists with one `- ` entry a line"
+_NOT_SPLICED = (
+    "its YAML is laid out in a way that cannot be edited safely. Write its lists with one `- ` "
+    "entry a line"
+)
 
 
 @dataclass
