@@ -17,8 +17,8 @@ if TYPE_CHECKING:
 
 @click.command(
     help="Add another system's lineage, such as a BI tool's, to the store.\n\n"
-    "PATH is a file or a folder that the system exported. With no PATH, the lineage is read from "
-    "the system's API.\n\n"
+    "PATH is a file or a folder that the system exported. With no PATH, the system's API is "
+    "read.\n\n"
     f"KIND is one of {', '.join(KINDS)}."
 )
 @click.argument("kind", type=click.Choice(KINDS, case_sensitive=False), metavar="KIND")
