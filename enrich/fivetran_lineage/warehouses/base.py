@@ -2,14 +2,14 @@
 
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from datetime import date
 from functools import cache
 from itertools import groupby
 from typing import Any, NamedTuple
 
-from more_itertools import constrained_batches
+from more_itertools import chunked, constrained_batches
 
 from fivetran_lineage.graph.relations import Catalog, Relation, RelationColumn, catalog_of
 from fivetran_lineage.io.errors import LineageError
@@ -313,6 +313,15 @@ def lists(items: Iterable[str], max_bytes: int, max_items: int | None = None) ->
         items, max_bytes, max_items, lambda item: len(item.encode(errors="replace")) + 2, False
     )
     return (", ".join(batch) for batch in batches if batch)
+
+
+def reread_in_batches(
+    relations: Sequence[Relation], size: int, read: Callable[[list[Relation]], Iterable[Row]]
+) -> Iterator[Relation]:
+    """`Warehouse.reread`, where `read` gives a batch's rows as `list_columns` would."""
+    for batch in chunked(relations, size):
+        now = as_catalog(read(batch))
+        yield from (now.get(relation.id, relation) for relation in batch)
 
 
 def as_catalog(rows: Iterable[Row]) -> Catalog:

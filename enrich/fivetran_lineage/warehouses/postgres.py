@@ -7,7 +7,6 @@ from contextlib import closing, suppress
 from typing import Any
 
 import psycopg2
-from more_itertools import chunked
 
 from fivetran_lineage.graph.relations import Relation
 from fivetran_lineage.io.errors import InputError, LineageError
@@ -16,7 +15,7 @@ from fivetran_lineage.warehouses.base import (
     Row,
     Warehouse,
     WarehouseError,
-    as_catalog,
+    reread_in_batches,
 )
 from fivetran_lineage.warehouses.profiles import Target
 
@@ -86,11 +85,12 @@ class Postgres(Warehouse):
         return self.query(_COLUMNS.format(database=in_database, schemas=in_schemas))
 
     def reread(self, relations: Sequence[Relation]) -> Iterator[Relation]:
-        for batch in chunked(relations, self.comment_batch):
-            names = ", ".join(f"({self.literal(r.schema)}, {self.literal(r.name)})" for r in batch)
-            sql = _COLUMNS.format(database="true", schemas=f"(n.nspname, c.relname) in ({names})")
-            now = as_catalog(self.query(sql))
-            yield from (now.get(relation.id, relation) for relation in batch)
+        return reread_in_batches(relations, self.comment_batch, self._columns_of)
+
+    def _columns_of(self, relations: list[Relation]) -> list[Row]:
+        names = ", ".join(f"({self.literal(r.schema)}, {self.literal(r.name)})" for r in relations)
+        sql = _COLUMNS.format(database="true", schemas=f"(n.nspname, c.relname) in ({names})")
+        return self.query(sql)
 
     def insert(
         self,

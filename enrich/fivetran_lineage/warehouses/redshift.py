@@ -8,7 +8,6 @@ from typing import Any
 
 import redshift_connector
 from dbt.adapters.redshift.connections import RedshiftCredentials, get_connection_method
-from more_itertools import chunked
 from tenacity import Retrying, retry_if_exception_type, stop_after_attempt, wait_random_exponential
 
 from fivetran_lineage.graph.relations import Relation
@@ -18,8 +17,8 @@ from fivetran_lineage.warehouses.base import (
     Row,
     Warehouse,
     WarehouseError,
-    as_catalog,
     lists,
+    reread_in_batches,
 )
 from fivetran_lineage.warehouses.profiles import Target
 
@@ -126,14 +125,15 @@ class Redshift(Warehouse):
         return self.query(_COLUMNS.format(self.is_one_of("c.table_schema", schemas)))
 
     def reread(self, relations: Sequence[Relation]) -> Iterator[Relation]:
-        for batch in chunked(relations, self.comment_batch):
-            names = (
-                f"(c.table_schema = {self.literal(each.schema)} "
-                f"and c.table_name = {self.literal(each.name)})"
-                for each in batch
-            )
-            now = as_catalog(self.query(_COLUMNS.format(" or ".join(names))))
-            yield from (now.get(relation.id, relation) for relation in batch)
+        return reread_in_batches(relations, self.comment_batch, self._columns_of)
+
+    def _columns_of(self, relations: list[Relation]) -> list[Row]:
+        names = (
+            f"(c.table_schema = {self.literal(each.schema)} "
+            f"and c.table_name = {self.literal(each.name)})"
+            for each in relations
+        )
+        return self.query(_COLUMNS.format(" or ".join(names)))
 
     def insert(
         self,
