@@ -162,7 +162,9 @@ class _Sync:
         withdrawals, adoption = Withdrawals(graph), self._adoption
         comments = peoples_comments(store, workspace.catalog)
         tags = workspace.warehouse.foreign_column_tags(databases)
-        if workspace.target.type != "snowflake":  # There, ours are in a schema of their own.
+        home = store.place("tags")
+        ours = workspace.warehouse.object_tags(home.database, home.schema)
+        if not (ours and ours.has_own_names):
             tags = peoples_tags(store, tags)
         comments = adoption.without_its_comments(comments) if adoption else comments
         elsewhere = source_docs(workspace, report.warnings) if uses_fivetran else {}
