@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from fivetran_lineage.analysis.texts.facts import FactFinder
-from fivetran_lineage.analysis.texts.knowledge import NOTHING, learn_all
+from fivetran_lineage.analysis.texts.knowledge import Knowledge, learn_all
 from fivetran_lineage.analysis.texts.narratives import narratives
 from fivetran_lineage.analysis.texts.rule_drafts import draft_by_rule
 from fivetran_lineage.analysis.texts.subjects import Subject, TextKind
@@ -153,7 +153,7 @@ class Project:
         known = learn_all(index, ids, sql, claims, pii, manifest.dialect)
         origins = {id: self._origins(id) for id, _, _ in self.subjects if id in graph.columns}
         self.finders = {
-            "without": FactFinder(index, origins, pii, sql, {}, NOTHING),
+            "without": FactFinder(index, origins, pii, sql, {}, Knowledge({}, {})),
             "with": FactFinder(index, origins, pii, sql, {}, known),
         }
         sources = (t for t in graph.tables.values() if t.kind in (Kind.SOURCE, Kind.SEED))

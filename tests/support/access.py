@@ -19,8 +19,8 @@ def bare_app(host="127.0.0.1", **portal):
     return create_app(SimpleNamespace(settings=Settings(portal=portal), backlog=_NOWHERE), host)
 
 
-def probed_app(host="127.0.0.1", **portal):
-    app = bare_app(host, **portal)
+def probed_app(**portal):
+    app = bare_app(**portal)
 
     def told(principal):
         return [principal.name, principal.role.name.lower(), principal.schemas]

@@ -56,9 +56,6 @@ class Knowledge(NamedTuple):
     notes: Mapping[str, Sequence[Note]]
 
 
-NOTHING = Knowledge({}, {})
-
-
 class Material(NamedTuple):
     """All that is needed of one table itself."""
 

@@ -22,7 +22,6 @@ class Notifier:
     ) -> None:
         self._context, self._routes, self._messenger = context, routes, messenger
         self._approve_on = routes.approve_on if isinstance(routes, TicketRoutes) else ()
-        self._name = name
         self._outbox = Outbox(context.store, name)
         self._book = AddressBook(context, name, routes)
 

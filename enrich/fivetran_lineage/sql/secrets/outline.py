@@ -90,7 +90,7 @@ class Outline:
             kind, parts = found.lastgroup or SIGN, stack[-1].parts
             text, (start, end) = found[kind], found.span(kind)
             if kind == STRING:
-                self._add_string(parts, text, start, end)
+                self._add_string(parts, text, start)
                 continue
             if kind == COMMENT:
                 self.texts.append(Part(kind, text, start, end))
@@ -112,7 +112,7 @@ class Outline:
                 self.texts.append(part)
             parts.append(part)
 
-    def _add_string(self, parts: list[Part], token: str, start: int, end: int) -> None:
+    def _add_string(self, parts: list[Part], token: str, start: int) -> None:
         quote = _quote(token)
         inner = token.removeprefix(quote).removesuffix(quote)
         part = Part(STRING, inner, start + len(quote), start + len(quote) + len(inner))

@@ -33,7 +33,7 @@ class Me(BaseModel):
 
 
 @router.get("/api/me", response_model=Me)
-async def me(caller: Admitted, gate: TheGate) -> dict[str, object]:
+async def me(caller: Admitted) -> dict[str, object]:
     """The caller, their highest role, and the token that a browser sends with each write."""
     return {
         "name": caller.name,

@@ -58,7 +58,7 @@ function worth(node, forms) {
  * All that have every word, with the best first.
  * @param {string} query
  */
-export function findNodes(query) {
+function findNodes(query) {
   const typed = query.toLowerCase().replace(/\b(ref|source)\s*\(/g, " ");
   const words = (typed.match(/[\p{L}\p{M}\p{N}_]+/gu) ?? []).map(formsOf);
   if (!words.length) return [];
