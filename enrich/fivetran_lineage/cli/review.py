@@ -10,7 +10,7 @@ import click
 
 from fivetran_lineage.cli.options import FILE, Where, project_options, reviewer_option
 from fivetran_lineage.cli.output import print_json, say, warn
-from fivetran_lineage.io.wording import count, in_words
+from fivetran_lineage.io.wording import count, some_in_words
 
 if TYPE_CHECKING:
     from fivetran_lineage.pipeline.review.decided import Decided
@@ -187,7 +187,7 @@ def _print_item(item: "Item", heirs: list[str]) -> None:
     _print_details(
         text.text,
         ("From", text.inherited_from),
-        ("Also for", _some(twins)),
+        ("Also for", some_in_words(twins, _TWINS_SHOWN)),
         ("Flagged", text.flag),
         ("Suggested now", text.suggestion),
         *(("Likely successor", heir) for heir in heirs),
@@ -200,11 +200,6 @@ def _print_details(text: str | None, *remarks: tuple[str, object]) -> None:
     for label, remark in remarks:
         if remark:
             say(f"    {label}: {remark}")
-
-
-def _some(ids: Sequence[str]) -> str:
-    more = [f"{len(ids) - _TWINS_SHOWN:,} more"] * (len(ids) > _TWINS_SHOWN)
-    return in_words([*ids[:_TWINS_SHOWN], *more]) if ids else ""
 
 
 @review.command()
@@ -410,12 +405,12 @@ def _print_decided(decided: "Decided") -> None:
     say(f"{decided.id}  {first}  ({what}, {decided.reviewer}, {decided.decided_at:{_MINUTE}})")
     _print_details(
         decided.text,
-        ("Also for", _some(others)),
+        ("Also for", some_in_words(others, _TWINS_SHOWN)),
         ("Kept on its origin", decided.anchored_at),
         ("From", decided.attached_from),
         ("Note", decided.note),
         ("Undone", decided.undone_at and f"{decided.undone_by}, {decided.undone_at:{_MINUTE}}"),
-        ("Decided since", _some(decided.decided_since)),
+        ("Decided since", some_in_words(decided.decided_since, _TWINS_SHOWN)),
     )
 
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from fivetran_lineage.editor.places import Place, Places
 from fivetran_lineage.graph.index import grouped
-from fivetran_lineage.io.wording import in_words
+from fivetran_lineage.io.wording import some_in_words
 
 _MOST_NAMED = 5
 
@@ -38,15 +38,10 @@ def findings(places: Places, project_file: Path) -> Iterator[Finding]:
                 each.reader_name for each in others if each.reader_name not in sure
             )
             effects = [
-                f"{verb} {_some([*names])}"
+                f"{verb} {some_in_words([*names], _MOST_NAMED)}"
                 for verb, names in (("breaks", sure), ("may break", unsure))
                 if names
             ]
             yield Finding(
                 origin, f"{first.what}, which {', and '.join(effects)}.", bool(sure), readers
             )
-
-
-def _some(names: list[str]) -> str:
-    rest = names[_MOST_NAMED:]
-    return in_words(names[:_MOST_NAMED] + [f"{len(rest)} more"] * bool(rest))

@@ -15,6 +15,11 @@ def in_words(items: Sequence[str]) -> str:
     return " and ".join(filter(None, (", ".join(items[:-1]), *items[-1:])))
 
 
+def some_in_words(items: Sequence[str], most: int) -> str:
+    """As in "a, b and 5 more"."""
+    return in_words([*items[:most], *[f"{len(items) - most:,} more"] * (len(items) > most)])
+
+
 def comparable(text: str) -> str:
     """Without letter case, spacing or a closing full stop."""
     return " ".join(text.casefold().split()).rstrip(".")

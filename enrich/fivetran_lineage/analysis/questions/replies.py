@@ -13,7 +13,7 @@ from fivetran_lineage.graph.model import Kind, Status
 from fivetran_lineage.graph.roles import ROW_ROLES, Role
 from fivetran_lineage.graph.walk import path_back, walk
 from fivetran_lineage.io.responses import Json
-from fivetran_lineage.io.wording import count, in_words
+from fivetran_lineage.io.wording import count, in_words, some_in_words
 from fivetran_lineage.pii.classes import UNKNOWN
 
 #: Of most lists. Dashboards, owners and origins are the point of an answer, and get more.
@@ -450,7 +450,7 @@ def _listed(
 
 
 def _some(names: Sequence[str]) -> str:
-    return in_words([*names[:3], *[f"{len(names) - 3:,} more"] * (len(names) > 3)])
+    return some_in_words(names, 3)
 
 
 def _ids(ids: Iterable[str]) -> list[str]:
