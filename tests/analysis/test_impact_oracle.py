@@ -50,7 +50,6 @@ def drop(column):
     return f"alter table {table} drop column {name}"
 
 
-@pytest.mark.slow
 def test_rebuilding_each_models_sql(demo, models, named, tmp_path):
     for column, expected in named.items():
         shutil.copy(demo / "demo.duckdb", tmp_path)

@@ -3,6 +3,7 @@
 It serves the listening socket whose descriptor it is given. Tests steer it by POST /control.
 """
 
+import asyncio
 import gzip
 import json
 import logging
@@ -30,6 +31,8 @@ from tests.support.snowflake_session import Session
 class State:
     def __init__(self, scratch):
         self.folder, self.sessions, self.emulator = Path(scratch) / "databases", {}, None
+        #: fakesnow mixes up a session's statements if they overlap, as a lease's renewal may.
+        self.turn = asyncio.Lock()
         self.restore(None)
 
     def restore(self, saved):
@@ -123,7 +126,8 @@ async def query(request):
         body["sqlText"] = session.for_emulator(sql)
     except Refusal as refusal:
         return _failure(refusal.number, refusal.message)
-    reply = await server.query_request(_Rewritten(request, body))
+    async with state.turn:
+        reply = await server.query_request(_Rewritten(request, body))
     if reply.status_code == 500:  # The connector would retry for minutes.
         return _failure(603, f"fakesnow failed: {json.loads(reply.body)['message'][:500]}")
     if state.account.row_limit and re.search(r"information_schema\.columns", sql):

@@ -14,7 +14,8 @@ pytestmark = pytest.mark.skipif(bool(sites.ACCOUNT), reason="It would leave sche
 
 TEXT = 'It\'s where "we" write to.'
 SOURCES = {"sources": [{"name": "crm", "tables": [{"name": "people"}]}]}
-CONTACTS = """{{ config(materialized='table', post_hook='{{ fivetran_lineage.restore_metadata() }}') }}
+CONTACTS = """{{ config(materialized='table',
+    post_hook='{{ fivetran_lineage.restore_metadata() }}') }}
     select id, lower(email) as address from {{ source('crm', 'people') }} where id > 0"""
 
 
@@ -22,11 +23,11 @@ def landed():
     platform = Platform()
     crm = platform.connection("crm")
     platform.table(crm, ("public", "Person"), ("crm", "people"), {"id": "Id", "email": "EMail"})
-    people = "create schema crm; create table crm.people as select 1 as id, 'a@example.com' as email"
-    return [people, *platform.statements("crm_metadata")]
+    people = "create table crm.people as select 1 as id, 'alder@example.com' as email"
+    return ["create schema crm", people, *platform.statements("crm_metadata")]
 
 
-def test_a_source_field_is_traced_to_a_model_whose_approved_comment_survives_a_build(site, tmp_path):
+def test_a_field_is_traced_to_a_model_whose_approved_comment_survives_a_build(site, tmp_path):
     config = {"profile": "demo", "vars": {"fivetran_platform_schema": "crm_metadata"}}
     project = DbtProject(tmp_path, config)
     project.write("models/sources.yml", SOURCES)
@@ -52,7 +53,6 @@ def test_a_source_field_is_traced_to_a_model_whose_approved_comment_survives_a_b
         columns = site.relation("job", "contacts").columns
         return next(each.comment for each in columns if each.name.lower() == "address")
 
-    written = comment()
-    assert written.startswith(f"{TEXT}\n\nPersonal data")
+    assert comment() == TEXT
     dbt(tmp_path, "run", "--select", "contacts")
-    assert comment() == written
+    assert comment() == TEXT

@@ -13,7 +13,7 @@ from fivetran_lineage.store.texts import RULES, STEWARD, UNDO, Draft, Review, Su
 #: A subject's id, and the kind of text.
 Key = tuple[str, str]
 #: The audit log's events that give drafts another subject.
-PLACING_EVENTS = MOVE, ANCHOR, ATTACH, DISCARD = "move", "anchor", "attach", "discard"
+MOVE, ANCHOR, ATTACH, DISCARD = "move", "anchor", "attach", "discard"
 #: The event for a mark of a steward who is limited to some schemas. It says nothing upstream.
 CONFINE = "confine"
 
