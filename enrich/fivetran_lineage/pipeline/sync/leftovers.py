@@ -32,7 +32,7 @@ from fivetran_lineage.graph.relations import Relation
 from fivetran_lineage.graph.roles import Role
 from fivetran_lineage.pii import UNKNOWN, Pii, carries_data, find_pii
 from fivetran_lineage.pii.flow import covers
-from fivetran_lineage.pii.leftovers import Leftover, held_by
+from fivetran_lineage.pii.leftovers import Leftover, find_held_pii, held_by
 from fivetran_lineage.pipeline.derive.personal_data import pii_slice, without_columns
 from fivetran_lineage.pipeline.derive.stored import StoredGraph
 from fivetran_lineage.store.graph import LIVE, last_sync
@@ -98,7 +98,8 @@ class Leftovers:
         part.columns = {id: c for id, c in part.columns.items() if id not in self.forgotten}
         part.edges = [edge for edge in part.edges if self.forgotten.isdisjoint(edge[:2])]
         self._index = Index(part)
-        kept = self._without_replaced([*rows, *self._of_copied_hashes(odd)])
+        self._rows = [*rows, *self._of_copied_hashes(odd)]
+        kept = self._without_replaced(self._rows)
         forgotten = {
             row.column_id
             for row in kept
@@ -298,11 +299,7 @@ class Leftovers:
         if row.column_id not in self._index.graph.columns:
             return False
         defined = self._defined.get(row.column_id)
-        held = [
-            pii
-            for pii in held_by(row, self._index, self._before | self._defined)
-            if not covers(defined, pii)
-        ]
+        held = [pii for pii in held_by(row, self._index, self._known) if not covers(defined, pii)]
         if not held:
             return False
         table = self._workspace.catalog[self._index.table_id_of(row.column_id)]
@@ -327,6 +324,12 @@ class Leftovers:
     @cached_property
     def _defined(self) -> dict[str, Pii]:
         return find_pii(self._index, without_columns(self._graph))
+
+    @cached_property
+    def _known(self) -> dict[str, Pii]:
+        """Also what only this sync's old rows make personal, which would else wait for the next."""
+        held, _ = find_held_pii(self._index, self._rows, without_columns(self._graph))
+        return held | self._before | self._defined
 
 
 def _built(graph: Graph) -> set[str]:
