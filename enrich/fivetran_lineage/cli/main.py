@@ -92,7 +92,7 @@ def lineage() -> None:
 
 def main() -> None:
     # A graph is millions of small objects that all stay alive, so looking for garbage is wasted.
-    gc.set_threshold(200_000, 50, 1_000)
+    gc.set_threshold(500_000, 50, 1_000)
     try:
         lineage(prog_name="lineage")
     except LineageError as error:
