@@ -5,7 +5,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -29,17 +29,27 @@ def lineage_edges(folder: Path, *flags: str) -> Command:
     return [lineage, "edges", "--format", "json", *artifacts(folder), *flags]
 
 
-def run(command: Command, watch_memory: bool = False) -> Usage:
+def printed(command: Command) -> str:
+    """What it writes to stdout, whatever its exit code."""
+    done = subprocess.run(command, input=b"", capture_output=True, env=_environment(), check=False)
+    return done.stdout.decode()
+
+
+def run(command: Command, watch_memory: bool = False, codes: Container[int] = (0,)) -> Usage:
+    """`codes` are the exit codes of a run that did its work."""
     peak = 0.0
     start = time.perf_counter()
     with tempfile.TemporaryFile() as output:
-        process = subprocess.Popen(command, stdout=output, stderr=output, env=_environment())
+        process = subprocess.Popen(
+            command, stdin=subprocess.DEVNULL, stdout=output, stderr=output, env=_environment()
+        )
         while not (ended := os.wait4(process.pid, os.WNOHANG if watch_memory else 0))[0]:
             peak = max(peak, _megabytes(process.pid))
             time.sleep(0.02)
         wall = time.perf_counter() - start
-        _, process.returncode, usage = ended
-        if process.returncode:
+        _, status, usage = ended
+        process.returncode = os.waitstatus_to_exitcode(status)
+        if process.returncode not in codes:
             output.seek(0)
             sys.exit(f"{command[0]} failed:\n{output.read()[-2000:].decode(errors='replace')}")
     return Usage(wall, usage.ru_utime + usage.ru_stime, peak)
