@@ -110,6 +110,13 @@ def test_no_result_is_summarized_while_names_are_hidden(synced, llm):
     assert len(llm.requests) == len(commands)
 
 
+def test_a_dry_run_with_no_model_prices_turning_one_on(drafted, llm, monkeypatch):
+    with_model = describe(drafted, "--dry-run")
+    monkeypatch.delenv("LINEAGE_MODEL")
+    assert with_model["texts"] > 0
+    assert describe(drafted, "--dry-run") == with_model | {"model": None}
+
+
 def test_a_dry_run_counts_the_requests_and_makes_none(synced, llm):
     before = synced.everything()
     estimate = describe(synced, "--dry-run")

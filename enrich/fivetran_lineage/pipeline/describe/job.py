@@ -9,7 +9,7 @@ from fivetran_lineage.dbt.runner import run_dbt
 from fivetran_lineage.glossary.library import Library, open_library
 from fivetran_lineage.glossary.pulled_terms import kept_terms, pull_terms
 from fivetran_lineage.io.errors import InputError, LineageError
-from fivetran_lineage.llm.endpoint import Llm
+from fivetran_lineage.llm.endpoint import Endpoint, Llm
 from fivetran_lineage.llm.replies import Progress
 from fivetran_lineage.pipeline.describe.describe import Describer, DescribeReport, Estimate
 from fivetran_lineage.workspace.workspace import Workspace
@@ -19,6 +19,10 @@ def check_glossary(workspace: Workspace) -> int:
     """Raises if a file is missing or wrong, before anything is changed. Returns how many terms."""
     settings, folder = workspace.settings.glossary, workspace.project.directory
     return len(open_library(settings, folder, None).terms)
+
+
+#: An estimate sends nothing, so this needs no key and no address.
+_ANY_MODEL = Endpoint("any model", key="", url=None)
 
 
 def describe(
@@ -31,9 +35,12 @@ def describe(
 
 
 def estimate(workspace: Workspace, llm: Llm, selected: set[str] | None) -> Estimate:
+    """With no model set, it is of what the first run with one would ask."""
     library = _library(workspace, llm, dry_run=True)
     project, dialect = workspace.project_name, workspace.target.type
-    return Describer(workspace.store, project, dialect, llm, library, selected).estimate()
+    priced = llm._replace(endpoint=llm.endpoint or _ANY_MODEL)
+    found = Describer(workspace.store, project, dialect, priced, library, selected).estimate()
+    return found if llm.endpoint else found._replace(model=None)
 
 
 def _library(workspace: Workspace, llm: Llm, dry_run: bool) -> Library:
