@@ -9,7 +9,7 @@ from aiosmtpd.controller import Controller
 from aiosmtpd.smtp import AuthResult
 
 from tests.support.messengers import Jira, ServiceNow, Slack
-from tests.support.shop import CUSTOMERS, PEOPLE
+from tests.support.shop import CUSTOMERS, PEOPLE, updating
 
 SECRET = "s3cret-value"
 NO_PII = {"no_clear_pii": {"exposures": ["mailer"]}}
@@ -100,6 +100,15 @@ def test_a_dry_run_needs_no_credentials_and_names_stay_text(shop):
     assert "mrkdwn" not in json.dumps(requests[0]["body"]["blocks"])
     assert "SLACK_BOT_TOKEN is not set" in shop.lineage("publish", "slack", code=2).err
     assert shop.everything() == before
+
+
+def test_a_dry_run_shows_what_a_killed_run_was_sending(shop, connect):
+    connect("slack")
+    dry_run = ("publish", "slack", "--dry-run", "--format", "json")
+    shop.lineage("run")
+    assert shop.lineage(*dry_run).json["requests"] == []
+    shop.execute(updating("sent_messages", "state = 'sending'"))
+    assert len(shop.lineage(*dry_run).json["requests"]) == 1
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,7 @@ from fivetran_lineage.integrations.notifiers.messenger import Messenger, SendErr
 from fivetran_lineage.integrations.publisher import PublishContext, PublishReport, Requests
 from fivetran_lineage.pipeline.publish.approvals import approve
 from fivetran_lineage.pipeline.publish.notices import gaps, reviews, schema_changes, violations
-from fivetran_lineage.pipeline.publish.outbox import CLOSED, SENDING, SENT, UNSURE, Outbox
+from fivetran_lineage.pipeline.publish.outbox import CLOSED, SENT, UNSURE, Outbox
 from fivetran_lineage.pipeline.publish.owners import AddressBook
 from fivetran_lineage.settings.notifications import Routes, TicketRoutes, Topic
 
@@ -48,8 +48,7 @@ class Notifier:
         """Only a tracker can say what arrived. Elsewhere, twice is better than never."""
         messenger = self._messenger
         for message in self._outbox.messages():
-            # With no other run at work, what is still being sent is a killed run's.
-            if message.state not in (SENDING, UNSURE):
+            if not message.is_in_doubt:
                 continue
             if isinstance(messenger, Tracker) and (ticket := messenger.find(message.row_id)):
                 self._outbox.mark(message.row_id, SENT, ticket)

@@ -5,7 +5,7 @@ answer makes a duplicate.
 """
 
 from collections.abc import Collection, Mapping, Sequence
-from datetime import datetime, timedelta
+from datetime import datetime
 from typing import NamedTuple
 
 from fivetran_lineage.graph.fingerprint import digest
@@ -15,8 +15,6 @@ from fivetran_lineage.settings.notifications import Topic
 from fivetran_lineage.store.store import Store, now
 
 SENDING, UNSURE, SENT, CLOSED = "sending", "unsure", "sent", "closed"
-#: A run that has been sending for this long was killed.
-_ABANDONED_AFTER = timedelta(hours=1)
 
 
 class SentMessage(NamedTuple):
@@ -34,8 +32,8 @@ class SentMessage(NamedTuple):
 
     @property
     def is_in_doubt(self) -> bool:
-        is_abandoned = self.state == SENDING and self.created_at < now() - _ABANDONED_AFTER
-        return self.state == UNSURE or is_abandoned
+        """One run publishes at a time, so what it finds still being sent is a killed run's."""
+        return self.state in (SENDING, UNSURE)
 
     @property
     def awaits_resolution(self) -> bool:
@@ -103,7 +101,7 @@ class Outbox:
         """A finding that is fixed and comes back is news again. Other topics are left alone."""
         spent, over = [], []
         for message, notices in self.contents().items():
-            if message.topic not in standing or message.state in (SENDING, UNSURE):
+            if message.topic not in standing or message.is_in_doubt:
                 continue
             gone = [n.row_id for n in notices if n.notice_id not in standing[message.topic]]
             if len(gone) == len(notices):
