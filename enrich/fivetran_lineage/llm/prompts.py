@@ -28,6 +28,8 @@ def read_prompts(overrides: Path | None) -> dict[str, Prompt]:
 
 
 def _prompt(task: str, source: str) -> Prompt:
+    # A checkout on Windows must give the same hash, or each text is paid for again.
+    source = source.replace("\r\n", "\n")
     line = _VERSION_LINE.match(source)
     text = source[line.end() :] if line else source
     return Prompt(text, f"{task}/{line[1] if line else 'custom'}/{digest(text)[:8]}")
