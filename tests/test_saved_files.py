@@ -6,6 +6,7 @@ import json
 import pytest
 from fivetran_lineage.glossary.term_files import read_terms
 from fivetran_lineage.io.errors import InputError
+from fivetran_lineage.llm.prompts import read_prompts
 from fivetran_lineage.policies.gaps import read_accepted
 from fivetran_lineage.settings.file import read_settings
 
@@ -57,6 +58,39 @@ def test_a_log_that_a_spreadsheet_rewrote_is_refused(tmp_path, field, value):
     with pytest.raises(InputError, match=r"log\.csv has .* spreadsheet") as refusal:
         read_log(tmp_path, **{field: value})
     assert value in str(refusal.value)
+
+
+def test_a_log_with_no_rows_or_no_texts_says_so(tmp_path):
+    header = "query_id,query_text\n"
+    with pytest.raises(InputError, match="a header and no rows"):
+        ingest("query-log", saved(tmp_path / "log.csv", header))
+    read = ingest("query-log", saved(tmp_path / "log.csv", f"{header}1,\n2,\n"))
+    assert "no query in the export has its text" in read.gaps["query-log://queries"]
+
+
+def test_the_id_of_a_databricks_job_as_pandas_and_a_spreadsheet_save_it(tmp_path):
+    def read(id):
+        text = f"entity_type,entity_id,source_table_full_name\nJOB,{id},c.s.t\n"
+        return ingest("databricks", saved(tmp_path / "lineage.csv", text))
+
+    assert read("901234567890123.0").dependencies == {("c.s.t", "databricks://job/901234567890123")}
+    with pytest.raises(InputError, match=r"9\.01235E\+14, which has lost digits"):
+        read("9.01235E+14")
+
+
+def test_a_script_in_a_code_page_is_refused_for_its_encoding(tmp_path):
+    (tmp_path / "a.sql").write_bytes("select 1;\nselect größe from t".encode("cp1252"))
+    with pytest.raises(InputError, match="line 2: its encoding"):
+        ingest("sql", tmp_path / "a.sql")
+
+
+def test_a_prompt_from_windows_keeps_its_version(tmp_path):
+    def read(end):
+        saved(tmp_path / "describe.md", f"<!-- version: 3 -->{end}Be brief.{end}")
+        return read_prompts(tmp_path)["describe"]
+
+    assert read("\r\n") == read("\n")
+    assert read("\r\n").text == "Be brief.\n"
 
 
 def test_a_logged_object_with_no_name_is_refused(tmp_path):

@@ -43,7 +43,7 @@ def read(source: IngestSource, flows: Flows) -> None:
             elif _holds_jobs(path):
                 _read_jobs(path, workflows)
             else:
-                tables.add(records(path, _WANTED, SIGNS))
+                tables.add(records(path, _WANTED, SIGNS), str(path))
             count += 1
     if flows.faults and not count:
         raise InputError(" ".join(flows.faults))

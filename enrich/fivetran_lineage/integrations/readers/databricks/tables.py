@@ -9,7 +9,7 @@ from fivetran_lineage.graph.ids import id_part, split_name, table_id
 from fivetran_lineage.graph.model import Kind
 from fivetran_lineage.graph.roles import Role
 from fivetran_lineage.integrations.readers.ingest.flows import Flows, Node
-from fivetran_lineage.integrations.readers.ingest.records import Record
+from fivetran_lineage.integrations.readers.ingest.records import Record, refuse_rounded
 from fivetran_lineage.integrations.readers.ingest.usage import Usage, identity
 from fivetran_lineage.io.timestamps import parse_seconds
 
@@ -36,13 +36,16 @@ class LineageTables:
         self._links = dict.fromkeys(_Link(*json.loads(each)) for each in kept)
         self._counted: set[int] = set()
 
-    def add(self, records: Iterable[Record]) -> None:
+    def add(self, records: Iterable[Record], export: str) -> None:
         first, last = float("inf"), 0.0
         for record in records:
             # A read through a view is also listed as one of each table behind it.
             if _text(record, "directaccess").lower() == "false":
                 continue
-            entity = (_text(record, "entitytype").lower(), _text(record, "entityid"))
+            # pandas writes whole numbers with a point if their column has empty cells.
+            entity_id = _text(record, "entityid").removesuffix(".0")
+            refuse_rounded(export, entity_id)
+            entity = (_text(record, "entitytype").lower(), entity_id)
             link = _Link(*entity, *_end(record, "source"), *_end(record, "target"))
             self._links[link] = None
             if at := parse_seconds(record.get("eventtime")):

@@ -20,9 +20,12 @@ from fivetran_lineage.io.sheets import delimiter_of, heading
 Record = dict[str, Any]
 
 SUFFIXES = (".csv", ".tsv", ".json", ".jsonl", ".ndjson", ".gz")
+EXPORT_AGAIN = "Export it again, and not through a spreadsheet."
 _MAX_ROW = 64 * 2**20
 _CHUNK = 2**20
 _BETWEEN = re.compile(r"[\s,\[\]]*")
+#: As a spreadsheet saves a long number.
+_ROUNDED = re.compile(r"\d(?:[.,]\d+)?E\+\d+")
 _WRAPPER = re.compile(r'\s*\{\s*"(?:data|rows|records|results|queries|jobs|res)"\s*:\s*\[', re.I)
 
 
@@ -52,6 +55,12 @@ def records(path: Path, wanted: str, signs: Collection[str]) -> Iterator[Record]
 def key(name: str) -> str:
     """The same for QUERY_TEXT, Query Text and queryText."""
     return heading(name).replace("_", "")
+
+
+def refuse_rounded(export: str, *ids: str) -> None:
+    """Two ids that differ in their last digits would be taken for one."""
+    if rounded := next(filter(_ROUNDED.fullmatch, ids), None):
+        raise InputError(f"{export} has the id {rounded}, which has lost digits. {EXPORT_AGAIN}")
 
 
 def flat(record: Record, prefix: str = "") -> Record:
@@ -90,11 +99,15 @@ def _csv(file: TextIO, path: Path, signs: Collection[str]) -> Iterator[Record]:
             break
     else:
         return
+    has_rows = False
     for number, cells in enumerate(csv.reader(file, delimiter=delimiter, strict=True), 2):
         if len(cells) == len(header):
+            has_rows = True
             yield dict(zip(header, cells, strict=False))
         elif any(map(str.strip, cells)):
             raise InputError(f"{path}, row {number}: its cells do not fit the header.")
+    if not has_rows:
+        raise InputError(f"{path} has a header and no rows. Check the query that exported it.")
 
 
 def _json(file: TextIO, path: Path) -> Iterator[Record]:

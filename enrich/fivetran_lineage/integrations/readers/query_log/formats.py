@@ -7,7 +7,13 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 from fivetran_lineage.graph.ids import id_part, split_name, table_id
-from fivetran_lineage.integrations.readers.ingest.records import Record, flat, nested
+from fivetran_lineage.integrations.readers.ingest.records import (
+    EXPORT_AGAIN,
+    Record,
+    flat,
+    nested,
+    refuse_rounded,
+)
 from fivetran_lineage.io.errors import InputError
 from fivetran_lineage.io.timestamps import parse_seconds
 from fivetran_lineage.warehouses.snowflake.sql import QUERY_MARK, QUERY_TAG
@@ -45,8 +51,8 @@ BY_DBT, DBT_TAG = '"app": ?"dbt"|__dbt_(tmp|backup)', 'dbt_invocation_id|"app": 
 _BY_DBT, _DBT_TAG = re.compile(BY_DBT), re.compile(rf"\Adbt\b|{DBT_TAG}")
 #: The field for how many queries a row stands for. No heading of an export becomes this.
 RUNS = "_runs"
-#: As a spreadsheet saves a long number, and a time in a cell that has no format.
-_ROUNDED, _DAY_NUMBER = re.compile(r"\d(?:[.,]\d+)?E\+\d+"), re.compile(r"\d{5}(?:\.\d+)?")
+#: As a spreadsheet saves a time in a cell that has no format.
+_DAY_NUMBER = re.compile(r"\d{5}(?:\.\d+)?")
 
 
 class Query(NamedTuple):
@@ -102,19 +108,19 @@ def _query(record: Record, log: str) -> Query:
     place = (session or user, system, database or None, schema or None)
     is_skipped = is_skipped or is_script
     at = parse_seconds(time)
-    if not is_skipped and (fault := _spoilt(time, at, session, id)):
-        raise InputError(f"{log} has {fault}. Export it again, and not through a spreadsheet.")
+    if not is_skipped:
+        _refuse_spoilt(log, time, at, session, id)
     odd_status = "" if not status or _UNFINISHED.search(status) else status[:40]
     runs = record.get(RUNS, 1)
     return Query(id, at, *place, text, access, is_skipped, is_script, parent, odd_status, runs)
 
 
-def _spoilt(time: str, at: float | None, *ids: str) -> str | None:
+def _refuse_spoilt(log: str, time: str, at: float | None, *ids: str) -> None:
     """Out of order, or in another's session, a query would read the wrong temporary table."""
     if time and (at is None or _DAY_NUMBER.fullmatch(time)):
-        return f"the time {time[:40]!r}, where one like 2026-12-31 23:59:59 is needed"
-    rounded = next(filter(_ROUNDED.fullmatch, ids), None)
-    return rounded and f"the id {rounded}, which has lost digits"
+        fault = f"the time {time[:40]!r}, where one like 2026-12-31 23:59:59 is needed"
+        raise InputError(f"{log} has {fault}. {EXPORT_AGAIN}")
+    refuse_rounded(log, *ids)
 
 
 def piece_of(record: Record) -> tuple[str, str, int] | None:

@@ -31,6 +31,8 @@ class Log:
         self._parents: set[int] = set()
         self._odd_status = ""
         self.rows = 0
+        #: How many queries are not skipped, and how many of those tell nothing.
+        self._wanted = self._blank = 0
 
     def add(self, records: Iterable[Record], name: str) -> None:
         self._spool.add(self._events(queries(self._spool.whole(records), name)))
@@ -47,6 +49,9 @@ class Log:
                 if query.parent:
                     self._parents.add(identity(query.parent))
                 self._odd_status = self._odd_status or query.odd_status
+                if not query.is_skipped:
+                    self._wanted += 1
+                    self._blank += not (query.text or query.access)
                 yield self._event(query, number)
         finally:
             if last:
@@ -77,6 +82,8 @@ class Log:
             state[f"open {event.id}"] = json.dumps([*event[:3], shape])
         if self._odd_status:
             lineage.gap(f"queries with an unknown status, such as {self._odd_status}, were skipped")
+        if self._blank and self._blank == self._wanted:
+            lineage.gap("no query in the export has its text, which the role may not see")
         lineage.finish()
         usage.finish()
         self._report_bare_scripts()

@@ -10,7 +10,6 @@ from fivetran_lineage.integrations.readers.ingest.statements import dialect_of
 from fivetran_lineage.integrations.readers.sql.blocks import blocks_of
 from fivetran_lineage.integrations.readers.sql.scripts import Script, run_scripts
 from fivetran_lineage.integrations.readers.sql.tokens import BATCH, STRING, tokenize
-from fivetran_lineage.io.errors import InputError
 from fivetran_lineage.io.files import read_text
 from fivetran_lineage.settings.ingest import IngestSource
 
@@ -38,10 +37,7 @@ def read(source: IngestSource, flows: Flows) -> None:
 
 
 def _script(path: Path, source: IngestSource, flows: Flows) -> Script:
-    try:
-        sql = read_text(path)
-    except InputError:
-        refuse(path, "SQL")
+    sql = read_text(path)
     dialect = _dialect(sql, source, flows)
     tokens = tokenize(sql, dialect)
     keys = [token.key for token in tokens]
