@@ -259,3 +259,11 @@ def test_a_reserved_word_is_a_column_only_in_quotes_or_after_its_table(dialect, 
 def test_a_function_without_brackets_is_told_from_a_column(dialect, sql, expected):
     statement = one(sql, dialect)
     assert (direct(statement), all_gaps(statement)) == (expected, [])
+
+
+def test_an_external_function_reads_its_arguments():
+    sql = """
+        create external function f(x text) returns text api_integration = i as 'https://h/f';
+        select f(a) as b from t
+    """
+    assert last(sql, "snowflake") == "b<t.a:transformation"

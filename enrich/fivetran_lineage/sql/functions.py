@@ -47,7 +47,9 @@ def define(node: exp.Create, context: Context) -> None:
         parameters = tuple(context.name(each) for each in signature.expressions)
         function = Function(path, parameters, body, None, is_table, columns)
         is_text = isinstance(body, _TEXTS) and namespace.rules.name not in ("duckdb", "databricks")
-        if language and language.name.lower() != "sql":
+        if node.find(exp.ExternalProperty):  # Its text is the address of a service.
+            function = function._replace(body=None)
+        elif language and language.name.lower() != "sql":
             gap = f"the query inside {path[-1]}() is not traced"
             function = function._replace(body=None, gap=gap if _QUERY.search(body.name) else None)
         elif is_text:
