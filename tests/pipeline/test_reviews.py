@@ -195,6 +195,19 @@ def test_an_old_sheet_cannot_approve_what_went_stale_since(drafted, sheet):
     assert drafted.text(KEY)["status"] == "stale"
 
 
+def test_a_sheet_decides_the_words_of_a_draft_that_was_only_reworded(drafted, sheet, llm):
+    path, rows = sheet
+    save(path, {KEY: rows[KEY] | {"decision": "approve"}, GOAL: rows[GOAL] | {"decision": "no"}})
+    drafted.lineage("describe")
+    assert drafted.text(KEY)["author"] == drafted.text(GOAL)["author"] == "llm:scripted"
+    drafted.lineage("review", "import", path)
+    for id, status in ((KEY, "approved"), (GOAL, "rejected")):
+        assert (drafted.text(id)["status"], drafted.text(id)["text"]) == (status, rows[id]["text"])
+    drafted.lineage("review", "undo", rows[KEY]["description_id"])
+    assert drafted.text(KEY)["status"] == "pending"
+    drafted.lineage("audit")
+
+
 def test_a_sheet_never_undoes_a_newer_decision(drafted, sheet):
     path, rows = sheet
     save(path, {id: rows[id] | {"decision": "approve"} for id in (KEY, GOAL)})

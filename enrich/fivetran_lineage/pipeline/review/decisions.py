@@ -27,7 +27,7 @@ from fivetran_lineage.pipeline.review.loops import Loops
 from fivetran_lineage.pipeline.review.queue import Choice, Queue, twins_among
 from fivetran_lineage.store.audit_log import record
 from fivetran_lineage.store.graph import load_columns
-from fivetran_lineage.store.history import History
+from fivetran_lineage.store.history import History, Key, MovedDraft
 from fivetran_lineage.store.orphans import read_orphans
 from fivetran_lineage.store.store import Store, now
 from fivetran_lineage.store.texts import (
@@ -45,6 +45,8 @@ from fivetran_lineage.workspace.synced import read_origins
 
 MAX_TEXT_LENGTH = 10_000
 _NARRATIVE = TextKind.PII_NARRATIVE
+#: The kinds whose hash is known for a subject that now wants no text.
+_OF_LINEAGE_ALONE = (TextKind.COLUMN, TextKind.TABLE, TextKind.LOGIC)
 
 
 class Decision(NamedTuple):
@@ -176,6 +178,7 @@ class ReviewSession:
         self._moment = next(self._moments)
         self._drafts: dict[str, Draft] = {}
         self._reviews: dict[str, Review] = {}
+        self._brought_back: dict[Key, Draft] = {}
         #: The drafts that were decided by their own ids, which no decision on a twin overrules.
         self._named: set[str] = set()
 
@@ -186,8 +189,7 @@ class ReviewSession:
 
     def _add(self, decision: Decision, reviewer: str) -> None:
         if passed := self.passed_over(decision.description_id):
-            if decision.approve:
-                self.add_text(passed[1], decision.text or passed.text, decision.note, reviewer)
+            self._bring_back(passed, decision, reviewer)
             return
         text = self.texts.get(decision.description_id) or self._refuse_unknown(decision)
         wording = _checked(decision, text.kind) or text.text
@@ -221,15 +223,53 @@ class ReviewSession:
         self._named.add(text.description_id)
 
     def passed_over(self, id: str) -> Draft | None:
-        """A waiting draft of a column that has the same lineage still, and now counts as a copy."""
-        draft = self.history.drafts.get(id)
-        if not draft or id in self.texts or draft.kind != TextKind.COLUMN:
+        """A draft that was reworded or withdrawn while it waited, though its lineage is the same.
+
+        A steward who read it, as in a sheet, may still decide on those words.
+        """
+        draft = self.history.drafts.get(id) or self.history.left.get(id)
+        if not draft or id in self.texts or draft.was_inherited or self.history.review(draft):
             return None
         key = (draft.subject_id, draft.kind)
+        if self._last_decided.get(key, draft.created_at) > draft.created_at:
+            return None
+        return draft if self._still_fits(draft) else None
+
+    @cached_property
+    def _last_decided(self) -> dict[Key, datetime]:
+        return {draft[1:3]: review.decided_at for draft, review in self.history.decisions()}
+
+    def _still_fits(self, draft: Draft) -> bool:
+        id, kind = key = (draft.subject_id, draft.kind)
+        if kind == _NARRATIVE:
+            # Its hash is known only once it is decided. It turns stale then, if the flow differs.
+            return key in self._by_subject
+        if self._lineage.get(key) == draft.lineage_hash:
+            return True
+        table_id = id if id in self._graph.outline.tables else parent_id(id)
+        table = self._graph.outline.tables.get(table_id)
+        if not table or kind not in _OF_LINEAGE_ALONE or not is_ours_to_describe(table):
+            return False
+        subject = table if id == table_id else load_columns(self._store, "column_id", [id]).get(id)
+        if not subject or (subject.description and kind != TextKind.LOGIC):
+            return False
+        own = self._graph.lineage([table_id])[id]
+        said = (own.documentation, None) if own.is_recast else (own.documentation,)
+        return draft.lineage_hash in (basis_of(table, own.fingerprint, each) for each in said)
+
+    def _bring_back(self, draft: Draft, decision: Decision, reviewer: str) -> None:
+        """The outcome is that of deciding just before the draft was passed over."""
+        key = (draft.subject_id, draft.kind)
+        wording = _checked(decision, draft.kind) or draft.text
         current = self._by_subject.get(key)
-        is_last = self.history.latest.get(key) == draft and not self.history.review(draft)
-        is_free = is_last and (not current or current.inherited_from)
-        return draft if is_free and self._basis(*key) == draft.lineage_hash else None
+        if not decision.approve and current and current.inherited_from:
+            return  # The words are gone already, and the copy is to go on inheriting.
+        if decision.approve and draft.kind == TextKind.EDGE:
+            self._loops.refuse_suggested(draft.subject_id, wording, decision.place)
+        if key in self._brought_back and self._brought_back[key] != draft:
+            self._refuse_unknown(decision)
+        self._brought_back[key] = draft
+        self._review(draft, decision._replace(text=wording), reviewer, draft.lineage_hash)
 
     def _meaning_the_same(self, text: Text, twins: list[Text]) -> list[Text]:
         """`orders.id` and `users.id` can have the same draft. A steward's words fit only one."""
@@ -291,14 +331,28 @@ class ReviewSession:
         self._review(draft, decision._replace(text=wording), reviewer, draft.lineage_hash)
 
     def save(self) -> int:
-        drafts = self.history.drafts | self._drafts
+        back = {draft.description_id: draft for draft in self._brought_back.values()}
+        drafts = self.history.drafts | back | self._drafts
+        if back:
+            last = self.history.next_version
+            rows = (
+                MovedDraft(id, draft.subject_id, last(*draft[1:3])) for id, draft in back.items()
+            )
+            self._store.replace("moved_drafts", MovedDraft, rows, ("description_id", back.keys()))
         self._store.append("drafts", list(self._drafts.values()))
         self._store.append("reviews", list(self._reviews.values()))
         record(self._store, (decision_event(drafts[id], r) for id, r in self._reviews.items()))
         marked = {drafts[id][1] for id in self._reviews if drafts[id].kind == TextKind.PII_CLASS}
         marked |= anchor_marks(self._store, marked, sees=self._sees)
-        drafted = {draft.subject_id for draft in self._drafts.values()}
-        derive_decided(self._store, drafted | marked, has_marks=bool(marked))
+        drafted = {draft.subject_id for draft in (back | self._drafts).values()}
+        # Which hash a narrative has to match can depend on the one that was approved.
+        told = {
+            drafts[id].subject_id
+            for id, review in self._reviews.items()
+            if drafts[id].kind == _NARRATIVE
+            and review.lineage_hash != self._lineage.get(drafts[id][1:3])
+        }
+        derive_decided(self._store, drafted | marked | told, has_marks=bool(marked | told))
         return len(self._reviews)
 
     def _take_back_marks(self, id: str, note: str | None, reviewer: str) -> None:
