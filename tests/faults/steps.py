@@ -11,7 +11,8 @@ import httpx2
 import psycopg2.extensions
 
 #: `LINEAGE_TEST_EVERY_FAULT=1` tries every point and every kind of fault, and not a sample.
-EVERY = bool(os.environ.get("LINEAGE_TEST_EVERY_FAULT"))
+#: With 3, it tries every third point.
+EVERY = int(os.environ.get("LINEAGE_TEST_EVERY_FAULT") or 0)
 REQUEST, ANSWER = "http request", "http answer"
 
 
@@ -74,10 +75,12 @@ def commits(_, text):
 
 def points(steps, most):
     """Where to strike: on each side of the longest run's commit, then halfway through."""
+    ends = [n for n, text in enumerate(steps) if commits(n, text)]
     if EVERY:
         # Death before a read leaves what death before the next step does.
-        return [n for n, text in enumerate(steps) if not text.startswith("select")]
-    ends = [n for n, text in enumerate(steps) if commits(n, text)]
+        writes = [n for n, text in enumerate(steps) if not text.startswith("select")]
+        around = (n for end in ends for n in (end, end + 1) if n < len(steps))
+        return sorted({*writes[::EVERY], *around})
     starts = [max(n for n in range(end) if takes_lease(n, steps[n])) for end in ends]
     _, longest = max((end - start, end) for start, end in zip(starts, ends, strict=True))
     after = sorted([n + 1 for n in ends[:-1]] + [n for n, s in enumerate(steps) if ANSWER in s])

@@ -14,6 +14,7 @@ from tests.faults.state import assert_same, assert_whole, state_of
 from tests.faults.steps import ANSWER, EVERY, at_step, nth, points, watching
 from tests.support.messengers import Jira
 from tests.support.shop import PEOPLE, TOTALS, stored
+from tests.support.teams import Team
 
 
 def change_the_graph(shop):
@@ -32,6 +33,48 @@ def changing_sync(use):
     return shop, ["sync"]
 
 
+def renaming_sync(use):
+    """One column takes its decisions along, and another leaves an orphan."""
+    shop = use("drafted")
+    shop.lineage("review", "approve", "--all")
+    shop.lineage("review", "pii", f"{PEOPLE}.key", "name")
+    shop.describe(f"{PEOPLE}.tax_id", "Mine.")
+    shop.lineage("apply")
+    shop.edit_compiled_sql("people", "as key, tax_id", "as digest")
+    shop.execute("alter table people rename key to digest", "alter table people drop tax_id")
+    return shop, ["sync"]
+
+
+def sweeping_sync(use):
+    """Its commit is followed by the deletion of every row that no longer counts."""
+    shop, arguments = changing_sync(use)
+    use("monkeypatch").setattr("fivetran_lineage.store.store.SWEEP_AT", 1)
+    return shop, arguments
+
+
+def clearing_sync(use):
+    """A table has been built again, so the readable rows that it held are gone."""
+    shop = use("drafted")
+    model = shop.root / "models/people.sql"
+    model.write_text(model.read_text().replace("email as ", "md5(email) as ", 1))
+    shop.dbt("compile", "--select", "people")
+    shop.lineage("sync")
+    assert shop.values(f"from {stored('leftovers')}")
+    shop.dbt("run", "--select", "people")
+    return shop, ["sync"]
+
+
+def retire(use):
+    core = Team(use("shop"))
+    mail = core.beside(use("tmp_path") / "mail", "mail")
+    mail.add("letters", core.add("contacts", reach="email_address"), sent_to=("lower({})", "reach"))
+    for team in (core, mail):
+        team.build()
+        team.lineage("run")
+    mail.lineage("review", "approve", "--all")
+    return core.shop, ["retire", "mail"]
+
+
 def describe(use):
     shop = use("drafted")
     shop.lineage("review", "edit", shop.text(f"{PEOPLE}.key")["description_id"], "--text", "Mine.")
@@ -41,6 +84,14 @@ def describe(use):
 
 def approve(use):
     return use("drafted"), ["review", "approve", "--all"]
+
+
+def undo(use):
+    """Of a mark that was anchored at the column's origin."""
+    shop = use("drafted")
+    shop.lineage("review", "pii", f"{PEOPLE}.order", "name")
+    (mark,) = shop.lineage("review", "history", "--format", "json").json["decisions"]
+    return shop, ["review", "undo", mark["id"]]
 
 
 def import_sheet(use):
@@ -86,6 +137,8 @@ class Trial:
     def __init__(self, scene, request):
         self._catalog = request.getfixturevalue("catalog")
         self.shop, self._arguments = scene(request.getfixturevalue)
+        #: Such a command refuses to do what is done already.
+        self._is_once = scene in (retire, undo)
         self._start = self.shop.copy_to(self.shop.root.with_name("start"))
         self._published = dict(self._catalog.datasets)
         self._old, self.steps = state_of(self.shop), []
@@ -105,8 +158,8 @@ class Trial:
         return Child(*self._arguments, "--project-dir", self.shop.root, prepare=prepare).wait()
 
     def assert_it_recovers(self, where):
-        assert_whole(state_of(self.shop), self._old, self._new, where)
-        self.shop.lineage(*self._arguments)
+        assert_whole(left := state_of(self.shop), self._old, self._new, where)
+        self.shop.lineage(*self._arguments, code=2 if self._is_once and left == self._new else 0)
         assert_same(state_of(self.shop), self._new, where)
         assert self._catalog.datasets == self._all_published, where
         self.shop.lineage("audit")  # It only grows, so it was whole after the strike too.
@@ -115,12 +168,16 @@ class Trial:
 @pytest.mark.parametrize(
     ("scene", "most"),
     [
-        pytest.param(first_sync, 1, marks=pytest.mark.slow),
-        (changing_sync, 3),
-        pytest.param(describe, 3, marks=pytest.mark.slow),
+        (renaming_sync, 2),
+        (first_sync, 2),
+        (sweeping_sync, 3),
+        (clearing_sync, 2),
+        (retire, 2),
+        (describe, 3),
         (approve, 1),
-        pytest.param(import_sheet, 1, marks=pytest.mark.slow),
-        pytest.param(apply, 3, marks=pytest.mark.slow),
+        (undo, 2),
+        (import_sheet, 1),
+        (apply, 3),
         (publish, 1),
         (run, 2),
     ],

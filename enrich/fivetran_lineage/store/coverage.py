@@ -30,6 +30,11 @@ def history(store: Store) -> list[Measure]:
     return store.read("coverage_history", Measure)
 
 
+def is_unmeasured(store: Store, day: date) -> bool:
+    """Whether a sync that changed the graph on that day may have been killed before it measured."""
+    return day == now().date() and all(each.measured_on < day for each in history(store))
+
+
 def record_coverage(store: Store) -> None:
     """A day's last measure stands, and a day that equals the one before has none."""
     today = measure(store)

@@ -29,7 +29,7 @@ from fivetran_lineage.pipeline.sync.production import Adoption
 from fivetran_lineage.pipeline.sync.projects import join_store, take_over
 from fivetran_lineage.pipeline.sync.source_docs import source_docs
 from fivetran_lineage.settings.ingest import IngestSource
-from fivetran_lineage.store.coverage import record_coverage
+from fivetran_lineage.store.coverage import is_unmeasured, record_coverage
 from fivetran_lineage.store.graph import LIVE, last_sync, mark_synced
 from fivetran_lineage.store.hashes import VARS
 from fivetran_lineage.store.projects import Projects
@@ -131,7 +131,7 @@ class _Sync:
         report.orphaned = len({orphan.description_id for orphan in orphans})
         checked = check(workspace, graph, projects, self._accepted, orphans)
         save_findings(workspace, checked, mine)
-        if self._has_changed:
+        if self._has_changed or is_unmeasured(store, mine.changed_at.date()):
             record_coverage(store)
         report.fivetran = self._fivetran.report() if self._fivetran else None
         report.findings = len(checked.open)
