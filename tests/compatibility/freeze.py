@@ -23,6 +23,7 @@ from tests.compatibility.frozen import (
     PEOPLE,
     REVENUE,
     STORES,
+    rows_of_sheet,
     unbuilt_project,
 )
 from tests.support.llm_server import LlmServer
@@ -38,26 +39,29 @@ q2,2026-03-03 06:00:00,FINANCE,warehouse,main,select largest from revenue
 
 
 class _Catalog(JsonServer):
+    status = 200
+
     def answer(self, request):
-        return 200, {}, {}
+        return 404 if request.method == "GET" else self.status, {}, {}
 
 
 def main():
     path = STORES / f"{FORMAT}.sql"
     if path.exists() and sys.argv[1:] != ["--overwrite"]:
         sys.exit(f"{path} exists. Pass --overwrite only if format {FORMAT} is not released yet.")
+    catalog = _Catalog()
     environment = {
         "PATH": os.environ["PATH"],
         "LOGNAME": "scheduler",
         "LINEAGE_MODEL": "scripted",
         "OPENAI_BASE_URL": f"{LlmServer().url}/v1",
-        "OPENLINEAGE_URL": _Catalog().url,
+        "OPENLINEAGE_URL": catalog.url,
         "SLACK_API_URL": Slack().url,
         "SLACK_BOT_TOKEN": "made-up-token",
     }
     with tempfile.TemporaryDirectory() as folder, patch.dict(os.environ, environment, clear=True):
         shop = unbuilt_project(Path(folder) / "shop")
-        _tell_story(shop)
+        _tell_story(shop, catalog)
         _fill_in_sheet(shop, path.with_suffix(".csv"))
         dump = "\n".join(_dump(shop)) + "\n"
         assert folder not in dump, "The store holds a path of this machine."
@@ -65,13 +69,19 @@ def main():
     print(f"Wrote {path}")
 
 
-def _tell_story(shop):
+def _tell_story(shop, catalog):
+    people = (shop.root / "models/people.sql").read_text(encoding="utf-8")
+    shop.write("models/people.sql", people.replace('"Größe ""A"""', "shout"))
+    shop.write("models/mailing.sql", "select nickname from {{ source('shop', 'customers') }}")
     shop.dbt("build", "--vars", "{before_the_edit: true}")
     shop.lineage("run")
     _decide(shop)
     shop.lineage("apply")
 
-    # `tax` goes, and `typical` is computed in another way.
+    # `tax` goes and leaves an orphan, and `typical` is computed in another way. `shout` is
+    # renamed. `mailing` is deleted, and its table stays, with personal data in it.
+    shop.write("models/people.sql", people)
+    (shop.root / "models/mailing.sql").unlink()
     shop.dbt("build")
     shop.write("queries.csv", _QUERY_LOG)
     shop.lineage("ingest", "query-log", shop.root / "queries.csv")
@@ -81,6 +91,11 @@ def _tell_story(shop):
     shop.lineage("run")
     shop.lineage("publish", "openlineage")
     shop.lineage("publish", "slack")
+    # The catalog may or may not have taken this text.
+    shop.lineage("review", "edit", f"{ORDERS}.id", "--text", "In doubt.", "--reviewer", "steward-1")
+    shop.lineage("apply")
+    catalog.status = 422
+    shop.lineage("publish", "openlineage", code=1)
     # No `describe` has answered this rejection yet, and no command has seen the decision in SQL.
     id = shop.text(f"{CUSTOMERS}.nickname")["description_id"]
     shop.lineage("review", "reject", id, "--reviewer", "steward-1")
@@ -100,9 +115,13 @@ def _decide(shop):
     for kind in ("table", "story"):
         review("approve", REVENUE, kind=kind)
     review("edit", f"{ORDERS}.amount", "--text", AWKWARD)
-    review("edit", f'{PEOPLE}."größe ""a"""', "--text", "Größe, in capitals.")
+    review("edit", f"{PEOPLE}.shout", "--text", "Größe, in capitals.")
     review("reject", f"{REVENUE}.smallest", "--note", "Say the currency.")
     shop.lineage("review", "pii", f"{CUSTOMERS}.tier", "name", "--reviewer", "steward-1")
+    # A mark on a copy, which is anchored at its origin.
+    shop.lineage("review", "pii", f"{PEOPLE}.id", "national_id", "--reviewer", "steward-1")
+    review("edit", f"{REVENUE}.total", "--text", "Taken back.")
+    review("undo", f"{REVENUE}.total")
     _insert_decision(shop, f"{REVENUE}.largest")
 
 
@@ -116,13 +135,17 @@ def _insert_decision(shop, subject):
 def _fill_in_sheet(shop, path):
     """A sheet that a steward still has when the upgrade comes."""
     shop.lineage("review", "export", shop.root / "queue.csv")
-    with (shop.root / "queue.csv").open(encoding="utf-8-sig", newline="") as file:
-        rows = list(csv.DictReader(file))
-    (row,) = (r for r in rows if (r["subject_id"], r["kind"]) == (f"{PEOPLE}.tier", "column"))
+    rows = rows_of_sheet(shop.root / "queue.csv")
+    for row in rows:
+        key = (row["subject_id"], row["kind"])
+        if row["status"] == "pending" and key != (f"{PEOPLE}.email_key", "column"):
+            row["decision"] = "approve"
+        if key == (f"{CUSTOMERS}.tier", "column"):
+            row["text"] = "The tier, from a sheet."
     with path.open("w", encoding="utf-8", newline="") as file:
-        writer = csv.DictWriter(file, list(row), lineterminator="\n")
+        writer = csv.DictWriter(file, list(rows[0]), lineterminator="\n")
         writer.writeheader()
-        writer.writerow(row | {"decision": "approve", "text": "The tier, from a sheet."})
+        writer.writerows(rows)
 
 
 def _dump(shop):
@@ -135,11 +158,14 @@ def _dump(shop):
         if rows:
             yield f"insert into {STORE}.{name} values"
             yield ",\n".join(f"({', '.join(map(_literal, row))})" for row in rows) + ";"
-    yield "\n-- The comments on Fivetran's tables. Those on models come back by the post-hook."
+    yield "\n-- The table of a model that was deleted."
+    yield "create table main.mailing (nickname text);"
+    yield "\n-- The comments on tables that dbt does not build. The post-hook restores the others."
     for name, text in sorted(shop.comments().items()):
-        if name.partition(".")[0] in ("customers", "orders", "plan"):
+        if name.partition(".")[0] in ("customers", "orders", "plan", "mailing"):
             kind = "column" if "." in name else "table"
-            yield f"comment on {kind} shop.{name} is {_literal(text)};"
+            schema = "main" if name.startswith("mailing") else "shop"
+            yield f"comment on {kind} {schema}.{name} is {_literal(text)};"
 
 
 def _literal(value):

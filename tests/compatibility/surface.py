@@ -12,7 +12,7 @@ from fivetran_lineage.pipeline.apply.tags import MEANINGS
 from fivetran_lineage.settings.file import Settings
 from pydantic import BaseModel
 
-from tests.compatibility.frozen import PEOPLE, REVENUE
+from tests.compatibility.frozen import CUSTOMERS, PEOPLE, REVENUE
 from tests.support.cli import command_tree
 from tests.support.dbt_project import REPOSITORY
 from tests.support.portal import app_of, client_of
@@ -180,7 +180,7 @@ def routes(shop):
         f"route GET {path}" for path in _PAGES if client.get(path).text != client.get("/none").text
     )
 
-    id = shop.text(f"{PEOPLE}.tier")["description_id"]
+    id = shop.text(f"{CUSTOMERS}.tier")["description_id"]
     note = {"action": "note", "to_id": PEOPLE, "reason": "Read it."}
     bodies = {
         "/api/ask": {"question": "where does revenue.total come from"},

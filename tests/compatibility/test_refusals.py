@@ -31,6 +31,7 @@ ARGUMENTS = {
     "review import": [["queue.csv"]],
     "review pii": [["people.email", "none"]],
     "review reject": [["--all"]],
+    "review undo": [["d1"]],
     "serve": [["--port", "0"]],
     "trace": [["revenue.total"], ["revenue.total", "--as-of", "2026-03-01"]],
 }
