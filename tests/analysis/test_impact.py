@@ -71,6 +71,64 @@ def test_a_fivetran_staging_model_fills_a_lost_column_with_null(project, change)
     assert effects(project, "orders.amount", change)["by_hand"] == "breaks"
 
 
+def with_a_list(project, name, sql, code):
+    """A model whose macro `star` listed an input's columns, and whose `more` wrote some SQL."""
+    lists = "{% for c in adapter.get_columns_in_relation(from) %} {{ c.name }} {% endfor %}"
+    project.sections["macros"] = {
+        f"macro.shop.{macro}": {"name": macro, "package_name": "shop", "macro_sql": text}
+        for macro, text in {
+            "star": lists + "{{ log('The amount is listed.') }} -- as is the amount",
+            "more": "amount",
+            "quoted": "{{ return('id, amount') }}",
+        }.items()
+    }
+    project.model(name, sql, raw_code=code)
+
+
+LISTED = "select id, day, amount, status from {orders}"
+CAST = (
+    "select " + ", ".join(f"cast({n} as {t}) as {n}" for n, t in TYPES.items()) + " from {orders}"
+)
+
+
+@pytest.mark.parametrize("change", ["drop", "rename"])
+@pytest.mark.parametrize("sql", [LISTED, CAST, f"{CAST} union all {CAST}"])
+def test_a_macro_that_lists_columns_passes_a_loss_on_as_a_star_does(project, sql, change):
+    with_a_list(project, "listed", sql, "select {{ star(t) }} from t")
+    project.model("named", "select amount from {listed}")
+    project.model("other", "select id from {listed}")
+    assert effects(project, "orders.amount", change) == {
+        **dict.fromkeys(["listed", "listed.amount"], "changes"),
+        **dict.fromkeys(["named", "named.amount"], "breaks"),
+    }
+
+
+@pytest.mark.parametrize(
+    ("sql", "code"),
+    [
+        (LISTED, "select {{ star(t, except=['amount']) }}, amount"),
+        (LISTED, "select {{ star(t) }}, {{ more() }}"),
+        (LISTED, "select {{ star(t) }}, {{ quoted() }}"),
+        (LISTED, "select {{ var('columns') }}"),
+        (f"{LISTED} where amount > 0", "select {{ star(t) }} where {{ var('test') }}"),
+        (LISTED.replace("id,", "id, amount + 1 as x,"), "select {{ star(t) }}, {{ var('x') }}"),
+        ("select amount from {orders}", "select {{ star(other) }} {{ var('columns') }}"),
+    ],
+)
+def test_a_name_that_the_list_does_not_explain_still_breaks(project, sql, code):
+    with_a_list(project, "listed", sql, code)
+    assert effects(project, "orders.amount")["listed"] == "breaks"
+
+
+@pytest.mark.parametrize(
+    ("change", "effect"), [("drop", "unknown"), ("rename", "unknown"), ("values", "changes")]
+)
+def test_an_exposure_may_use_any_column_of_its_tables(project, change, effect):
+    project.model("m", "select id, amount from {orders}")
+    project.exposure("board", "model.shop.m")
+    assert effects(project, "m.amount", change) == {"board": effect}
+
+
 @pytest.mark.parametrize(
     ("sql", "config", "change", "effect"),
     [

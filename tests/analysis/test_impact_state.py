@@ -87,9 +87,9 @@ def test_a_rename_breaks_a_reader_until_the_same_change_updates_it(tmp_path):
     assert found["changes"] == [{"id": "db.pr.stg.cents", "type": "rename", "to": "pence"}]
     assert tables(found) == {"star": "changes", "total": "breaks"}
     assert found["mitigations"][0].endswith("pence as cents")
-    compare(
-        tmp_path, "--fail-on", "unknown", stg=stg, total="select sum(pence) as total from {star}"
-    )
+    total = "select sum(pence) as total from {star}"
+    found = compare(tmp_path, "--fail-on", "breaks", stg=stg, total=total)
+    assert [a["name"] for a in found["affected"] if a["effect"] != "changes"] == ["board"]
 
 
 def test_a_star_that_also_names_a_renamed_column_has_not_dropped_it(tmp_path):

@@ -1,10 +1,13 @@
 """Builds the graph of a traced project, in which every column is traced, constant or a gap."""
 
+import re
+
 from fivetran_lineage.dbt.annotations import annotations, listed_columns, table_pii
 from fivetran_lineage.dbt.built import not_among
 from fivetran_lineage.dbt.consumers import Consumer
 from fivetran_lineage.dbt.deferral import lost_refs
 from fivetran_lineage.dbt.manifest import PACKAGE, Node
+from fivetran_lineage.dbt.templates import Templates
 from fivetran_lineage.dbt.tracing import ProjectTracer
 from fivetran_lineage.graph.disclosures import combined
 from fivetran_lineage.graph.fields import fields_of
@@ -70,6 +73,7 @@ def add_nested_fields(graph: Graph, tracer: ProjectTracer) -> None:
 class _Builder:
     def __init__(self, tracer: ProjectTracer) -> None:
         self._tracer = tracer
+        self._templates = Templates(tracer.manifest)
         self.graph = Graph()
         self.tables_read: set[str] = set()
 
@@ -205,7 +209,7 @@ class _Builder:
         stale = not_among(self._tracer.built[id].columns, list(outputs))
         ids = column_ids(id, [*outputs, *stale])
         statuses: dict[str, Status] = {}
-        named = set(statement.named)
+        named = set(statement.named) - self._only_listed(id, statement)
         for column_id, output in zip(ids, outputs.values(), strict=False):
             edges += [_edge(source, column_id, named) for source in output.sources]
             statuses[output.name] = Status.TRACED if output.sources else Status.CONSTANT
@@ -221,6 +225,37 @@ class _Builder:
         for column_id, output in zip(ids, outputs.values(), strict=False):
             if output.is_recast:
                 columns[column_id] = columns[column_id]._replace(is_recast=True)
+
+    def _only_listed(self, id: str, statement: Statement) -> set[str]:
+        """The columns that the SQL names only because a macro lists all that a table has.
+
+        The next build lists whatever is there then, so they are read as if by a star.
+        """
+        if self.graph.tables[id].column_policy == ColumnPolicy.FILLED:
+            return set()
+        typed = self._templates.words_beside_lists(self._tracer.nodes[id])
+        if typed is None:
+            return set()
+
+        def is_typed(name: str) -> bool:
+            return typed.issuperset(re.findall(r"\w+", name.lower()))
+
+        used = {each.column for each in statement.table_sources if each.role != Role.UNUSED}
+        for output in statement.columns:
+            for each in output.sources:
+                is_copy = each.role == Role.IDENTITY or output.is_recast
+                is_called_so = split_column_id(each.column)[1].lower() in output.name.lower()
+                if not is_copy or not is_called_so or is_typed(output.name):
+                    used.add(each.column)
+        named, listed = set(statement.named), set()
+        for table in self._tracer.schemas.keys() & set(statement.tables):
+            names = self._tracer.schemas[table].columns
+            ids = zip(column_ids(table, names), names, strict=True)
+            untyped = {column for column, name in ids if not is_typed(name)}
+            # If some are missing, the names may come from a var instead.
+            if untyped <= named:
+                listed |= untyped - used
+        return listed
 
     def _add_repeats(self, id: str, statement: Statement, firsts: dict[str, Output]) -> None:
         """A warehouse would refuse these columns. Their inputs are still read, so they show."""

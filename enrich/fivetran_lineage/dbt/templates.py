@@ -24,6 +24,9 @@ _SPINE = re.compile(r"\bdate_spine\s*\(")
 _VAR = re.compile(r"""(?<![\w.])var\s*\(\s*(?:['"]([^'"]+)['"]\s*[,)])?""")
 _PARENT_ADAPTERS = {"redshift": ("postgres",), "databricks": ("spark",)}
 _LITERAL = re.compile(r"('(?:[^']|'')*'|\b\d+(?:\.\d+)?\b)")
+_SQL_COMMENT = re.compile(r"--.*|/\*(?s:.*?)\*/")
+#: A string that may be written into the SQL, as a sentence for the log is not.
+_NAMES = re.compile(r"""(['"])(\w+(?:\s*,\s*\w+)*)\1""")
 _DATE = re.compile(r"'?(19|20)\d\d[-/]?[01]\d[-/]?[0-3]\d")
 
 
@@ -52,6 +55,13 @@ class Templates:
     def asks_for_columns(self, node: Node) -> bool:
         """Or whether a table exists. Its SQL then depends on what is built where it is compiled."""
         return self._says(node, _LISTS_COLUMNS) or self.looks_for_tables(node)
+
+    def words_beside_lists(self, node: Node) -> set[str] | None:
+        """The names that someone may have typed, or None if no macro lists a table's columns."""
+        if not self._says(node, _LISTS_COLUMNS):
+            return None
+        code, *macros = (text for _, text in self._texts_reached(node))
+        return set(re.findall(r"\w+", code.lower())).union(*map(_words_written_by, macros))
 
     def looks_for_tables(self, node: Node) -> bool:
         return self._says(node, _LOOKS_FOR_TABLES)
@@ -153,6 +163,13 @@ def _calls_in(text: str) -> list[tuple[str, str]]:
 @lru_cache(maxsize=16384)
 def _has(text: str, pattern: re.Pattern[str]) -> bool:
     return bool(pattern.search(_jinja_in(text)))
+
+
+@lru_cache(maxsize=4096)
+def _words_written_by(macro: str) -> frozenset[str]:
+    sql = _SQL_COMMENT.sub(" ", _JINJA.sub(" ", macro))
+    strings = (names for _, names in _NAMES.findall(_jinja_in(macro)))
+    return frozenset(re.findall(r"\w+", " ".join((sql, *strings)).lower()))
 
 
 def _jinja_in(text: str) -> str:

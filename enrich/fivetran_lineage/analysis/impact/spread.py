@@ -26,7 +26,7 @@ class State(IntEnum):
     RETYPED = 4
     RENAMED = 5
     GONE = 6
-    #: A gap hides whether it breaks.
+    #: A gap hides whether it breaks, or it is an exposure that does not name its columns.
     AT_RISK = 7
     #: Something that it is made of fails.
     BLOCKED = 8
@@ -138,7 +138,7 @@ class Spread:
     def _drain(self) -> None:
         while self._queue:
             id = self._queue.popleft()
-            if id in self._index.graph.tables:
+            if id in self._passed:
                 self._from_table(id)
             else:
                 self._from_column(id)
@@ -272,10 +272,15 @@ class Spread:
             failure = State.BLOCKED if state == State.BLOCKED else State.FAILS
             self._mark(table.table_id, failure, reason, source, passes_on=True)
             self._mark(to, State.BLOCKED, f"it is made from {name}, which {_FATES[state]}", source)
-        elif to == table.table_id or edge.role != Role.IDENTITY:
+        elif to == table.table_id or not self._is_copy(edge):
             self._outlive(edge, state)
         else:
             self._through_star(edge, state)
+
+    def _is_copy(self, edge: Edge) -> bool:
+        """`union_relations` casts each column that it lists."""
+        is_cast = edge.via_star and self._index.graph.columns[edge.to_id].is_recast
+        return edge.role == Role.IDENTITY or bool(is_cast)
 
     def _outlive(self, edge: Edge, state: State) -> None:
         if state == State.GONE:
@@ -393,7 +398,7 @@ class Spread:
         name = self._index.name_of(id)
         if state in (State.GONE, State.RENAMED):
             reason = f"it breaks if it uses {name}, which {_FATES[state]}"
-            self._mark(exposure.table_id, State.GONE, reason, id)
+            self._mark(exposure.table_id, State.AT_RISK, reason, id)
         else:
             passed = state if state in _EFFECTS else State.CHANGED
             self._mark(exposure.table_id, passed, f"it reads the table of {name}", id)
