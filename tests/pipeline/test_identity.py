@@ -472,9 +472,9 @@ def test_notes_and_manual_edges_follow(decided):
         {"action": "suppress", "from_id": f"{RANKS}.risk", "to_id": f"{REPORT}.doubled"},
     ):
         client.post("/api/remarks", json=remark | {"reason": "Why."}).raise_for_status()
-    entry = {"author": "Ann", "reason": "Why."}
+    entry, mailer = {"author": "Ann", "reason": "Why."}, "exposure://shop/mailer"
     listed = {
-        "edges": [entry | {"from": "scores.risk", "to": "people.key"}],
+        "edges": [entry | {"from": "scores.risk", "to": to} for to in ("people.key", mailer)],
         "notes": [entry | {"to": "ranks.risk"}],
     }
     decided.write("edges.yml", listed)
@@ -488,7 +488,9 @@ def test_notes_and_manual_edges_follow(decided):
         assert (f"{RANKS}.danger", f"{REPORT}.doubled") not in edges
     remarks = client_of(app_of(decided.root)).get("/api/remarks").json()["remarks"]
     noted = {each["to_id"] for each in remarks if each["action"] == "note"}
-    assert noted == {danger, f"{RANKS}.danger", f"{PEOPLE}.key"}
+    assert noted == {danger, f"{RANKS}.danger", f"{PEOPLE}.key", mailer}
+    affected = decided.lineage("impact", danger, "--format", "json").json["affected"]
+    assert [each["needs_edit"] for each in affected if each["id"] == mailer] == [True]
 
 
 def test_an_approved_edge_and_a_glossary_link_follow(decided):

@@ -52,6 +52,9 @@ def graph_lines(graph: Graph) -> Iterator[str]:
     constants, gaps = sorted(graph.ids_with(Status.CONSTANT)), sorted(set(graph.gaps))
     for edge in sorted(graph.edges, key=lambda edge: (edge.to_id, edge)):
         yield f"{edge.from_id} -> {edge.to_id}  ({role_text(edge.role, edge.masking)})"
+    for column, reader in sorted(graph.dependencies):
+        if reader.startswith("exposure://") and column in graph.columns:
+            yield f"{column} -> {reader}  (shows it)"
     yield from (f"constant: {id}" for id in constants)
     yield from (f"gap: {subject}: {reason}" for subject, reason in gaps)
     totals = (count(len(graph.edges), "edge"), count(len(constants), "constant"))

@@ -106,6 +106,10 @@ class Production:
     def _with_words(self, own: Graph, stored: Graph, before: Graph) -> Graph:
         """What tags, people and other tools add to a table that the project defines."""
         tables = self.graph.tables
+        # dbt gives an exposure no columns, so a person did.
+        is_exposure = any(table.kind == Kind.EXPOSURE for table in own.tables.values())
+        shown = {id for id, _ in stored.dependencies if is_exposure and id not in tables}
+        shown |= {parent_id(id) for id in shown}
         return replace(
             own,
             columns={id: _tagged(each, stored, before) for id, each in own.columns.items()},
@@ -115,7 +119,7 @@ class Production:
                 each
                 for each in stored.dependencies
                 if (read := tables.get(each[0]) or tables.get(parent_id(each[0])))
-                and read.kind in _OF_OTHER_TOOLS
+                and (read.kind in _OF_OTHER_TOOLS or each[0] in shown)
             ],
         )
 

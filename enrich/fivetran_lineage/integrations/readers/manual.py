@@ -8,6 +8,7 @@ from fivetran_lineage.graph.model import Kind
 from fivetran_lineage.graph.roles import COLUMN_ROLES, ROW_ROLES, Role
 from fivetran_lineage.integrations.readers.ingest.flows import Flows, Node
 from fivetran_lineage.integrations.readers.ingest.inputs import files_of, on_its_own, refuse
+from fivetran_lineage.integrations.readers.ingest.matching import nearest
 from fivetran_lineage.integrations.readers.ingest.reading import Word
 from fivetran_lineage.io.errors import InputError
 from fivetran_lineage.io.files import read_our_yaml
@@ -27,6 +28,8 @@ _SYNONYMS = {
 }
 _KEYS = ("action", "from", "to", "role", "masking", "author", "reason", "suppress")
 _YES, _NO = ("true", "yes", "y", "1", "x"), ("false", "no", "n", "0")
+_EXPOSURE = "exposure://"
+_OF_DBT = (_EXPOSURE, "metric://", "test://")
 
 _Entry = dict[str, str]
 
@@ -37,6 +40,8 @@ def read(source: IngestSource, flows: Flows) -> None:
             entries = [(place, _checked(place, raw)) for place, raw in _entries(path)]
             if not entries:
                 refuse(path, _WANTED)
+            for place, entry in entries:
+                _check_ends(place, entry, flows)
             for _, entry in entries:
                 _add(entry, flows)
 
@@ -85,12 +90,25 @@ def _checked(place: str, raw: Mapping[str, object]) -> _Entry:
     return entry
 
 
+def _check_ends(place: str, entry: _Entry, flows: Flows) -> None:
+    """A new column must not get the id of something that is no column."""
+    if entry["action"] != "add":
+        return
+    to, known = entry["to"], flows.matcher.exposures
+    if to.startswith(_EXPOSURE) and known is not None and to not in known:
+        near = "".join(f" Did you mean {each}?" for each in nearest(to, known)[:1])
+        raise InputError(f"{place}: the project has no exposure '{to}'.{near}")
+    is_to_column = entry["role"] in COLUMN_ROLES and not to.startswith(_EXPOSURE)
+    for name in (entry["from"], to) if is_to_column else (entry["from"],):
+        is_taken = "://" in name and any(name in each.graph.tables for each in flows.others)
+        if is_taken or name.startswith(_OF_DBT):
+            raise InputError(f"{place}: '{name}' is not a column. Name a column or a field.")
+
+
 def _add(entry: _Entry, flows: Flows) -> None:
     action, role = entry["action"], Role(entry["role"])
     if action == "add":
-        to_id = _table(entry["to"], flows).id if role in ROW_ROLES else _column(entry["to"], flows)
-        masking = entry.get("masking", "").lower() in _YES
-        flows.edge(_column(entry["from"], flows), to_id, role, masking=masking)
+        to_id = _link(entry, role, flows)
         said = f"Manual edge from {entry['from']}: {entry['reason']}"
         word = Word("note", to_id, None, None, said, entry["author"])
     else:
@@ -99,6 +117,19 @@ def _add(entry: _Entry, flows: Flows) -> None:
             action, _existing(entry["to"], flows), from_id, None, entry["reason"], entry["author"]
         )
     flows.reading.words.append(word)
+
+
+def _link(entry: _Entry, role: Role, flows: Flows) -> str:
+    """Returns the id of what the entry leads to."""
+    to = entry["to"]
+    if to.startswith(_EXPOSURE):
+        exposure = flows.outside(Kind.EXPOSURE, "exposure", *_parts(to))
+        flows.shows(exposure, _column(entry["from"], flows))
+        return exposure.id
+    to_id = _table(to, flows).id if role in ROW_ROLES else _column(to, flows)
+    masking = entry.get("masking", "").lower() in _YES
+    flows.edge(_column(entry["from"], flows), to_id, role, masking=masking)
+    return to_id
 
 
 def _parts(name: str) -> list[str]:

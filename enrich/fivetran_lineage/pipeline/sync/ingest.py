@@ -95,7 +95,8 @@ def matcher_for(workspace: Workspace) -> Matcher:
     places = (*settings.connections.values(), *settings.databases.values())
     workspace.include_databases(place.partition(".")[0] for place in places)
     models = {node.id for node in workspace.manifest.users_nodes("model", "snapshot")}
-    return Matcher(settings, workspace.catalog, workspace.target.type, models)
+    exposures = {node.id for node in workspace.manifest.users_nodes("exposure")}
+    return Matcher(settings, workspace.catalog, workspace.target.type, models, exposures)
 
 
 def preview(

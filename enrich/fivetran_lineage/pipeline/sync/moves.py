@@ -200,7 +200,9 @@ def _readdress(reading: Reading, moves: Moves, graph: Graph) -> None:
         part.columns[column.column_id] = column
     index = Index(part)
     links = (Dependency(*map(index.table_id_of, edge[:2])) for edge in part.edges)
-    part.dependencies = list(dict.fromkeys(links))
+    shown = [Dependency(moves.to(a), b) for a, b in old.dependencies if a in old.columns]
+    of_tables = (Dependency(index.table_id_of(column), exposure) for column, exposure in shown)
+    part.dependencies = list(dict.fromkeys((*links, *shown, *of_tables)))
     for id in {c.table_id for c in part.columns.values()} | {d.to_id for d in part.dependencies}:
         part.tables[id] = old.tables.get(id) or Table(
             id, Kind.EXTERNAL, graph.tables[id].name, is_foreign=True

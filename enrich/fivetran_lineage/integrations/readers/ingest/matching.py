@@ -32,8 +32,10 @@ class Matcher:
         catalog: Catalog | None = None,
         warehouse: str | None = None,
         models: Collection[str] = (),
+        exposures: Collection[str] | None = None,
     ) -> None:
-        """`models` are the ids of the tables that dbt builds."""
+        """`models` are the ids of the tables that dbt builds, and `exposures` of the project's."""
+        self.exposures = exposures
         settings = settings or IngestSettings()
         self.catalog, self.warehouse, self.models = catalog, warehouse, models
         self._connections = {k.lower(): split_name(v) for k, v in settings.connections.items()}
