@@ -410,7 +410,7 @@ def _print_decided(decided: "Decided") -> None:
         ("From", decided.attached_from),
         ("Note", decided.note),
         ("Undone", decided.undone_at and f"{decided.undone_by}, {decided.undone_at:{_MINUTE}}"),
-        ("Decided since", some_in_words(decided.decided_since, _TWINS_SHOWN)),
+        ("Decided again later", some_in_words(decided.decided_since, _TWINS_SHOWN)),
     )
 
 
@@ -457,8 +457,8 @@ def export(where: Where, as_json: bool, file: Path, **narrowed: Any) -> None:
     else:
         say(f"Wrote {count(exported, 'draft')} to {file}.")
         say(
-            "Write approve or reject in the `decision` column, edit any `text`, and then run "
-            "`lineage review import`."
+            "Write approve or reject in the `decision` column. You may edit the `text` of a row "
+            "that you approve. Then run `lineage review import`."
         )
 
 

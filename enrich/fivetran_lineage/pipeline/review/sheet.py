@@ -105,8 +105,8 @@ class _Sheet:
         if approve is None:
             if is_edited and is_as_exported:
                 raise InputError(
-                    f"{place}The text was changed, but there is no decision. Write approve to use "
-                    "it."
+                    f"{place}The text was changed, but there is no decision. To use your text, "
+                    "write approve in the `decision` column."
                 )
         elif is_as_exported or id not in self._drafted:
             wording = row["text"] if approve and is_edited else None
