@@ -54,7 +54,8 @@ test-slow: $(ENVIRONMENTS) .venv-dbt-1.12/installed
 
 # The contract suite and the demo on each stand-in, or the suite on the account in LINEAGE_TEST_TARGET.
 test-warehouses: $(STAND_INS) .venv-fakesnow/installed
-	LINEAGE_TEST_WAREHOUSES="$(WAREHOUSES)" .venv-warehouses/bin/pytest -q tests/warehouses
+	LINEAGE_TEST_WAREHOUSES="$(WAREHOUSES)" .venv-warehouses/bin/pytest -q tests/warehouses \
+		--ignore tests/warehouses/test_job.py
 
 # What we publish and read, judged by each vendor's own SDK. The first run takes minutes.
 test-vendors: .venv/installed

@@ -320,6 +320,7 @@ def test_at_the_source_a_drop_breaks_nothing_and_a_table_or_connection_reaches_i
     assert stored(drafted, "stg_customers")["exposure://shop/mailer"] == "breaks"
 
 
+@pytest.mark.slow
 def test_a_schema_change_gets_its_impact_at_the_next_sync(drafted):
     drafted.execute("alter table shop.customers drop email_address")
     drafted.execute("alter table shop.orders alter amount type text")

@@ -67,6 +67,7 @@ def test_rebuilding_each_models_sql(demo, models, named, tmp_path):
         assert failed == expected.keys(), column
 
 
+@pytest.mark.slow
 def test_rebuilding_with_dbt(demo, named, tmp_path):
     is_long = os.environ.get("LINEAGE_ORACLE_DBT") == "all"
     for column in named if is_long else ["demo.shop_public.order_items.unit_price"]:

@@ -240,6 +240,7 @@ def test_a_null_with_a_personal_name_is_no_new_personal_data(tmp_path):
     assert (changes(found), found["new_pii"]) == ({"stg.phone": "add"}, [])
 
 
+@pytest.mark.slow
 def test_another_project_that_reads_a_renamed_column_breaks(shop, tmp_path):
     shop.write("lineage.yml", {"production_target": "dev"})
     core = Team(shop)

@@ -113,6 +113,7 @@ def test_an_ungrounded_or_missing_answer_gives_way_to_the_rules(drafted, llm, re
     assert "The LLM failed" in result.err
 
 
+@pytest.mark.slow
 def test_the_official_client_calls_the_tools_while_the_file_stays_free(drafted):
     async def talk():
         command = StdioServerParameters(

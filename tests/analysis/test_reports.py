@@ -74,6 +74,7 @@ def test_gdpr_has_the_declarations_which_stay_text(shop):
     assert "'=1+1 <script>" in {cell for row in cells for cell in row}
 
 
+@pytest.mark.slow
 def test_sox_traces_a_figure_and_shows_the_periods_edits(drafted):
     drafted.edit_compiled_sql("totals", "* 1", "* 2")
     drafted.edit_compiled_sql("people", "md5(", "sha256(")

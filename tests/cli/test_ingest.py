@@ -157,6 +157,7 @@ def test_the_llm_chooses_among_the_candidates(shop, llm):
     assert (draft["text"], draft["author"].startswith("llm:")) == (f"{STAGING}.email", True)
 
 
+@pytest.mark.slow
 def test_a_column_that_has_left_the_warehouse_since_is_a_gap_only_if_it_is_used(shop):
     shop.execute("create table manual.plans (used int, unused int, kept int)")
     shop.lineage("ingest", "manual", manual(shop, "a.yml", ("plans.used", "crm://leads/plan")))
@@ -168,6 +169,7 @@ def test_a_column_that_has_left_the_warehouse_since_is_a_gap_only_if_it_is_used(
     assert sorted(shop.values(of_plans)) == [("kept", "origin"), ("used", "gap")]
 
 
+@pytest.mark.slow
 def test_data_that_goes_round_in_a_circle_stops_nothing(shop):
     shop.lineage("ingest", "manual", manual(shop, "a.yml", (f"{PEOPLE}.key", EMAIL)))
     shop.lineage("run")

@@ -122,7 +122,7 @@ def test_invented_columns_are_dropped_and_reported(synced, llm):
 
 
 @pytest.mark.parametrize("status", [429, 500, 503])
-@pytest.mark.sampled
+@pytest.mark.slow
 def test_a_busy_server_is_asked_again(synced, llm, status):
     faults = [failure(status)] * 2
     llm.script = lambda r: faults.pop() if asks_about_key(r) and faults else good_reply(r)
@@ -250,6 +250,7 @@ def test_cortexs_other_refusals_name_their_cause(synced, llm, reply, words):
     assert words in describe(synced, code=1).err
 
 
+@pytest.mark.slow
 def test_a_server_that_rejects_every_request_blames_no_item(synced, llm):
     llm.script = lambda _: failure(400, "Unknown field.")
     assert "HTTP 400" in describe(synced, code=1).err

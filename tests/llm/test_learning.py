@@ -46,6 +46,7 @@ def add_test(nodes):
     }
 
 
+@pytest.mark.slow
 def test_a_change_downstream_or_in_a_test_drafts_again_upstream(drafted, inspected):
     def run():
         inspected.clear()
@@ -72,6 +73,7 @@ def test_a_change_downstream_or_in_a_test_drafts_again_upstream(drafted, inspect
     assert TOTALS not in str(kept()[0])
 
 
+@pytest.mark.slow
 def test_new_facts_make_no_approval_stale(drafted):
     drafted.lineage("review", "approve", drafted.text(f"{PEOPLE}.key")["description_id"])
     drafted.edit_compiled_sql("totals", "group by", "where amount <> 42 group by")

@@ -54,6 +54,7 @@ def test_names_that_the_context_lacks(text, names):
     assert Grounding(["orders", "refunds"], ["amount"]).unfounded(text, context) == names
 
 
+@pytest.mark.slow
 def test_an_invented_name_is_asked_about_again(synced, llm):
     llm.script = says_of_key("From raw_payments.", "A hash of the email.")
     assert describe(synced)["flagged"] == 0
@@ -117,6 +118,7 @@ def test_a_dry_run_with_no_model_prices_turning_one_on(drafted, llm, monkeypatch
     assert describe(drafted, "--dry-run") == with_model | {"model": None}
 
 
+@pytest.mark.slow
 def test_a_dry_run_counts_the_requests_and_makes_none(synced, llm):
     before = synced.everything()
     estimate = describe(synced, "--dry-run")
@@ -194,6 +196,7 @@ def test_the_model_chooses_a_term_or_none_and_one_approval_links_the_chain(with_
     assert linked(with_glossary) == dict.fromkeys(chain, "Email Address")
 
 
+@pytest.mark.slow
 def test_without_a_model_only_a_sure_match_is_drafted(with_glossary):
     describe(with_glossary)
     rows = with_glossary.rows("lineage__review_queue")

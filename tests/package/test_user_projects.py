@@ -72,6 +72,7 @@ def test_a_missing_schema_that_was_named_warns_once_and_unit_tests_pass(tmp_path
     assert unit_tests == ["pass"] * 3
 
 
+@pytest.mark.slow
 def test_a_plan_without_lineage_tables_uses_the_log(tmp_path):
     platform = small_account()
     wrapped = json.dumps(json.dumps({"status": "FAILURE"}))

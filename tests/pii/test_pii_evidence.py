@@ -26,6 +26,7 @@ def test_a_steward_starts_and_stops_the_flow(drafted):
     assert "is not a class" in drafted.lineage("review", "pii", "people.key", "secret", code=2).err
 
 
+@pytest.mark.slow
 def test_none_holds_only_for_the_lineage_that_the_steward_saw(drafted):
     drafted.lineage("review", "pii", "people.key", "none")
     drafted.edit_compiled_sql("people", "md5(email)", "email")
@@ -133,6 +134,7 @@ def test_sampling_is_opt_in_stops_at_its_limit_and_lets_no_value_out(shop, llm):
     assert "100" in shop.lineage("sync", code=2).err
 
 
+@pytest.mark.slow
 def test_the_model_judges_a_doubtful_name_and_counts_only_once_approved(shop, llm):
     shop.execute("alter table shop.customers add column notes text")
 

@@ -290,6 +290,7 @@ def test_the_edges_of_earlier_sql_vouch_for_nothing(tmp_path):
     assert found["m.a"] == found["m.b"] == "unknown unknown"
 
 
+@pytest.mark.slow
 def test_the_public_model_has_all_this_also_after_a_review(shop):
     shop.edit_compiled_sql(
         "stg_customers",

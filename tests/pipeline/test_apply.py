@@ -92,7 +92,7 @@ def test_comments_come_back_after_dbt_rebuilds(drafted):
     drafted.lineage("review", "approve", "--all")
     drafted.lineage("apply")
     written = drafted.comments()
-    drafted.dbt("build")
+    drafted.dbt("build", "--exclude", "package:fivetran_lineage")
     assert "people.key" not in drafted.comments()
     drafted.lineage("run")
     assert drafted.comments() == written
@@ -148,6 +148,7 @@ def test_what_persist_docs_wrote_is_kept_and_a_narrative_follows_it(drafted):
     assert drafted.comments() == {"people.key": "A key."}
 
 
+@pytest.mark.slow
 def test_a_comment_that_a_person_deleted_does_not_come_back(drafted):
     edit(drafted, f"{PEOPLE}.key", "Hashed.", "pii_narrative")
     drafted.execute("comment on column people.key is 'Theirs.'")

@@ -2,6 +2,8 @@
 
 import shutil
 
+import pytest
+
 from tests.support.cli import lineage
 from tests.support.demo_on import demo_on_duckdb
 from tests.support.shop import CUSTOMERS, EMAIL, PEOPLE, STAGING, Shop
@@ -86,6 +88,7 @@ def test_regions_retention_owners_and_coverage_are_read_from_the_project(shop):
     assert findings[-1]["message"].startswith("1 of 9 columns")
 
 
+@pytest.mark.slow
 def test_on_the_demo_dbt_warns_and_the_suggested_update_works(tmp_path_factory, tmp_path):
     demo = shutil.copytree(demo_on_duckdb(tmp_path_factory), tmp_path / "demo", symlinks=True)
 

@@ -111,6 +111,7 @@ def test_one_field_from_two_connections_is_one_text_and_one_decision(regions):
     assert {regions.text(id)["text"] for id in ids} == {"In euros."}
 
 
+@pytest.mark.slow
 def test_a_stewards_words_for_one_source_field_do_not_reach_its_namesake(regions):
     ids = (f"{CUSTOMERS}.state", f"{ORDERS}.state")
     regions.execute(*(f"alter table shop.{t} add state text" for t in ("customers", "orders")))
@@ -138,6 +139,7 @@ def test_a_limited_steward_sees_and_decides_only_their_own_twin(regions):
     assert statuses(regions, *GOALS) == ["pending", "approved"]
 
 
+@pytest.mark.slow
 def test_the_same_formula_under_the_same_name_is_one_decision(regions, tmp_path):
     rows = [r for r in regions.rows("lineage__review_queue") if r["subject_id"] in (NORTH, SOUTH)]
     assert [(row["subject_id"], row["twins"]) for row in rows] == [(SOUTH, 1)]
@@ -161,6 +163,7 @@ def test_a_row_of_a_sheet_decides_only_the_twins_that_it_names(regions, tmp_path
 
 
 @pytest.mark.parametrize(("table", "status"), [("orders", "approved"), ("refunds", "pending")])
+@pytest.mark.sampled
 def test_an_edit_reaches_the_same_formula_only_over_the_same_origins(regions, table, status):
     regions.execute("create table shop.refunds as select * from shop.orders")
     regions.edit_compiled_sql("fct_south", '"main"."orders_tmp"', f'"shop"."{table}"')
@@ -199,6 +202,7 @@ def test_a_name_stands_for_its_own_description_and_not_for_its_twins(regions):
     assert statuses(regions, f"{MAIN}.fct_spend.spent") == ["pending"]
 
 
+@pytest.mark.slow
 def test_one_narrative_covers_all_of_an_origins_flow(regions):
     head = f"{CUSTOMERS}.email_address"
     assert set(listed(regions, "--kind", "pii_narrative")) == {

@@ -48,6 +48,7 @@ def drift(shop):
     return sorted((row["destination_column"], row["change_type"]) for row in found)
 
 
+@pytest.mark.slow
 def test_the_api_adds_what_the_platform_tables_lack(shop, config):
     config["Customer"]["columns"]["EmailAddress"] = column("email_address", enabled=False)
     shop.lineage("sync")
@@ -65,6 +66,7 @@ def test_the_api_adds_what_the_platform_tables_lack(shop, config):
     assert SECRET not in str(before) and "hunter2" not in str(before)
 
 
+@pytest.mark.slow
 def test_a_blocked_column_is_a_finding_while_it_holds_values(shop, config):
     config["Customer"]["columns"]["EmailAddress"] = column("email_address", enabled=False)
     shop.execute("insert into shop.customers (id, email_address) values (1, 'a@example.com')")
@@ -74,6 +76,7 @@ def test_a_blocked_column_is_a_finding_while_it_holds_values(shop, config):
     assert "old values" not in shop.lineage("sync").err
 
 
+@pytest.mark.slow
 def test_a_disabled_table_has_no_live_edge_and_says_why(drafted, config):
     config["orders"]["enabled"] = False
     drafted.lineage("sync")
@@ -104,6 +107,7 @@ def test_an_outage_or_a_missing_key_removes_nothing(shop, config, api, monkeypat
     assert shop.everything() == before
 
 
+@pytest.mark.slow
 def test_with_only_connection_and_log_edges_are_inferred(standard_plan):
     printed = standard_plan.lineage("run").out
     # Of customers only: orders has no _fivetran_synced, so Fivetran cannot have written it.
@@ -144,6 +148,7 @@ def test_with_only_an_api_key_the_job_runs_and_listing_columns_makes_it_exact(
     assert drift(shop) == []
 
 
+@pytest.mark.slow
 def test_each_kind_of_drift_is_recorded_once(shop, config):
     shop.lineage("sync")
     config["Customer"]["columns"] |= {

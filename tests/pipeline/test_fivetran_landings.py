@@ -301,6 +301,7 @@ class TestRowsFromBeforeHashing:
         assert self.synced(shop) == ("clear", None)
         columns["EmailAddress"]["hashed"] = True
 
+    @pytest.mark.slow
     def test_they_keep_the_column_clear_until_a_re_sync(self, shop, columns):
         self.switch_on(shop, columns)
         warned = shop.lineage("sync").err
@@ -339,6 +340,7 @@ class TestRowsFromBeforeHashing:
         )
         assert self.synced(shop, tax_id) == ("clear", True)
 
+    @pytest.mark.slow
     def test_a_switch_that_only_the_drift_remembers_counts(self, shop, columns):
         self.switch_on(shop, columns)
         shop.lineage("sync")

@@ -77,6 +77,7 @@ def test_only_the_connection_that_changed_is_merged(shop, monkeypatch):
     ]
 
 
+@pytest.mark.slow
 def test_with_no_change_the_warehouse_gives_a_few_rows(shop, monkeypatch):
     shop.execute(
         f"delete from {ACCOUNT} where part = 'config_changes'",

@@ -164,6 +164,7 @@ def test_a_rename_that_takes_several_syncs(decided, syncs):
     assert (report["orphaned"], texts(decided)) == (0, expected)
 
 
+@pytest.mark.slow
 def test_rewording_a_column_hides_no_change_before_it(decided):
     decided.edit_compiled_sql("scores", "upper(email)", "md5(email)")
     decided.edit_compiled_sql("report", "risk * 2", "(risk) * 2")
@@ -281,6 +282,7 @@ def test_a_version_beside_the_old_one_has_its_marks(decided):
     assert texts(decided)[RISK, "column"] == before[RISK, "column"]
 
 
+@pytest.mark.slow
 def test_a_model_and_its_column_are_renamed_at_once(decided):
     grades = "warehouse.main.grades"
     renamed = {RISK: f"{SCORES}.danger", f"{RANKS}.risk": f"{RANKS}.danger", SCORES: grades}
@@ -291,6 +293,7 @@ def test_a_model_and_its_column_are_renamed_at_once(decided):
     assert texts(decided) == expected
 
 
+@pytest.mark.slow
 def test_an_edit_with_a_move_is_stale_until_it_is_undone(decided):
     expected = texts(decided, {SCORES: "warehouse.main.grades"})
     decided.edit_compiled_sql("scores", "id * 7", "id * 8")
@@ -335,6 +338,7 @@ def test_a_column_goes_in_one_sync_and_is_back_under_a_new_name_in_another(decid
     assert texts(decided) == expected
 
 
+@pytest.mark.slow
 def test_a_model_goes_in_one_sync_and_is_back_under_a_new_name_in_another(decided):
     expected = texts(decided, {REPORT: "warehouse.main.summary"})
     path = decided.root / "target/manifest.json"
@@ -518,6 +522,7 @@ def test_an_approved_edge_and_a_glossary_link_follow(decided):
     decided.lineage("audit")
 
 
+@pytest.mark.slow
 def test_two_models_swap_their_aliases(decided):
     expected = texts(decided, {PEOPLE: "swap", SCORES: PEOPLE, "swap": SCORES})
     for model, name in (("people", "swap"), ("scores", "people"), ("people", "scores")):
@@ -546,7 +551,7 @@ def test_waiting_drafts_keep_their_ids_and_are_not_paid_for_again(shop, llm, tmp
 
 
 @pytest.mark.parametrize("is_at_once", [False, True])
-@pytest.mark.sampled
+@pytest.mark.slow
 def test_a_draft_that_outlived_a_move_is_asked_for_again_with_a_new_prompt(shop, llm, is_at_once):
     shop.lineage("run")
     asked = len(llm.requests)

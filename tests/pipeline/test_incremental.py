@@ -85,6 +85,7 @@ def test_a_later_build_does_not_hide_what_the_first_left_readable(start_from, db
     assert len(dbt_starts) == 1
 
 
+@pytest.mark.slow
 def test_the_next_build_changes_nothing_and_starts_no_dbt(start_from, builds, dbt_starts):
     shop = start_from("approved")
     assert edges(shop) == EDGES

@@ -57,6 +57,7 @@ def test_an_edited_copy_starts_a_chain_of_its_own(drafted):
     assert drafted.text(END)["inherited_from"] == MIDDLE
 
 
+@pytest.mark.slow
 def test_a_persons_comment_is_inherited_and_no_model_is_asked(shop, llm):
     shop.execute(f"comment on column {HEAD} is 'The shop''s number for a customer.'")
     shop.lineage("run")
@@ -80,6 +81,7 @@ def test_the_queue_starts_with_what_reaches_furthest(drafted):
     assert [each["subject_id"] for each in listed if each["kind"] == "column"] == queued(drafted)
 
 
+@pytest.mark.slow
 def test_marts_get_a_story_and_a_documented_model_its_logic(shop):
     shop.edit_manifest("totals", lambda node: node.update(description="Spend by customer."))
     shop.lineage("run")

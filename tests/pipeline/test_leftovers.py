@@ -83,6 +83,7 @@ def follow(shop, fix):
             shop.execute(command)
 
 
+@pytest.mark.slow
 def test_each_relation_turns_hashed_when_its_rows_are_rebuilt(team):
     # Too short to be told from its shape, so that only the evidence of builds can tell.
     hash_staging(team, "left(md5(email_address), 8)")
@@ -160,6 +161,7 @@ def test_a_build_with_other_vars_between_two_syncs(team):
     assert shows_addresses(team, "picked.reach") and handling(team)["picked.reach"] == "unknown"
 
 
+@pytest.mark.slow
 def test_what_is_taken_out_of_the_project_is_listed_until_it_leaves_the_warehouse(team):
     (team.root / "models/far.sql").unlink()
     team.write("models/log.sql", COPY.format("materialized='incremental'", "'none'", "mart"))

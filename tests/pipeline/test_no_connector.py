@@ -25,6 +25,7 @@ def sources(shop):
     ]
 
 
+@pytest.mark.slow
 def test_a_first_run_infers_from_names_and_the_connector_later_takes_over(shop):
     move_platform(shop, "fivetran_metadata", "hidden")
     build(shop)

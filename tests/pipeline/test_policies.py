@@ -264,6 +264,7 @@ def test_a_masking_policy_that_is_in_force_ends_the_finding():
     assert "unknown whether a masking policy" in finding.message
 
 
+@pytest.mark.slow
 def test_the_sql_that_empties_a_blocked_column_is_the_warehouses_own():
     made = context(
         blocked_with_values=[f"{RAW}.email"],

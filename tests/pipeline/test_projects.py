@@ -112,6 +112,7 @@ def test_a_mark_is_orphaned_though_another_project_still_names_the_old_table(sho
     assert found["warehouse.main.leads.risk"] == found[f"{LETTERS}.doubled"] == "health"
 
 
+@pytest.mark.slow
 def test_each_project_has_its_own_findings_comments_and_listed_files(shop, tmp_path):
     core, mail = teams(shop, tmp_path)
     for team, column in ((core, "amount"), (mail, "customer_id")):

@@ -62,6 +62,7 @@ def test_ours_stay_ours_under_a_new_name(tags, new):
 @pytest.mark.parametrize(
     ("remains", "theirs"), [(True, EMAIL), (False, {"pii_class": "email"})], ids=["twin", "lone"]
 )
+@pytest.mark.sampled
 def test_a_persons_values_on_a_like_table_stay_theirs(tags, remains, theirs):
     tags.held = {("people", "a"): {}}
     tags.apply({("people", "a"): EMAIL})

@@ -55,6 +55,7 @@ def test_approved_text_goes_stale_when_a_hop_far_upstream_changes(drafted):
     assert drafted.comments()["people.order"] == "The id."
 
 
+@pytest.mark.slow
 def test_reformatting_makes_nothing_stale(drafted):
     drafted.lineage("review", "approve", "--all")
     drafted.edit_compiled_sql("people", "md5(email)", "MD5(\n  stg_customers.email /* why */ )")
@@ -62,6 +63,7 @@ def test_reformatting_makes_nothing_stale(drafted):
     assert queue(drafted) == set()
 
 
+@pytest.mark.slow
 def test_a_narrative_goes_stale_when_the_data_flows_somewhere_new(drafted):
     drafted.lineage("review", "approve", "--all")
     drafted.edit_compiled_sql("people", ", tax_id", ", tax_id, email as copy")
@@ -91,6 +93,7 @@ def test_a_rejected_text_is_not_proposed_again_but_a_new_one_is(drafted):
     drafted.lineage("audit")
 
 
+@pytest.mark.slow
 def test_a_decision_returns_with_its_column(drafted):
     drafted.lineage("review", "edit", drafted.text(KEY)["description_id"], "--text", "Mine.")
     drafted.edit_compiled_sql("people", "as key", "as other")
@@ -184,6 +187,7 @@ def test_a_bad_row_is_named_and_nothing_is_imported(drafted, sheet, change, word
     assert decisions(drafted) == 0
 
 
+@pytest.mark.slow
 def test_an_old_sheet_cannot_approve_what_went_stale_since(drafted, sheet):
     path, rows = sheet
     save(path, {KEY: rows[KEY] | {"decision": "approve"}})
@@ -220,6 +224,7 @@ def test_a_sheet_never_undoes_a_newer_decision(drafted, sheet):
     assert (drafted.text(KEY)["text"], drafted.text(GOAL)["status"]) == ("Newer.", "rejected")
 
 
+@pytest.mark.slow
 def test_approving_in_bulk_does_not_put_back_a_sentence_that_became_false(drafted):
     drafted.lineage("review", "approve", "--all")
     drafted.edit_compiled_sql("people", "md5(email)", "email")

@@ -56,7 +56,7 @@ def test_a_runner_with_only_the_manifest_skips_all_and_reports_as_a_whole_run(se
     settled.write("target/manifest.json", manifest)
     before = settled.everything()
     skipped = settled.lineage("run", "--format", "json").json
-    assert not work
+    assert not work and skipped["apply"]["statements"] == []
     assert settled.lineage("run", "--no-cache", "--format", "json").json == skipped
     assert all({PEOPLE, TOTALS} <= work[step] for step in ("trace", "derive", "describe", "apply"))
     assert settled.everything() == before
@@ -88,6 +88,7 @@ def test_a_comment_in_sql_costs_at_most_forty_statements(settled, work):
     assert work == {"trace": {PEOPLE}} and len(sent) <= 40
 
 
+@pytest.mark.slow
 def test_a_comment_in_sql_reaches_the_model(drafted, llm):
     drafted.lineage("run")
     llm.requests.clear()
@@ -124,6 +125,7 @@ def test_a_change_to_a_function_alone_is_traced(drafted):
         assert [e["masking"] for e in edges if e["to_id"] == f"{PEOPLE}.key"] == [masking]
 
 
+@pytest.mark.slow
 def test_a_listed_file_counts_once_it_differs(settled):
     settled.write("lineage.yml", {"ingest": {"sources": [{"kind": "sql", "path": "copy.sql"}]}})
     for column in ("amount", "customer_id"):

@@ -47,6 +47,7 @@ def test_a_bad_row_is_refused_with_the_reason(drafted, values, why):
     assert drafted.text(KEY)["status"] == "pending"
 
 
+@pytest.mark.slow
 def test_a_decision_on_a_draft_that_was_replaced_is_refused(drafted):
     old = drafted.text(KEY)["description_id"]
     drafted.edit_compiled_sql("people", "md5(email)", "sha256(email)")

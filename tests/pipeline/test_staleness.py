@@ -80,6 +80,7 @@ def test_undoing_needs_no_sync_of_what_an_ephemeral_model_reads(clinic):
     assert stale(clinic) == set()
 
 
+@pytest.mark.slow
 def test_other_sql_for_another_of_dbts_commands_is_no_edit(clinic):
     clinic.edit_compiled_sql("days", "range(9)", "range(9) where false")
     clinic.lineage("sync")
@@ -101,6 +102,7 @@ def test_layout_and_a_new_column_make_nothing_stale(clinic):
         assert stale(clinic) == set()
 
 
+@pytest.mark.slow
 def test_after_an_edit_a_copy_can_get_its_own_text_and_the_old_rows_make_it_stale(clinic):
     clinic.edit_compiled_sql(*FLIP)
     clinic.lineage("sync")
@@ -165,6 +167,7 @@ def test_a_hook_that_grants_or_keeps_a_log_changes_no_rows(clinic):
     assert (BILLED, "column") not in stale(clinic)
 
 
+@pytest.mark.slow
 def test_apply_alone_writes_no_copy_of_a_description_that_the_yaml_has_lost(clinic):
     def document(text):
         columns = {"billed": {"name": "billed", "description": text}} if text else {}

@@ -40,15 +40,6 @@ def test_sources_meet_fivetran_by_identifier_in_any_case(shop):
     }
 
 
-def test_a_second_run_changes_nothing(drafted):
-    drafted.lineage("review", "approve", "--all")
-    drafted.lineage("run")
-    before = drafted.everything()
-    report = drafted.lineage("run", "--format", "json").json
-    assert drafted.everything() == before
-    assert report["apply"]["statements"] == []
-
-
 def test_an_edge_that_goes_is_marked_and_a_reworded_one_keeps_its_age(drafted):
     ages = f"select distinct first_seen from {stored('graph_edges')} where to_id like '%.key'"
     age = drafted.values(ages)

@@ -87,6 +87,7 @@ def test_a_copy_into_a_step_is_no_use_but_a_filter_is(shop):
     assert used(shop) == [True, False, False]
 
 
+@pytest.mark.slow
 def test_a_model_that_others_read_is_a_mart_too(shop):
     add_model(shop, "contacts", f"select id, email from {STAGING}", "model.shop.stg_customers")
     add_model(shop, "ids", "select id from warehouse.main.contacts", "model.shop.contacts")
@@ -95,6 +96,7 @@ def test_a_model_that_others_read_is_a_mart_too(shop):
     assert used(shop) == [True, False, False]
 
 
+@pytest.mark.slow
 def test_an_exposure_uses_every_column_of_its_tables(shop):
     def point_at(node):
         depends_on = {"depends_on": {"nodes": [node]}}
@@ -139,6 +141,7 @@ def test_a_test_and_a_logged_query_are_uses(shop):
     assert used(shop) == [True, True, False]
 
 
+@pytest.mark.slow
 def test_a_change_is_followed_only_upstream_of_it(shop, monkeypatch):
     monkeypatch.undo()
     used(shop)

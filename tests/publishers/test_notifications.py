@@ -68,6 +68,7 @@ def test_a_finding_is_told_once_and_again_only_if_it_comes_back(shop, connect, n
         assert len(server.made) == messages
 
 
+@pytest.mark.slow
 def test_each_owner_hears_of_their_own_and_the_rest_goes_to_the_default(shop, connect):
     slack = connect("slack", send=["violations", "gaps"], owners={"marketing": "#mail"})
     shop.edit_manifest(
@@ -131,6 +132,7 @@ def test_a_refusal_costs_no_other_step_and_is_sent_next_time(shop, connect, name
     assert len(server.made) == 1
 
 
+@pytest.mark.slow
 def test_a_rate_limit_is_waited_out(shop, connect, clock):
     slack = connect("slack")
     slack.faults = [(429, {"ok": False, "error": "ratelimited"}, {"Retry-After": "30"})]
@@ -157,7 +159,7 @@ def test_only_the_named_targets_send(shop, connect):
 
 
 @pytest.mark.parametrize("name", ["jira", "servicenow"])
-@pytest.mark.sampled
+@pytest.mark.slow
 def test_resolving_a_ticket_approves_what_it_shows(shop, connect, name):
     server = connect(name, send=["reviews"], approve_on=["Done"])
     shop.lineage("run")

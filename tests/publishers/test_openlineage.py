@@ -168,6 +168,7 @@ def test_marquez_gets_each_columns_lineage_and_loses_nothing_of_anothers(drafted
 
 
 @pytest.mark.parametrize("server", [Marquez], indirect=True)
+@pytest.mark.slow
 def test_marquez_loses_a_tag_that_is_taken_off_a_table_that_reads_nothing(drafted, server):
     sample = FilterExport(drafted, "openlineage")
     sample.people.inputs.clear()

@@ -91,6 +91,7 @@ def test_a_bad_token_or_an_interrupt_stops_at_once_and_the_next_run_resumes(draf
     assert len(shelf.received) == 4 and shelf.held == shelf.wanted
 
 
+@pytest.mark.slow
 def test_what_a_killed_run_sent_is_retired_if_it_is_no_longer_wanted(drafted):
     shelf = Shelf(8)
     send = shelf.send

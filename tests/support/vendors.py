@@ -38,6 +38,8 @@ def _python(name):
     installed = folder / "installed.txt"
     if not installed.exists() or installed.read_text() != wanted.read_text():
         subprocess.run([sys.executable, "-m", "venv", "--clear", folder], check=True)
-        subprocess.run([folder / "bin" / "pip", "install", "--quiet", "-r", wanted], check=True)
+        uv = os.environ.get("UV")
+        pip = [uv, "pip", "install", "--python", folder] if uv else [folder / "bin/pip", "install"]
+        subprocess.run([*pip, "--quiet", "-r", wanted], check=True)
         installed.write_text(wanted.read_text())
     return folder / "bin" / "python"

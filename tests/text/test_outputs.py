@@ -75,6 +75,7 @@ def test_comments_and_tags_by_apply_and_by_its_printed_sql(hostile, tmp_path):
     assert holds(hostile.rows("lineage__tags"), CONNECTION)
 
 
+@pytest.mark.slow
 def test_dbt_reads_the_yaml_back_and_the_post_hook_restores_the_comments(hostile):
     hostile.lineage("apply")
     schema = hostile.root / "models/schema.yml"

@@ -19,8 +19,9 @@ from tests.support import postgres, snowflake_emulator
 #: A profile's target, in YAML or JSON.
 ACCOUNT = yaml.safe_load(os.environ.get("LINEAGE_TEST_TARGET", "")) or None
 NAMES = ["account"] if ACCOUNT else os.environ.get("LINEAGE_TEST_WAREHOUSES", "duckdb").split()
-#: Those that only `make test-warehouses` has the adapters of.
+#: Those whose adapters are only in .venv-warehouses.
 PORTS = ("redshift", "bigquery", "databricks")
+PORTS_AT_HAND = [name for name in NAMES if name in PORTS]
 
 _DATABASE_KEYS = ("database", "dbname", "project", "catalog")
 _TYPES = {"VARCHAR": "text", "INTEGER": "bigint", "DOUBLE": "double precision"}

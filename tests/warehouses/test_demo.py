@@ -20,9 +20,7 @@ from tests.support.demo_on import (
 from tests.support.once import built_once
 from tests.warehouses import sites
 
-pytestmark = pytest.mark.parametrize(
-    "site", [name for name in sites.NAMES if name in sites.PORTS], indirect=True
-)
+pytestmark = pytest.mark.parametrize("site", sites.PORTS_AT_HAND, indirect=True)
 
 
 def differences(found, reference):

@@ -10,7 +10,7 @@ from tests.support.demo_on import dbt, write_profile
 from tests.support.platform import Platform
 from tests.warehouses import sites
 
-pytestmark = pytest.mark.skipif(bool(sites.ACCOUNT), reason="It would leave schemas behind")
+pytestmark = pytest.mark.parametrize("site", sites.PORTS_AT_HAND, indirect=True)
 
 TEXT = 'It\'s where "we" write to.'
 SOURCES = {"sources": [{"name": "crm", "tables": [{"name": "people"}]}]}

@@ -107,6 +107,7 @@ def test_loopback_answers_only_itself(headers, status):
     assert browser(app).get(f"/api/me{entrance(app)[1:]}", headers=headers).status_code == status
 
 
+@pytest.mark.slow
 def test_a_script_sends_the_printed_token_and_no_other_will_do():
     app = probed_app()
     client, stale = browser(app), bare_app().state.gate.token

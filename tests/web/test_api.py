@@ -126,6 +126,7 @@ def locked(path):
         yield
 
 
+@pytest.mark.slow
 def test_dbt_can_take_the_file_and_the_last_good_graph_is_served_meanwhile(app, drafted):
     client, decision = client_of(app), {"decisions": [approval(drafted, KEY)]}
     with locked(drafted.warehouse):

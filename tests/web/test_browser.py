@@ -124,6 +124,7 @@ def test_names_and_descriptions_stay_text_in_a_page_from_files(page, tmp_path):
     assert page.locator("img").count() == 0
 
 
+@pytest.mark.slow
 def test_the_printed_address_opens_its_route_and_two_portals_share_a_browser(page, drafted):
     first, second = app_of(drafted.root), app_of(drafted.root)
     with serving(first) as one, serving(second) as other:
@@ -154,6 +155,7 @@ def test_an_edit_that_is_approved_by_keyboard_reaches_the_warehouse(page, drafte
     assert drafted.comments() == {"people.key": HOSTILE}
 
 
+@pytest.mark.slow
 def test_an_edit_stays_with_its_draft_until_the_marked_ones_are_approved(page, drafted, served):
     page.goto(f"{served}/#page=review")
     page.get_by_role("button", name="people.key column").click()

@@ -181,6 +181,7 @@ def test_a_delivery_that_cannot_be_kept_is_refused_and_taken_when_resent(app, tm
     assert send(app, "fivetran") == "queued"
 
 
+@pytest.mark.slow
 def test_a_queued_run_and_its_incident_outlive_a_restart(drafted, steps):
     stopped = app_of(drafted.root)
     assert send(stopped, "monte-carlo") == "queued"

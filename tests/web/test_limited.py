@@ -180,6 +180,7 @@ def test_an_edit_keeps_the_real_names_or_is_refused(shop):
     assert "[hidden]" not in str(shop.everything())
 
 
+@pytest.mark.slow
 def test_a_note_with_a_hidden_name_is_withdrawn_by_either_of_its_ids(shop):
     client = client_of(app_of(shop.root), LIMITED)
     notes = ({"action": "note", "to_id": PAY, "reason": f"As in {n}."} for n in HIDDEN[:2])

@@ -221,6 +221,7 @@ def test_buttons_decide_under_the_users_name_and_a_second_steward_sees_the_confl
     assert reviewers == [("Ana (slack:UANA)",), ("slack:UBEN",)]
 
 
+@pytest.mark.slow
 def test_a_limited_stewards_click_approves_the_real_names_and_tells_none(team):
     column = f"{CUSTOMERS}.email_address"
     team.shop.execute(
