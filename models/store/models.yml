@@ -98,9 +98,9 @@ models:
         description: When the last of them ran, in UTC.
       - name: is_used
         description: >
-          Whether it reaches a mart, a snapshot, an exposure, a metric, a test, a filter, a join, a
-          logged query or another system. Null if a gap may hide such a use, and for a nested field
-          of a column that is used.
+          Whether it reaches a model that is not a staging or an intermediate one, a snapshot, an
+          exposure, a metric, a test, a filter, a join, a logged query or another system. Null if a
+          gap may hide such a use, and for a nested field of a column that is used.
 
   - name: lineage__descriptions
     description: One row per current text for a table or a column.
@@ -311,7 +311,8 @@ models:
         description: "`column`, `table`, `test`, `metric` or `exposure`."
       - name: effect
         description: >
-          `breaks`, `changes`, or `unknown` if a gap hides the effect.
+          `breaks` or `changes`, or `unknown` if a gap hides the effect or an exposure may use a
+          lost column.
       - name: hops
         description: How many steps lie between the two.
       - name: reason

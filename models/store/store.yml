@@ -674,7 +674,7 @@ sources:
 
       - name: readings
         identifier: received
-        description: What each ingested origin said when it was last read. Only the sidecar reads it.
+        description: What each ingested origin said when it was last read. Only the command reads it.
         columns:
           - {name: row_id, data_type: text}
           - {name: origin, data_type: text}
