@@ -78,6 +78,7 @@ def with_a_list(project, name, sql, code):
         f"macro.shop.{macro}": {"name": macro, "package_name": "shop", "macro_sql": text}
         for macro, text in {
             "star": lists + "{{ log('The amount is listed.') }} -- as is the amount",
+            "union_relations": lists,
             "more": "amount",
             "quoted": "{{ return('id, amount') }}",
         }.items()
@@ -118,6 +119,23 @@ def test_a_macro_that_lists_columns_passes_a_loss_on_as_a_star_does(project, sql
 def test_a_name_that_the_list_does_not_explain_still_breaks(project, sql, code):
     with_a_list(project, "listed", sql, code)
     assert effects(project, "orders.amount")["listed"] == "breaks"
+
+
+def test_a_list_of_one_tables_columns_breaks_on_another_table(project):
+    project.source("archive", TYPES)
+    sql = LISTED.replace("orders", "archive")
+    with_a_list(project, "listed", f"{sql} -- of {{orders}}", "select {{ star(t) }}")
+    assert effects(project, "archive.amount")["listed"] == "breaks"
+
+
+@pytest.mark.parametrize(
+    ("code", "effect"),
+    [("{{ star(t) }} union all {{ star(t) }}", "breaks"), ("{{ union_relations(ts) }}", "changes")],
+)
+def test_in_a_union_only_a_macro_that_lists_each_table_passes_a_loss_on(project, code, effect):
+    project.source("archive", TYPES)
+    with_a_list(project, "listed", f"{CAST} union all {CAST.replace('orders', 'archive')}", code)
+    assert effects(project, "archive.amount")["listed"] == effect
 
 
 @pytest.mark.parametrize(

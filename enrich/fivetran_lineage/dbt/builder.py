@@ -1,6 +1,7 @@
 """Builds the graph of a traced project, in which every column is traced, constant or a gap."""
 
 import re
+from collections import Counter
 
 from fivetran_lineage.dbt.annotations import annotations, listed_columns, table_pii
 from fivetran_lineage.dbt.built import not_among
@@ -233,8 +234,10 @@ class _Builder:
         """
         if self.graph.tables[id].column_policy == ColumnPolicy.FILLED:
             return set()
-        typed = self._templates.words_beside_lists(self._tracer.nodes[id])
-        if typed is None:
+        node = self._tracer.nodes[id]
+        typed = self._templates.words_beside_lists(node)
+        # The list may be that of a parent which the SQL does not read.
+        if typed is None or not set(statement.tables).issuperset(self._tracer.parents(node)):
             return set()
 
         def is_typed(name: str) -> bool:
@@ -247,15 +250,17 @@ class _Builder:
                 is_called_so = split_column_id(each.column)[1].lower() in output.name.lower()
                 if not is_copy or not is_called_so or is_typed(output.name):
                     used.add(each.column)
-        named, listed = set(statement.named), set()
+        named, lists = set(statement.named), {}
         for table in self._tracer.schemas.keys() & set(statement.tables):
             names = self._tracer.schemas[table].columns
             ids = zip(column_ids(table, names), names, strict=True)
-            untyped = {column for column, name in ids if not is_typed(name)}
+            untyped = {column: name.lower() for column, name in ids if not is_typed(name)}
             # If some are missing, the names may come from a var instead.
-            if untyped <= named:
-                listed |= untyped - used
-        return listed
+            if untyped.keys() <= named:
+                lists |= untyped
+        # One table's list may be selected from another too, and nothing tells whose it is.
+        tables_with, lists_each = Counter(lists.values()), self._templates.unions_relations(node)
+        return {id for id, name in lists.items() if lists_each or tables_with[name] == 1} - used
 
     def _add_repeats(self, id: str, statement: Statement, firsts: dict[str, Output]) -> None:
         """A warehouse would refuse these columns. Their inputs are still read, so they show."""

@@ -13,6 +13,7 @@ _READS_DATA = re.compile(r"\b(run_query|load_result|adapter\.execute|invocation_
 _MAY_READ_CLOCK = re.compile(r"\b(run_started_at|modules|var|env_var)\b")
 _QUALIFIED_CALL = re.compile(r"""(?:(\w+)\.)?(\w+)\s*\((?:(?<=dispatch\()\s*['"](\w+))?""")
 _LISTS_COLUMNS = re.compile(r"\bget_(columns_in_(relation|table)|missing_columns)\b")
+_UNIONS = re.compile(r"union_relations\s*\(")
 _LOOKS_FOR_TABLES = re.compile(r"\b(get_relation|load_(cached_)?relation|list_relations\w*)\b")
 _QUERIES = re.compile(r"\b(get_columns_in_query|get_column_schema_from_query|statement\s*\()")
 _OF_A_RUN = re.compile(
@@ -62,6 +63,10 @@ class Templates:
             return None
         code, *macros = (text for _, text in self._texts_reached(node))
         return set(re.findall(r"\w+", code.lower())).union(*map(_words_written_by, macros))
+
+    def unions_relations(self, node: Node) -> bool:
+        """That macro of dbt_utils lists the columns of each table that it reads."""
+        return self._says(node, _UNIONS)
 
     def looks_for_tables(self, node: Node) -> bool:
         return self._says(node, _LOOKS_FOR_TABLES)

@@ -120,8 +120,8 @@ def description_ids(store: Store, subject_ids: Collection[str]) -> dict[str, str
             )
         else:
             raise InputError(
-                f"{id} has no draft to decide on. `lineage describe` writes drafts, and "
-                "`lineage review edit` takes a text of your own."
+                f"{id} has no draft to decide on. If it has no description yet, `lineage describe` "
+                "writes drafts, and `lineage review edit` takes a text of your own."
             )
     return found
 

@@ -346,6 +346,8 @@ class DbtSync:
             facts += [manifest.owner_of(node), tracer.hooks.of(node, node.sql or "")]
             facts += [(p.id, p.materialization, bool(p.sql)) for p in manifest.parents_of(node)]
             facts += [tracer.wildcard_matches(node)]
+            if (typed := self._templates.words_beside_lists(node)) is not None:
+                facts += [sorted(typed), self._templates.unions_relations(node)]
             facts += [self._of_metrics if node.unique_id in manifest.semantic_layer else None]
         return digest(json.dumps(facts, check_circular=False))
 
