@@ -48,7 +48,7 @@ def test_a_failed_or_empty_pull_loses_nothing(drafted, servers, monkeypatch):
     before = kept(drafted), drafted.rows("lineage__descriptions")
     collibra.fails_from, alation.lists["term"] = 7, []
     warnings = drafted.lineage("describe").err
-    assert "HTTP 503" in warnings and "none" in warnings
+    assert "HTTP 503" in warnings and "It lists no terms" in warnings
     monkeypatch.setenv("COLLIBRA_PASSWORD", "wrong-secret")
     monkeypatch.delenv("ALATION_BASE_URL")
     warnings = drafted.lineage("describe").err
