@@ -84,7 +84,8 @@ unit_tests:
       - input: ref('int_fivetran_lineage__dbt_sources')
         format: sql
         rows: |
-          select * from (values ('raw', 'crm', 'shared'), ('raw', 'CRM', 'Declared'))
+          select *, true as is_synced, false as is_synced_at_home
+          from (values ('raw', 'crm', 'shared'), ('raw', 'CRM', 'Declared'))
               as sources (database_name, schema_name, table_name)
     expect:
       rows:
