@@ -55,6 +55,20 @@ unit_tests:
           cross join (select cast(null as text) as blank) as blanks
       - input: ref('int_fivetran_lineage__account')
         rows: []
+      - input: ref('int_fivetran_lineage__config_actors')
+        format: sql
+        rows: |
+          select '' as connection_id, cast(null as timestamp) as logged_at, '' as user_id, '' as changed_via
+          where false
+      - input: ref('stg_fivetran_lineage__audit_trail')
+        format: sql
+        rows: |
+          select '' as audit_id, cast(null as timestamp) as captured_at, '' as connection_id,
+              '' as change_type, '' as detail, '' as user_id, '' as changed_via
+          where false
+      - input: ref('stg_fivetran_lineage__users')
+        format: sql
+        rows: select '' as user_id, '' as user_name where false
       - *connections
     expect:
       rows:
