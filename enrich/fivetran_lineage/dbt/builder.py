@@ -250,7 +250,8 @@ class _Builder:
                 is_called_so = split_column_id(each.column)[1].lower() in output.name.lower()
                 if not is_copy or not is_called_so or is_typed(output.name):
                     used.add(each.column)
-        named, lists = set(statement.named), {}
+        named = set(statement.named)
+        lists: dict[str, str] = {}
         for table in self._tracer.schemas.keys() & set(statement.tables):
             names = self._tracer.schemas[table].columns
             ids = zip(column_ids(table, names), names, strict=True)
