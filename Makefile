@@ -31,7 +31,7 @@ test-rest: test-slow test-warehouses test-vendors test-sqlglot
 ENVIRONMENTS := .venv/installed .venv-fakesnow/installed .venv-dbt-2/installed
 STAND_INS := .venv-warehouses/installed .venv-bigquery/installed .venv-databricks/installed
 
-environments: $(ENVIRONMENTS) $(STAND_INS)
+environments: $(ENVIRONMENTS)
 
 pytest: $(ENVIRONMENTS)
 	$(BIN)/pytest $(PYTEST) -m "not slow"

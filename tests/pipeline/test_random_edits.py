@@ -163,9 +163,8 @@ def lineage_of(shop):
     return shop.edges(), reach
 
 
-@pytest.mark.parametrize(
-    "seed", [0, *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(1, 9))]
-)
+@pytest.mark.slow
+@pytest.mark.parametrize("seed", range(9))
 def test_skipping_equals_deriving_everything(shop, built_shop, tmp_path, monkeypatch, seed):
     dice, core = random.Random(seed), Team(shop)
     teams = [core, core.beside(tmp_path / "mail", "mail", ["source", "stub", "ref"][seed % 3])]

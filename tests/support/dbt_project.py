@@ -3,7 +3,8 @@
 import os
 import subprocess
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,12 @@ import yaml
 from fivetran_lineage.dbt.runner import COMMAND
 
 REPOSITORY = Path(__file__).resolve().parents[2]
+
+
+@cache
+def _engine() -> duckdb.DuckDBPyConnection:
+    """Attaching a file takes a fifth of the time that starting DuckDB does."""
+    return duckdb.connect(config={"threads": 1})
 
 
 class DbtProject:
@@ -68,10 +75,12 @@ class DbtProject:
     @contextmanager
     def connect(self) -> Iterator[duckdb.DuckDBPyConnection]:
         """A connection that is closed afterwards, since DuckDB lets one process hold a file."""
-        with duckdb.connect(self.warehouse) as connection:
-            for name, path in self.attached.items():
-                connection.execute(f"attach '{path}' as \"{name}\"")
-            yield connection
+        with _engine().cursor() as cursor, ExitStack() as detaching:
+            for name, path in {self.warehouse.stem: self.warehouse, **self.attached}.items():
+                quoted = str(path).replace("'", "''")
+                cursor.execute(f"attach '{quoted}' as \"{name}\"")
+                detaching.callback(cursor.execute, f'use memory; detach "{name}"')
+            yield cursor.execute(f'use "{self.warehouse.stem}"')
 
     def execute(self, *statements: str) -> None:
         with self.connect() as connection:
