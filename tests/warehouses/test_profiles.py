@@ -2,6 +2,7 @@
 
 import os
 
+import duckdb
 import pytest
 import yaml
 from fivetran_lineage.io.dbt_project import find_project
@@ -69,7 +70,7 @@ def test_secrets_are_struck_from_messages():
 
 def test_a_duckdb_profile_with_attached_databases_and_settings_is_opened(shop):
     raw = shop.root / "raw.duckdb"
-    shop.execute(f"attach '{raw}'")
+    duckdb.connect(raw).close()
     output = {"type": "duckdb", "path": "warehouse.duckdb", "attach": [{"path": "raw.duckdb"}]}
     output["settings"] = {"threads": 1}
     shop.write("profiles.yml", {"shop": {"target": "dev", "outputs": {"dev": output}}})
