@@ -190,7 +190,7 @@ def test_skipping_equals_deriving_everything(shop, built_shop, tmp_path, monkeyp
         team.lineage("sync")
     found = lineage_of(shop)
     pristine = shutil.copy(built_shop.warehouse, tmp_path / "pristine.duckdb")
-    shop.execute(f"attach '{pristine}'", *_restoring())
+    shop.execute(f"attach '{pristine}'", *_restoring(), "detach pristine")
     for team in teams:
         team.lineage("sync")
     assert lineage_of(shop) == found
