@@ -61,6 +61,7 @@ for name in ("LINEAGE_EMBEDDING_MODEL", "PINECONE_API_KEY", "WEAVIATE_API_KEY"):
 #: The longest files start first, so that no worker is left alone with one at the end. Neighbours
 #: need different builds, since a worker waits idle for a build that another has begun.
 LONGEST = [
+    "tests/pipeline/test_random_edits.py",
     "tests/snowflake/test_apply.py",
     "tests/package/test_user_projects.py",
     "tests/pipeline/test_sync.py",
