@@ -71,13 +71,14 @@ def test_a_second_run_changes_nothing(applied):
 def test_round_trips_do_not_grow_with_the_number_of_columns(start_from):
     def round_trips(columns):
         emulator = start_from("applied")
-        added = "".join(f", 1 as extra_{number}" for number in range(columns))
+        # Rules draft a text for a source column only if its name says something.
+        added = "".join(f", 'x' as email_{number}" for number in range(columns))
         table = "demo.shop_public.cart_events"
         emulator.run(f"create or replace table {table} as select *{added} from {table}")
         emulator.take_statements()
         for command in (["sync"], ["describe"], ["review", "approve", "--all"], ["apply"]):
             lineage(*command)
-        assert f"{table}.extra_{columns - 1}".upper() in emulator.comments()
+        assert f"{table}.email_{columns - 1}".upper() in emulator.comments()
         # Snowflake takes 100 tags in a statement, so those are counted apart.
         return len([sql for sql in emulator.take_statements() if " set tag " not in sql])
 
