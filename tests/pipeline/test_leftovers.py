@@ -199,6 +199,19 @@ def test_old_rows_of_an_incremental_model_that_gets_another_name(team, is_taken_
         )
 
 
+def test_a_column_marked_as_not_personal_leaves_none_behind_under_its_old_name(team):
+    team.lineage("review", "pii", "warehouse.main.mart.reach", "none")
+    team.lineage("sync")
+    team.write(
+        "models/mart.sql",
+        COPY.format("materialized='table', alias='market'", "email", "stg_customers"),
+    )
+    team.dbt("build", "--select", "mart")
+    team.lineage("sync")
+    assert shows_addresses(team, "mart.reach")
+    assert not {"mart.reach", "market.reach", "far.reach", "log.reach"} & handling(team).keys()
+
+
 @pytest.mark.slow
 def test_a_stewards_word_holds_for_old_rows_too(team):
     formula = "select id, {} as email, {} as extra from {{{{ source('app', 'clients') }}}}"

@@ -169,8 +169,11 @@ class Leftovers:
         sources = [source for edge in lost.values() for source in _filled_by(edge)]
         forgotten = built - still_built - self._nodes.keys()
         sources += [(id, None) for id, column in before.columns.items() if column[1] in forgotten]
+        defined = {id for id, column in after.columns.items() if column.table_id in still_built}
         for id, from_id in sources:
-            if from_id or id in self._before:
+            # A mark of `none` leaves with its column's name, but holds for the rows that stay.
+            was_cleared = id not in defined and from_id in self._before
+            if id in self._before or (from_id and not was_cleared):
                 yield self._as_last_seen(id, from_id, self._last_change)
 
     def _of_hashed_landings(self, before: Graph, after: Graph) -> Iterator[Leftover]:
