@@ -1,6 +1,7 @@
 """Runs dialects.txt, and checks the roles and the gaps of the same syntax."""
 
 import json
+import re
 
 import pytest
 from fivetran_lineage.analysis.explain.statements import explain
@@ -103,12 +104,18 @@ def test_a_table_may_look_like_a_file(dialect, name):
         "create table delta.`/x` as select a from t",
         "merge into delta.`/x` d using t on d.a = t.a when matched then update set b = t.b",
         "insert overwrite directory '/x' select a from t",
-        "create temp view x (a int) using csv options (path '/x'); select a from x",
     ],
 )
 def test_other_uses_of_a_file_are_gaps(sql):
     statement = one(sql, "databricks")
     assert statement.target is None and "which is not a table" in all_gaps(statement)[0]
+
+
+def test_a_column_of_a_view_on_a_file_is_a_gap():
+    """The oldest sqlglot cannot parse the view, so the reason depends on the release."""
+    sql = "create temp view x (a int) using csv options (path '/x'); select a from x"
+    (column,) = script(sql, "databricks")[-1].columns
+    assert not column.sources and re.search("is not a table|does not parse", column.gaps[0])
 
 
 @pytest.mark.parametrize(
