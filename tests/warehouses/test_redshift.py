@@ -126,11 +126,12 @@ def test_a_late_binding_view_gets_its_own_comment_only(site, warehouse, tmp_path
     where = ["--project-dir", tmp_path, "--profiles-dir", tmp_path]
     dbt(tmp_path, "build")
     lineage("run", *where)
-    lineage("review", "approve", "--all", *where)
+    for subject in ("demo.analytics.late", "demo.analytics.late.twice"):
+        lineage("review", "edit", subject, "--text", "Doubled.", *where)
     applied = lineage("apply", *where)
     assert "no comments on the columns of late-binding views" in applied.err
     before = site.relation("analytics", "late")
-    assert before.comment and [column.comment for column in before.columns] == [None]
+    assert (before.comment, [column.comment for column in before.columns]) == ("Doubled.", [None])
 
     dbt(tmp_path, "run", "--select", "late")
     assert site.relation("analytics", "late") == before
