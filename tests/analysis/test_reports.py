@@ -101,6 +101,7 @@ def test_soc2_has_approvals_and_failures(drafted, demo):
     }
 
 
+@pytest.mark.slow
 def test_coverage_keeps_a_day_only_if_it_differs(drafted):
     drafted.execute(
         updating("coverage_history", "measured_on = measured_on - 1, row_id = 'x' || row_id")
@@ -201,6 +202,7 @@ def test_dsar_follows_keys_through_any_number_of_tables_and_casts(shop):
     assert shop.values(sql.replace(":email", "'A@x.io'")) == [("mine", "100")]
 
 
+@pytest.mark.slow
 def test_dsar_says_where_an_identifier_is_inside_a_larger_value(shop):
     shop.execute("create table shop.cards as select {'email': 'a@x.io', 'size': 1} as holder")
     shop.write("models/cards.yml", {"sources": [{"name": "shop", "tables": [{"name": "cards"}]}]})

@@ -65,6 +65,7 @@ def test_a_teams_own_abbreviations_are_read():
 
 
 @given(st.text(max_size=12), st.text(max_size=12), st.none() | st.text(max_size=12))
+@pytest.mark.slow
 def test_any_name_is_answered_alike_alone_and_among_others(name, table, description):
     query = Query(name, table, description)
     library = Library([*TERMS, Term(f"x{name}", description)], [Passage(table, name)])

@@ -132,7 +132,7 @@ def test_a_dry_run_counts_the_requests_and_makes_none(synced, llm):
 
 
 @pytest.mark.parametrize("budget", [("--max-requests", 2), ("--max-tokens", 2_500)])
-@pytest.mark.sampled
+@pytest.mark.slow
 def test_a_budget_stops_cleanly_and_the_next_run_pays_for_the_rest_only(synced, llm, budget):
     whole = describe(synced, "--dry-run")["llm_requests"]
     first = describe(synced, *budget)

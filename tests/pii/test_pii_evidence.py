@@ -51,6 +51,7 @@ def test_dbts_yaml_declares_it(shop, declared):
     assert classes(shop)[f"{PEOPLE}.order"] == "health"
 
 
+@pytest.mark.slow
 def test_a_description_alone_has_a_column_and_its_neighbour_judged_again(shop):
     orders, path = "warehouse.shop.orders", shop.root / "target" / "manifest.json"
     shop.execute("alter table shop.orders add column buyer text")

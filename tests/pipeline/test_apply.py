@@ -203,7 +203,7 @@ def test_a_comment_that_a_person_writes_during_a_run_is_kept(drafted, monkeypatc
     ],
     ids=["a table", "a column", "both", "a clone"],
 )
-@pytest.mark.sampled
+@pytest.mark.slow
 def test_our_comments_are_still_ours_under_a_new_name(drafted, statements, alias, column):
     edit(drafted, f"{PEOPLE}.key", "Ours.")
     edit(drafted, PEOPLE, "A table.", "table")

@@ -163,7 +163,7 @@ def test_a_row_of_a_sheet_decides_only_the_twins_that_it_names(regions, tmp_path
 
 
 @pytest.mark.parametrize(("table", "status"), [("orders", "approved"), ("refunds", "pending")])
-@pytest.mark.sampled
+@pytest.mark.slow
 def test_an_edit_reaches_the_same_formula_only_over_the_same_origins(regions, table, status):
     regions.execute("create table shop.refunds as select * from shop.orders")
     regions.edit_compiled_sql("fct_south", '"main"."orders_tmp"', f'"shop"."{table}"')

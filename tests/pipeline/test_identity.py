@@ -122,6 +122,7 @@ def test_decisions_follow_a_column_through_several_models_and_back(decided):
     decided.lineage("audit")
 
 
+@pytest.mark.slow
 def test_a_column_that_the_warehouse_still_has_under_its_old_name(decided):
     expected = texts(decided, {RISK: f"{SCORES}.danger", f"{RANKS}.risk": f"{RANKS}.danger"})
     rename_risk(decided, built=False)
@@ -154,7 +155,7 @@ IN_SCORES, IN_RANKS, IN_REPORT = ((m, "risk", "danger") for m in MODELS)
     ],
     ids=["a reader lags", "a copy lags", "readers lead", "a typo", "renamed twice"],
 )
-@pytest.mark.sampled
+@pytest.mark.slow
 def test_a_rename_that_takes_several_syncs(decided, syncs):
     expected = texts(decided, {RISK: f"{SCORES}.danger", f"{RANKS}.risk": f"{RANKS}.danger"})
     for edits in syncs:
@@ -314,6 +315,7 @@ def test_swapped_names_approve_no_wrong_text_and_lose_no_mark(decided):
     decided.lineage("audit")
 
 
+@pytest.mark.slow
 def test_a_new_column_of_a_former_name_starts_afresh(decided):
     rename_risk(decided)
     sync(decided)
@@ -455,6 +457,7 @@ def test_two_heirs_are_no_match(decided):
     assert {f"{SCORES}.one", f"{SCORES}.two"} <= set(heirs)
 
 
+@pytest.mark.slow
 def test_a_renamed_and_edited_model_is_attached_with_its_columns(decided):
     grades = "warehouse.main.grades"
     decided.describe(SCORES, "How each customer stands.")

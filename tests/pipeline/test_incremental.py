@@ -112,6 +112,7 @@ def test_a_manifest_alone_has_a_gap(builds):
     assert LOG in {g["subject"] for g in found["gaps"] if "is_incremental" in g["reason"]}
 
 
+@pytest.mark.slow
 def test_approvals_stand_when_the_second_side_is_first_seen(start_from):
     """As in a store of format 1, which knew one side and no gap."""
     shop = start_from("later")

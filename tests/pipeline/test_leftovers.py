@@ -119,6 +119,7 @@ def test_a_failed_build_replaces_nothing(team):
     assert_true_to_the_rows(team, COLUMNS[1:])
 
 
+@pytest.mark.slow
 def test_with_no_trace_of_the_build_the_warehouse_tells(team):
     hash_staging(team)
     team.dbt("build", *ONLY_OURS)

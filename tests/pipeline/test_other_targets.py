@@ -119,7 +119,7 @@ def test_it_has_what_production_has_and_asks_the_model_only_of_its_own_edits(tea
 
 
 @pytest.mark.parametrize("was_copied", [True, False])
-@pytest.mark.sampled
+@pytest.mark.slow
 def test_a_mark_on_a_renamed_column_is_kept_or_warned_of(team, was_copied):
     team.shop.lineage("sync")
     team.shop.lineage("review", "pii", f"{TOTALS}.total", "financial")
@@ -131,6 +131,7 @@ def test_a_mark_on_a_renamed_column_is_kept_or_warned_of(team, was_copied):
     assert (f"{TOTALS}.spent" in team.pii("ci")) == was_copied
 
 
+@pytest.mark.slow
 def test_other_sql_for_another_of_dbts_commands_is_no_edit(team):
     def ask_for_the_command(node):
         node["raw_code"] += "{% if flags.WHICH == 'compile' %} where true {% endif %}"

@@ -133,6 +133,7 @@ def test_each_project_has_its_own_findings_comments_and_listed_files(shop, tmp_p
     assert [finding["subject_id"] for finding in found] == [LETTERS]
 
 
+@pytest.mark.slow
 def test_a_retired_project_leaves_and_its_decisions_come_back_with_it(shop, tmp_path):
     core, mail = teams(shop, tmp_path)
     core.lineage("run")

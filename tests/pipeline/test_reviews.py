@@ -265,7 +265,7 @@ def test_a_decision_needs_a_reviewer(drafted):
     ],
     ids=["an earlier step", "a constant", "past the excerpt"],
 )
-@pytest.mark.sampled
+@pytest.mark.slow
 def test_an_edit_that_no_edge_shows_makes_text_stale_until_it_is_undone(shop, key):
     shop.edit_compiled_sql("people", "md5(email)", key)
     shop.lineage("run")

@@ -50,6 +50,7 @@ def settled(drafted_shop, tmp_path_factory, tmp_path, work):
     return shop
 
 
+@pytest.mark.slow
 def test_a_runner_with_only_the_manifest_skips_all_and_reports_as_a_whole_run(settled, work):
     manifest = (settled.root / "target/manifest.json").read_text()
     shutil.rmtree(settled.root / "target")

@@ -56,7 +56,7 @@ def stale(shop):
     ],
     ids=["a filter", "what the filter reads", "a join"],
 )
-@pytest.mark.sampled
+@pytest.mark.slow
 def test_other_rows_upstream_make_texts_stale_until_the_edit_is_undone(clinic, edit):
     model, old, new = edit
     clinic.edit_compiled_sql(model, old, new)
@@ -150,7 +150,7 @@ def configure(shop, model, config):
         ("unique_key", ["customer_id"]),
     ],
 )
-@pytest.mark.sampled
+@pytest.mark.slow
 def test_what_runs_around_a_query_changes_its_rows_too(clinic, key, value):
     configure(clinic, "visits", {key: value})
     clinic.lineage("apply")

@@ -28,6 +28,7 @@ def gaps(shop):
     return dict(shop.values("select subject_id, reason from main_lineage.lineage__gaps"))
 
 
+@pytest.mark.slow
 def test_sources_meet_fivetran_by_identifier_in_any_case(shop):
     printed = shop.lineage("sync").out
     assert shop.edges() == EDGES

@@ -50,6 +50,7 @@ def test_each_undo_restores_the_text_and_the_comment_that_stood_before(drafted):
     drafted.lineage("audit")
 
 
+@pytest.mark.slow
 def test_undone_marks_and_texts_by_hand_leave_no_draft_and_no_anchor(drafted):
     states = []
     for words in (

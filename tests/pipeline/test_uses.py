@@ -66,6 +66,7 @@ def blockable(shop):
     return section["rows"]
 
 
+@pytest.mark.slow
 def test_a_copy_into_a_step_is_no_use_but_a_filter_is(shop):
     assert used(shop) == [True, False, False]
     steps = (f"{CUSTOMERS}.tax_id", f"{TMP}.tax_id", f"{STAGING}.tax_id", f"{TMP}.id")

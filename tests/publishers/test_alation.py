@@ -61,7 +61,7 @@ def test_it_is_sent_once_and_changes_leave_other_people_s_work_alone(server, pro
 
 
 @pytest.mark.parametrize("is_undone", [False, True], ids=["it stays", "the edit is undone"])
-@pytest.mark.sampled
+@pytest.mark.slow
 def test_a_run_that_ends_between_deleting_and_posting_a_dataflow_is_mended(
     server, project, monkeypatch, is_undone
 ):

@@ -143,6 +143,7 @@ def test_the_live_source_is_asked_only_on_request_and_only_where_it_can_answer(a
     assert {each.source_column for each in account.columns} == {"Qty", "Email"}
 
 
+@pytest.mark.slow
 def test_500_connections_stay_inside_the_published_limits(api, clock):
     names = [f"c{n}" for n in range(500)]
     connect(api, names)
